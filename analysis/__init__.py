@@ -1,0 +1,1 @@
+"""Everything that is computed. Nothing here knows of Dash or Plotly."""

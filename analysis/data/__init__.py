@@ -1,0 +1,1 @@
+"""Sessions and studies, and where they come from."""

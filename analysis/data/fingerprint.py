@@ -1,0 +1,54 @@
+"""Fingerprints of content, and cheap stamps that say when files may have changed."""
+
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xxhash
+
+
+def _leaves(value: object) -> Iterator[object]:
+    if isinstance(value, pd.DataFrame):
+        for name, column in value.items():
+            yield name
+            yield from _leaves(column.to_numpy())
+    elif isinstance(value, np.ndarray) and value.dtype.kind not in "biuf":
+        yield repr(value.tolist())
+    elif is_dataclass(value):
+        yield type(value).__name__
+        yield from _leaves([getattr(value, field.name) for field in fields(value)])
+    elif isinstance(value, Mapping | list | tuple):
+        yield len(value)
+        for item in value.items() if isinstance(value, Mapping) else value:
+            yield from _leaves(item)
+    else:
+        yield value
+
+
+def fingerprint(value: object) -> str:
+    """A digest of arrays, tables, and plain values, nested in dataclasses, mappings and lists."""
+    digest = xxhash.xxh3_128()
+    for leaf in _leaves(value):
+        if isinstance(leaf, np.ndarray):
+            digest.update(f"{leaf.dtype}{leaf.shape}".encode())
+            digest.update(np.ascontiguousarray(leaf).reshape(-1).view(np.uint8).data)
+        else:
+            digest.update(f"{leaf!r};".encode())
+    return digest.hexdigest()
+
+
+def array_bytes(value: object) -> int:
+    return sum(leaf.nbytes for leaf in _leaves(value) if isinstance(leaf, np.ndarray))
+
+
+def file_stamp(paths: Iterable[Path]) -> str:
+    """Changes whenever one of the files does, without reading them."""
+    stats = [(str(path), path.stat()) for path in sorted(paths)]
+    # File clocks tick coarsely. Once a fresh file's tick is over, any later edit gets another stamp.
+    age_ns = time.time_ns() - max((stat.st_ctime_ns for _, stat in stats), default=0)
+    if 0 <= age_ns < 20_000_000:
+        time.sleep(0.02)
+    return fingerprint([(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in stats])

@@ -1,0 +1,33 @@
+"""From whatever a Request's `data` holds to the session or study that it means."""
+
+import os
+from pathlib import Path
+
+from spikelens.analysis.data.readers import open_path
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.simulate import demo_studies
+from spikelens.analysis.data.study import Source, Study
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.text import listing
+
+Reference = str | os.PathLike[str] | Session | Source | Study
+
+
+def open_data(reference: Reference) -> Source | Study:
+    """A path, the name of a demo study or of one of its sessions, or data that is already in memory."""
+    if isinstance(reference, Source | Study):
+        return reference
+    if isinstance(reference, Session):
+        return Source.of(reference)
+    path = Path(reference).expanduser()
+    if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        return open_path(path)
+    for study in demo_studies():
+        candidates: list[Source | Study] = [study, *study.sources]
+        for candidate in candidates:
+            if candidate.name == reference:
+                return candidate
+    raise InputError(
+        f"data: '{reference}' does not exist. Give the path of a session or study, or one of the "
+        f"simulated demos: {listing(study.name for study in demo_studies())}."
+    )

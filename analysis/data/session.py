@@ -1,0 +1,103 @@
+"""One recording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
+from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
+from spikelens.analysis.data.fingerprint import fingerprint
+from spikelens.analysis.data.lfp import Lfp
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.text import choose_from
+
+
+def find_column(table: pd.DataFrame, name: str, what: str) -> str:
+    """The table's own spelling of a column's name. `what` is the field that asked, for the error."""
+    if name in table.columns:
+        return name
+    for column in table.columns:
+        if column.casefold() == name.strip().casefold():
+            return str(column)
+    raise InputError(f"{what}: there is no column '{name}'. {choose_from(name, table.columns)}")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Session:
+    """Trials, units and their activity, already checked.
+
+    `trials` is in recorded order, with times in seconds. Trials that each have their own clock are laid
+    far apart on one: `origins` holds the tick at which each trial's clock reads zero.
+    """
+
+    name: str
+    trials: pd.DataFrame
+    units: pd.DataFrame  # a `unit` column of integers or text, and any others
+    activity: SpikeTrains | BinnedCounts | None = None
+    lfp: Lfp | None = None
+    origins: np.ndarray | None = None
+    observed: Intervals = field(default_factory=Intervals.always)
+    observed_by_unit: Mapping[int, Intervals] = field(default_factory=dict)  # by row of `units`
+    meta: Mapping[str, Any] = field(default_factory=dict)  # as in session.toml
+    notes: tuple[str, ...] = ()  # what reading it left out or assumed
+
+    def __repr__(self) -> str:
+        return f"Session({self.name!r}, {len(self.units)} units, {len(self.trials)} trials)"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        if self.lfp is not None and self.lfp.stamp:
+            return fingerprint(replace(self, lfp=replace(self.lfp, data=None)))
+        return fingerprint(self)
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.meta.get("simulated", False))
+
+    @property
+    def ordered(self) -> bool:
+        """Whether the rows of `trials` are in the order in which they were recorded."""
+        return bool(self.meta.get("ordered", True))
+
+    @property
+    def events(self) -> list[str]:
+        """The columns that trials can be aligned to."""
+        times = self.trials.select_dtypes("number").columns
+        return ["onset", *(column for column in times if column.endswith("_time"))]
+
+    @property
+    def labels(self) -> list[str]:
+        not_labels = {"trial", "group", *self.events}
+        return [column for column in self.trials.columns if column not in not_labels]
+
+    def role(self, role: str) -> str | None:
+        """The trials column that plays a role such as `response` or `reaction_ms`, if there is one."""
+        name = str(self.meta.get("columns", {}).get(role, role)).casefold()
+        return next((column for column in self.trials.columns if column.casefold() == name), None)
+
+    def event_seconds(self, event: str) -> np.ndarray:
+        """Each trial's time of an event, NaN where it has none."""
+        column = find_column(self.trials[self.events], event, "align")
+        return self.trials[column].to_numpy(np.float64, na_value=np.nan)
+
+    def anchors(self, event: str, rows: np.ndarray) -> np.ndarray:
+        """The ticks of an event in trials that have it."""
+        ticks = seconds_to_ticks(self.event_seconds(event)[rows])
+        return ticks if self.origins is None else ticks + self.origins[rows]
+
+    def was_observed(
+        self, rows: np.ndarray, units: np.ndarray, starts: np.ndarray, stops: np.ndarray
+    ) -> np.ndarray:
+        """bool [trial, unit]: whether the unit was recorded all through that trial's stretch of ticks."""
+        in_trial = self.observed.covers(starts, stops)
+        if isinstance(self.activity, BinnedCounts):
+            onsets, edges = self.activity.onsets[rows], self.activity.edges
+            in_trial &= (starts >= onsets + edges[0]) & (stops <= onsets + edges[-1])
+        observed = np.repeat(in_trial[:, None], len(units), axis=1)
+        for column in np.flatnonzero(np.isin(units, list(self.observed_by_unit))):
+            observed[:, column] &= self.observed_by_unit[units[column]].covers(starts, stops)
+        return observed

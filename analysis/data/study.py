@@ -1,0 +1,92 @@
+"""Sessions that load when first used, and studies of them."""
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self
+
+from cachetools import LRUCache, cached
+
+from spikelens.analysis import settings
+from spikelens.analysis.data.fingerprint import array_bytes
+from spikelens.analysis.data.session import Session
+
+_LOADED_BYTES = settings.LOADED_MB.value * 1e6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Source:
+    """Where a session comes from. It can be listed, and sent to a worker, without reading any spikes."""
+
+    name: str  # as the server lists it: "session" or "study/session"
+    read: Callable[[], Session]
+    stamp: Callable[[], str]  # cheap; differs between sessions, and whenever the content may have changed
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    reference: str | None = None  # what opens it from Python: a path or a demo's name
+
+    def __repr__(self) -> str:
+        return f"Source({self.name!r})"
+
+    @classmethod
+    def of(cls, session: Session, name: str | None = None) -> Self:
+        """A session that is already in memory."""
+        stamp = partial(getattr, session, "fingerprint")
+        return cls(name or session.name, partial(_same, session), stamp, session.meta)
+
+    @property
+    def short_name(self) -> str:
+        return self.name.split("/", 1)[-1]
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.meta.get("simulated", False))
+
+    def load(self) -> Session:
+        return _load(self)
+
+
+def _same(session: Session) -> Session:
+    return session
+
+
+# A session larger than the whole allowance counts as exactly that, so it stays loaded alone.
+@cached(
+    LRUCache(_LOADED_BYTES, getsizeof=lambda session: min(array_bytes(session) + 1e5, _LOADED_BYTES)),
+    key=lambda source: source.stamp(),
+    condition=threading.Condition(),
+)
+def _load(source: Source) -> Session:
+    return source.read()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    name: str
+    sources: tuple[Source, ...]
+    reference: str | None = None
+    notes: tuple[str, ...] = ()  # what listing it left out
+    description: str = ""
+
+    def __repr__(self) -> str:
+        return f"Study({self.name!r}, {len(self.sources)} sessions)"
+
+    @classmethod
+    def of(cls, name: str, sessions: list[Session]) -> Self:
+        """A study of sessions that are already in memory."""
+        return cls(name, tuple(Source.of(session, f"{name}/{session.name}") for session in sessions))
+
+    @property
+    def simulated(self) -> bool:
+        return any(source.simulated for source in self.sources)
+
+    @property
+    def session_keys(self) -> list[str]:
+        """The keys of session.toml that sessions can be grouped by."""
+        pairs = (pair for source in self.sources for pair in source.meta.items())
+        keys = dict.fromkeys(key for key, value in pairs if not isinstance(value, Mapping | list))
+        return [key for key in keys if key not in ("credit", "ordered", "simulated")]
+
+
+def as_study(data: Source | Study) -> Study:
+    return data if isinstance(data, Study) else Study(data.name, (data,), data.reference)

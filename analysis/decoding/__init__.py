@@ -1,0 +1,1 @@
+"""Folds, classifiers, metrics and nulls, on plain arrays."""

@@ -1,0 +1,1 @@
+"""From a session to the arrays that an analysis reads, always [trial, unit, time]."""

@@ -1,0 +1,81 @@
+"""Defaults taken from the data, so that every analysis opens on something worth seeing."""
+
+import numpy as np
+
+from spikelens.analysis.data.activity import BinnedCounts
+from spikelens.analysis.data.clock import TICKS_PER_MS
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.features.filters import is_numeric
+from spikelens.analysis.features.labels import is_continuous
+
+_ROUND_MS = np.outer(10.0 ** np.arange(-1, 7), [1, 2, 5]).ravel()
+
+
+def default_label(session: Session, numeric: bool = False) -> str | None:
+    """The first label that has classes to tell apart; if `numeric`, the one with the most stimulus values."""
+    trials = session.trials
+    varied = [label for label in session.labels if trials[label].nunique() > 1]
+    if numeric:
+        stimuli = [
+            label for label in varied if is_numeric(trials[label]) and not is_continuous(trials[label])
+        ]
+        return max(stimuli, key=lambda label: trials[label].nunique(), default=None)
+    with_classes = (label for label in varied if trials[label].nunique() <= min(50, len(trials) / 2))
+    return next(with_classes, next((label for label in varied if is_numeric(trials[label])), None))
+
+
+def recorded_range_ms(session: Session, align: str, share: float = 0.98) -> tuple[float, float]:
+    """How far before and after an event `share` of the trials were recorded. It may be without bound."""
+    rows = np.flatnonzero(np.isfinite(session.event_seconds(align)))
+    anchors = session.anchors(align, rows)
+    starts, stops = session.observed.around(anchors)
+    if isinstance(session.activity, BinnedCounts):
+        onsets, edges = session.activity.onsets[rows], session.activity.edges
+        starts, stops = np.maximum(starts, onsets + edges[0]), np.minimum(stops, onsets + edges[-1])
+    elif session.activity is None and (lfp := session.lfp) is not None and not lfp.is_continuous:
+        starts = session.anchors("onset", rows) + lfp.start_s * 1000 * TICKS_PER_MS
+        stops = starts + lfp.sample_count / lfp.rate_hz * 1000 * TICKS_PER_MS
+    recorded = stops > starts
+    if not recorded.any():
+        return -np.inf, np.inf
+    before, after = ((ends - anchors)[recorded] / TICKS_PER_MS for ends in (starts, stops))
+    return float(np.quantile(before, share, method="higher")), float(
+        np.quantile(after, 1 - share, method="lower")
+    )
+
+
+def trial_spacing_ms(session: Session) -> float:
+    """The usual time from one onset to the next, or infinity where trials share no clock."""
+    gaps = np.diff(np.unique(session.trials["onset"].dropna()))
+    return 1000 * float(np.median(gaps)) if len(gaps) and session.origins is None else np.inf
+
+
+def default_range_ms(session: Session, align: str) -> tuple[float, float]:
+    """Around the event, inside what nearly all trials recorded, and short of the next stimulus."""
+    first, last = recorded_range_ms(session, align)
+    if isinstance(session.activity, BinnedCounts):
+        return first, last
+    after = min(1000.0, 0.6 * trial_spacing_ms(session))
+    before = after / (5 if align == "onset" else 2)
+    start, stop = max(first, -before), min(last, after)
+    if stop <= start:
+        return first, last
+    grain = _round_ms((stop - start) / 20)
+    return float(np.ceil(start / grain) * grain) + 0.0, float(np.floor(stop / grain) * grain)
+
+
+def _round_ms(about_ms: float) -> float:
+    return float(_ROUND_MS[np.argmin(np.abs(np.log(_ROUND_MS / about_ms)))])
+
+
+def resolution_ms(session: Session) -> float | None:
+    """The bin of counts that came binned, which every duration must be a multiple of."""
+    if isinstance(session.activity, BinnedCounts):
+        return float(np.diff(session.activity.edges).min() / TICKS_PER_MS)
+    return None
+
+
+def round_duration_ms(session: Session, about_ms: float) -> float:
+    """A round duration near `about_ms` that this session can be counted in."""
+    duration, grain = _round_ms(about_ms), resolution_ms(session)
+    return duration if grain is None else max(1, int(duration / grain)) * grain

@@ -1,0 +1,75 @@
+"""Choosing rows of the trials and units tables by their values."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.session import find_column
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.text import as_text, choose_from
+
+Value = bool | int | float | str
+# For each column, the values to keep, or a range with `min` and `max`, both included.
+Filter = Mapping[str, Sequence[Value] | Mapping[str, float]]
+
+
+def is_numeric(column: pd.Series) -> bool:
+    return bool(pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column))
+
+
+def distinct(column: pd.Series) -> list[Value]:
+    """The column's values in sorted order, as plain Python values."""
+    return sorted(column.dropna().unique().tolist())
+
+
+def _key(value: Value, column: pd.Series) -> str:
+    """A form in which a value from a URL or JSON equals the same value in the column."""
+    if pd.api.types.is_bool_dtype(column) or is_numeric(column):
+        text = {"true": "1", "false": "0"}.get(str(value).lower(), str(value))
+        try:
+            return str(int(text)) if text.lstrip("-").isdecimal() else as_text(float(text) + 0.0)
+        except ValueError:
+            return text
+    return as_text(value)
+
+
+def find_values(column: pd.Series, values: Sequence[Value], what: str, every: bool = True) -> list[Value]:
+    """The column's own forms of `values`. It must hold `every` one of them, or else at least one."""
+    present = {_key(value, column): value for value in distinct(column)}
+    keys = [_key(value, column) for value in values]
+    missing = [value for value, key in zip(values, keys, strict=True) if key not in present]
+    if missing and (every or len(missing) == len(values)):
+        raise InputError(
+            f"{what}: '{column.name}' has no value '{as_text(missing[0])}'. "
+            f"{choose_from(missing[0], present.values())}"
+        )
+    return [present[key] for key in dict.fromkeys(keys) if key in present]
+
+
+def matching_rows(table: pd.DataFrame, conditions: Filter, what: str) -> np.ndarray:
+    """bool [row]: which rows meet every condition. `what` is the field that asked, for errors."""
+    keep = np.ones(len(table), bool)
+    for name, wanted in conditions.items():
+        column = table[find_column(table, name, what)]
+        if not isinstance(wanted, Mapping):
+            keep &= column.isin(find_values(column, wanted, what, every=False)).to_numpy(bool)
+        elif is_numeric(column):
+            numbers = column.to_numpy(np.float64, na_value=np.nan)
+            keep &= (numbers >= wanted.get("min", -np.inf)) & (numbers <= wanted.get("max", np.inf))
+        else:
+            raise InputError(f"{what}: '{name}' is not numeric, so it has no range. List the values to keep.")
+    return keep
+
+
+def chosen_units(units: pd.DataFrame, wanted: Sequence[Value] | Filter | None) -> np.ndarray:
+    """Rows of the units table: all of them, those with the listed ids in that order, or a filter's."""
+    if wanted is None:
+        return np.arange(len(units))
+    if isinstance(wanted, Mapping):
+        rows = np.flatnonzero(matching_rows(units, wanted, "units"))
+    else:
+        rows = pd.Index(units["unit"]).get_indexer(find_values(units["unit"], wanted, "units"))
+    if not len(rows):
+        raise InputError("units: no unit passes this filter. Loosen it.")
+    return np.asarray(rows, np.int64)

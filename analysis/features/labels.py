@@ -1,0 +1,39 @@
+"""Classes from a label column."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.filters import Value, distinct, is_numeric
+
+Split = Literal["median", "quartiles"] | float
+
+
+def is_continuous(column: pd.Series) -> bool:
+    """Whether a label is a measurement, whose values recur too rarely to be classes."""
+    values = column.nunique()
+    return is_numeric(column) and values > 8 and column.count() < 4 * values + values**2 / 8
+
+
+def make_classes(column: pd.Series, split: Split | None) -> tuple[list[Value], np.ndarray]:
+    """The classes in sorted order, and each row's index among them: -1 between the outer quartiles."""
+    if split is None:
+        classes = distinct(column)
+        return classes, pd.Index(classes).get_indexer(column)
+    if not is_numeric(column):
+        raise InputError(f"split: '{column.name}' is not numeric, so it cannot be split. Leave split out.")
+    values = column.to_numpy(np.float64)
+    if split == "quartiles":
+        low, high = np.quantile(values, [0.25, 0.75])
+        if low == high:
+            raise InputError(
+                f"split: both quartiles of '{column.name}' are {low:g}. Split at the median or a threshold."
+            )
+        return [f"up to {low:g}", f"from {high:g}"], np.select([values <= low, values >= high], [0, 1], -1)
+    threshold = float(np.median(values)) if split == "median" else split
+    if split == "median" and threshold == values.max() > values.min():
+        # Ties put the median at the top, where nothing would lie above it.
+        threshold = values[values < threshold].max()
+    return [f"up to {threshold:g}", f"above {threshold:g}"], (values > threshold).astype(np.int64)

@@ -1,0 +1,188 @@
+"""The trials and units that an analysis works on, and their spike counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis import settings
+from spikelens.analysis.data.activity import BinnedCounts
+from spikelens.analysis.data.clock import TICKS_PER_MS, ms_to_ticks
+from spikelens.analysis.data.session import Session, find_column
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.filters import Filter, Value, chosen_units, find_values, matching_rows
+from spikelens.analysis.features.labels import Split, make_classes
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.text import counted, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """Trials in recorded order. With no label, all are of the one class "all trials"."""
+
+    session: Session
+    align: str
+    label: str | None
+    rows: np.ndarray  # [trial], of session.trials
+    units: np.ndarray  # [unit], of session.units
+    classes: tuple[Value, ...]
+    codes: np.ndarray  # [trial], index into classes
+    observed: np.ndarray  # bool [trial, unit]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        return self.session.trials.iloc[self.rows]
+
+    @property
+    def unit_ids(self) -> np.ndarray:
+        return self.session.units["unit"].to_numpy()[self.units]
+
+    @property
+    def anchors(self) -> np.ndarray:
+        return self.session.anchors(self.align, self.rows)
+
+    def column(self, name: str, what: str) -> pd.Series:
+        """A trials column, for the selected trials. `what` is the field that asked, for the error."""
+        return self.session.trials[find_column(self.session.trials, name, what)].iloc[self.rows]
+
+    def keep_trials(self, keep: np.ndarray, why: str | None = None) -> Self:
+        """Keep trials by a mask. `why` ends the note "Left out 3 trials ..."; emptied classes go too."""
+        if keep.all():
+            return self
+        if not keep.any():
+            raise InputError(f"No trial is left after leaving out those {why or 'not chosen'}.")
+        present, codes = np.unique(self.codes[keep], return_inverse=True)
+        notes = [f"Left out {counted(int((~keep).sum()), 'trial')} {why}."] if why else []
+        if why and (gone := [name for code, name in enumerate(self.classes) if code not in present]):
+            notes.append(f"That leaves no trial of {listing(gone)}.")
+        return replace(
+            self,
+            rows=self.rows[keep],
+            classes=tuple(self.classes[code] for code in present),
+            codes=codes,
+            observed=self.observed[keep],
+            notes=(*self.notes, *notes),
+        )
+
+    def keep_units(self, keep: np.ndarray, why: str | None = None) -> Self:
+        """Keep units by a mask. `why` ends the note "Left out 3 units ..."."""
+        if keep.all():
+            return self
+        gone = self.unit_ids[~keep]
+        notes = [f"Left out {counted(len(gone), 'unit')} {why}: {listing(gone)}."] if why else []
+        return replace(
+            self, units=self.units[keep], observed=self.observed[:, keep], notes=(*self.notes, *notes)
+        )
+
+    def recorded_over(self, start_ms: float, stop_ms: float) -> Self:
+        """Mark what was observed all through a range, and leave out trials and units that never were."""
+        if self.session.activity is None:
+            raise InputError(
+                f"{self.session.name} has LFP but no spikes. Open the LFP page, or decode with "
+                "features set to fourier or bands."
+            )
+        starts, stops = self.anchors + ms_to_ticks([[start_ms], [stop_ms]])
+        observed = self.observed & self.session.was_observed(self.rows, self.units, starts, stops)
+        span = f"from {start_ms:g} to {stop_ms:g} ms after {self.align}"
+        if not observed.any():
+            activity, hint = self.session.activity, ""
+            if isinstance(activity, BinnedCounts):
+                first, last = activity.edges[[0, -1]] / TICKS_PER_MS
+                hint = f" The counts cover {first:g} to {last:g} ms after onset."
+            raise InputError(f"No trial was recorded {span}.{hint} Narrow start_ms and stop_ms.")
+        marked = replace(self, observed=observed)
+        marked = marked.keep_trials(observed.any(axis=1), f"not recorded throughout {span}")
+        return marked.keep_units(observed.any(axis=0), f"never recorded throughout {span}")
+
+    def complete(self) -> Self:
+        """The most trials × units in which every unit was observed on every trial, as a decoder needs."""
+        if self.observed.all():
+            return self
+        order = np.argsort(-self.observed.sum(axis=0), kind="stable")
+        shared = np.logical_and.accumulate(self.observed[:, order], axis=1)
+        best = int(np.argmax(shared.sum(axis=0) * np.arange(1, len(order) + 1)))
+        trials = shared[:, best]
+        kept = self.keep_units(np.all(self.observed[trials], 0), "recorded on only some of the trials")
+        return kept.keep_trials(trials, "on which some units were not recorded")
+
+    def cumulative(self, edges: np.ndarray) -> np.ndarray:
+        """int32 [trial, unit, edge]: spikes from the first of the sorted edges (ticks) up to each."""
+        assert self.session.activity is not None
+        self._check_size(len(edges))
+        return self.session.activity.cumulative(self.rows, self.anchors, self.units, edges)
+
+    def counts(self, windows: Windows) -> np.ndarray:
+        """float32 [trial, unit, window]. Meaningful only where `observed`."""
+        self._check_size(len(windows))
+        edges, first, last = windows.as_edges()
+        cumulative = self.cumulative(edges)
+        counts = np.empty((*self.observed.shape, len(windows)), np.float32)
+        return np.subtract(cumulative[..., _as_slice(last)], cumulative[..., _as_slice(first)], out=counts)
+
+    def _check_size(self, bins: int) -> None:
+        settings.CELLS.check(
+            self.observed.size * bins, "Trials × units × bins", "Use longer bins or fewer units"
+        )
+
+    def facts(self) -> dict[str, Any]:
+        """What a card's caption and a methods paragraph say of the data."""
+        return {
+            "trials": len(self.rows),
+            "units": len(self.units),
+            "classes": list(self.classes),
+            "trials_per_class": np.bincount(self.codes, minlength=len(self.classes)).tolist(),
+            "events_ms": self._typical_events_ms(),
+        }
+
+    def _typical_events_ms(self) -> dict[str, float]:
+        zero = self.session.event_seconds(self.align)[self.rows]
+        events = [event for event in self.session.events if event not in ("start_time", "stop_time")]
+        delays = {event: self.session.event_seconds(event)[self.rows] - zero for event in events}
+        return {
+            event: round(1000 * float(np.nanmedian(delay)), 3)
+            for event, delay in delays.items()
+            if np.isfinite(delay).any()
+        }
+
+
+def _as_slice(index: np.ndarray) -> slice | np.ndarray:
+    """Evenly spaced indices as a slice, which NumPy reads without a copy."""
+    steps = np.unique(np.diff(index))
+    return slice(index[0], index[-1] + 1, steps[0]) if len(steps) == 1 and steps[0] > 0 else index
+
+
+def select(
+    session: Session,
+    *,
+    align: str = "onset",
+    label: str | None = None,
+    classes: Sequence[Value] | None = None,
+    split: Split | None = None,
+    where: Filter | None = None,
+    units: Sequence[Value] | Filter | None = None,
+) -> Selection:
+    """Choose trials and units by the tables alone; `Selection.recorded_over` then looks at the clock."""
+    rows = np.flatnonzero(matching_rows(session.trials, where or {}, "where"))
+    if not len(rows):
+        raise InputError("where: no trial passes this filter. Loosen it.")
+    unit_rows = chosen_units(session.units, units)
+    observed = np.ones((len(rows), len(unit_rows)), bool)
+    codes = np.zeros(len(rows), np.int64)
+    chosen = Selection(
+        session, align, label, rows, unit_rows, ("all trials",), codes, observed, session.notes
+    )
+    chosen = chosen.keep_trials(np.isfinite(session.event_seconds(align)[rows]), f"with no value in {align}")
+    if label is None:
+        return chosen
+    chosen = chosen.keep_trials(chosen.column(label, "label").notna().to_numpy(), f"with no value in {label}")
+    if classes is not None:
+        column = chosen.column(label, "label")
+        chosen = chosen.keep_trials(column.isin(find_values(column, classes, "classes")).to_numpy(bool))
+    names, codes = make_classes(chosen.column(label, "label"), split)
+    chosen = replace(chosen, classes=tuple(names), codes=codes)
+    if empty := [name for code, name in enumerate(names) if code not in codes]:
+        raise InputError(f"split: no trial has {label} {empty[0]}. Split at another value.")
+    return chosen.keep_trials(codes >= 0, f"between the outer quartiles of {label}")

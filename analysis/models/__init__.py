@@ -1,0 +1,1 @@
+"""The mathematics of the analyses other than decoding, on plain arrays."""

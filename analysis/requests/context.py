@@ -1,0 +1,33 @@
+"""What the runtime hands to a Request: its data, and the means to run other Requests."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.study import Study
+from spikelens.analysis.errors import InputError
+
+if TYPE_CHECKING:
+    from spikelens.analysis.requests.base import Request
+    from spikelens.analysis.requests.result import Result
+
+Child = TypeVar("Child", bound="Request")
+
+
+class Context(Protocol):
+    @property
+    def study(self) -> Study:
+        """The data as a study; a single session is a study of one."""
+
+    @property
+    def session(self) -> Session:
+        """The session; for a study, the first readable one, which defaults are taken from."""
+
+    def run(self, request: Child) -> "Result[Child]":
+        """Another Request's Result, through the cache."""
+
+    def run_each(self, requests: Sequence[Child]) -> Iterator["Result[Child] | InputError"]:
+        """The Results in order as they arrive, with progress. A Request that fails yields its error."""
+
+    def publish(self, partial: Callable[[], "Result"]) -> None:
+        """Offer what is known so far. `partial` is called at once, but only if someone is watching."""

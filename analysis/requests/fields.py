@@ -1,0 +1,63 @@
+"""Declaring a parameter once, for the picker, the URL, the command line and the reference."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator, Field
+from pydantic.fields import FieldInfo
+
+from spikelens.analysis.features.filters import Value
+
+
+@dataclass(frozen=True)
+class Picker:
+    """How a field is offered. The widget follows from the field's type and from these hints."""
+
+    unit: str = ""
+    # The choices that the data offers, from the resolved Request and its Context.
+    options: Callable[[Any, Any], Sequence[Value]] | None = None
+    # Stops for a slider. Values between or beyond them stay valid in a Request.
+    slider: Sequence[float] | None = None
+    # Shown only while other fields have one of these values.
+    when: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    place: Literal["bar", "side", "folded", "hidden"] = "side"
+    # Changes only how the Result is drawn: not in the cache key, and never seen by `compute`.
+    display: bool = False
+
+
+def param(
+    default: Any,
+    title: str,
+    help: str,
+    *,
+    ge: float | None = None,
+    gt: float | None = None,
+    le: float | None = None,
+    **picker: Any,
+) -> Any:
+    """A Request's field. A default of None is filled in from the data; the other keywords are `Picker`'s."""
+    info = Field(default, title=title, description=help, ge=ge, gt=gt, le=le)
+    info.metadata.append(Picker(**picker))
+    return info
+
+
+def picker_of(info: FieldInfo) -> Picker:
+    return next((item for item in info.metadata if isinstance(item, Picker)), Picker(place="hidden"))
+
+
+def _as_list(value: Any) -> Any:
+    """One value stands for a list of one, and NumPy's and pandas' values for Python's."""
+    if isinstance(value, Mapping):
+        return value
+    value = value.tolist() if hasattr(value, "tolist") else value
+    items = value if isinstance(value, list | tuple | set | range) else [value]
+    return [item.item() if isinstance(item, np.generic) else item for item in items]
+
+
+Values = Annotated[tuple[Value, ...], Field(min_length=1), BeforeValidator(_as_list)]
+Numbers = Annotated[tuple[float, ...], Field(min_length=1), BeforeValidator(_as_list)]
+Conditions = dict[str, dict[Literal["min", "max"], float] | Values]
+
+DURATIONS_MS = (1, 2, 4, 5, 10, 20, 25, 30, 40, 50, 75, 100, 150, 200, 300, 500, 1000)

@@ -1,0 +1,1 @@
+"""Running Requests: dispatch, cache, jobs and batches."""

@@ -1,0 +1,54 @@
+"""Cache keys: the data's content, the Request, and the code that computes it."""
+
+import json
+import threading
+from functools import cache as memoised
+from importlib.metadata import version
+from pathlib import Path
+
+from cachetools import LRUCache, cached
+from pydantic_core import PydanticSerializationError
+
+from spikelens.analysis.data.fingerprint import fingerprint
+from spikelens.analysis.data.study import Source, Study
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.requests.base import Request
+from spikelens.analysis.runtime import cache
+
+
+@memoised
+def code_version() -> str:
+    sources = sorted(Path(__file__).resolve().parents[1].rglob("*.py"))
+    libraries = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "statsmodels")
+    return fingerprint([[path.read_bytes() for path in sources], [version(name) for name in libraries]])
+
+
+@cached(LRUCache(10_000), key=lambda source: source.stamp(), lock=threading.Lock())
+def _content(source: Source) -> str:
+    """Remembered on disk by the files' stamp, so that a cached Result needs no session loaded."""
+    key = f"content:{code_version()}:{source.stamp()}"
+    if (known := cache.read(key)) is None:
+        known = source.load().fingerprint.encode()
+        cache.write(key, known)
+    return known.hex()
+
+
+def _study_content(study: Study) -> str:
+    def content(source: Source) -> str:
+        try:
+            return _content(source)
+        except InputError:  # the analysis reports it and goes on with the other sessions
+            return source.stamp()
+
+    return fingerprint([study.notes, [(source.short_name, content(source)) for source in study.sources]])
+
+
+def result_key(request: Request, data: Source | Study | None) -> str | None:
+    """None for a Request that holds something with no lasting identity, such as an estimator."""
+    try:
+        parameters = request.parameters(defaults=True)
+    except PydanticSerializationError:
+        return None
+    computed = {name: value for name, value in parameters.items() if name not in request.display_fields()}
+    content = _study_content(data) if isinstance(data, Study) else data and _content(data)
+    return "result:" + fingerprint([code_version(), request.analysis, json.dumps(computed), content])

@@ -1,0 +1,28 @@
+"""Small pieces of the sentences that users read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def as_text(value: object) -> str:
+    """A value as a person would type it: 4800.0 is "4800"."""
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def listing(values: Iterable[object], most: int = 8) -> str:
+    """The first few values, and how many more there are."""
+    names = [as_text(value) for value in values]
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return (", ".join(names[:most]) + rest) or "none"
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """A count with its noun: "1 trial", "1,056 trials"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def choose_from(wrong: object, choices: Iterable[object]) -> str:
+    """The mend for a name that does not exist."""
+    names = [as_text(choice) for choice in choices]
+    close = get_close_matches(as_text(wrong), names, n=1)
+    return (f"Did you mean '{close[0]}'? " if close else "") + f"Choose from: {listing(names, 30)}."

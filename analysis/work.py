@@ -1,0 +1,133 @@
+"""One thread pool for all numerical work, with progress and cooperative cancelling."""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar, copy_context
+from functools import lru_cache
+from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Cancelled(Exception):
+    """Nobody waits for this work any more."""
+
+
+class Monitor:
+    """Watches one piece of work. This one shows nothing and never cancels."""
+
+    def progress(self, fraction: float, text: str) -> None:
+        """Hear how far the work has come."""
+
+    def checkpoint(self) -> None:
+        """Raise `Cancelled`, or wait, if the work should not go on now."""
+
+
+_monitor: ContextVar[Monitor] = ContextVar("monitor", default=Monitor())  # noqa: B039
+_stage: ContextVar[tuple[float, float, str]] = ContextVar("stage", default=(0.0, 1.0, "Computing"))
+_on_pool: ContextVar[bool] = ContextVar("on_pool", default=False)
+_pool = ThreadPoolExecutor(THREADS, thread_name_prefix="spikelens-work")
+
+
+@contextmanager
+def monitored(monitor: Monitor) -> Iterator[None]:
+    token = _monitor.set(monitor)
+    try:
+        yield
+    finally:
+        _monitor.reset(token)
+
+
+@contextmanager
+def stage(text: str | None, start: float = 0.0, stop: float = 1.0) -> Iterator[None]:
+    """Give the work inside a name, and the share from `start` to `stop` of the enclosing stage."""
+    low, high, outer_text = _stage.get()
+    token = _stage.set((low + start * (high - low), low + stop * (high - low), text or outer_text))
+    try:
+        advance(0.0)
+        yield
+    finally:
+        _stage.reset(token)
+
+
+def advance(fraction: float) -> None:
+    """Report progress through the current stage. Cancelled work stops here."""
+    if not _on_pool.get():
+        low, high, text = _stage.get()
+        _monitor.get().progress(low + fraction * (high - low), text)
+        _monitor.get().checkpoint()
+
+
+def chunks(length: int, size: int) -> list[slice]:
+    size = max(1, size)
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
+def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> Iterator[Output]:
+    """Yield `function(item)` in order, computed on the pool. `function` should release the GIL.
+
+    Few items are queued at a time, so other users' work interleaves and cancelling is prompt.
+    """
+    if _on_pool.get() or len(items) < 2:
+        yield from map(function, items)
+        return
+
+    def on_pool(item: Item) -> Output:
+        _on_pool.set(True)
+        return function(item)
+
+    queued: deque[Future[Output]] = deque()
+    try:
+        with single_threaded_blas():
+            for done in range(len(items)):
+                for item in items[done + len(queued) : done + 2 * THREADS]:
+                    queued.append(_pool.submit(copy_context().run, on_pool, item))
+                output = queued.popleft().result()
+                advance((done + 1) / len(items))
+                yield output
+    finally:
+        for future in queued:
+            future.cancel()
+
+
+def parallel_each(function: Callable[[Item], object], items: Sequence[Item]) -> None:
+    """`parallel_map` for functions that fill an array."""
+    deque(parallel_map(function, items), maxlen=0)
+
+
+@lru_cache(maxsize=1)
+def _blas_libraries(modules_imported: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+_blas_lock = threading.Lock()
+_blas_limits = ExitStack()
+_blas_users = 0
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """BLAS's own threads fight with the pool's. The setting is global, so the last to leave restores it."""
+    global _blas_users
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limits.enter_context(_blas_libraries(len(sys.modules)).limit(limits=1))
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limits.close()

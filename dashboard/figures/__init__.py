@@ -1,0 +1,1 @@
+"""Pure functions from a Result to what a card shows."""

@@ -1,0 +1,40 @@
+"""Spikelens: explore what neural recordings encode."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# A clone made without symlinks keeps `analysis` and `dashboard` at its root only.
+if not (Path(__file__).parent / "analysis").is_dir():
+    __path__.append(str(Path(__file__).parents[2]))
+
+if TYPE_CHECKING:
+    from spikelens.analysis.data.session import Session as Session
+    from spikelens.analysis.data.study import Study as Study
+    from spikelens.analysis.errors import InputError as InputError
+    from spikelens.analysis.requests.base import Request as Request
+    from spikelens.analysis.requests.result import Result as Result
+    from spikelens.analysis.runtime.run import run as run
+
+# Public names load on first use, so that `spikelens --help` imports no numerical library.
+_HOMES = {
+    "InputError": "analysis.errors",
+    "Request": "analysis.requests.base",
+    "Result": "analysis.requests.result",
+    "Session": "analysis.data.session",
+    "Study": "analysis.data.study",
+    "run": "analysis.runtime.run",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'spikelens' has no attribute {name!r}")
+    return getattr(import_module(f"spikelens.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
