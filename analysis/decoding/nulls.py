@@ -1,0 +1,188 @@
+"""Rearrangements of the labels that slow drift cannot tell from the real ones, and the p they give."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numba
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.work import chunks
+
+ALPHA = 0.05
+STRETCH = 8  # trials, or blocks, that a local shuffle mixes
+BLOCK_RUN = 6  # the median run of equal labels from which they count as blocks
+FEWEST_WAYS = 20
+_TIE = 1e-9  # equal scores may differ in their last digits
+
+# For some of the permutations, int [permutation, trial]: the trial whose label each trial takes.
+Draw = Callable[[slice, np.random.Generator], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Nulls:
+    """`permutations` rearrangements of each kind, one kind after the other. Empty if there is no test."""
+
+    kinds: dict[str, Draw]
+    permutations: int
+    seed: int = 0
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.kinds) * self.permutations
+
+    def batches(self, size: int) -> Iterator[np.ndarray]:
+        """int [permutation, trial], at most `size` rows at a time: `labels[batch]` are the null labels."""
+        rngs = [np.random.default_rng([self.seed, 2, kind]) for kind in range(len(self.kinds))]
+        for batch in chunks(len(self), size):
+            parts = []
+            for kind, draw in enumerate(self.kinds.values()):
+                offset = kind * self.permutations
+                part = slice(max(batch.start - offset, 0), min(batch.stop - offset, self.permutations))
+                if part.start < part.stop:
+                    parts.append(draw(part, rngs[kind]))
+            yield np.concatenate(parts)
+
+    def p_values(self, scores: np.ndarray, maxima: np.ndarray) -> np.ndarray:
+        """p for scores of any shape, from each permutation's best cell. The larger over the kinds of null."""
+        if not len(self):
+            return np.full(np.shape(scores), np.nan)
+        by_kind = np.sort(np.reshape(maxima, (len(self.kinds), -1)))
+        below = np.min([np.searchsorted(null, np.asarray(scores) - _TIE) for null in by_kind], axis=0)
+        return (1 + self.permutations - below) / (1 + self.permutations)
+
+    def threshold(self, maxima: np.ndarray) -> float | None:
+        """The score to exceed for p ≤ 0.05; None if there are too few permutations to reach that."""
+        allowed = int(ALPHA * (1 + self.permutations) + _TIE)
+        if not len(self) or not allowed:
+            return None
+        return float(np.sort(np.reshape(maxima, (len(self.kinds), -1)))[:, -allowed].max())
+
+    def describe(self) -> str:
+        return " and ".join(f"{self.permutations:,} {kind}s" for kind in self.kinds)
+
+
+def make_nulls(
+    codes: np.ndarray,
+    permutations: int,
+    seed: int = 0,
+    *,
+    ordered: bool = True,
+    groups: np.ndarray | None = None,
+    strata: np.ndarray | None = None,
+) -> Nulls:
+    """The local shuffle and the circular shift for trials in recorded order, or else one plain shuffle.
+
+    Groups move whole if the label is constant in them. Labels move only within their stratum.
+    """
+    if not permutations:
+        return Nulls({}, 0)
+    item, first = _items(codes, groups)
+    stratum = np.zeros(len(first), np.int64) if strata is None else strata[first]
+    members = [np.flatnonzero(stratum == value) for value in np.unique(stratum)]
+    sequences = [codes[first[member]] for member in members]
+    blocks = [_block_starts(sequence) if ordered else np.arange(len(sequence)) for sequence in sequences]
+    stretch = STRETCH if ordered else len(codes)
+    labels = [sequence[starts] for sequence, starts in zip(sequences, blocks, strict=True)]
+    if sum(_log_ways(label, stretch) for label in labels) < math.log(FEWEST_WAYS) - _TIE:
+        cause = "comes in too few blocks to be told from time" if ordered else "has too few trials to shuffle"
+        return Nulls({}, 0, notes=(f"The label {cause}, so the score has no p.",))
+
+    def joined(draws: list[Draw]) -> Draw:
+        def draw(part: slice, rng: np.random.Generator) -> np.ndarray:
+            sources = np.empty((part.stop - part.start, len(first)), np.int64)
+            for member, draw_stratum in zip(members, draws, strict=True):
+                sources[:, member] = first[member][draw_stratum(part, rng)]
+            return sources[:, item]
+
+        return draw
+
+    shuffles: list[Draw] = [
+        partial(_shuffle, starts, len(member), stretch)
+        for starts, member in zip(blocks, members, strict=True)
+    ]
+    if not ordered:
+        return Nulls({"shuffle": joined(shuffles)}, permutations, seed)
+    in_blocks = any(len(starts) < len(member) for starts, member in zip(blocks, members, strict=True))
+    kinds = {"block shuffle" if in_blocks else "local shuffle": joined(shuffles)}
+    rng = np.random.default_rng([seed, 3])
+    shifts = [rng.permutation(_new_shifts(sequence)) for sequence in sequences]
+    if any(len(allowed) for allowed in shifts):
+        pairs = zip(shifts, members, strict=True)
+        kinds["circular shift"] = joined([partial(_shift, allowed, len(member)) for allowed, member in pairs])
+    return Nulls(kinds, permutations, seed)
+
+
+def _items(codes: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """What moves as one: each trial's item, and each item's first trial."""
+    if groups is not None:
+        item = pd.factorize(groups)[0]
+        first = np.unique(item, return_index=True)[1]
+        if (codes == codes[first][item]).all():
+            return item, first
+    return np.arange(len(codes)), np.arange(len(codes))
+
+
+def _block_starts(codes: np.ndarray) -> np.ndarray:
+    """Where runs of equal labels start if they are long, or else every trial."""
+    starts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]])
+    return starts if np.median(np.diff(np.r_[starts, len(codes)])) >= BLOCK_RUN else np.arange(len(codes))
+
+
+def _log_ways(labels: np.ndarray, stretch: int) -> float:
+    """The logarithm of the number of distinct shuffles. Where no label recurs, all are mere renamings."""
+    if np.bincount(labels).max() == 1:
+        return 0.0
+    part = np.arange(len(labels)) // stretch
+    log_factorial = np.r_[0, np.cumsum(np.log(np.arange(1, len(labels) + 1)))]
+    repeats = np.bincount(part * (labels.max() + 1) + labels)
+    return float(log_factorial[np.bincount(part)].sum() - log_factorial[repeats].sum())
+
+
+def _shuffle(
+    starts: np.ndarray, length: int, stretch: int, part: slice, rng: np.random.Generator
+) -> np.ndarray:
+    keys = rng.random((part.stop - part.start, len(starts))) + np.arange(len(starts)) // stretch
+    order = np.argsort(keys, axis=1)
+    if len(starts) == length:
+        return order
+    sizes = np.diff(np.r_[starts, length])
+    block = np.repeat(np.arange(len(starts)), sizes)
+    donor = order[:, block]
+    return starts[donor] + (np.arange(length) - starts[block]) % sizes[donor]
+
+
+def _shift(allowed: np.ndarray, length: int, part: slice, rng: np.random.Generator) -> np.ndarray:
+    """No shift is used again until all have been."""
+    turn = np.arange(part.start, part.stop)
+    shifts = allowed[turn % len(allowed)] if len(allowed) else np.zeros_like(turn)
+    return (np.arange(length) - shifts[:, None]) % length
+
+
+def _new_shifts(codes: np.ndarray) -> np.ndarray:
+    """The shifts that do more than rename the classes.
+
+    The two sides of the seam are judged apart, so that a cyclic order cut short still counts as cyclic.
+    """
+    renames = _lag_renames(codes.astype(np.int64), int(codes.max()) + 1)[1:]
+    return 1 + np.flatnonzero(~(renames & renames[::-1]))
+
+
+@numba.njit(nogil=True, cache=True)
+def _lag_renames(codes: np.ndarray, classes: int) -> np.ndarray:
+    """For each lag, whether `codes[lag:]` is `codes[:-lag]` under other names."""
+    renames = np.ones(len(codes), np.bool_)
+    forward, backward = np.empty(classes, np.int64), np.empty(classes, np.int64)
+    for lag in range(1, len(codes)):
+        for code in range(classes):
+            forward[code] = backward[code] = -1
+        for trial in range(len(codes) - lag):
+            old, new = codes[trial], codes[trial + lag]
+            if forward[old] < 0 and backward[new] < 0:
+                forward[old], backward[new] = new, old
+            elif forward[old] != new:
+                renames[lag] = False
+                break
+    return renames
