@@ -12,7 +12,14 @@ from spikelens.analysis.data.activity import BinnedCounts
 from spikelens.analysis.data.clock import TICKS_PER_MS, ms_to_ticks
 from spikelens.analysis.data.session import Session, find_column
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.filters import Filter, Value, chosen_units, find_values, matching_rows
+from spikelens.analysis.features.filters import (
+    Filter,
+    Value,
+    chosen_units,
+    distinct,
+    find_values,
+    matching_rows,
+)
 from spikelens.analysis.features.labels import Split, make_classes
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.text import counted, listing
@@ -133,9 +140,16 @@ class Selection:
             "trials": len(self.rows),
             "units": len(self.units),
             "classes": list(self.classes),
+            "all_classes": self._all_classes(),
             "trials_per_class": np.bincount(self.codes, minlength=len(self.classes)).tolist(),
             "events_ms": self._typical_events_ms(),
         }
+
+    def _all_classes(self) -> list[Value]:
+        """The label's classes before any filter, which fix each one's colour."""
+        trials = self.session.trials
+        every = distinct(trials[find_column(trials, self.label, "label")]) if self.label else []
+        return every if len(every) <= 100 and set(self.classes) <= set(every) else list(self.classes)
 
     def _typical_events_ms(self) -> dict[str, float]:
         zero = self.session.event_seconds(self.align)[self.rows]

@@ -1,0 +1,40 @@
+"""What a card shows, and where a click leads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import pandas as pd
+
+from spikelens.dashboard.figures.plot import Plot
+
+
+@dataclass(frozen=True)
+class Link:
+    """Changes to the current address. A field set to None goes back to its default."""
+
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    page: str | None = None  # another page, which keeps the shared pickers
+    session: str | None = None  # another session of the same study, by its short name
+
+
+@dataclass(frozen=True)
+class Panel:
+    """`title` states the finding. All text here is shown as text, never as markup."""
+
+    title: str
+    plot: Plot | None = None
+    table: pd.DataFrame | None = None  # shown in place of a plot
+    caption: str = ""  # how to read it
+    links: Sequence[tuple[str, Link]] = ()
+    height: int | None = None  # in pixels, when the content decides it
+
+
+def p_text(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
+
+
+def words(name: str) -> str:
+    """A column or option's name as it starts a sentence."""
+    spaced = name.replace("_", " ")
+    return spaced[:1].upper() + spaced[1:]

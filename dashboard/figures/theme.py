@@ -1,0 +1,61 @@
+"""One look for every figure. Colours are mid-tones that read on light and dark; CSS recolours the text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from plotly.colors import sample_colorscale
+
+from spikelens.analysis.features.filters import Value
+from spikelens.analysis.requests.result import Result
+
+# Okabe and Ito's colour-blind-safe palette, its blue lightened, and without its yellow and black.
+PALETTE = ("#1F7FC4", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8E7CC3", "#999933")
+ACCENT = PALETTE[0]
+HIGHLIGHT = PALETTE[4]
+NEUTRAL = "#8A93A3"
+SEQUENTIAL = "Viridis"
+DIVERGING = [[0, "#1B4F9C"], [0.25, "#74A5D4"], [0.5, "#F4F4F2"], [0.75, "#E38F6B"], [1, "#A61C2B"]]
+
+FONT = {"family": "Inter, system-ui, sans-serif", "size": 12, "color": "#3B4354"}
+AXIS = {
+    "automargin": True,
+    "gridcolor": "rgba(138,147,163,0.16)",
+    "linecolor": "rgba(138,147,163,0.6)",
+    "tickcolor": "rgba(138,147,163,0.6)",
+    "showline": True,
+    "ticks": "outside",
+    "ticklen": 4,
+    "zeroline": False,
+}
+LAYOUT: dict[str, Any] = {
+    "font": FONT,
+    "colorway": PALETTE,
+    "paper_bgcolor": "rgba(0,0,0,0)",
+    "plot_bgcolor": "rgba(0,0,0,0)",
+    "margin": {"l": 56, "r": 16, "t": 28, "b": 44},
+    "hovermode": "closest",
+    "hoverlabel": {"bgcolor": "#1F2533", "bordercolor": "#1F2533", "font": {**FONT, "color": "#FFFFFF"}},
+    "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
+}
+
+
+def colours(names: Sequence[Value]) -> list[str]:
+    """One colour a name: from the palette, or along a ramp for many, or for three or more numbers."""
+    ordinal = len(names) > 2 and not any(isinstance(name, str) for name in names)
+    if len(names) <= len(PALETTE) and not ordinal:
+        return list(PALETTE[: len(names)])
+    stops = [0.15 + 0.75 * index / (len(names) - 1) for index in range(len(names))]
+    return list(sample_colorscale(SEQUENTIAL, stops))
+
+
+def class_colours(result: Result) -> list[str]:
+    """A colour for each of the result's classes, the same on every page and whichever others are kept."""
+    classes = result.facts["classes"]
+    every = result.facts.get("all_classes", classes)
+    by_class = dict(zip(every, colours(every), strict=True))
+    return [by_class[name] for name in classes]
+
+
+def faded(colour: str, opacity: float) -> str:
+    channels = ",".join(map(str, bytes.fromhex(colour[1:]))) if colour[0] == "#" else colour[4:-1]
+    return f"rgba({channels},{opacity})"
