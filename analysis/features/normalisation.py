@@ -1,0 +1,102 @@
+"""Putting units with different firing rates on one scale."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from spikelens.analysis.data.clock import ms_to_ticks
+from spikelens.analysis.features.defaults import default_range_ms
+from spikelens.analysis.features.selection import Selection
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.text import counted, listing
+
+# `baseline` is the rate divided by the unit's pre-stimulus mean, and `change` is that minus 1.
+Normalisation = Literal["none", "baseline", "change", "zscore", "peak"]
+
+SCALE_NAMES = {
+    "none": "Rate (Hz)",
+    "baseline": "Rate ÷ baseline",
+    "change": "Rate ÷ baseline − 1",
+    "zscore": "Rate (z-score)",
+    "peak": "Rate ÷ peak",
+}
+# The value that means "no response", on the scales that have one.
+NEUTRAL = {"baseline": 1.0, "change": 0.0, "zscore": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """Each trial's rates, so that a decoder can average them over its training trials alone."""
+
+    before_hz: np.ndarray  # [trial, unit] before the stimulus; NaN where not recorded
+    range_hz: np.ndarray  # [trial, unit] over the analysed range; NaN where not recorded
+    notes: tuple[str, ...]
+
+    def divisor(self, trials: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Hz [unit]: the pre-stimulus mean; failing that the mean over the range; 1 for a silent unit."""
+        before, whole = _mean(self.before_hz[trials]), _mean(self.range_hz[trials])
+        return np.select([before > 0, whole > 0], [before, whole], 1.0)
+
+
+def _mean(values: np.ndarray, axis: int | tuple[int, ...] = 0) -> np.ndarray:
+    """The mean of what is not NaN, and 0 if nothing is."""
+    return np.nansum(values, axis=axis) / np.isfinite(values).sum(axis=axis).clip(min=1)
+
+
+def measure_baseline(selection: Selection, start_ms: float, stop_ms: float) -> Baseline:
+    """The baseline is the part of the range before onset, or else the time recorded just before onset."""
+    range_hz = _rates(selection, start_ms, stop_ms)
+    in_range = selection.align == "onset" and start_ms < 0
+    first_ms = start_ms if in_range else default_range_ms(selection.session, "onset")[0]
+    before_hz = np.full_like(range_hz, np.nan)
+    if first_ms < 0:
+        timed = np.isfinite(selection.session.event_seconds("onset")[selection.rows])
+        before_hz[timed] = _rates(replace(selection.keep_trials(timed), align="onset"), first_ms, 0)
+    if np.isnan(before_hz).all():
+        note = "There is no pre-stimulus time, so each unit is normalised by its mean over the range."
+        return Baseline(before_hz, range_hz, (note,))
+    notes = [] if in_range else [f"The baseline is the mean over the {-first_ms:g} ms before onset."]
+    if len(silent := selection.unit_ids[(_mean(before_hz) == 0) & (_mean(range_hz) > 0)]):
+        notes.append(
+            f"The mean over the range stands in for the silent baseline of {counted(len(silent), 'unit')}: "
+            f"{listing(silent)}."
+        )
+    return Baseline(before_hz, range_hz, tuple(notes))
+
+
+def _rates(selection: Selection, start_ms: float, stop_ms: float) -> np.ndarray:
+    stretch = selection.anchors + ms_to_ticks([[start_ms], [stop_ms]])
+    observed = selection.observed & selection.session.was_observed(selection.rows, selection.units, *stretch)
+    rates, some = np.full(observed.shape, np.nan), observed.any(axis=1)
+    if some.any():
+        window = Windows.single(start_ms, stop_ms)
+        rates[some] = selection.keep_trials(some).counts(window)[..., 0] / window.length_s
+    return np.where(observed, rates, np.nan)
+
+
+def normalise(
+    rates_hz: np.ndarray, how: Normalisation, selection: Selection, range_ms: tuple[float, float]
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """`rescale` with the selection's own baseline, and the notes on that baseline."""
+    if how not in ("baseline", "change"):
+        return rescale(rates_hz, how, np.ones(rates_hz.shape[1])), ()
+    baseline = measure_baseline(selection, *range_ms)
+    return rescale(rates_hz, how, baseline.divisor()), baseline.notes
+
+
+def rescale(rates_hz: np.ndarray, how: Normalisation, baseline_hz: np.ndarray) -> np.ndarray:
+    """[group, unit, time] on a scale that all groups of a unit share, so that they still compare.
+
+    NaN stays NaN, and a unit with no spike stays 0 on every scale.
+    """
+    if how == "none":
+        return rates_hz
+    peak = np.fmax.reduce(rates_hz, axis=(0, 2), initial=0)[:, None]
+    if how == "peak":
+        return rates_hz / np.where(peak > 0, peak, 1)
+    if how == "zscore":
+        centred = rates_hz - _mean(rates_hz, (0, 2))[:, None]
+        spread = np.sqrt(_mean(centred**2, (0, 2)))[:, None]
+        return centred / np.where(spread > 1e-6 * peak, spread, np.inf)
+    return rates_hz / baseline_hz[:, None] - (how == "change") * (peak > 0)
