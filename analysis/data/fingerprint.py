@@ -1,7 +1,9 @@
 """Fingerprints of content, and cheap stamps that say when files may have changed."""
 
+import os
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 
@@ -45,10 +47,15 @@ def array_bytes(value: object) -> int:
 
 
 def file_stamp(paths: Iterable[Path]) -> str:
-    """Changes whenever one of the files does, without reading them."""
-    stats = [(str(path), path.stat()) for path in sorted(paths)]
+    """Changes whenever one of the files changes, appears or goes, without reading them."""
+    names, stats = sorted(map(str, paths)), []
+    for name in names:
+        with suppress(OSError):
+            stats.append((name, os.stat(name)))  # noqa: PTH116
     # File clocks tick coarsely. Once a fresh file's tick is over, any later edit gets another stamp.
     age_ns = time.time_ns() - max((stat.st_ctime_ns for _, stat in stats), default=0)
     if 0 <= age_ns < 20_000_000:
         time.sleep(0.02)
-    return fingerprint([(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in stats])
+    return fingerprint(
+        repr([names, [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in stats]])
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -101,3 +101,11 @@ class Session:
         for column in np.flatnonzero(np.isin(units, list(self.observed_by_unit))):
             observed[:, column] &= self.observed_by_unit[units[column]].covers(starts, stops)
         return observed
+
+    def without(self, gaps: Mapping[int, Intervals]) -> Self:
+        """With these stretches unobserved, for units by their rows."""
+        narrowed = {
+            unit: self.observed_by_unit.get(unit, Intervals.always()).without(stretches)
+            for unit, stretches in gaps.items()
+        }
+        return replace(self, observed_by_unit={**self.observed_by_unit, **narrowed})

@@ -1,0 +1,59 @@
+"""Ids of units and trials, which must match between tables that different tools wrote."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.table import Table, rows_text
+
+Id = int | str
+# Also as a column of floats writes them: 7.0 and 7.000e+00, but not 07.
+_WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})(\.0+)?|-?\d(\.\d+)?e\+\d\d")
+
+
+def encode(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's index among the distinct ids, or -1 where it is blank, and those ids as text."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, values = column.array.codes, column.cat.categories
+    else:
+        codes, values = pd.factorize(column)
+    texts = [_text(value) for value in values.tolist()]
+    if "" in texts:
+        filled = np.array([bool(text) for text in texts])
+        codes = np.r_[np.where(filled, np.cumsum(filled) - 1, -1), -1][codes]
+    return codes, [text for text in texts if text]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bytes):
+        return value.decode(errors="replace").strip()
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value).strip()
+
+
+def matched(*tables: Sequence[str]) -> list[list[Id]]:
+    """Integers if all the tables' ids are whole numbers, else text as typed."""
+    distinct = {text for texts in tables for text in texts}
+    if all(
+        _WHOLE.fullmatch(text) and float(text).is_integer() and abs(float(text)) < 1e18 for text in distinct
+    ):
+        whole = {text: int(float(text)) if "e" in text else int(text.partition(".")[0]) for text in distinct}
+        return [[whole[text] for text in texts] for texts in tables]
+    return [list(texts) for texts in tables]
+
+
+def row_ids(table: Table, column: str) -> list[str]:
+    """The id of every row, which none may lack."""
+    codes, texts = encode(table.frame[column])
+    if (codes < 0).any():
+        raise table.error(f"{column} is empty in {rows_text(codes < 0)}. Give every row an id.")
+    return [texts[code] for code in codes]
+
+
+def check_distinct(table: Table, column: str, ids: Sequence[Id], mend: str) -> None:
+    repeats = pd.Index(ids).duplicated()
+    if repeats.any():
+        first = ids[int(repeats.argmax())]
+        rows = rows_text(np.array([other == first for other in ids]))
+        raise table.error(f"{column} {first} is in {rows}. {mend}")

@@ -1,0 +1,245 @@
+"""Putting a Session together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
+from spikelens.analysis.data.building import ids
+from spikelens.analysis.data.building.spikes import check_scale, on_one_clock, on_own_clocks
+from spikelens.analysis.data.building.trials import (
+    checked_trials,
+    onsets_share_a_clock,
+    order_on_one_clock,
+    own_clocks,
+)
+from spikelens.analysis.data.building.units import checked_observed, checked_units
+from spikelens.analysis.data.clock import FOREVER, TICKS_PER_SECOND, Intervals, seconds_to_ticks
+from spikelens.analysis.data.description import Description
+from spikelens.analysis.data.lfp import Lfp
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.table import Table, as_float64
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.text import counted, listing
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """`counts[trial, unit, bin]`, NaN where not observed, between `edges_s` after onset."""
+
+    counts: np.ndarray
+    edges_s: np.ndarray
+    name: str
+
+
+def build_session(
+    name: str,
+    description: Description,
+    trials: Table,
+    activity: Table | Counts | None = None,
+    *,
+    units: Table | None = None,
+    observed: Table | None = None,
+    lfp: Lfp | None = None,
+    notes: Sequence[str] = (),
+) -> Session:
+    """`activity` is a table of spikes, or counts. Arrays cut into trials follow the rows of `trials`."""
+    trials = checked_trials(trials, description)
+    if lfp is not None:
+        _check_lfp(name, lfp, trials)
+    session = Session(
+        name, trials.frame, pd.DataFrame({"unit": np.empty(0, np.int64)}), lfp=lfp, meta=description.meta
+    )
+    session = _noted(session, *notes, *trials.notes)
+    if isinstance(activity, Table):
+        session = _with_spikes(session, description, trials, activity, units)
+    elif activity is not None:
+        session = _with_counts(session, description, trials, activity, units)
+    elif lfp is None:
+        raise InputError(
+            f"{name} has trials but no activity. Add spikes (unit, time), counts.npz or lfp.npz."
+        )
+    elif not lfp.is_continuous:
+        session = _cut_into_trials(session, trials, abs(lfp.start_s) + lfp.sample_count / lfp.rate_hz)
+    if session.origins is None:
+        return _on_one_clock(session, description, trials, observed)
+    if observed is not None:
+        raise observed.error(
+            "each trial has its own clock here, so this table has none to refer to. Delete it, and give the "
+            "trials start_time and stop_time."
+        )
+    if lfp is not None and lfp.is_continuous:
+        raise InputError(
+            f"{name}: each trial has its own clock, but the LFP is continuous. Cut it into "
+            "[trial, channel, sample]."
+        )
+    return session
+
+
+def _noted(session: Session, *notes: str) -> Session:
+    return replace(session, notes=(*session.notes, *notes))
+
+
+def _check_lfp(name: str, lfp: Lfp, trials: Table) -> None:
+    shape = tuple(lfp.data.shape)
+    if len(shape) not in (2, 3) or 0 in shape:
+        raise InputError(
+            f"{name}: the LFP has shape {shape}. Give it as [sample, channel] or [trial, channel, sample]."
+        )
+    if not 0 < lfp.rate_hz < np.inf or not np.isfinite(lfp.start_s):
+        raise InputError(
+            f"{name}: the LFP's rate must be a positive number of Hz, and its start a time in s."
+        )
+    if len(shape) == 3 and shape[0] != len(trials):
+        raise InputError(
+            f"{name}: the LFP has {counted(shape[0], 'trial')} and {trials.name} has {len(trials):,}. "
+            "Give it as [trial, channel, sample], with one trial for each row."
+        )
+    if len(shape) == 2 and shape[1] > shape[0]:
+        raise InputError(f"{name}: the LFP has shape {shape}. Transpose it to [sample, channel].")
+
+
+def _on_one_clock(
+    session: Session, description: Description, trials: Table, observed: Table | None
+) -> Session:
+    order, notes = order_on_one_clock(trials)
+    if (np.diff(order) < 0).any():
+        session = replace(session, trials=session.trials.iloc[order].reset_index(drop=True))
+        if isinstance(binned := session.activity, BinnedCounts):
+            binned = replace(binned, counts=binned.counts[order], onsets=binned.onsets[order])
+            session = replace(session, activity=binned)
+        if session.lfp is not None and not session.lfp.is_continuous:
+            session = replace(session, lfp=replace(session.lfp, data=session.lfp.data[order]))
+    if observed is not None:
+        shared, by_unit, more = checked_observed(observed, description, session.units["unit"].tolist())
+        session = replace(session, observed=shared).without(
+            {unit: own.gaps() for unit, own in by_unit.items()}
+        )
+        notes += more
+    return _noted(session, *notes)
+
+
+def _cut_into_trials(session: Session, trials: Table, span_s: float) -> Session:
+    if onsets_share_a_clock(trials, span_s):
+        return session
+    origins, observed = own_clocks(trials, np.arange(len(trials)), span_s)
+    return replace(session, origins=origins, observed=observed)
+
+
+def _with_spikes(
+    session: Session, description: Description, trials: Table, given: Table, listed: Table | None
+) -> Session:
+    spikes, reading = given.with_roles(description, ["unit", "time"], ["trial"]), description.reading
+    times, per_second = spikes.numbers("time"), reading.per_second(reading.spike_times)
+    codes, spiking = ids.encode(spikes.frame["unit"])
+    units, unit_rows = checked_units(listed, description, spiking)
+    session = _noted(replace(session, units=units.frame), *spikes.notes, *units.notes)
+    usable = np.isfinite(times) & (codes >= 0)
+    if not usable.any():
+        raise spikes.error("there is no spike with a unit and a time. Add a row for each spike.")
+    if unusable := len(usable) - int(np.count_nonzero(usable)):
+        session = _noted(
+            session, f"Left out {counted(unusable, 'row')} of {spikes.name} with no unit or time."
+        )
+        times, codes, spikes = times[usable], codes[usable], replace(spikes, frame=spikes.frame[usable])
+    check_scale(spikes, times, per_second, codes, trials, bool(reading.spike_times and reading.trial_times))
+    if "trial" in spikes:
+        session = _with_trial_clocks(session, trials, spikes, times / per_second, unit_rows[codes])
+    else:
+        trains = on_one_clock(spikes, times, per_second, codes, unit_rows, units.frame["unit"].tolist())
+        session = replace(session, activity=trains)
+    assert isinstance(session.activity, SpikeTrains)
+    if silent := units.frame["unit"][np.diff(session.activity.offsets) == 0].tolist():
+        session = _noted(session, f"Kept {counted(len(silent), 'unit')} with no spikes: {listing(silent)}.")
+    return session
+
+
+def _with_trial_clocks(
+    session: Session, trials: Table, spikes: Table, seconds: np.ndarray, units: np.ndarray
+) -> Session:
+    if "trial" not in trials:
+        raise trials.error(f"there is no column 'trial', which {spikes.name} refers to. Add the trials' ids.")
+    codes, named = ids.encode(spikes.frame["trial"])
+    rows, spiking = ids.matched(ids.row_ids(trials, "trial"), named)
+    if "group" not in trials:
+        mend = "Give each row its own id; or, if they are stimuli of one trial, add a group column."
+        ids.check_distinct(trials, "trial", rows, mend)
+    lanes, known = pd.factorize(pd.Index(rows))
+    spike_lanes = np.r_[known.get_indexer(spiking), -1]
+    notes = []
+    if unknown := [trial for trial, lane in zip(spiking, spike_lanes, strict=False) if lane < 0]:
+        shifted = known.dtype.kind == "i" and min(spiking) - known.min() == max(spiking) - known.max() != 0  # type: ignore[type-var]
+        if shifted or len(unknown) == len(spiking):
+            raise spikes.error(
+                f"it names the trials {listing(unknown)}, which {trials.name} lacks; that has "
+                f"{listing(known)}. Use the same ids in both, counted from the same number."
+            )
+        notes.append(f"Left out the spikes of trials that {trials.name} lacks: {listing(unknown)}.")
+    if blank := int((codes < 0).sum()):
+        notes.append(f"Left out {counted(blank, 'spike')} with no trial.")
+    if empty := known.difference(spiking, sort=False).tolist():
+        notes.append(f"No unit has a spike in {counted(len(empty), 'trial')}, kept: {listing(empty)}.")
+    if "start_time" not in trials or "stop_time" not in trials:
+        notes.append(
+            f"Trials lack start_time or stop_time, so time beyond their spikes ({seconds.min():g} to "
+            f"{seconds.max():g} s on each trial's clock) is taken as observed and silent."
+        )
+    if known.dtype.kind == "i" and not known.is_monotonic_increasing:
+        notes.append("Trial ids do not rise from row to row; the rows' order is taken as the recorded order.")
+    origins, observed = own_clocks(trials, lanes, float(np.abs(seconds).max()))
+    lane_origins = origins[np.unique(lanes, return_index=True)[1]]
+    lane = spike_lanes[codes]
+    kept = lane >= 0
+    trains = on_own_clocks(
+        (seconds_to_ticks(seconds) + lane_origins[lane])[kept], units[kept], len(session.units)
+    )
+    return _noted(replace(session, activity=trains, origins=origins, observed=observed), *notes)
+
+
+def _with_counts(
+    session: Session, description: Description, trials: Table, given: Counts, listed: Table | None
+) -> Session:
+    counts, edges = _checked_counts(given, trials)
+    numbered = [str(unit) for unit in range(counts.shape[1])] if listed is None else []
+    units, _ = checked_units(listed, description, numbered)
+    if len(units) != counts.shape[1]:
+        raise units.error(
+            f"it has {counted(len(units), 'row')}, and {given.name} has {counted(counts.shape[1], 'unit')}. "
+            "Give one row for each, in the same order."
+        )
+    session = _noted(replace(session, units=units.frame), *units.notes)
+    session = _cut_into_trials(session, trials, np.abs(edges).max() / TICKS_PER_SECOND)
+    timed = np.flatnonzero(session.trials["onset"].notna())
+    onsets = np.full(len(trials), -FOREVER // 2)  # out of every window's reach
+    onsets[timed] = session.anchors("onset", timed)
+    if counts.dtype.kind == "f" and (missing := np.isnan(counts)).any():
+        gaps = {}
+        for unit in np.flatnonzero(missing.any(axis=(0, 2))):
+            rows, bins = np.nonzero(missing[:, unit])
+            gaps[int(unit)] = Intervals.merged(onsets[rows] + edges[bins], onsets[rows] + edges[bins + 1])
+        session, counts = session.without(gaps), np.nan_to_num(counts)
+    counts = np.ascontiguousarray(counts, np.uint8 if counts.max() < 256 else np.int32)
+    return replace(session, activity=BinnedCounts(counts, edges, onsets))
+
+
+def _checked_counts(given: Counts, trials: Table) -> tuple[np.ndarray, np.ndarray]:
+    counts, edges_s = given.counts, as_float64(pd.Series(given.edges_s.ravel()))
+    if counts.ndim != 3 or 0 in counts.shape or counts.shape[::2] != (len(trials), len(edges_s) - 1):
+        raise InputError(
+            f"{given.name}: counts has shape {counts.shape}, for {counted(len(trials), 'trial')} and "
+            f"{counted(len(edges_s), 'edge')}. Give counts[trial, unit, bin], with one more edge than bins."
+        )
+    if not (np.abs(edges_s) < 1e6).all() or (np.diff(edges := seconds_to_ticks(edges_s)) <= 0).any():
+        raise InputError(f"{given.name}: edges must rise from each to the next, in seconds after onset.")
+    if counts.dtype.kind not in "bu" or counts.itemsize > 2:
+        wrong = (counts < 0) | (counts > 1e6)
+        if counts.dtype.kind == "f":
+            wrong |= np.floor(counts) < counts
+        if wrong.any():
+            raise InputError(
+                f"{given.name}: it holds {counts[wrong][0]:g}, which is not a number of spikes. "
+                "Give whole counts, not rates."
+            )
+    return counts, edges

@@ -1,0 +1,76 @@
+"""The units table, and the stretches of the clock in which units were observed."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.building.ids import Id, check_distinct, encode, matched, row_ids
+from spikelens.analysis.data.building.trials import LONGEST_S, check_spans, tidy_labels
+from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
+from spikelens.analysis.data.description import Description
+from spikelens.analysis.data.table import Table, natural_order, rows_text
+from spikelens.analysis.text import counted, listing
+
+
+def checked_units(
+    given: Table | None, description: Description, spiking: Sequence[str] = ()
+) -> tuple[Table, np.ndarray]:
+    """The listed units and then any others that spike, and the row of each of the `spiking` ids."""
+    if given is None:
+        (fired,) = matched(spiking)
+        ids = sorted(set(fired), key=lambda unit: unit if isinstance(unit, int) else natural_order(unit))
+        table = Table(pd.DataFrame({"unit": ids}), "units")
+        return table, pd.Index(ids).get_indexer(fired)
+    table = given.with_roles(description, ["unit"])
+    listed, fired = matched(row_ids(table, "unit"), spiking)
+    check_distinct(table, "unit", listed, "Give each unit one row.")
+    unlisted, notes = sorted(set(fired) - set(listed), key=natural_order), list(table.notes)
+    if unlisted and listed and set(fired).isdisjoint(listed):
+        raise table.error(
+            f"it lists the units {listing(listed)}, but the spikes are of {listing(unlisted)}. "
+            "Use the same ids in both."
+        )
+    if unlisted:
+        notes.append(
+            f"{table.name} has no row for {counted(len(unlisted), 'unit')} with spikes, kept with empty "
+            f"columns: {listing(unlisted)}."
+        )
+    ids = [*listed, *unlisted]
+    frame = table.frame.drop(columns="unit")
+    if unlisted:
+        frame = frame.astype(object).reindex(range(len(ids)))
+    tidy = tidy_labels(Table(frame, table.name, tuple(notes)))
+    tidy.frame.insert(0, "unit", ids)
+    return tidy, pd.Index(ids).get_indexer(fired)
+
+
+def checked_observed(
+    given: Table, description: Description, unit_ids: Sequence[Id]
+) -> tuple[Intervals, dict[int, Intervals], list[str]]:
+    """What was observed of all units, what of single units by their rows, and notes."""
+    table = given.with_roles(description, ["start", "stop"], ["unit"])
+    per_second = description.reading.per_second(description.reading.trial_times)
+    starts, stops = (table.numbers(name) / per_second for name in ("start", "stop"))
+    if not len(table) or (blank := np.isnan(starts) | np.isnan(stops)).any():
+        where = rows_text(blank) if len(table) else "the table"
+        raise table.error(f"{where} gives no start and stop. Fill both in, or delete it.")
+    check_spans(table, starts, stops)
+    starts, stops = (seconds_to_ticks(times.clip(-LONGEST_S, LONGEST_S)) for times in (starts, stops))
+    codes, texts = encode(table.frame["unit"]) if "unit" in table else (np.full(len(table), -1), [])
+    known, named = matched([str(unit) for unit in unit_ids], texts)
+    rows = pd.Index(known).get_indexer(named)
+    notes = list(table.notes)
+    if unknown := [unit for unit, row in zip(named, rows, strict=True) if row < 0]:
+        notes.append(f"{table.name} names units that the session lacks: {listing(unknown)}.")
+    by_unit = {
+        int(rows[code]): Intervals.merged(starts[own], stops[own])
+        for code, own in pd.Series(codes).groupby(codes).indices.items()
+        if code >= 0 and rows[code] >= 0
+    }
+    if (codes < 0).any():
+        return Intervals.merged(starts[codes < 0], stops[codes < 0]), by_unit, notes
+    if unnamed := [unit for row, unit in enumerate(unit_ids) if row not in by_unit]:
+        notes.append(f"Taken as observed throughout, having no row in {table.name}: {listing(unnamed)}.")
+        return Intervals.always(), by_unit, notes
+    return Intervals.merged(starts, stops), by_unit, notes

@@ -1,0 +1,72 @@
+"""From the text of a table's cells to numbers, booleans or labels."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Cells = pa.Array | pa.ChunkedArray
+
+# How R, MATLAB, pandas and Excel write a missing number. Among words, these are labels like any other.
+_NO_NUMBER = ["", "na", "nan", "n/a", "#n/a", "<na>", "null", "#div/0!", "#value!", "#num!", "#nv"]
+_NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)$"
+# Whole and decimal parts as written with one decimal mark, and perhaps the other between thousands.
+_WRITTEN_WITH = {
+    ".": r"(?i)^[+-]?((\d+|[1-9]\d{0,2}([, ']\d{3})+)(\.\d*)?|\.\d+)(e[+-]?\d+)?$",
+    ",": r"(?i)^[+-]?((\d+|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?|,\d+)(e[+-]?\d+)?$",
+}
+
+
+def trimmed(cells: Cells) -> Cells:
+    """Without padding, and null where a cell is blank or holds MATLAB's mark for no text."""
+    cells = pc.utf8_trim_whitespace(cells)
+    return pc.if_else(pc.is_in(cells, pa.array(["", "<undefined>", "<missing>"])), None, cells)
+
+
+def _candidates(cells: Cells) -> Cells:
+    """The cells that should be numbers, with typographic minus signs and spaces made plain."""
+    cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(_NO_NUMBER)), None, cells)
+    return pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), "[\u00a0\u202f]", " ")
+
+
+def _matches(cells: Cells, pattern: str) -> Cells:
+    return pc.match_substring_regex(cells, pattern)
+
+
+def decimal_marks(cells: Cells) -> set[str]:
+    """The decimal marks with which every cell reads as a number: both for 1,234 and none for words."""
+    cells = _candidates(cells)
+    return {mark for mark, pattern in _WRITTEN_WITH.items() if pc.all(_matches(cells, pattern)).as_py()}
+
+
+def with_decimal_point(cells: Cells, mark: str) -> Cells:
+    """Numbers written with `mark` in their plain form; other cells as they are."""
+    numbers = _candidates(cells)
+    plain = pc.replace_substring_regex(numbers, "[, ']" if mark == "." else "[. ']", "")
+    fits = pc.fill_null(_matches(numbers, _WRITTEN_WITH[mark]), False)
+    return pc.if_else(fits, pc.replace_substring(plain, ",", "."), cells)
+
+
+def numbers_in(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+    """float64 values, NaN where there is none, and which cells hold something that is no number."""
+    try:
+        return np.asarray(cells.cast(pa.float64())), np.zeros(len(cells), bool)
+    except pa.ArrowInvalid:
+        cells = _candidates(trimmed(cells))
+        fits = _matches(cells, _NUMBER)
+        numbers = pc.if_else(fits, cells, None).cast(pa.float64())
+        return np.asarray(numbers), ~np.asarray(pc.fill_null(fits, True))
+
+
+def typed(cells: Cells) -> pd.Series:
+    """Numbers or booleans if every cell is one; else text as typed. A padded number, 007, is text."""
+    values = cells.drop_null()
+    if len(values) and pc.all(pc.is_in(pc.utf8_lower(values), pa.array(["true", "false"]))).as_py():
+        truths = pc.equal(pc.utf8_lower(cells), "true").to_pandas()
+        return truths.astype("boolean" if cells.null_count else bool)
+    numbers, wrong = numbers_in(cells)
+    is_code = pc.any(_matches(values, r"^(0\d+|\d{16,})$")).as_py()
+    if wrong.any() or is_code or (len(values) and np.isnan(numbers).all()):
+        return cells.to_pandas()
+    whole = not np.isnan(numbers).any() and pc.all(_matches(values, r"^[+-]?\d{1,15}$")).as_py()
+    return pd.Series(numbers.astype(np.int64) if whole else numbers)

@@ -1,0 +1,115 @@
+"""session.toml: what a session is, and how to read its files."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.text import choose_from
+
+TimeUnit = Literal["s", "ms", "us", "samples"]
+
+
+class Reading(BaseModel):
+    """The `[reading]` table: what the files themselves do not say."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    path: str | None = None
+    spike_times: TimeUnit | None = None
+    trial_times: TimeUnit | None = None
+    sample_rate: float | None = Field(None, gt=0)
+    decimal: Literal[".", ","] | None = None
+    ignore_columns: tuple[str, ...] = ()
+    intervals: str | None = None
+    units: str | None = None
+    lfp: str | None = None
+    simultaneous: bool | None = None
+
+    def per_second(self, unit: TimeUnit | None) -> float:
+        if unit != "samples":
+            return {None: 1.0, "s": 1.0, "ms": 1e3, "us": 1e6}[unit]
+        if self.sample_rate is None:
+            raise InputError(
+                "Times are in samples, and the sample rate is not given. "
+                + state("sample_rate = <samples a second>")
+            )
+        return self.sample_rate
+
+
+class _Checked(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    ordered: bool = Field(True, strict=True)
+    simulated: bool = Field(False, strict=True)
+    columns: dict[str, str] = {}
+    view: dict[str, Any] = {}
+    reading: Reading | None = None
+
+
+@dataclass(frozen=True)
+class Description:
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    reading: Reading = field(default_factory=Reading)
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], source: str = "session.toml") -> Self:
+        # Through JSON, TOML's dates become ISO text.
+        meta = json.loads(json.dumps(values, default=_as_json))
+        try:
+            reading = _Checked(**meta).reading or Reading()
+        except ValidationError as error:
+            problem = error.errors()[0]
+            key = ".".join(map(str, problem["loc"]))
+            if problem["type"] == "extra_forbidden":
+                mend = choose_from(problem["loc"][-1], Reading.model_fields)
+                raise InputError(f"{source}: there is no setting {key}. {mend}") from None
+            raise InputError(f"{source}: {key} cannot be {problem['input']!r}. {problem['msg']}.") from None
+        if misplaced := sorted(meta.keys() & {"spike_times", "trial_times", "intervals", "decimal"}):
+            raise InputError(f"{source}: {misplaced[0]} has no effect there. Put it under a line [reading].")
+        if isinstance(meta.get("context"), str):
+            meta["context"] = meta["context"].strip().lower()
+        meta.pop("reading", None)
+        return cls(meta, reading)
+
+    @classmethod
+    def read(cls, paths: Iterable[Path]) -> Self:
+        """From those of the files that exist; a later one overrides an earlier one, key by key."""
+        values: dict[str, Any] = {}
+        source = "session.toml"
+        for path in filter(Path.is_file, paths):
+            source = f"{path.parent.name}/{path.name}"
+            try:
+                for key, value in tomllib.loads(path.read_text("utf-8-sig")).items():
+                    both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
+                    values[key] = values[key] | value if both_tables else value
+            except (OSError, ValueError) as error:
+                raise InputError(
+                    f"{source} cannot be read: {error}. It must be TOML in UTF-8, with text in quotes."
+                ) from None
+        return cls.of(values, source)
+
+    def column(self, role: str) -> str:
+        """The name that `[columns]` gives to a role."""
+        return str(self.meta.get("columns", {}).get(role, role))
+
+    def with_defaults(self, **meta: Any) -> Self:
+        """With what a data file says of itself, where session.toml is silent."""
+        known = {key: value for key, value in meta.items() if value is not None}
+        return type(self)({**known, **self.meta}, self.reading)
+
+
+def _as_json(value: Any) -> Any:
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+def state(setting: str, table: str = "reading") -> str:
+    """The mend for something that only the user knows."""
+    return f"State it in session.toml, under [{table}]: {setting}."

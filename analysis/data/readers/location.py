@@ -1,0 +1,77 @@
+"""Where a session's files are."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from spikelens.analysis.data.description import Description
+from spikelens.analysis.data.fingerprint import file_stamp
+from spikelens.analysis.data.readers.files import shown
+from spikelens.analysis.data.readers.tables import TABLE_SUFFIXES, read_table
+from spikelens.analysis.data.table import Table, natural_order
+from spikelens.analysis.errors import InputError
+
+_ROLES = {"trials": ["onset"], "spikes": ["unit", "time"], "units": ["unit"], "observed": ["start", "stop"]}
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A folder's visible entries, in natural order. `files` is keyed by lower-case name."""
+
+    folder: Path
+    files: dict[str, Path]
+    folders: list[Path]
+
+    @classmethod
+    def of(cls, folder: Path) -> "Listing":
+        """Empty for a folder that cannot be read."""
+        files, folders = {}, []
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in sorted(entries, key=lambda entry: natural_order(entry.name)):
+                if entry.name.startswith((".", "~$", "__MACOSX")):
+                    continue
+                if entry.is_dir():
+                    folders.append(folder / entry.name)
+                elif entry.is_file():
+                    files[entry.name.lower()] = folder / entry.name
+        return cls(folder, files, folders)
+
+    def tables(self, stem: str) -> list[Path]:
+        return [self.files[stem + suffix] for suffix in TABLE_SUFFIXES if stem + suffix in self.files]
+
+    def ending(self, *suffixes: str) -> list[Path]:
+        return [path for name, path in self.files.items() if name.endswith(suffixes)]
+
+
+@dataclass(frozen=True)
+class Location:
+    """`data` is a file or a folder. Tables that go with it are sought in each of `sides` in turn."""
+
+    name: str
+    data: Path
+    sides: Sequence[Path]
+    descriptions: Sequence[Path]
+
+    def describe(self) -> Description:
+        return Description.read(self.descriptions)
+
+    def file(self, name: str) -> Path | None:
+        return next(filter(None, (Listing.of(side).files.get(name) for side in self.sides)), None)
+
+    def table(self, stem: str, description: Description) -> Table | None:
+        paths = next(filter(None, (Listing.of(side).tables(stem) for side in self.sides)), [])
+        if len(paths) > 1:
+            raise InputError(f"{shown(paths[0])} and {paths[1].name} both give the {stem}. Keep only one.")
+        return read_table(paths[0], description, _ROLES[stem]) if paths else None
+
+    def stamp(self, depth: int = 0) -> str:
+        """`depth` is how many levels of folders inside `data` hold the session's files."""
+        paths = {self.data, *self.descriptions}
+        listings = [Listing.of(folder) for folder in {self.data, *self.sides}]
+        for level in range(depth + 1):
+            paths.update(path for listing in listings for path in listing.files.values())
+            inner = (folder for listing in listings for folder in listing.folders if level < depth)
+            listings = [Listing.of(folder) for folder in inner]
+        return f"{self.name}:{file_stamp(paths)}"
