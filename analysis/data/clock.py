@@ -57,3 +57,15 @@ class Intervals:
 
     def covers(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
         return self.around(starts)[1] >= stops
+
+    def ticks_between(self, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+        """How much of each stretch lies inside these intervals."""
+        if not len(starts):
+            return np.empty(0, np.int64)
+        own_starts, own_stops = (
+            np.r_[starts.min(), ends].clip(starts.min(), stops.max()) for ends in (self.starts, self.stops)
+        )
+        totals, ticks = np.cumsum(own_stops - own_starts), np.array([starts, stops])
+        index = np.searchsorted(own_starts, ticks, side="right") - 1
+        elapsed = totals[index] - (own_stops[index] - ticks).clip(0)
+        return elapsed[1] - elapsed[0]

@@ -12,8 +12,9 @@ from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
 from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
 from spikelens.analysis.data.fingerprint import fingerprint
 from spikelens.analysis.data.lfp import Lfp
+from spikelens.analysis.data.silences import Silence, as_intervals, find_silences
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import choose_from
+from spikelens.analysis.text import choose_from, listing
 
 
 def find_column(table: pd.DataFrame, name: str, what: str) -> str:
@@ -109,3 +110,23 @@ class Session:
             for unit, stretches in gaps.items()
         }
         return replace(self, observed_by_unit={**self.observed_by_unit, **narrowed})
+
+    @cached_property
+    def silences(self) -> list[Silence]:
+        """Stretches with far too few spikes to have been recorded, though nothing marks them so."""
+        return find_silences(self)
+
+    def without_silences(self) -> Self:
+        """With those stretches unobserved, and a note that says whose they are."""
+        if not self.silences:
+            return self
+        by_unit: dict[int | None, list[Silence]] = {}
+        for silence in self.silences:
+            by_unit.setdefault(silence.unit, []).append(silence)
+        whose = [
+            "the whole population" if unit is None else self.units["unit"].iloc[unit] for unit in by_unit
+        ]
+        shared = self.observed.without(as_intervals(by_unit.get(None, [])))
+        session = self.without({unit: as_intervals(own) for unit, own in by_unit.items() if unit is not None})
+        note = f"Long silences are taken as not recorded, for {listing(whose)}."
+        return replace(session, observed=shared, notes=(*self.notes, note))

@@ -1,0 +1,161 @@
+"""What a study or session holds, and all that was left out or assumed in reading it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.study import Source, Study
+from spikelens.analysis.data.summary import session_notes, session_row, silences_table, units_table
+from spikelens.analysis.data.totals import TrialTotals, trial_totals
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.filters import distinct, is_numeric
+from spikelens.analysis.features.labels import is_continuous
+from spikelens.analysis.requests.base import Request
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text, counted, listing
+from spikelens.analysis.work import advance, stage
+
+_MOST_CLASSES = 50
+_MOST_STRETCHES = 300  # of trials, in the picture of rates over the session
+
+
+class Overview(Request):
+    """The sessions, units, trials and labels in the data, and everything left out or assumed."""
+
+    analysis = "overview"
+    scope = "any"
+
+    def compute(self, context: Context) -> Result[Self]:
+        study = context.study
+        gathered = _Gathered(study)
+        with stage("Reading sessions"):
+            for index, source in enumerate(study.sources):
+                try:
+                    gathered.add(source, source.load())
+                except InputError as error:
+                    if len(study.sources) == 1:
+                        raise
+                    gathered.add_unreadable(source, error)
+                advance((index + 1) / len(study.sources))
+                if index % (1 + len(study.sources) // 25) == 0:
+                    context.publish(partial(gathered.result, self))
+        return gathered.result(self)
+
+
+@dataclass
+class _Gathered:
+    study: Study
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    labels: dict[str, list[pd.Series]] = field(default_factory=lambda: defaultdict(list))
+    events: Counter[str] = field(default_factory=Counter)
+    units: dict[str, pd.DataFrame] = field(default_factory=dict)
+    silences: dict[str, pd.DataFrame] = field(default_factory=dict)
+    sessions_by_note: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    unreadable: dict[str, str] = field(default_factory=dict)
+    credits: Counter[str] = field(default_factory=Counter)
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def add(self, source: Source, session: Session) -> None:
+        name = source.short_name
+        keys = {key: source.meta.get(key) for key in ("subject", "date", "context")}
+        self.rows.append({"session": name, **_as_texts(keys), **session_row(session)})
+        self.events.update(session.events)
+        self.credits.update([str(session.meta["credit"])] if "credit" in session.meta else [])
+        for label in session.labels:
+            self.labels[label].append(session.trials[label])
+        totals = None if session.activity is None else trial_totals(session)
+        for note in session_notes(session, totals):
+            self.sessions_by_note[note].append(name)
+        if totals is not None:
+            self.units[name] = units_table(session, totals)
+            if session.silences:
+                self.silences[name] = silences_table(session, totals)
+            if len(self.study.sources) == 1:
+                self.arrays = _rates_over_trials(totals)
+
+    def add_unreadable(self, source: Source, error: InputError) -> None:
+        self.unreadable[source.short_name] = str(error)
+        self.rows.append({"session": source.short_name, "holds": "cannot be read"})
+
+    def result(self, request: Any) -> Result:
+        single = len(self.study.sources) == 1
+        sessions = pd.DataFrame(self.rows).dropna(axis=1, how="all")
+        sessions = sessions.astype(
+            {name: "Int64" for name in ("units", "trials", "spikes") if name in sessions}
+        )
+        pooled = {label: _pooled(columns) for label, columns in self.labels.items()}
+        classes = {label: found for label, column in pooled.items() if (found := _class_counts(column))}
+        tables = {"sessions": sessions, "labels": _labels_table(pooled, classes)}
+        for name, by_session in (("units", self.units), ("silences", self.silences)):
+            if by_session:
+                tables[name] = next(iter(by_session.values())) if single else _stacked(by_session)
+        notes = [
+            *self.study.notes,
+            *(f"{name} cannot be read. {why}" for name, why in self.unreadable.items()),
+        ]
+        notes += [
+            note if single else f"{listing(names, 3)}: {note}"
+            for note, names in self.sessions_by_note.items()
+        ]
+        facts = {
+            "sessions": len(self.study.sources),
+            "unreadable": list(self.unreadable),
+            "description": self.study.description,
+            "credits": list(self.credits),
+            "events": list(self.events),
+            "class_counts": {label: list(map(list, found.items())) for label, found in classes.items()},
+        }
+        return Result(request, tables, notes, facts, self.arrays)
+
+
+def _as_texts(values: dict[str, Any]) -> dict[str, str | None]:
+    return {key: None if value is None else as_text(value) for key, value in values.items()}
+
+
+def _pooled(columns: list[pd.Series]) -> pd.Series:
+    column = pd.concat(columns, ignore_index=True)
+    # One session's numbers may be another's words.
+    return column.map(as_text, na_action="ignore") if column.dtype == object else column
+
+
+def _stacked(by_session: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """All sessions' rows, in the columns that are of one kind throughout."""
+    parts = [table.astype({"unit": "str"}).assign(session=name) for name, table in by_session.items()]
+    table = pd.concat(parts, ignore_index=True).select_dtypes(["number", "bool", "str"])
+    return table.loc[:, table.dtypes != "object"].set_index("session").reset_index()
+
+
+def _class_counts(column: pd.Series) -> dict[Any, int]:
+    if is_continuous(column) or column.nunique() > _MOST_CLASSES:
+        return {}
+    counts = column.value_counts().to_dict()
+    return {value: counts[value] for value in distinct(column)}
+
+
+def _labels_table(pooled: dict[str, pd.Series], classes: dict[str, dict[Any, int]]) -> pd.DataFrame:
+    rows = []
+    for label, column in pooled.items():
+        if label in classes:
+            values = listing((f"{as_text(value)} ({count:,})" for value, count in classes[label].items()), 6)
+        elif is_numeric(column) and column.count():
+            values = f"{column.min():g} to {column.max():g}, median {column.median():g}"
+        else:
+            values = listing(distinct(column), 4)
+        kind = counted(column.nunique(), *(("class", "classes") if label in classes else ("value",)))
+        rows.append((label, kind, values, int(column.isna().sum())))
+    return pd.DataFrame(rows, columns=["label", "has", "values (trials)", "missing"])
+
+
+def _rates_over_trials(totals: TrialTotals) -> dict[str, np.ndarray]:
+    """`rates_hz[unit, stretch]`, NaN where not observed, and each stretch's middle trial number."""
+    firsts = np.arange(0, len(totals.rows), -(-len(totals.rows) // _MOST_STRETCHES))
+    counts, seconds = (np.add.reduceat(values, firsts) for values in (totals.counts, totals.seconds))
+    numbers = np.add.reduceat(totals.rows + 1, firsts) / np.diff(np.r_[firsts, len(totals.rows)])
+    rates_hz = counts / np.where(seconds > 0, seconds, np.nan)
+    return {"rates_hz": rates_hz.T.astype(np.float32), "trial_numbers": numbers}

@@ -1,0 +1,148 @@
+"""What the data holds."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text, counted, listing
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.panel import Link, Panel, words
+from spikelens.dashboard.figures.plot import Plot, plain
+
+_MOST_LABELS = 6
+_NEXT = (("Responses", Link(page="psth")), ("Decode over time", Link(page="timecourse")))
+
+
+def contents(result: Result) -> Panel:
+    """A study's sessions; or one session's rates from its first trial to its last."""
+    sessions, facts = result.table, result.facts
+    credit = f"Data: {'; '.join(facts['credits'][:3])}." if facts["credits"] else ""
+    if "units" not in sessions:
+        return Panel("No session can be read" if not result.partial else "Reading sessions", table=sessions)
+    amounts = " and ".join(counted(int(sessions[f"{noun}s"].sum()), noun) for noun in ("unit", "trial"))
+    if facts["sessions"] > 1:
+        broken = f"; {len(facts['unreadable']):,} cannot be read" if facts["unreadable"] else ""
+        return Panel(
+            f"{counted(facts['sessions'], 'session')} with {amounts}{broken}",
+            table=sessions.drop(columns=["first_event_s", "last_event_s", "clock"]),
+            caption=" ".join(filter(None, [facts["description"], "Click a session to open it.", credit])),
+        )
+    only = sessions.iloc[0]
+    seconds = only["last_event_s"] - only["first_event_s"]
+    length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+    span = f" over {length}" if only["clock"] == "continuous" else ", each on its own clock"
+    about = f"It holds {only['holds']}. Events: {listing(facts['events'])}. {credit}"
+    if "rates_hz" not in result.arrays:
+        title = f"LFP alone, on {counted(int(only['trials']), 'trial')}{span}"
+        return Panel(title, table=sessions, caption=about, links=[("LFP", Link(page="lfp"))], height=110)
+    caption = f"Each unit's rate through the session, against its own mean. Click a unit to open it. {about}"
+    return Panel(amounts + span, _rates_over_session(result), caption=caption, links=_NEXT)
+
+
+def _rates_over_session(result: Result) -> Plot:
+    units, rates_hz = result.tables["units"], result.arrays["rates_hz"]
+    means_hz = units["rate_hz"].to_numpy()[:, None]
+    plot = Plot()
+    plot.axes.heatmap(
+        rates_hz / np.where(means_hz > 0, means_hz, 1),
+        result.arrays["trial_numbers"],
+        title="Rate ÷ the unit's mean",
+        limits=(0, 2),
+        centre=1,
+        hovertemplate="Trial %{x:.0f}: %{z:.2f} × the mean<extra></extra>",
+    )
+    plot.axes.x_axis("Trial, in recorded order")
+    plot.axes.y_axis("Unit", units["unit"].tolist(), autorange="reversed")
+    return plot
+
+
+def class_counts(result: Result) -> Panel:
+    varied = {label: pairs for label, pairs in result.facts["class_counts"].items() if len(pairs) > 1}
+    if not varied:
+        return Panel("No label has classes to tell apart", table=result.tables["labels"])
+    shown = list(varied)[:_MOST_LABELS]
+    columns = len(shown) if len(shown) < 4 else -(-len(shown) // 2)
+    rows = -(-len(shown) // columns)
+    plot = Plot(rows, columns, titles=shown, gaps=(0.07, 0.26), bargap=0.25)
+    for place, axes in enumerate(plot.cells):
+        if place >= len(shown):
+            axes.x_axis(visible=False)
+            axes.y_axis(visible=False)
+            continue
+        names, counts = zip(*varied[shown[place]], strict=True)
+        axes.bars(
+            range(len(names)),
+            counts,
+            colour=theme.colours(names),
+            labels=names,
+            meta=place,
+            hovertemplate="%{hovertext}: %{y:,} trials<extra></extra>",
+        )
+        axes.x_axis(names=names)
+        if len(names) <= 8:
+            axes.x_axis(tickvals=list(range(len(names))), ticktext=[plain(name) for name in names])
+        axes.y_axis("Trials" if place % columns == 0 else "")
+    fewest, label, name = min(
+        ((count, label, name) for label, pairs in varied.items() for name, count in pairs),
+        key=lambda one: one[0],
+    )
+    return Panel(
+        f"{counted(len(varied), 'label')} to decode; the smallest class, {label} {as_text(name)}, has "
+        f"{counted(fewest, 'trial')}",
+        plot,
+        caption="Trials per class. Click a label to decode it.",
+        height=60 + 170 * rows,
+    )
+
+
+def drawn_labels(result: Result) -> list[str]:
+    return [label for label, pairs in result.facts["class_counts"].items() if len(pairs) > 1][:_MOST_LABELS]
+
+
+def labels(result: Result) -> Panel:
+    table = result.tables["labels"]
+    incomplete = table["label"][table["missing"] > 0].tolist()
+    finding = f"values are missing in {listing(incomplete, 3)}" if incomplete else "no value is missing"
+    return Panel(f"{counted(len(table), 'label')}; {finding}", table=table, height=_fitting(table))
+
+
+def unit_rates(result: Result) -> Panel:
+    rates_hz = result.tables.get("units", pd.DataFrame({"rate_hz": []}))["rate_hz"].dropna().to_numpy()
+    firing = rates_hz[rates_hz > 0]
+    if not len(firing):
+        return Panel("No unit fires during the trials" if len(rates_hz) else "There are no units")
+    # Six bins to a decade, on whole decades.
+    decades = np.arange(np.floor(np.log10(firing.min())), np.floor(np.log10(firing.max())) + 2)
+    counts, edges = np.histogram(np.log10(firing), np.linspace(decades[0], decades[-1], 6 * len(decades) - 5))
+    plot = Plot(bargap=0.08)
+    ranges = [f"{10**low:.2g} to {10**high:.2g} Hz" for low, high in pairwise(edges)]
+    plot.axes.bars(
+        edges[:-1] + 1 / 12, counts, labels=ranges, hovertemplate="%{hovertext}: %{y}<extra></extra>"
+    )
+    plot.axes.x_axis("Mean rate (Hz)", tickvals=decades, ticktext=[f"{10**power:g}" for power in decades])
+    plot.axes.y_axis("Units")
+    silent = f"; {counted(len(rates_hz) - len(firing), 'unit')} silent" if len(firing) < len(rates_hz) else ""
+    return Panel(f"The median unit fires at {np.median(rates_hz):.3g} Hz{silent}", plot)
+
+
+def silences(result: Result) -> Panel:
+    table = result.tables.get("silences")
+    caption = "A silence far longer than a unit's rate allows often means that the recording lost it."
+    if table is None:
+        return Panel("No unit falls silent for long", caption=caption)
+    whose = table.drop_duplicates([name for name in ("session", "unit") if name in table])["unit"]
+    subject = whose.iloc[0] if len(whose) == 1 else counted(len(whose), "unit")
+    verb = "falls" if len(whose) == 1 and subject != "all units" else "fall"
+    return Panel(
+        f"{words(subject) if subject == 'all units' else subject} {verb} silent for long",
+        table=table.dropna(axis=1, how="all"),
+        caption=f"{caption} Analyses count that time as recorded unless it is left out.",
+        links=[("Leave the silences out", Link({"drop_silences": True}, page="psth"))],
+        height=_fitting(table),
+    )
+
+
+def _fitting(table: pd.DataFrame) -> int:
+    return min(300, 56 + 34 * max(1, len(table)))
