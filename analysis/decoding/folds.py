@@ -15,7 +15,7 @@ Scheme = Literal["contiguous", "stratified", "random"]
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """Trial `t` is tested in fold `index[repeat, t]`. Only random folds have more than one repeat."""
+    """Trial `t` is tested in fold `index[repeat, t]`."""
 
     index: np.ndarray
     scheme: Scheme | Literal["column"]
@@ -63,7 +63,7 @@ def rank_within(codes: np.ndarray) -> np.ndarray:
 def assign(
     codes: np.ndarray,
     count: int,
-    scheme: Scheme,
+    scheme: str,
     by_class: bool,
     groups: np.ndarray | None = None,
     repeats: int = 1,
@@ -80,7 +80,7 @@ def assign(
         return index
 
     if scheme != "random":
-        return cut(np.arange(len(codes)))[None]
+        return np.tile(cut(np.arange(len(codes))), (repeats, 1))
     rng = np.random.default_rng([seed, 1])
     group = np.arange(len(codes)) if groups is None else pd.factorize(groups)[0]
     return np.array([cut(np.argsort(rng.permutation(group.max() + 1)[group])) for _ in range(repeats)])
@@ -125,6 +125,7 @@ def make_folds(
     count = min(folds, int(sizes.min()))
     notes = [f"Used {count} folds instead of {folds}, since class {rarest}."] if count < folds else []
     by_class = scheme == "stratified"
+    repeats = repeats if scheme == "random" else 1
     index = assign(codes, count, scheme, by_class, groups, repeats, seed)
     if not by_class and (missing := left_out(index)):
         notes.append(f"Folds are stratified: {scheme} ones would leave {listing(missing)} out of training.")

@@ -1,0 +1,85 @@
+"""One cross-validation, spelt out: the labels, and the rows that train and test in each split."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+_MOST_PARTS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    train: np.ndarray  # rows, rising
+    test: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Several labellings can share the splits: the real labels, or a batch of permutations."""
+
+    labels: np.ndarray  # [labelling, trial]: class codes, or the values to regress
+    classes: int  # 0 for a regression
+    splits: Sequence[Split]
+    truth: np.ndarray | None = None  # like `labels`, where predictions are scored against something else
+    weights: np.ndarray | None = None  # [trial], in the score
+    groups: np.ndarray | None = None  # [trial], kept whole by any folds cut inside a training set
+    # [trial, feature]: the real trial that each value is taken from, where trials are pieced together.
+    donors: np.ndarray | None = None
+
+    @cached_property
+    def parts(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """Sets of rows, and [split, part]: which of them make up each training set.
+
+        With ordinary folds the parts are the folds, so each trial is summed once and not once per split.
+        """
+        trains = np.zeros((len(self.splits), self.labels.shape[1]), bool)
+        for trained, split in zip(trains, self.splits, strict=True):
+            trained[split.train] = True
+        if len(trains) <= _MOST_PARTS:
+            patterns, part = np.unique(2 ** np.arange(len(trains)) @ trains, return_inverse=True)
+            if np.count_nonzero(patterns) <= 2 * len(trains):
+                rows = [np.flatnonzero(part == each) for each in np.flatnonzero(patterns)]
+                return rows, trains[:, [each[0] for each in rows]].astype(np.float32)
+        return [split.train for split in self.splits], np.eye(len(trains), dtype=np.float32)
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        """float32 [labelling × class, trial]: 1 where the trial is of that class."""
+        members = self.labels[:, None] == np.arange(self.classes)[:, None]
+        return members.reshape(-1, self.labels.shape[1]).astype(np.float32)
+
+    @cached_property
+    def class_sizes(self) -> np.ndarray:
+        """float32 [split, labelling, class]: the training trials."""
+        rows, in_training = self.parts
+        sizes = in_training @ np.array([self.members[:, as_index(part)].sum(axis=1) for part in rows])
+        return sizes.reshape(len(self.splits), -1, self.classes)
+
+    @property
+    def fewest_training(self) -> int:
+        """The fewest training trials of any class in any split."""
+        if not self.splits or not self.classes:
+            return min((len(split.train) for split in self.splits), default=0)
+        return int(self.class_sizes.min())
+
+    def arrange(self, features: np.ndarray) -> np.ndarray:
+        """[cell, real trial, feature] as [cell, trial of this plan, feature]."""
+        if self.donors is None:
+            return features
+        width = features.shape[2]
+        return features.reshape(len(features), -1).take(self.donors * width + np.arange(width), axis=1)
+
+
+def as_index(rows: np.ndarray) -> slice | np.ndarray:
+    """Rising rows as a slice if they have no gap, which NumPy reads without a copy."""
+    return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
+
+
+def splits_of(
+    fold: np.ndarray, trainable: np.ndarray | bool = True, testable: np.ndarray | bool = True
+) -> list[Split]:
+    """Each fold is tested, and all the others train."""
+    held_out = (fold == each for each in range(fold.max() + 1))
+    return [Split(np.flatnonzero(~held & trainable), np.flatnonzero(held & testable)) for held in held_out]

@@ -1,0 +1,93 @@
+"""Pseudo-populations: trials pieced together from sessions that were not recorded at the same time.
+
+Each session's real trials are split into folds first. A pseudo-trial then takes one trial of its own
+condition and fold from every session, and no real trial is used twice.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from spikelens.analysis.decoding.design import Sampling, balancing_weights, shuffled_within
+from spikelens.analysis.decoding.folds import rank_within, stratified
+from spikelens.analysis.decoding.nulls import Nulls
+from spikelens.analysis.decoding.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class PseudoDesign:
+    """The real trials of all sessions stand in one row. Trials of one `setting` differ only in class."""
+
+    session: np.ndarray  # [real trial], rising
+    labels: np.ndarray  # [real trial]
+    setting: np.ndarray  # [real trial]
+    groups: np.ndarray | None  # [real trial], distinct between sessions
+    trainable: np.ndarray  # [setting]
+    testable: np.ndarray  # [setting]
+    strata: np.ndarray | None  # [setting]
+    classes: int
+    folds: int
+    most_per_fold: int | None  # pseudo-trials of one class and setting
+    repeats: int
+    sampling: Sampling
+    feature_session: np.ndarray  # [feature]
+    shuffled_units: np.ndarray | None = None  # [feature], if a session's units are not to stay together
+
+    shares_splits = False
+
+    @cached_property
+    def _orders(self) -> list[np.ndarray]:
+        """For each repeat, the order in which the real trials are drawn."""
+        rng = np.random.default_rng([self.sampling.seed, 6])
+        return [rng.permutation(len(self.session)) for _ in range(self.repeats)]
+
+    def plans(self, sources: np.ndarray | None = None) -> list[Plan]:
+        labels = self.labels if sources is None else self.labels[sources[0]]
+        sessions, conditions = self.session[-1] + 1, len(self.trainable) * self.classes
+        condition = self.setting * self.classes + labels
+        fold = stratified(self.session * conditions + condition, self.folds, self.groups)
+        slots = self.folds * conditions
+        slot = fold * conditions + condition
+        cell = self.session * slots + slot
+        drawn = np.bincount(cell, minlength=sessions * slots).reshape(sessions, slots).min(axis=0)
+        drawn = drawn.clip(max=self.most_per_fold)
+        pseudo_fold, pseudo_condition = np.divmod(np.repeat(np.arange(slots), drawn), conditions)
+        setting, codes = np.divmod(pseudo_condition, self.classes)
+        if not len(codes):
+            return [Plan(codes[None], self.classes, [])]
+        trainable, testable = self.trainable[setting], self.testable[setting]
+        strata = None if self.strata is None else self.strata[setting]
+        weights = None if strata is None else balancing_weights(codes, strata, testable)
+        first_row, first_trial = np.cumsum(drawn) - drawn, np.searchsorted(self.session, np.arange(sessions))
+        plans = []
+        for repeat, order in enumerate(self._orders):
+            rank = rank_within(cell[order])
+            used = rank < drawn[slot[order]]
+            trial, session = order[used], self.session[order[used]]
+            donors = np.empty((len(codes), sessions), np.int64)
+            donors[first_row[slot[trial]] + rank[used], session] = trial - first_trial[session]
+            donors = donors[:, self.feature_session]
+            if self.shuffled_units is not None:
+                rng = np.random.default_rng([self.sampling.seed, 5, repeat])
+                alike = pseudo_fold * conditions + pseudo_condition
+                donors = np.take_along_axis(donors, shuffled_within(alike, self.shuffled_units, rng), axis=0)
+            splits = self.sampling.splits(pseudo_fold, codes, trainable, testable, strata, repeat)
+            plans.append(Plan(codes[None], self.classes, splits, None, weights, pseudo_fold, donors))
+        return plans
+
+
+def joint_nulls(each: Sequence[Nulls], sizes: Sequence[int]) -> Nulls:
+    """Every session's labels are rearranged by its own nulls. One that has no shift is shuffled instead."""
+    if untestable := [nulls for nulls in each if not len(nulls)]:
+        return untestable[0]
+    offsets = np.cumsum(sizes) - sizes
+
+    def draw(kind: int, part: slice, rng: np.random.Generator) -> np.ndarray:
+        draws = [list(nulls.kinds.values())[min(kind, len(nulls.kinds) - 1)] for nulls in each]
+        return np.hstack([one(part, rng) + offset for one, offset in zip(draws, offsets, strict=True)])
+
+    names = max((nulls.kinds for nulls in each), key=len)
+    kinds = {name: partial(draw, kind) for kind, name in enumerate(names)}
+    return Nulls(dict(kinds), each[0].permutations, each[0].seed)

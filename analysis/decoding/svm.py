@@ -1,0 +1,116 @@
+"""Support-vector machines: scikit-learn's solver, on a kernel matrix that C values and labellings share."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from typing import Literal
+
+import numpy as np
+
+from spikelens.analysis.decoding.closed_form import dot
+from spikelens.analysis.decoding.training import Training
+
+KernelName = Literal["linear", "poly", "rbf"]
+DEGREE = 3
+EPSILON = 0.1  # of the regression's tube, in standard deviations of the training targets
+# A huge C on classes that overlap could otherwise run for hours, out of reach of cancelling.
+_MOST_ITERATIONS = 1_000_000
+
+
+def svm(
+    training: Training,
+    test: np.ndarray,
+    C: float = 1.0,
+    gamma: float | None = None,
+    kernel: KernelName = "rbf",
+) -> np.ndarray:
+    """With balanced class weights, or as a regression. `gamma` is 1 / features unless given."""
+    return next(svm_grid(training, test, [C], [gamma], kernel))
+
+
+def svm_grid(
+    training: Training,
+    test: np.ndarray,
+    C_values: Sequence[float],
+    gammas: Sequence[float | None],
+    kernel: KernelName = "rbf",
+) -> Iterator[np.ndarray]:
+    """The evidence for each gamma in turn, and within it for each of the rising `C_values`."""
+    scaled = training.centred if kernel == "rbf" else training.scaled
+    train = scaled(training.features)
+    both = np.concatenate([train, scaled(test)], axis=1)
+    if kernel != "rbf" or max(C_values) > 100:
+        both = both.astype(np.float64)  # a large C magnifies the kernel's rounding error
+    products = both @ both[:, : training.size].mT
+    if kernel == "rbf":
+        halves = 0.5 * dot(both, both)
+        products -= halves
+        products -= halves[:, : training.size].mT
+    fit = _classify if training.classes else _regress
+    for gamma in gammas:
+        shape = (len(C_values), len(test), len(training.labels), max(training.classes, 1), test.shape[1])
+        evidence = np.zeros(shape)
+        for cell, of_cell in enumerate(products):
+            matrix = _kernel_matrix(of_cell, kernel, gamma or 1 / test.shape[2])
+            for labelling, labels in enumerate(training.labels):
+                bounded = True
+                for index, C in enumerate(C_values):
+                    out = evidence[index, cell, labelling]
+                    if bounded:
+                        bounded = fit(matrix[: training.size], matrix[training.size :], labels, C, out)
+                    else:  # with no multiplier at its bound, a larger C has the same solution
+                        out[:] = evidence[index - 1, cell, labelling]
+        yield from evidence
+
+
+def _kernel_matrix(products: np.ndarray, kernel: KernelName, gamma: float) -> np.ndarray:
+    """For the RBF kernel, `products` holds −½ of the squared distances."""
+    if kernel == "rbf":
+        return np.exp(np.clip(products * (2 * gamma), -60, 0)).astype(np.float64, copy=False)
+    return products if kernel == "linear" else (gamma * products) ** DEGREE
+
+
+def _solve(matrix: np.ndarray, targets: np.ndarray, **settings: object) -> tuple[np.ndarray, ...]:
+    """Support rows, their number per class, multipliers and intercepts.
+
+    `SVC.fit` wraps this call in checks that take as long as a small fit, and hold the GIL.
+    """
+    from sklearn.svm import _libsvm
+
+    _libsvm.set_verbosity_wrap(0)
+    support, _, per_class, multipliers, intercepts, *_ = _libsvm.fit(
+        matrix, targets.astype(np.float64), kernel="precomputed", max_iter=_MOST_ITERATIONS, **settings
+    )
+    return support, per_class, multipliers, intercepts
+
+
+def _classify(
+    matrix: np.ndarray, with_test: np.ndarray, labels: np.ndarray, C: float, out: np.ndarray
+) -> bool:
+    """Fill `out` [class, test] with the margin, or the votes of all pairs. Says if a bound was reached."""
+    present, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(present) < 2:
+        return False
+    weights = len(labels) / (len(present) * sizes)
+    support, per_class, multipliers, intercepts = _solve(matrix, labels, C=C, class_weight=weights)
+    if len(present) == 2:
+        out[present[1]] = -(with_test[:, support] @ multipliers[0] + intercepts[0])
+    else:
+        # Row j of a class's multipliers is for its contest with the j-th of the other classes.
+        members = np.split(np.arange(len(support)), np.cumsum(per_class)[:-1])
+        pulls = np.array([multipliers[:, each] @ with_test[:, support[each]].T for each in members])
+        first, second = np.array(list(combinations(range(len(present)), 2))).T
+        first_wins = pulls[first, second - 1] + pulls[second, first] + intercepts[:, None] > 0
+        winners = present[np.where(first_wins, first[:, None], second[:, None])]
+        np.add.at(out, (winners, np.arange(out.shape[1])), 1)
+    return bool((np.abs(multipliers) >= (1 - 1e-9) * C * weights[labels[support]]).any())
+
+
+def _regress(
+    matrix: np.ndarray, with_test: np.ndarray, values: np.ndarray, C: float, out: np.ndarray
+) -> bool:
+    """The targets are z-scored, so that C and the tube mean the same in any unit."""
+    mean, spread = values.mean(), values.std() or 1.0
+    targets = (values - mean) / spread
+    support, _, multipliers, intercepts = _solve(matrix, targets, svm_type=3, C=C, epsilon=EPSILON)
+    out[0] = mean + spread * (with_test[:, support] @ multipliers[0] + intercepts[0])
+    return bool((np.abs(multipliers) >= (1 - 1e-9) * C).any())

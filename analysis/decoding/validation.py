@@ -1,0 +1,134 @@
+"""Running a classifier over cells, splits and permutations, in chunks on the thread pool."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from spikelens.analysis.decoding.design import Design
+from spikelens.analysis.decoding.metrics import Metric
+from spikelens.analysis.decoding.nulls import Nulls
+from spikelens.analysis.decoding.plan import Plan
+from spikelens.analysis.decoding.tally import Tally
+from spikelens.analysis.decoding.training import Block, Classifier, Scale, Training
+from spikelens.analysis.work import THREADS, chunks, parallel_map, stage
+
+_CHUNK_VALUES = 1_500_000  # what a task touches stays in the processor's cache
+_BATCH_VALUES = 10_000_000
+_LABELLINGS, _FITTED_LABELLINGS = 400, 8  # in a batch, whatever the number of permutations
+
+
+@dataclass(frozen=True)
+class Decoder:
+    classifier: Classifier
+    metric: Metric
+    scale: Scale = "zscore"
+    iterative: bool = False  # each cell and labelling costs a fit of its own
+
+    def trainings(self, features: np.ndarray, plan: Plan) -> list[Training]:
+        """Each split's training set, for features [cell, trial, feature]."""
+        scale = self.scale
+        if callable(scale) and plan.donors is not None:
+            scale = partial(_of_donors, scale, plan.donors)
+        return list(Block(plan.arrange(features), plan, scale))
+
+    def tally(self, features: np.ndarray, plan: Plan) -> Tally:
+        """One whole cross-validation."""
+        tally = Tally(plan, len(features), self.metric)
+        each = parallel_map if self.iterative else map
+        evidence = each(lambda fit: self.classifier(fit, fit.held_out), self.trainings(features, plan))
+        for split, of_split in enumerate(evidence):
+            tally.add(split, of_split)
+        return tally
+
+    def cell_chunks(self, features: np.ndarray, plan: Plan) -> list[slice]:
+        cells, trials, width = features.shape
+        size = _CHUNK_VALUES // (trials * width + len(plan.labels) * _values_per_labelling(features, plan))
+        if self.iterative:
+            size = min(size, 4 // len(plan.labels))
+        elif features.size > _CHUNK_VALUES / 8:
+            size = min(size, -(-cells // THREADS))
+        return chunks(cells, size)
+
+
+def _of_donors(scale: Callable[[Any], np.ndarray], donors: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return scale((donors[rows], np.arange(donors.shape[1])))
+
+
+def _values_per_labelling(features: np.ndarray, plan: Plan) -> int:
+    return max(plan.classes, 1) * (features.shape[1] + len(plan.splits) * features.shape[2])
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Of the real labels. Cells that are still to come have the score NaN."""
+
+    scores: np.ndarray  # [cell], the mean over repeats
+    confusion: np.ndarray  # [cell, true, predicted], the mean over repeats
+    predicted: np.ndarray  # [cell, trial] in the first repeat: class codes or values; NaN if not tested
+
+
+def cross_validate(
+    features: np.ndarray,
+    plans: Sequence[Plan],
+    decoder: Decoder,
+    on_progress: Callable[[Outcome], None] | None = None,
+) -> Outcome:
+    """Score every cell of `features` [cell, trial, feature] under `design.plans()`."""
+    cells, classes = len(features), plans[0].classes
+    outcome = Outcome(
+        np.full(cells, np.nan),
+        np.zeros((cells, classes, classes)),
+        np.full((cells, plans[0].labels.shape[1]), np.nan, np.float32),
+    )
+
+    def score(part: slice) -> tuple[np.ndarray, ...]:
+        tallies = [decoder.tally(features[part], plan) for plan in plans]
+        scores = sum(tally.scores()[:, 0] for tally in tallies) / np.float64(len(plans))
+        confusion = sum(tally.confusion[:, 0] for tally in tallies) / np.float64(len(plans))
+        return np.asarray(scores), np.asarray(confusion), tallies[0].predicted
+
+    parts = decoder.cell_chunks(features, plans[0])
+    for part, scored in zip(parts, parallel_map(score, parts), strict=True):
+        outcome.scores[part], outcome.confusion[part], outcome.predicted[part] = scored
+        if on_progress is not None and part.stop < cells:
+            on_progress(outcome)
+    return outcome
+
+
+def null_maxima(
+    features: np.ndarray,
+    design: Design,
+    nulls: Nulls,
+    decoder: Decoder,
+    score: Callable[[slice, Plan], np.ndarray] | None = None,
+) -> np.ndarray:
+    """[permutation]: the best score when the whole cross-validation is rerun with those labels.
+
+    `score` gives [anything, labelling] for some cells under a plan; by default, those cells' own scores.
+    """
+    if not len(nulls):
+        return np.empty(0)
+    score = score or (lambda part, plan: decoder.tally(features[part], plan).scores())
+
+    def best(task: tuple[int, list[Plan], slice]) -> np.ndarray:
+        _, plans, part = task
+        if not all(plan.splits for plan in plans):
+            return np.full(1, np.inf)  # labels that cannot be cross-validated count against significance
+        return np.mean([score(part, plan) for plan in plans], axis=0).max(axis=0)
+
+    size = _FITTED_LABELLINGS
+    if design.shares_splits and not decoder.iterative:
+        size = min(_LABELLINGS, max(1, _BATCH_VALUES // _values_per_labelling(features, design.plans()[0])))
+    maxima = np.full(len(nulls), -np.inf)
+    for rows, batch in zip(chunks(len(nulls), size), nulls.batches(size), strict=True):
+        runs = [design.plans(sources) for sources in ([batch] if design.shares_splits else batch[:, None])]
+        parts = decoder.cell_chunks(features, runs[0][0])
+        tasks = [(rows.start + run, plans, part) for run, plans in enumerate(runs) for part in parts]
+        with stage(None, rows.start / len(nulls), rows.stop / len(nulls)):
+            for (first, _, _), bests in zip(tasks, parallel_map(best, tasks), strict=True):
+                so_far = maxima[first : first + len(bests)]
+                np.maximum(so_far, bests, out=so_far)
+    return maxima

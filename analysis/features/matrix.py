@@ -1,0 +1,110 @@
+"""What a decoder reads: for each cell, such as a time window, a matrix of trials × features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from spikelens.analysis import settings
+from spikelens.analysis.data.activity import SpikeTrains
+from spikelens.analysis.features.normalisation import Baseline, measure_baseline
+from spikelens.analysis.features.selection import Selection
+from spikelens.analysis.features.smoothing import Kernel, smoothed_counts
+from spikelens.analysis.features.windows import Windows
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    values: np.ndarray  # [cell, trial, feature], float32 or float64
+    units: np.ndarray  # [feature]: its unit's place in the selection, or −1 if it is no unit's
+    are_counts: bool = True
+    baseline: Baseline | None = None  # [trial, feature], in the values' own unit
+    notes: tuple[str, ...] = ()
+
+    def with_baseline(self, selection: Selection, range_ms: tuple[float, float], length_s: float) -> Self:
+        """For baseline division of counts in windows of `length_s`. Other features are left undivided."""
+        measured = measure_baseline(selection, *range_ms)
+        before, whole = (
+            np.where(self.units >= 0, rates_hz[:, self.units] * length_s, np.nan)
+            for rates_hz in (measured.before_hz, measured.range_hz)
+        )
+        return replace(self, baseline=Baseline(before, whole, ()), notes=(*self.notes, *measured.notes))
+
+
+def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None = None) -> Features:
+    """One cell a window, and one feature a unit.
+
+    A unit with no spike in the whole session is no feature, so that it changes no score.
+    """
+    firing = _ever_fires(selection)
+    counts = smoothed_counts(selection.keep_units(firing), windows, kernel or Kernel())
+    return Features(np.ascontiguousarray(counts.transpose(2, 0, 1)), np.flatnonzero(firing))
+
+
+def _ever_fires(selection: Selection) -> np.ndarray:
+    activity = selection.session.activity
+    assert activity is not None
+    if isinstance(activity, SpikeTrains):
+        firing = np.diff(activity.offsets)[selection.units] > 0
+    else:
+        firing = activity.counts.max(axis=0).any(axis=1)[selection.units]
+    return firing if firing.any() else ~firing
+
+
+def with_history(features: Features, earlier: int) -> Features:
+    """Each cell also gets the features of so many cells before it; the first cells, which lack them, go."""
+    if not earlier:
+        return features
+    _check_size(features.values.size * (earlier + 1))
+    cells = len(features.values) - earlier
+    values = np.concatenate([features.values[lag : lag + cells] for lag in range(earlier + 1)], axis=2)
+    return replace(features, values=values, units=np.tile(features.units, earlier + 1))
+
+
+def as_one_cell(features: Features) -> Features:
+    """All cells' features together, such as units × bins."""
+    cells, trials, _ = features.values.shape
+    values = features.values.transpose(1, 0, 2).reshape(1, trials, -1)
+    return replace(features, values=values, units=np.tile(features.units, cells))
+
+
+def with_covariate(features: Features, covariate: np.ndarray) -> Features:
+    """One more feature, [trial], that is the same in every cell."""
+    column = np.broadcast_to(covariate[:, None], (*features.values.shape[:2], 1))
+    values = np.concatenate([features.values, column], axis=2, dtype=features.values.dtype)
+    return replace(features, values=values, units=np.r_[features.units, -1], are_counts=False)
+
+
+def side_by_side(parts: Sequence[Features]) -> Features:
+    """The features of several sessions or signals, with their units numbered on. Short ones are padded."""
+    trials, units = max(part.values.shape[1] for part in parts), []
+    _check_size(trials * sum(part.values[:, 0].size for part in parts))
+
+    def joined(arrays: Sequence[np.ndarray]) -> np.ndarray:
+        shape = (*arrays[0].shape[:-2], trials, sum(array.shape[-1] for array in arrays))
+        out, start = np.zeros(shape, np.result_type(*{array.dtype for array in arrays})), 0
+        for array in arrays:
+            out[..., : array.shape[-2], start : start + array.shape[-1]] = array
+            start += array.shape[-1]
+        return out
+
+    first = 0
+    for part in parts:
+        units.append(np.where(part.units < 0, -1, part.units + first))
+        first += part.units.max() + 1
+    baseline = None
+    if baselines := [part.baseline for part in parts if part.baseline is not None]:
+        before, whole = [each.before_hz for each in baselines], [each.range_hz for each in baselines]
+        baseline = Baseline(joined(before), joined(whole), ())
+    return Features(
+        joined([part.values for part in parts]),
+        np.concatenate(units),
+        all(part.are_counts for part in parts),
+        baseline,
+        tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+    )
+
+
+def _check_size(values: int) -> None:
+    settings.CELLS.check(values, "Trials × features × windows", "Use longer steps or fewer units")

@@ -1,0 +1,67 @@
+"""One decoding score for the whole range."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.decoding import DecodingRequest
+from spikelens.analysis.requests.fields import DURATIONS_MS, param
+from spikelens.analysis.requests.problem import Problem, Scored
+from spikelens.analysis.requests.result import Result
+
+
+class DecodeRequest(DecodingRequest):
+    """How well the label can be read from all units over one range, and which classes are confused."""
+
+    analysis = "decode"
+    scope = "any"
+
+    bin_ms: float | None = param(
+        None,
+        "Bin",
+        "Each unit gives one feature a bin; by default the whole range is one bin.",
+        unit="ms",
+        ge=0.1,
+        le=86_400_000,
+        slider=DURATIONS_MS,
+    )
+
+    def pose(self, context: Context) -> Problem:
+        length_s = self.bins(self.bin_ms).length_s[0]
+        return self.problem(context, lambda selection: self.read_range(selection, self.bin_ms), length_s)
+
+    def compute(self, context: Context) -> Result[Self]:
+        problem, bins = self.pose(context), self.bins(self.bin_ms)
+        covered = Windows(bins.starts[:1], bins.stops[-1:])
+
+        def as_result(scored: Scored) -> Result[Self]:
+            tables = {"score": problem.table(covered, scored), **_details(problem, scored)}
+            return Result(self, tables, problem.notes, {**problem.facts, "threshold": scored.threshold})
+
+        return problem.solve(context, as_result)
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        bins = f" Each unit gave one feature for every {self.bin_ms:g} ms." if self.bin_ms else ""
+        return super().methods_text(facts) + bins
+
+
+def _details(problem: Problem, scored: Scored) -> dict[str, pd.DataFrame]:
+    """The predictions of the first repeat, and the confusion table. A pseudo-trial has the row −1."""
+    tested = np.flatnonzero((fold := problem.fold) >= 0)
+    rows = np.full(len(tested), -1) if problem.selection is None else problem.selection.rows[tested]
+    true, predicted = problem.truth[tested], scored.outcome.predicted[0, tested]
+    place = {"row": rows, "fold": fold[tested]}
+    if not problem.plans[0].classes:
+        return {"predictions": pd.DataFrame({**place, "true": true, "predicted": predicted})}
+    names, confusion = pd.Index(problem.facts["classes"]).array, scored.outcome.confusion[0]
+    named = {"true": names.take(true), "predicted": names.take(predicted.astype(np.int64))}
+    row, column = np.indices(confusion.shape).reshape(2, -1)
+    cells = {"true": names.take(row), "predicted": names.take(column), "trials": confusion.ravel()}
+    return {
+        "predictions": pd.DataFrame({**place, **named}, copy=False),
+        "confusion": pd.DataFrame(cells, copy=False),
+    }

@@ -1,0 +1,67 @@
+"""The support-vector machine's score over a grid of C and gamma."""
+
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.methods.decode import DecodeRequest
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.fields import Numbers, param
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.work import stage
+
+Axis = Annotated[Numbers, Field(max_length=64)]
+_UNUSED: dict[str, Any] = {"place": "hidden"}
+
+
+class GridRequest(DecodeRequest):
+    """How a support-vector machine's cross-validated score depends on C and gamma."""
+
+    analysis = "grid"
+
+    classifier: Literal["svm", "svr"] = param("svm", "Classifier", "Classes, or a regression of a number.")
+    C_values: Axis = param(
+        tuple(2.0**power for power in range(-5, 16, 2)), "C values", "The costs of a training error."
+    )
+    gamma_values: Axis = param(
+        tuple(2.0**power for power in range(-15, 6, 2)),
+        "Gamma values",
+        "The kernel's inverse squared widths.",
+    )
+    kernel: Literal["poly", "rbf"] = param("rbf", "Kernel", "Cubic or Gaussian.")
+    C: float = param(1.0, "C", "Not used: see C_values.", **_UNUSED)
+    gamma: float | None = param(None, "Gamma", "Not used: see gamma_values.", **_UNUSED)
+    tune: bool = param(False, "Nested selection", "Not used: every pair is scored.", **_UNUSED)
+    permutations: int | None = param(0, "Permutations", "Not used: the map is not tested.", **_UNUSED)
+
+    def compute(self, context: Context) -> Result[Self]:
+        C_values, gammas = sorted(set(self.C_values)), sorted(set(self.gamma_values))
+        for field, values in (("C_values", C_values), ("gamma_values", gammas)):
+            if values[0] < 1e-9 or values[-1] > 1e9:
+                raise InputError(f"{field}: every value must lie between 1e-9 and 1e9.")
+        problem = self.replace(permutations=0, tune=False).pose(context)
+        candidates, decoder = self.svm_candidates(C_values, gammas, problem.features), problem.decoder
+        scores = []
+        for repeat, plan in enumerate(problem.plans):
+            with stage("Fitting the grid", repeat / len(problem.plans), (repeat + 1) / len(problem.plans)):
+                tallies = candidates.tallies(decoder.trainings(problem.features.values, plan), decoder.metric)
+            scores.append([tally.scores().item() for tally in tallies])
+        table = pd.DataFrame(
+            {
+                "C": np.tile(C_values, len(gammas)),
+                "gamma": np.repeat(gammas, len(C_values)),
+                "score": np.mean(scores, axis=0),
+                "chance": problem.facts["chance"],
+            }
+        )
+        note = "The best cell's score is optimistic, since it was chosen on the trials that test it."
+        return Result(self, {"scores": table}, [*problem.notes, note], problem.facts)
+
+    def describe_classifier(self) -> str:
+        return (
+            f"{self.label} was decoded by a support-vector machine with the {self.kernel} kernel, for "
+            f"{len(self.C_values)} values of C and {len(self.gamma_values)} of gamma."
+        )

@@ -1,0 +1,81 @@
+"""A decoding problem, ready to run: features, design, nulls and decoder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.decoding.design import Design
+from spikelens.analysis.decoding.nulls import ALPHA, Nulls
+from spikelens.analysis.decoding.plan import Plan
+from spikelens.analysis.decoding.validation import Decoder, Outcome, cross_validate, null_maxima
+from spikelens.analysis.features.matrix import Features
+from spikelens.analysis.features.selection import Selection
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.work import stage
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    outcome: Outcome
+    p: np.ndarray  # [cell], corrected over cells; NaN with no test, or before it is done
+    threshold: float | None = None  # the score to exceed for p ≤ 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    features: Features
+    design: Design
+    plans: list[Plan]  # of the real labels, one a repeat
+    nulls: Nulls
+    decoder: Decoder
+    facts: dict[str, Any]
+    notes: list[str]
+    selection: Selection | None  # None for a pseudo-population
+
+    @property
+    def truth(self) -> np.ndarray:
+        """[trial]: the class codes or values that predictions are scored against."""
+        plan = self.plans[0]
+        return np.asarray((plan.labels if plan.truth is None else plan.truth)[0])
+
+    @property
+    def fold(self) -> np.ndarray:
+        """[trial]: the split that tests it in the first repeat, or −1."""
+        fold = np.full(len(self.truth), -1)
+        for index, split in enumerate(self.plans[0].splits):
+            fold[split.test] = index
+        return fold
+
+    def solve(self, context: Context, as_result: Callable[[Scored], Result[Any]]) -> Result[Any]:
+        """The scores are published as they come, and the test of significance follows."""
+        values = self.features.values
+
+        def publish(outcome: Outcome) -> None:
+            context.publish(lambda: as_result(Scored(outcome, np.full(len(values), np.nan))))
+
+        share = 0.1 if len(self.nulls) else 1.0
+        with stage("Decoding", 0, share):
+            outcome = cross_validate(values, self.plans, self.decoder, publish)
+        if len(self.nulls):
+            publish(outcome)
+        with stage("Testing against rearranged labels", share, 1):
+            maxima = null_maxima(values, self.design, self.nulls, self.decoder)
+        return as_result(
+            Scored(outcome, self.nulls.p_values(outcome.scores, maxima), self.nulls.threshold(maxima))
+        )
+
+    def table(self, windows: Windows, scored: Scored) -> pd.DataFrame:
+        chance = np.full(len(windows), self.facts["chance"])
+        columns = [windows.start_ms, windows.stop_ms, scored.outcome.scores, chance, scored.p]
+        return pd.DataFrame(np.column_stack(columns), columns=["start_ms", "stop_ms", "score", "chance", "p"])
+
+
+def significant_runs(p: np.ndarray) -> np.ndarray:
+    """int [run, 2]: the first and last cell of each unbroken run with p ≤ 0.05."""
+    edges = np.flatnonzero(np.diff(np.r_[False, p <= ALPHA, False]))
+    return edges.reshape(-1, 2) - [0, 1]

@@ -1,0 +1,50 @@
+"""The map of scores over C and gamma."""
+
+import numpy as np
+
+from spikelens.analysis.methods.decode import DecodeRequest
+from spikelens.analysis.methods.grid import GridRequest
+from spikelens.analysis.requests.result import Result
+from spikelens.dashboard.figures.panel import Link, Panel
+from spikelens.dashboard.figures.plot import Plot
+
+
+def _name(value: float) -> str:
+    """Powers of two as such, since grids are made of them."""
+    power = np.log2(value)
+    raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+    return f"2{raised}" if power.is_integer() else f"{value:g}"
+
+
+def decode_link(result: Result[GridRequest], **settings: object) -> Link:
+    """The same decoding on its own page, with other settings."""
+    own = result.request.derive(DecodeRequest, permutations=None).parameters()
+    return Link({**own, **settings}, page="decode")
+
+
+def score_map(result: Result[GridRequest]) -> Panel:
+    table, chance = result.table, result.facts["chance"]
+    scores = table.pivot(index="gamma", columns="C", values="score")
+    best = table.loc[table["score"].idxmax()]
+    plot = Plot()
+    axes = plot.axes
+    axes.heatmap(
+        scores,
+        title=result.facts["metric_title"],
+        centre=chance,
+        hovertext=[[f"C {C:g}, gamma {gamma:g}" for C in scores.columns] for gamma in scores.index],
+        hoverinfo="text+z",
+        xgap=1,
+        ygap=1,
+        **({"texttemplate": "%{z:.2f}"} if max(scores.shape) <= 12 else {}),
+    )
+    x, y = scores.columns.get_loc(best.C), scores.index.get_loc(best.gamma)
+    axes.shape("rect", x0=x - 0.5, x1=x + 0.5, y0=y - 0.5, y1=y + 0.5, line={"color": "#111111", "width": 2})
+    axes.x_axis("C", [_name(value) for value in scores.columns])
+    axes.y_axis("Gamma", [_name(value) for value in scores.index])
+    return Panel(
+        f"The best score is {best.score:.2f}, at C = {_name(best.C)} and gamma = {_name(best.gamma)}",
+        plot,
+        caption=f"White is chance, {chance:.2f}. Click a cell to decode with that pair.",
+        links=[("Get an unbiased score by nested selection", decode_link(result, tune=True))],
+    )

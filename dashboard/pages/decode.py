@@ -1,0 +1,12 @@
+from spikelens.analysis.methods.decode import DecodeRequest
+from spikelens.dashboard.components.page import Card, Page
+from spikelens.dashboard.figures import decode
+
+PAGE = Page(
+    DecodeRequest,
+    "One window",
+    "target-arrow",
+    "Decoding",
+    15,
+    [Card("score", decode.score, height=130), Card("predictions", decode.predictions, height=360)],
+)
