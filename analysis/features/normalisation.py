@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from spikelens.analysis.data.clock import ms_to_ticks
 from spikelens.analysis.features.defaults import default_range_ms
+from spikelens.analysis.features.epochs import range_rates
 from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.text import counted, listing
 
 # `baseline` is the rate divided by the unit's pre-stimulus mean, and `change` is that minus 1.
@@ -46,13 +45,13 @@ def _mean(values: np.ndarray, axis: int | tuple[int, ...] = 0) -> np.ndarray:
 
 def measure_baseline(selection: Selection, start_ms: float, stop_ms: float) -> Baseline:
     """The baseline is the part of the range before onset, or else the time recorded just before onset."""
-    range_hz = _rates(selection, start_ms, stop_ms)
+    range_hz = range_rates(selection, start_ms, stop_ms)
     in_range = selection.align == "onset" and start_ms < 0
     first_ms = start_ms if in_range else default_range_ms(selection.session, "onset")[0]
     before_hz = np.full_like(range_hz, np.nan)
     if first_ms < 0:
         timed = np.isfinite(selection.session.event_seconds("onset")[selection.rows])
-        before_hz[timed] = _rates(replace(selection.keep_trials(timed), align="onset"), first_ms, 0)
+        before_hz[timed] = range_rates(replace(selection.keep_trials(timed), align="onset"), first_ms, 0)
     if np.isnan(before_hz).all():
         note = "There is no pre-stimulus time, so each unit is normalised by its mean over the range."
         return Baseline(before_hz, range_hz, (note,))
@@ -63,16 +62,6 @@ def measure_baseline(selection: Selection, start_ms: float, stop_ms: float) -> B
             f"{listing(silent)}."
         )
     return Baseline(before_hz, range_hz, tuple(notes))
-
-
-def _rates(selection: Selection, start_ms: float, stop_ms: float) -> np.ndarray:
-    stretch = selection.anchors + ms_to_ticks([[start_ms], [stop_ms]])
-    observed = selection.observed & selection.session.was_observed(selection.rows, selection.units, *stretch)
-    rates, some = np.full(observed.shape, np.nan), observed.any(axis=1)
-    if some.any():
-        window = Windows.single(start_ms, stop_ms)
-        rates[some] = selection.keep_trials(some).counts(window)[..., 0] / window.length_s
-    return np.where(observed, rates, np.nan)
 
 
 def normalise(

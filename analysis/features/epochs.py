@@ -1,0 +1,62 @@
+"""The whole of a trial, the stretches between its events, and each unit's rate in them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from spikelens.analysis.data.activity import SpikeTrains
+from spikelens.analysis.data.clock import ms_to_ticks
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.features.defaults import default_range_ms, recorded_range_ms, trial_spacing_ms
+from spikelens.analysis.features.selection import Selection, select
+from spikelens.analysis.features.windows import Windows
+
+_AFTER_LAST_EVENT_MS = 500
+
+
+def whole_trial_stop_ms(session: Session, align: str) -> float:
+    """The default range's end, moved past the trial's last event where that was recorded."""
+    last_event_ms = max(select(session, align=align).facts()["events_ms"].values())
+    recorded_ms = recorded_range_ms(session, align)[1]
+    stop_ms = min(last_event_ms + _AFTER_LAST_EVENT_MS, recorded_ms, 0.9 * trial_spacing_ms(session))
+    return max(default_range_ms(session, align)[1], stop_ms // 100 * 100)
+
+
+def range_rates(selection: Selection, start_ms: float, stop_ms: float) -> np.ndarray:
+    """Hz [trial, unit]; NaN where the unit was not recorded all through the range."""
+    stretch = selection.anchors + ms_to_ticks([[start_ms], [stop_ms]])
+    observed = selection.observed & selection.session.was_observed(selection.rows, selection.units, *stretch)
+    rates, some = np.full(observed.shape, np.nan), observed.any(axis=1)
+    if some.any():
+        window = Windows.single(start_ms, stop_ms)
+        rates[some] = selection.keep_trials(some).counts(window)[..., 0] / window.length_s
+    return np.where(observed, rates, np.nan)
+
+
+def epoch_rates(selection: Selection, start_ms: float, stop_ms: float) -> Iterator[tuple[str, np.ndarray]]:
+    """Each epoch's name and Hz [trial, unit], NaN where a trial lacks the epoch.
+
+    An epoch runs from one event to the next, at each trial's own times, within the range. Counts that
+    came binned cannot be cut there, so they are cut at the aligning event only.
+    """
+    activity, session = selection.session.activity, selection.session
+    typical = {time: event for event, time in reversed(selection.facts()["events_ms"].items())}
+    events = [typical[time] for time in sorted(typical) if start_ms < time < stop_ms]
+    if not isinstance(activity, SpikeTrains):
+        if start_ms < 0 < stop_ms:
+            yield f"before {selection.align}", range_rates(selection, start_ms, 0)
+            yield f"after {selection.align}", range_rates(selection, 0, stop_ms)
+        return
+    if not events:
+        return
+    zero = session.event_seconds(selection.align)
+    delays_ms = [1000 * (session.event_seconds(event) - zero)[selection.rows] for event in events]
+    edges_ms = np.stack(np.broadcast_arrays(start_ms, *delays_ms, stop_ms)).clip(start_ms, stop_ms)
+    ticks = selection.anchors + ms_to_ticks(np.nan_to_num(edges_ms))
+    cumulative = np.stack([np.searchsorted(activity.train(unit), ticks) for unit in selection.units], axis=-1)
+    seconds = np.diff(edges_ms, axis=0)[..., None] / 1000
+    rates = np.diff(cumulative, axis=0) / np.where((seconds > 0) & selection.observed, seconds, np.nan)
+    short = [event.removesuffix("_time").replace("_", " ") for event in events]
+    names = [f"before {short[0]}", *(f"{a} to {b}" for a, b in pairwise(short)), f"after {short[-1]}"]
+    yield from zip(names, rates, strict=True)

@@ -1,0 +1,107 @@
+"""Agglomerative clustering: distances between traces, the tree, and ways to cut it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Self
+
+import numpy as np
+
+Linkage = Literal["average", "complete", "single"]
+
+
+def trace_distances(traces: np.ndarray, distance: str) -> np.ndarray:
+    """[unit, unit] from [unit, time]. `euclidean` is the root mean square, so the bin does not scale it.
+
+    A trace with no direction (all zero; for `correlation`, constant) is at 1 from every other.
+    """
+    if distance == "euclidean":
+        centred = traces - traces.mean(axis=0)
+        products = centred @ centred.T / traces.shape[1]
+        squares = np.diag(products)
+        return np.sqrt((squares[:, None] + squares - 2 * products).clip(min=0))
+    least = 1e-9 * np.linalg.norm(traces, axis=1, keepdims=True)
+    if distance == "correlation":
+        traces = traces - traces.mean(axis=1, keepdims=True)
+    lengths = np.linalg.norm(traces, axis=1, keepdims=True)
+    directions = traces / np.where(lengths > least, lengths, np.inf)
+    products = directions @ directions.T
+    return np.subtract(1, products, out=products).clip(min=0, out=products)
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes are numbered as in SciPy: the leaves, then the merges from the lowest up.
+
+    With the leaves in drawing order, a node holds those from `first[node]`, `size[node]` of them.
+    """
+
+    children: np.ndarray  # [merge, 2], in drawing order
+    heights: np.ndarray  # [merge]
+    first: np.ndarray  # [node]
+    size: np.ndarray  # [node]
+
+    @classmethod
+    def grow(cls, distances: np.ndarray, linkage: Linkage, rank: np.ndarray) -> Self:
+        """Of two branches, the one whose leaves have the lower mean `rank` is drawn first."""
+        from scipy.cluster import hierarchy
+        from scipy.spatial.distance import squareform
+
+        merges = hierarchy.linkage(squareform(distances, checks=False), linkage)
+        leaves, children = len(distances), merges[:, :2].astype(np.int64).tolist()
+        size, total = [1] * leaves + merges[:, 3].astype(np.int64).tolist(), rank.tolist()
+        for pair in children:
+            if total[pair[0]] * size[pair[1]] > total[pair[1]] * size[pair[0]]:
+                pair.reverse()
+            total.append(total[pair[0]] + total[pair[1]])
+        first = [0] * len(size)
+        for node, (one, other) in reversed(list(enumerate(children, leaves))):
+            first[one], first[other] = first[node], first[node] + size[one]
+        return cls(np.array(children), merges[:, 2], np.array(first), np.array(size))
+
+    @property
+    def leaves(self) -> int:
+        return len(self.heights) + 1
+
+    @property
+    def positions(self) -> np.ndarray:
+        """Each leaf's place in drawing order."""
+        return self.first[: self.leaves]
+
+    def holds(self, node: int) -> np.ndarray:
+        """bool [leaf]"""
+        return (self.positions >= self.first[node]) & (self.positions < self.first[node] + self.size[node])
+
+    def joining(self, leaves: Sequence[int]) -> int:
+        """The lowest node that holds all these leaves."""
+        places = self.positions[list(leaves)]
+        return int(np.argmax((self.first <= places.min()) & (self.first + self.size > places.max())))
+
+    def merges_for(self, clusters: int, smallest: int) -> int:
+        """How many merges the highest cut keeps that gives so many branches of `smallest` leaves or more.
+
+        If no cut gives as many, it is the highest that gives the most.
+        """
+        large = (self.size >= smallest).astype(np.int64)
+        gained = large[self.children].sum(axis=1) - large[self.leaves :]
+        from_top = np.cumsum(np.r_[large[-1], gained[::-1]])
+        return len(self.heights) - int(np.argmax(from_top >= min(clusters, from_top.max())))
+
+    def branches_after(self, merges: int, smallest: int) -> np.ndarray:
+        """The nodes of `smallest` leaves or more that stand alone after the first `merges` merges."""
+        nodes = np.setdiff1d(np.arange(self.leaves + merges), self.children[:merges])
+        return nodes[self.size[nodes] >= smallest]
+
+    def label(self, branches: np.ndarray) -> np.ndarray:
+        """Each leaf's cluster, from 1 in drawing order; 0 outside all. The innermost branch wins."""
+        owner = np.full(self.leaves, -1)
+        for node in np.sort(branches)[::-1]:
+            owner[self.first[node] : self.first[node] + self.size[node]] = node
+        numbers = {node: number for number, node in enumerate(dict.fromkeys([-1, *owner.tolist()]))}
+        return np.array([numbers[node] for node in owner.tolist()])[self.positions]
+
+    def best_overlap(self, membership: np.ndarray, branches: np.ndarray) -> np.ndarray:
+        """[cluster]: the Jaccard index with the most similar of `branches`, from bool [cluster, leaf]."""
+        members = membership[:, np.argsort(self.positions)]
+        running = np.pad(members.cumsum(axis=1), ((0, 0), (1, 0)))
+        shared = running[:, self.first[branches] + self.size[branches]] - running[:, self.first[branches]]
+        return (shared / (running[:, -1:] + self.size[branches] - shared)).max(axis=1, initial=0)

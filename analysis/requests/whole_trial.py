@@ -1,0 +1,90 @@
+"""Requests that look at the whole trial, whatever its label."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.defaults import default_range_ms, round_duration_ms
+from spikelens.analysis.features.epochs import whole_trial_stop_ms
+from spikelens.analysis.features.normalisation import Normalisation
+from spikelens.analysis.features.smoothing import Kernel, Smoothing
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.fields import DURATIONS_MS, param
+from spikelens.analysis.requests.trials import TrialRequest
+
+_NORMALISED = {
+    "none": "",
+    "baseline": ", and divided by each unit's baseline",
+    "change": ", and divided by each unit's baseline, minus 1",
+    "zscore": ", and z-scored over time",
+    "peak": ", and divided by each unit's peak",
+}
+
+
+def require_order(session: Session) -> None:
+    if not session.ordered:
+        raise InputError(
+            f"data: the order of the trials of {session.name} is unknown, so it has no drift to measure. "
+            "Choose a session whose trials are in recorded order."
+        )
+
+
+class WholeTrialRequest(TrialRequest):
+    label_use = "none"
+
+    def resolve(self, context: Context) -> Self:
+        request, session = super().resolve(context), context.session
+        if self.stop_ms is None and request.stop_ms == default_range_ms(session, request.align)[1]:
+            return request.replace(stop_ms=whole_trial_stop_ms(session, request.align))
+        return request
+
+
+class SmoothedRequest(WholeTrialRequest):
+    smoothing: Smoothing = param(
+        "gaussian", "Smoothing", "Spreads each spike: both ways, or only forwards in time (exponential)."
+    )
+    smoothing_ms: float = param(
+        50,
+        "Kernel width",
+        "The Gaussian's full width at half maximum, or the exponential's time constant.",
+        unit="ms",
+        ge=0,
+        le=5000,
+        slider=(5, 10, 25, 50, 100, 200, 500),
+        when={"smoothing": ("gaussian", "exponential")},
+    )
+    normalisation: Normalisation = param(
+        "baseline", "Normalisation", "Divide by the pre-stimulus rate; `change` also subtracts 1."
+    )
+    bin_ms: float | None = param(
+        None,
+        "Bin",
+        "The spacing of the samples.",
+        unit="ms",
+        ge=0.1,
+        le=60_000,
+        slider=DURATIONS_MS,
+        place="folded",
+    )
+
+    @property
+    def kernel(self) -> Kernel:
+        return Kernel(self.smoothing, self.smoothing_ms)
+
+    @property
+    def bins(self) -> Windows:
+        assert self.bin_ms is not None
+        return Windows.bins(*self.range_ms, self.bin_ms)
+
+    def resolve(self, context: Context) -> Self:
+        request = super().resolve(context)
+        about_ms = max(request.span_ms / 600, min(10, request.span_ms / 50))
+        return request.filled(bin_ms=round_duration_ms(context.session, about_ms))
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        return (
+            f"{super().methods_text(facts)} Rates were computed in {self.bin_ms:g} ms bins with "
+            f"{self.kernel}{_NORMALISED[self.normalisation]}."
+        )

@@ -1,0 +1,144 @@
+"""Rates over the session, and the slopes of the lines through them."""
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.methods.drift import WHOLE, Drift
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text, counted
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.panel import Link, Panel, words
+from spikelens.dashboard.figures.plot import Plot
+
+RISING, FALLING = theme.HIGHLIGHT, theme.ACCENT
+SLOPE_AXIS = "Slope (Hz per 100 trials)"
+_MOST_STRETCHES = 80
+
+
+def slopes_per_100(table: pd.DataFrame) -> np.ndarray:
+    return 100 * table["slope_hz_per_trial"].to_numpy()
+
+
+def slope_colours(slopes: np.ndarray) -> list[str]:
+    return list(np.select([slopes > 0, slopes < 0], [RISING, FALLING], theme.NEUTRAL).tolist())
+
+
+def by_change(result: Result[Drift]) -> np.ndarray:
+    """Rows of the main table, from the unit that rises most for its rate to the one that falls most."""
+    table = result.table
+    return np.argsort(-(table["slope_hz_per_trial"] / table["rate_hz"]).fillna(0).to_numpy(), kind="stable")
+
+
+def _shown_row(result: Result[Drift]) -> int:
+    asked = np.flatnonzero(result.table["unit"].map(as_text) == as_text(result.request.unit))
+    return int(asked[0] if len(asked) else np.abs(slopes_per_100(result.table)).argmax())
+
+
+def all_units(result: Result[Drift]) -> Panel:
+    table, order, numbers = result.table, by_change(result), result.arrays["trial_numbers"]
+    rates = result.arrays["rates_hz"][:, order]
+    step = -(-len(numbers) // _MOST_STRETCHES)
+    firsts = np.arange(0, len(numbers), step)
+    sums, counts = (
+        np.add.reduceat(each, firsts) for each in (np.nan_to_num(rates), np.isfinite(rates) * 1.0)
+    )
+    means = table["rate_hz"].to_numpy()[order]
+    change = 100 * (sums / np.where(counts > 0, counts, np.nan) - means) / np.where(means > 0, means, 1)
+    reach = min(100.0, float(np.nanquantile(np.abs(change), 0.98))) or 1.0
+    middles = np.add.reduceat(numbers, firsts) / np.diff(np.r_[firsts, len(numbers)])
+    plot = Plot()
+    hover = "Around trial %{x:.0f}: %{z}%<extra></extra>"
+    plot.axes.heatmap(change.T, middles, None, "From the mean (%)", (-reach, reach), 0, hovertemplate=hover)
+    plot.axes.x_axis("Trial number")
+    plot.axes.y_axis("Unit", names=table["unit"].to_numpy()[order], autorange="reversed")
+    slopes = slopes_per_100(table)
+    overall = np.ptp(numbers) * slopes.sum() / (table["rate_hz"].sum() or 1)
+    return Panel(
+        f"{(slopes > 0).sum():,} of {counted(len(table), 'unit')} rise over the session and "
+        f"{(slopes < 0).sum():,} fall; together they change by {overall:+.0f}%",
+        plot,
+        caption=f"Rate over {counted(step, 'trial')} against the unit's own mean. Rows are in order of slope "
+        "for their rate, so even steady units show a faint gradient. Click a row for its line.",
+        links=[("Test against clusters", Link(page="association"))],
+    )
+
+
+def one_unit(result: Result[Drift]) -> Panel:
+    row, numbers = _shown_row(result), result.arrays["trial_numbers"]
+    line, rates = result.table.iloc[[row]].to_dict("records")[0], result.arrays["rates_hz"][:, row]
+    ends, slope = numbers[np.isfinite(rates)][[0, -1]], line["slope_hz_per_trial"]
+    plot = Plot()
+    plot.axes.points(numbers, rates, colour=theme.NEUTRAL, marker={"size": 4, "opacity": 0.55})
+    fitted = line["intercept_hz"] + slope * ends
+    plot.axes.line(ends, fitted, colour=slope_colours(np.array([slope]))[0], width=3, hoverinfo="skip")
+    plot.axes.x_axis("Trial number")
+    plot.axes.y_axis("Rate (Hz)", rangemode="tozero")
+    trend = (
+        f"{'gains' if slope > 0 else 'loses'} {abs(100 * slope):.2g} Hz per 100 trials"
+        if slope
+        else "is level"
+    )
+    return Panel(
+        f"Unit {as_text(line['unit'])} {trend}",
+        plot,
+        caption=f"Least-squares line; r = {line['r']:.2f}. Click a point to open that trial.",
+    )
+
+
+def histogram(result: Result[Drift]) -> Panel:
+    slopes = slopes_per_100(result.table)
+    # An even number of bins about zero, so that none mixes rising and falling units.
+    reach = np.abs(slopes).max() or 1.0
+    counts, edges = np.histogram(slopes, 2 * int(np.clip(len(slopes) ** 0.5, 5, 25)), (-reach, reach))
+    middles, plot = (edges[1:] + edges[:-1]) / 2, Plot(bargap=0.06)
+    plot.axes.bars(middles, counts, colour=slope_colours(middles))
+    plot.axes.vline(0)
+    plot.axes.x_axis(SLOPE_AXIS)
+    plot.axes.y_axis("Units")
+    low, median, high = np.quantile(slopes, [0.25, 0.5, 0.75])
+    return Panel(
+        f"The median slope is {median:+.2g} Hz per 100 trials",
+        plot,
+        caption=f"Half of the units lie between {low:+.2g} and {high:+.2g}.",
+    )
+
+
+def epochs(result: Result[Drift]) -> Panel:
+    table = result.tables["epochs"]
+    names = table["epoch"].unique().tolist()
+    if names == [WHOLE]:
+        return Panel(
+            "No event divides this range into epochs", caption="Widen the range to take in an event."
+        )
+    slopes = slopes_per_100(table).reshape(len(names), -1)
+    plot = Plot()
+    strips(plot, list(slopes), [result.table["unit"]] * len(names))
+    row = _shown_row(result)
+    name = f"Unit {as_text(result.table['unit'].iloc[row])}"
+    plot.axes.line(range(len(names)), slopes[:, row], name, theme.NEUTRAL, 1.5, mode="lines+markers")
+    plot.axes.x_axis(names=[words(name) for name in names])
+    means = slopes[1:].mean(axis=1)
+    most = int(np.abs(means).argmax())
+    return Panel(
+        f"The mean slope is steepest in the epoch {names[most + 1]}: {means[most]:+.2g} Hz per 100 trials",
+        plot,
+        caption="One point a unit; bars are means. Epochs follow each trial's own event times.",
+    )
+
+
+def strips(plot: Plot, slopes: list[np.ndarray], units: list[pd.Series]) -> None:
+    """Groups of slopes side by side at 0, 1, 2..., each with its mean. A click carries the unit."""
+    sizes, values, ids = list(map(len, slopes)), np.concatenate(slopes), pd.concat(units).tolist()
+    jitter = np.concatenate([np.arange(size) * 0.618 % 1 - 0.5 for size in sizes])
+    across = np.repeat(np.arange(len(slopes)), sizes) + 0.45 * jitter
+    for colour, mine in ((RISING, values > 0), (FALLING, values < 0), (theme.NEUTRAL, values == 0)):
+        own = [ids[index] for index in np.flatnonzero(mine)]
+        labels, marker = [f"Unit {as_text(unit)}" for unit in own], {"size": 6 if max(sizes) < 150 else 3}
+        hover = "%{hovertext}: %{y}<extra></extra>"
+        plot.axes.points(
+            across[mine], values[mine], None, colour, labels, marker, customdata=own, hovertemplate=hover
+        )
+    ends = (np.arange(len(slopes))[:, None] + [-0.32, 0.32, np.nan]).ravel()
+    plot.axes.line(ends, np.repeat([each.mean() for each in slopes], 3), colour=theme.PALETTE[2], width=3)
+    plot.axes.hline(0)
+    plot.axes.y_axis(SLOPE_AXIS)
