@@ -21,7 +21,9 @@ Other = TypeVar("Other", bound="Request")
 class Request(BaseModel):
     """Subclass it in `methods/<analysis>.py`. The docstring's first line describes the analysis to users."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
 
     analysis: ClassVar[str]
     # What `data` is: one session, a study, either of them, or either or nothing.

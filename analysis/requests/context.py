@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.study import Study
+from spikelens.analysis.data.study import Source, Study
 from spikelens.analysis.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +22,9 @@ class Context(Protocol):
     @property
     def session(self) -> Session:
         """The session; for a study, the first readable one, which defaults are taken from."""
+
+    def about(self, source: Source) -> "Context":
+        """The context of one of the study's sessions, to take defaults from."""
 
     def run(self, request: Child) -> "Result[Child]":
         """Another Request's Result, through the cache."""

@@ -1,5 +1,6 @@
 """Declaring a parameter once, for the picker, the URL, the command line and the reference."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
@@ -22,6 +23,12 @@ class Picker:
     slider: Sequence[float] | None = None
     # Shown only while other fields have one of these values.
     when: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    # Fields that go back to their defaults when this one is changed.
+    resets: Sequence[str] = ()
+    # The table that a field of conditions filters.
+    filters: Literal["trials", "units", "sessions"] = "trials"
+    # What an empty picker means.
+    empty: str = "default"
     place: Literal["bar", "side", "folded", "hidden"] = "side"
     # Changes only how the Result is drawn: not in the cache key, and never seen by `compute`.
     display: bool = False
@@ -61,3 +68,21 @@ Numbers = Annotated[tuple[float, ...], Field(min_length=1), BeforeValidator(_as_
 Conditions = dict[str, dict[Literal["min", "max"], float] | Values]
 
 DURATIONS_MS = (1, 2, 4, 5, 10, 20, 25, 30, 40, 50, 75, 100, 150, 200, 300, 500, 1000)
+
+
+def from_text(text: str) -> Any:
+    """A field's value as typed in an address, a picker or a command line: JSON, or else plain text."""
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+
+
+def to_text(value: Any) -> str:
+    """The shortest text that `from_text` reads back as the value."""
+    value = value.tolist() if isinstance(value, np.generic | np.ndarray) else value
+    if isinstance(value, str) and value and from_text(value) == value:
+        return value
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False, default=lambda item: item.tolist())

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from spikelens.analysis.features.filters import Value, chosen_units, is_numeric
+from spikelens.analysis.data.session import find_column
+from spikelens.analysis.features.filters import Value, chosen_units, distinct, is_numeric
+from spikelens.analysis.features.labels import is_continuous
 from spikelens.analysis.requests.context import Context
 
 
@@ -12,6 +14,24 @@ def labels(request: Any, context: Context) -> list[str]:
 
 def numeric_labels(request: Any, context: Context) -> list[str]:
     return [label for label in context.session.labels if is_numeric(context.session.trials[label])]
+
+
+def classes(request: Any, context: Context) -> list[Value]:
+    if request.label is None:
+        return []
+    column = context.session.trials[find_column(context.session.trials, request.label, "label")]
+    return [] if is_continuous(column) else distinct(column)
+
+
+def splits(request: Any, context: Context) -> list[Value]:
+    """The two rules, and thresholds worth trying."""
+    if request.label is None:
+        return []
+    column = context.session.trials[find_column(context.session.trials, request.label, "label")]
+    if not is_numeric(column):
+        return []
+    values = column.quantile([0.1, 0.25, 0.75, 0.9], "lower") if is_continuous(column) else column
+    return ["median", "quartiles", *(float(value) for value in distinct(values[values < column.max()]))]
 
 
 def events(request: Any, context: Context) -> list[str]:

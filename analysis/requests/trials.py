@@ -20,6 +20,14 @@ from spikelens.analysis.text import choose_from
 _DAY_MS = 86_400_000
 
 
+def saved_view(meta: Mapping[str, Any], analysis: str) -> dict[str, Any]:
+    """`[view]` in session.toml gives defaults for every analysis, and `[view.<analysis>]` for one."""
+    view = meta.get("view", {})
+    common = {k: v for k, v in view.items() if k in ("where", "units") or not isinstance(v, Mapping)}
+    own = view.get(analysis)
+    return common | (dict(own) if isinstance(own, Mapping) else {})
+
+
 class TrialRequest(Request):
     # What the label must be: classes to tell apart, a number, classes if given at all, or ignored.
     label_use: ClassVar[Literal["classes", "numeric", "optional", "none"]] = "classes"
@@ -29,15 +37,24 @@ class TrialRequest(Request):
         "Label",
         "The trials column that says what was shown or done.",
         options=options.labels,
+        resets=("classes", "split"),
+        empty="none",
         place="bar",
     )
     classes: Values | None = param(
-        None, "Classes", "The label's values to keep; all by default.", place="bar"
+        None,
+        "Classes",
+        "The label's values to keep; all by default.",
+        options=options.classes,
+        empty="all",
+        place="bar",
     )
     split: Literal["median", "quartiles"] | float | None = param(
         None,
         "Split",
         "Makes two classes of a numeric label: at its median, its outer quartiles, or a threshold.",
+        options=options.splits,
+        empty="none",
         place="bar",
     )
     where: Conditions | None = param(
@@ -45,12 +62,15 @@ class TrialRequest(Request):
         "Trials",
         'Keeps trials by column: {"difficulty": ["easy"]}, or a range such as '
         '{"reaction_ms": {"min": 200, "max": 600}}, ends included.',
+        empty="all",
         place="bar",
     )
     units: Conditions | Values | None = param(
         None,
         "Units",
         'A list of unit ids, or a filter on their columns such as {"area": ["V1"]}.',
+        filters="units",
+        empty="all",
         place="bar",
     )
     align: str = param(
@@ -67,6 +87,13 @@ class TrialRequest(Request):
     )
     stop_ms: float | None = param(
         None, "Stop", "Where the range stops, not included.", unit="ms", ge=-_DAY_MS, le=_DAY_MS, place="bar"
+    )
+
+    drop_silences: bool = param(
+        False,
+        "Leave out silences",
+        "Treats stretches in which a unit is silent for far longer than its rate allows as not recorded.",
+        place="folded",
     )
 
     @model_validator(mode="after")
@@ -101,9 +128,7 @@ class TrialRequest(Request):
         return request.filled(start_ms=start, stop_ms=stop)
 
     def _with_saved_view(self, session: Session) -> Self:
-        """`[view]` in session.toml gives defaults for every analysis, and `[view.<analysis>]` for one."""
-        view = session.meta.get("view", {})
-        saved = {**view, **view.get(self.analysis, {})}
+        saved = saved_view(session.meta, self.analysis)
         left_alone = {"data"}
         if self.label_use in ("optional", "none") and self.label is None:
             left_alone |= {"label", "classes", "split"}
@@ -136,6 +161,7 @@ class TrialRequest(Request):
     def choose(self, session: Session) -> Selection:
         """The trials and units that the fields pick, whether recorded or not."""
         fields = ("align", "label", "classes", "split", "where", "units")
+        session = session.without_silences() if self.drop_silences else session
         return select(session, **{name: getattr(self, name) for name in fields})
 
     def select(self, session: Session, before_ms: float = 0, after_ms: float = 0) -> Selection:

@@ -98,6 +98,9 @@ class RunContext:
                 errors.append(error)
         raise errors[0] if errors else InputError(f"data: {self.study.name} holds no session.")
 
+    def about(self, source: Source) -> "RunContext":
+        return replace(self, data=source)
+
     def run(self, request: Asked) -> Result[Asked]:
         return replace(self.runner, on_partial=None).run(request)
 

@@ -8,6 +8,7 @@ from dash import Dash
 from dash.development.base_component import Component
 
 from spikelens.analysis.requests.base import Request
+from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures.panel import Link, Panel
 
@@ -61,8 +62,8 @@ class Page:
     section: Section
     order: int  # within the section
     cards: Sequence[Card]
-    # Ready-made settings, offered above the page's parameters.
-    presets: Sequence[tuple[str, Link]] = ()
+    # Ready-made settings that the data can serve. Choosing one first resets the page's own fields.
+    presets: Callable[[Any, Context], Sequence[tuple[str, Link]]] | None = None
 
     @property
     def name(self) -> str:

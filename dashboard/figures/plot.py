@@ -43,7 +43,8 @@ class Plot:
         """`gaps` are between columns and between rows. Shared axes are labelled on the outside only."""
         self.traces: list[dict[str, Any]] = []
         self.layout: dict[str, Any] = {**theme.LAYOUT, "shapes": [], "annotations": [], **layout}
-        self.columns, self.cells = columns, []
+        self.columns = columns
+        self.cells: list[Axes] = []
         for row, (top, bottom) in enumerate(_domains(heights or [1] * rows, gaps[1])):
             for column, across in enumerate(_domains(widths or [1] * columns, gaps[0])):
                 axes = Axes(self, len(self.cells), across, (1 - bottom, 1 - top))
@@ -91,7 +92,7 @@ class Axes:
     def _label(self, which: str, title: str, names: Items | None, options: dict[str, Any]) -> None:
         axis = self.axis[which]
         if title and axis.get("showticklabels", True):
-            axis["title"] = {"text": plain(title), "standoff": 8}
+            axis["title"] = {"text": plain(title), "standoff": 8, "font": {"size": 12}}
         if names is not None:
             room = max(3, int(16 * (axis["domain"][1] - axis["domain"][0])))
             shown = list(range(0, len(names), max(1, -(-len(names) // room))))
@@ -194,7 +195,7 @@ class Axes:
             "hoverongaps": False,
             "zhoverformat": ".3~r",
             "colorbar": {
-                "title": {"text": plain(title), "side": "right"},
+                "title": {"text": plain(title), "side": "right", "font": {"size": 12}},
                 "thickness": 10,
                 "outlinewidth": 0,
                 "xpad": 6,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from spikelens.analysis.requests.base import Request as Request
     from spikelens.analysis.requests.result import Result as Result
     from spikelens.analysis.runtime.run import run as run
+    from spikelens.dashboard.server import serve as serve
 
 # Public names load on first use, so that `spikelens --help` imports no numerical library.
 _HOMES = {
@@ -26,6 +27,7 @@ _HOMES = {
     "Session": "analysis.data.session",
     "Study": "analysis.data.study",
     "run": "analysis.runtime.run",
+    "serve": "dashboard.server",
 }
 __all__ = list(_HOMES)
 

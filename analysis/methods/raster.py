@@ -1,0 +1,53 @@
+"""One unit's spikes on every trial."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.activity import SpikeTrains
+from spikelens.analysis.data.clock import TICKS_PER_MS, ms_to_ticks
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.defaults import resolution_ms
+from spikelens.analysis.features.selection import Selection
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.trials import TrialRequest
+
+
+class Raster(TrialRequest):
+    """One unit's spike times on each trial, grouped by class."""
+
+    analysis = "raster"
+    label_use = "optional"
+
+    def compute(self, context: Context) -> Result[Self]:
+        selection = self.select(context.session)
+        if len(selection.units) != 1:
+            raise InputError("units: a raster shows one unit. Name one.")
+        trial, time_ms = self._spikes(selection)
+        line = np.argsort(np.argsort(selection.codes, kind="stable"))
+        table = pd.DataFrame(
+            {
+                "trial": selection.rows[trial],
+                "class": pd.Series(selection.classes).array.take(selection.codes[trial]),
+                "line": line[trial],
+                "time_ms": time_ms,
+            }
+        )
+        return Result(self, {"spikes": table}, list(selection.notes), selection.facts())
+
+    def _spikes(self, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
+        """Each spike's trial and time. Counts that came binned put theirs at the middle of their bin."""
+        activity, anchors = selection.session.activity, selection.anchors
+        if not isinstance(activity, SpikeTrains):
+            bins = Windows.bins(*self.range_ms, resolution_ms(selection.session) or 1)
+            counts = selection.counts(bins)[:, 0].astype(np.int64)
+            trial, position = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), len(bins))
+            return trial, (bins.start_ms + bins.stop_ms)[position] / 2
+        train = activity.train(selection.units[0])
+        first, last = np.searchsorted(train, anchors + ms_to_ticks(self.range_ms)[:, None])
+        trial = np.repeat(np.arange(len(anchors)), last - first)
+        spike = np.arange(len(trial)) + (last - np.cumsum(last - first))[trial]
+        return trial, (train[spike] - anchors[trial]) / TICKS_PER_MS

@@ -1,0 +1,171 @@
+// The browser's half of the dashboard. It reports what the user did, and applies the server's reply.
+// The address is the only state that matters; the rest says what is on screen, so that it is not sent twice.
+(() => {
+  const tab = Math.random().toString(36).slice(2);
+  const root = document.documentElement;
+  const setProps = (id, props) => window.dash_clientside.set_props(id, props);
+  const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+  const here = () => location.pathname.split("/").pop() + location.search;
+
+  let turn = 0;
+  let awaited = null; // the message whose reply is due
+  let queue = [];
+  let shown = {};
+  let controls = {};
+  let lastChange = { name: null, time: 0 };
+  let silence = null;
+
+  function send(polling = false) {
+    awaited = { tab, turn: ++turn, address: here(), actions: queue, shown, polling };
+    queue = [];
+    root.dataset.busy = "true";
+    if (!polling) root.dataset.waiting = "true";
+    clearTimeout(silence);
+    silence = setTimeout(() => showProgress("silent", "The server has not answered yet."), 20000);
+    setProps("message", { data: awaited });
+  }
+
+  // One change is in flight at a time, so a dragged slider paints as fast as the server answers.
+  function act(action) {
+    queue = queue.filter((other) => action.kind !== "set" || other.name !== action.name);
+    queue.push(action);
+    if (!awaited || awaited.polling || root.dataset.progress === "silent") send();
+  }
+
+  function go(address) {
+    history.pushState(null, "", address);
+    reload();
+  }
+
+  function reload() {
+    queue = [];
+    send();
+  }
+
+  function showProgress(state, text = "", fraction = 0) {
+    root.dataset.progress = state;
+    document.getElementById("progress-text").textContent = text;
+    document.getElementById("progress").style.setProperty("--done", fraction);
+  }
+
+  function remember(reply, actions) {
+    if (!actions.length) return history.replaceState(null, "", reply.address);
+    if (new URL(reply.address, location).href === location.href) return;
+    // A slider's whole drag is one step for the Back button.
+    const { name, dragged } = actions.at(-1);
+    const continues = dragged && name === lastChange.name && Date.now() - lastChange.time < 1000;
+    history[continues ? "replaceState" : "pushState"](null, "", reply.address);
+    lastChange = { name, time: Date.now() };
+  }
+
+  function update(reply) {
+    // A picker that the user has moved again keeps its place.
+    const moved = new Set(queue.map((action) => action.key));
+    for (const key of moved) {
+      if (key in controls) reply.controls[key] = controls[key];
+      delete reply.shown[key];
+    }
+    controls = reply.controls;
+    shown = reply.shown;
+    for (const [id, props] of reply.updates) {
+      if (!moved.has(id.input ?? id.switch)) setProps(id, props);
+    }
+  }
+
+  function mark(reply) {
+    root.dataset.bare = reply.bare;
+    for (const card of document.querySelectorAll("[data-card]")) {
+      card.toggleAttribute("data-stale", reply.stale.includes(card.dataset.card));
+    }
+    for (const link of document.querySelectorAll("[data-page]")) {
+      link.href = link.dataset.page + reply.carried;
+      link.ariaCurrent = link.dataset.page === reply.page ? "page" : null;
+      if (link.ariaCurrent) document.title = `${link.textContent} · Spikelens`;
+    }
+  }
+
+  function onReply(reply) {
+    if (!turn) return send();
+    if (reply?.turn !== awaited?.turn || !awaited) return;
+    const { actions } = awaited;
+    awaited = null;
+    clearTimeout(silence);
+    delete root.dataset.waiting;
+    if (reply.cancelled) {
+      showProgress("cancelled", "Cancelled. What is shown is unfinished, or from earlier settings.");
+    } else {
+      remember(reply, actions);
+      update(reply);
+      mark(reply);
+      const { text, fraction } = reply.progress ?? {};
+      showProgress(reply.progress ? "running" : "none", text && `${text}…`, fraction);
+    }
+    if (queue.length) send();
+    else if (reply.progress) send(true);
+    else root.dataset.busy = "false";
+  }
+
+  function onInput() {
+    for (const { id, value } of window.dash_clientside.callback_context.inputs_list.flat()) {
+      const key = id.input ?? id.switch;
+      const known = controls[key];
+      const triggered = window.dash_clientside.callback_context.triggered.some((input) =>
+        input.prop_id.includes(JSON.stringify(id)),
+      );
+      if (!known || !triggered || same(known.value, value)) continue;
+      known.value = value;
+      delete shown[key];
+      const dragged = Boolean(known.stops) || key === "window";
+      act({ kind: "set", key, dragged, name: key.split(".")[0], value: known.stops?.[value] ?? value });
+    }
+  }
+
+  function onFigure() {
+    const context = window.dash_clientside.callback_context;
+    for (const { prop_id: source, value } of context.triggered) {
+      if (!value) continue;
+      const split = source.lastIndexOf(".");
+      const [id, prop] = [JSON.parse(source.slice(0, split)), source.slice(split + 1)];
+      setProps(id, { [prop]: null }); // so that the same click counts again
+      if (prop === "cellClicked") {
+        act({ kind: "click", card: id.grid, point: { custom: Number(value.rowId) } });
+      } else if (prop === "clickData") {
+        const { x, y, customdata, curveNumber } = value.points[0];
+        const { meta } = graphOf(id.graph).data[curveNumber];
+        act({ kind: "click", card: id.graph, point: { x, y, custom: customdata, meta } });
+      } else if (value.range) {
+        const axis = Object.keys(value.range).find((name) => name.startsWith("x"));
+        act({ kind: "range", card: id.graph, range: value.range[axis] });
+      }
+    }
+  }
+
+  const graphOf = (card) => document.querySelector(`[data-card="${CSS.escape(card)}"] .js-plotly-plot`);
+
+  function switchTheme() {
+    const scheme = root.dataset.mantineColorScheme === "dark" ? "light" : "dark";
+    localStorage.setItem("mantine-color-scheme-value", scheme);
+    // Mantine follows this key through storage events, which a tab does not get for its own writes.
+    const change = { key: "mantine-color-scheme-value", newValue: scheme, storageArea: localStorage };
+    dispatchEvent(new StorageEvent("storage", change));
+  }
+
+  const buttons = { theme: switchTheme, resume: reload };
+
+  document.addEventListener("click", (event) => {
+    const button = event.target.closest("[data-action]");
+    const link = event.target.closest("#shell a[href]:not([download])");
+    if (button) {
+      const kind = button.dataset.action;
+      (buttons[kind] ?? (() => act({ kind })))(button);
+    } else if (link && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
+      event.preventDefault();
+      go(link.getAttribute("href"));
+    }
+  });
+  addEventListener("popstate", reload);
+
+  const onNavigate = (address) => void (address && go(address));
+  window.dash_clientside = { ...window.dash_clientside, spikelens: { onReply, onInput, onFigure, onNavigate } };
+  window.spikelens = { act, go, buttons, graphOf, here };
+})();

@@ -1,0 +1,54 @@
+"""The Dash application: the shell, and the callbacks that join it to `assets/spikelens.js`."""
+
+from typing import Any
+
+from dash import ALL, ClientsideFunction, Dash, Input, Output
+
+from spikelens.analysis import settings
+from spikelens.analysis.runtime.jobs import Jobs
+from spikelens.dashboard.components.page import CustomPage
+from spikelens.dashboard.components.shell import shell
+from spikelens.dashboard.pages import all_pages
+from spikelens.dashboard.views.catalog import Catalog
+from spikelens.dashboard.views.respond import respond
+
+_INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/logo.svg">{%css%}</head>
+<body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
+</html>"""
+
+
+def create_app(catalog: Catalog, prefix: str = "/") -> Dash:
+    app = Dash(
+        "spikelens",
+        title="Spikelens",
+        update_title="",
+        index_string=_INDEX,
+        assets_folder=str(settings.SHIPPED / "assets"),
+        url_base_pathname=prefix,
+        suppress_callback_exceptions=True,  # pages come and go
+        add_log_handler=False,
+    )
+    app.layout = shell(all_pages().values())
+    jobs = Jobs()
+
+    @app.callback(Output("reply", "data"), Input("message", "data"), prevent_initial_call=True)
+    def reply(message: dict[str, Any]) -> dict[str, Any]:
+        return respond(message, catalog, jobs)
+
+    for function, inputs in {
+        "onReply": [Input("reply", "data")],
+        "onNavigate": [Input("navigate", "data")],
+        "onInput": [Input({"input": ALL}, "value"), Input({"switch": ALL}, "checked")],
+        "onFigure": [
+            Input({"graph": ALL}, "clickData"),
+            Input({"graph": ALL}, "selectedData"),
+            Input({"grid": ALL}, "cellClicked"),
+        ],
+    }.items():
+        app.clientside_callback(ClientsideFunction("spikelens", function), *inputs)
+    for page in all_pages().values():
+        if isinstance(page, CustomPage):
+            page.register(app)
+    return app

@@ -1,0 +1,159 @@
+"""The widget for a Request's field, which follows from the field's type and its `Picker`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import dash_mantine_components as dmc
+from dash import html
+from pydantic.fields import FieldInfo
+
+from spikelens.analysis.requests.fields import from_text, picker_of, to_text
+from spikelens.analysis.text import as_text
+from spikelens.dashboard.components.conditions import from_tags, to_tags
+
+Kind = Literal["conditions", "choices", "list", "switch", "choice", "number", "text"]
+
+
+@dataclass(frozen=True)
+class Control:
+    """`parts` are the components whose properties may change; `state` is what the browser needs of them."""
+
+    layout: Any
+    parts: list[Any]
+    state: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def _members(annotation: Any) -> Iterator[Any]:
+    if get_origin(annotation) is Annotated:
+        yield from _members(get_args(annotation)[0])
+    elif get_origin(annotation) in (Union, UnionType):
+        for member in get_args(annotation):
+            yield from _members(member)
+    elif annotation is not NoneType:
+        yield annotation
+
+
+def literal_choices(annotation: Any) -> list[Any]:
+    """The values that a type spells out, for itself or for its items."""
+    choices: list[Any] = []
+    for member in _members(annotation):
+        if get_origin(member) is Literal:
+            choices += get_args(member)
+        elif get_origin(member) is tuple:
+            choices += literal_choices(get_args(member)[0])
+    return choices
+
+
+def kind_of(info: FieldInfo) -> Kind:
+    types = {get_origin(member) or member for member in _members(info.annotation)}
+    has_options = picker_of(info).options is not None
+    if dict in types:
+        return (
+            "conditions"
+            if any(get_args(m)[1:] not in ((), (Any,)) for m in _members(info.annotation))
+            else "text"
+        )
+    if tuple in types:
+        return "choices" if has_options or literal_choices(info.annotation) else "list"
+    if types == {bool}:
+        return "switch"
+    if has_options or (Literal in types and not types & {int, float, str}):
+        return "choice"
+    return "number" if types <= {int, float} else "text"
+
+
+def read_widget(info: FieldInfo, shown: Any) -> Any:
+    """The field's value from its widget's; None for an empty one."""
+    kind = kind_of(info)
+    if shown in (None, "", []):
+        return None
+    if kind == "conditions":
+        return from_tags(shown, of_units=picker_of(info).filters == "units")
+    if kind in ("choices", "list"):
+        return [from_text(item) for item in shown]
+    return from_text(shown) if isinstance(shown, str) else shown
+
+
+def control(name: str, title: str, help: str, *inputs: Any, hidden: bool = False, **state: Any) -> Control:
+    """Inputs under one label. `state` adds to what the browser is told of the last of them."""
+    label = html.Span(title, title=help, className="label")
+    box = html.Div([label, *inputs], id={"box": f"{name}.box"}, className=f"control {name}", hidden=hidden)
+    parts = [part for part in inputs if hasattr(part, "id")]
+    known = {next(iter(part.id.values())): {"value": getattr(part, _prop(part))} for part in parts}
+    known[next(reversed(known))].update(state)
+    return Control(box, [box, *parts], known)
+
+
+def _prop(part: Any) -> str:
+    return "checked" if "switch" in part.id else "value"
+
+
+def _common(key: str, title: str) -> dict[str, Any]:
+    return {"id": {"input": key}, "size": "xs", "aria-label": title}
+
+
+def select(key: str, title: str, value: Any, choices: Sequence[tuple[Any, str]], **props: Any) -> Any:
+    data = [{"value": text, "label": label} for text, label in dict(choices).items()]
+    settings = {"searchable": len(data) > 12, "limit": 200, "allowDeselect": False, **props}
+    wide = {"width": "max-content", "position": "bottom-start", "shadow": "md"}
+    return dmc.Select(**_common(key, title), data=data, value=value, comboboxProps=wide, **settings)
+
+
+def number(key: str, title: str, value: Any, unit: str = "", **props: Any) -> Any:
+    shown = value if isinstance(value, int | float) and not isinstance(value, bool) else ""
+    suffix = f" {unit}" if unit else ""
+    return dmc.NumberInput(
+        **_common(key, title), value=shown, suffix=suffix, debounce=True, hideControls=True, **props
+    )
+
+
+def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any], hidden: bool) -> Control:
+    """`options` are the field's choices, a filter's suggestions, or a slider's stops."""
+    kind, picker, title = kind_of(info), picker_of(info), info.title or name
+    values = list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+    choices = [(to_text(option), as_text(option).replace("_", " ")) for option in [*options, *values]]
+    if picker.options is not None:  # the user's own names, as typed
+        choices = [(to_text(option), as_text(option)) for option in [*options, *values]]
+    many = {
+        **_common(name, title),
+        "placeholder": "" if value else picker.empty,
+        "limit": 200,
+        "clearable": True,
+    }
+    inputs: list[Any]
+    if kind == "conditions":
+        inputs = [dmc.TagsInput(**many, value=to_tags(value), data=list(options), splitChars=[])]
+    elif kind == "choices":
+        data = [{"value": text, "label": label} for text, label in dict(choices).items()]
+        chosen = list(dict.fromkeys(map(to_text, values)))
+        inputs = [dmc.MultiSelect(**many, value=chosen, data=data, searchable=True, disabled=not data)]
+    elif kind == "list":
+        inputs = [dmc.TagsInput(**many, value=[to_text(item) for item in values], splitChars=[",", " "])]
+    elif kind == "switch":
+        inputs = [dmc.Switch(**_common(name, title) | {"id": {"switch": name}}, checked=value is True)]
+    elif kind == "choice":
+        shown = None if value is None else to_text(value)
+        empty = {"placeholder": picker.empty, "clearable": info.default is None, "disabled": not choices}
+        inputs = [select(name, title, shown, choices, **empty)]
+    elif kind == "text":
+        shown = "" if value is None else to_text(value)
+        inputs = [dmc.TextInput(**_common(name, title), value=shown, placeholder=picker.empty, debounce=True)]
+    else:
+        inputs = [number(name, title, value, picker.unit, placeholder=picker.empty)]
+        if picker.slider is not None:
+            stops = list(options or picker.slider)
+            inputs.append(_slider(name, title, value, stops))
+            return control(name, title, info.description or "", *inputs, hidden=hidden, stops=stops)
+    return control(name, title, info.description or "", *inputs, hidden=hidden)
+
+
+def _slider(name: str, title: str, value: Any, stops: list[float]) -> Any:
+    """It moves over the stops' positions, so that uneven stops are evenly spaced."""
+    target = value if isinstance(value, int | float) else stops[0]
+    position = min(range(len(stops)), key=lambda index: abs(stops[index] - target))
+    look = {"size": "sm", "label": None, "updatemode": "drag", "thumbLabel": title}
+    return dmc.Slider(
+        id={"input": f"{name}.slider"}, value=position, min=0, max=max(1, len(stops) - 1), **look
+    )

@@ -1,0 +1,28 @@
+from spikelens.analysis.methods.psth import Psth
+from spikelens.analysis.methods.raster import Raster
+from spikelens.analysis.requests.result import Result
+from spikelens.dashboard.components.page import Card, Click, Page, set_window
+from spikelens.dashboard.figures import psth
+from spikelens.dashboard.figures.panel import Link
+
+
+def open_unit(result: Result[Psth], click: Click) -> Link:
+    return Link({"unit": result.facts["unit_order"][round(click.y)]})
+
+
+def raster_request(result: Result[Psth]) -> Raster:
+    return result.request.derive(Raster, units=[psth.chosen_unit(result)])
+
+
+PAGE = Page(
+    Psth,
+    title="PSTH",
+    icon="grid-dots",
+    section="Activity",
+    order=1,
+    cards=[
+        Card("heatmaps", psth.heatmaps, on_click=open_unit, on_range=set_window, height=280),
+        Card("raster", psth.raster, request=raster_request, width=6, height=230),
+        Card("rates", psth.unit_rates, on_range=set_window, width=6, height=230),
+    ],
+)

@@ -1,0 +1,52 @@
+"""A page's address, `<analysis>?<field>=<value>&...`, which holds all of a tab's state."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+from spikelens.analysis.requests.fields import from_text, to_text
+from spikelens.analysis.requests.trials import TrialRequest
+
+HOME = "overview"
+# The pickers in the bar, which are kept when the page changes.
+SHARED_FIELDS = tuple(name for name in TrialRequest.model_fields if name != "seed")
+
+
+@dataclass(frozen=True)
+class Address:
+    page: str = HOME
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    pin: Mapping[str, Any] | None = None  # the fields of a pinned view of the same page
+    tour: tuple[str, int] | None = None  # the tour being presented, and its step from 1
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        path, _, query = text.partition("?")
+        texts = dict(parse_qsl(query))
+        pin, tour, step = from_text(texts.pop("pin", "null")), texts.pop("tour", ""), texts.pop("step", "1")
+        return cls(
+            unquote(path.strip("/").rsplit("/")[-1]) or HOME,
+            {name: value if name == "data" else from_text(value) for name, value in texts.items()},
+            pin if isinstance(pin, dict) else None,
+            (tour, int(step) if step.isdecimal() and len(step) < 9 else 1) if tour else None,
+        )
+
+    def __str__(self) -> str:
+        texts = {name: value if name == "data" else to_text(value) for name, value in self.fields.items()}
+        if self.pin is not None:
+            texts["pin"] = json.dumps(self.pin, separators=(",", ":"))
+        if self.tour is not None:
+            texts.update(tour=self.tour[0], step=self.tour[1])
+        query = urlencode(texts, safe="/[],:", quote_via=quote)
+        return quote(self.page, safe="") + (f"?{query}" if query else "")
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A field changed to None goes back to its default."""
+        fields = {**self.fields, **changes}
+        return replace(self, fields={k: v for k, v in fields.items() if v is not None or k not in changes})
+
+    def on_page(self, page: str) -> Self:
+        """Another page, or this one's defaults, with the shared pickers kept."""
+        return type(self)(page, {name: value for name, value in self.fields.items() if name in SHARED_FIELDS})

@@ -1,0 +1,71 @@
+"""The one exchange between a tab and the server: what the user did, and what to change on screen."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from dash import html
+
+from spikelens.analysis.runtime.jobs import Jobs, sentence_for
+from spikelens.dashboard.components.page import CustomPage
+from spikelens.dashboard.pages import all_pages
+from spikelens.dashboard.views.actions import act
+from spikelens.dashboard.views.address import Address
+from spikelens.dashboard.views.cards import Turn, show_cards
+from spikelens.dashboard.views.catalog import Catalog
+from spikelens.dashboard.views.pickers import show_pickers
+from spikelens.dashboard.views.screen import Screen
+from spikelens.dashboard.views.view import View, open_view
+
+
+def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[str, Any]:
+    address, screen = Address.parse(message["address"]), Screen(message["shown"])
+    turn = Turn(jobs, str(message["tab"]), int(message["turn"]), polling=bool(message.get("polling")))
+    reply: dict[str, Any] = {"stale": [], "bare": True}
+    try:
+        if any(action["kind"] == "cancel" for action in message["actions"]):
+            screen.leave("")
+            jobs.keep_only(turn.tab, turn.number, [])
+            return {"turn": turn.number, "cancelled": True}
+        for action in message["actions"]:
+            address = act(address, action, catalog, turn)
+        turn = Turn(jobs, turn.tab, turn.number, turn.polling)
+        if isinstance(page := all_pages().get(address.page), CustomPage):
+            _show_instead(screen, page.name, page.layout)
+        else:
+            reply = _show_view(screen, open_view(address, catalog), catalog, turn)
+    except Exception as error:
+        sentence = sentence_for(error)
+        notice = [html.Header(html.H2(sentence)), html.Footer(html.A("Start again", href="overview"))]
+        _show_instead(screen, sentence, lambda: html.Section(notice, className="card message"))
+    jobs.keep_only(turn.tab, turn.number, turn.needed)
+    waiting = turn.unfinished[0] if turn.unfinished else None
+    return {
+        "turn": turn.number,
+        "address": str(address),
+        "page": address.page,
+        "carried": str(address.on_page("")),
+        "updates": screen.updates,
+        "shown": screen.shown,
+        "controls": screen.controls,
+        "progress": waiting and {"fraction": waiting.fraction, "text": waiting.text},
+        **reply,
+    }
+
+
+def _show_instead(screen: Screen, identity: str, layout: Any) -> None:
+    screen.shown.clear()
+    if screen.differs("cards", identity):
+        screen.updates.append(("cards", {"children": html.Div(layout(), className="whole")}))
+
+
+def _show_view(screen: Screen, view: View, catalog: Catalog, turn: Turn) -> dict[str, Any]:
+    stale = show_cards(screen, view, turn)
+    show_pickers(screen, view, catalog)
+    about = (view.page.request.__doc__ or "").strip().split("\n")[0]
+    screen.set("heading", "heading", children=[html.H1(view.page.title), html.P(about)])
+    carried = view.address.on_page("")
+    if view.page.request.scope == "study" and view.source is None and "data" in carried.fields:
+        # Nobody chose "all sessions" here, so the next page should not pool them.
+        carried = replace(carried, fields={**carried.fields, "data": view.study.sources[0].name})
+    return {"stale": stale, "bare": False, "carried": str(carried)}

@@ -1,0 +1,77 @@
+"""Sending a tab only what it does not show yet."""
+
+import base64
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import orjson
+import xxhash
+
+from spikelens.dashboard.components.widgets import Control
+
+ComponentId = str | dict[str, str]
+
+
+def _jsonable(value: Any) -> Any:
+    if hasattr(value, "to_plotly_json"):
+        return value.to_plotly_json()
+    return value.tolist() if hasattr(value, "tolist") else list(value)
+
+
+def digest(value: object) -> str:
+    return xxhash.xxh3_64_hexdigest(orjson.dumps(value, default=_jsonable, option=orjson.OPT_NON_STR_KEYS))
+
+
+def packed(value: Any) -> Any:
+    """A figure with its numeric arrays as Plotly's base64 float32 arrays, which browsers read fastest."""
+    if isinstance(value, dict):
+        return {key: item if key == "customdata" else packed(item) for key, item in value.items()}
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        return [packed(item) for item in value]
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind not in "iuf" or value.size < 256:
+            return value.tolist()
+        content = base64.b64encode(np.ascontiguousarray(value, "<f4").data).decode()
+        return {"dtype": "f4", "bdata": content, "shape": ",".join(map(str, value.shape))}
+    return value
+
+
+class Screen:
+    """Collects changes to components. The tab reports a digest of what it shows in each slot."""
+
+    def __init__(self, shown: Mapping[str, str]) -> None:
+        self._before = dict(shown)
+        self.shown: dict[str, str] = {}
+        self.updates: list[tuple[ComponentId, dict[str, Any]]] = []
+        self.controls: dict[str, dict[str, Any]] = {}
+
+    def differs(self, slot: str, content: object) -> bool:
+        """Whether the slot shows something else, noting that it will show this."""
+        self.shown[slot] = digest(content)
+        return self._before.get(slot) != self.shown[slot]
+
+    def leave(self, prefix: str) -> None:
+        """The slots under a prefix stay as they are."""
+        self.shown = {slot: was for slot, was in self._before.items() if slot.startswith(prefix)} | self.shown
+
+    def forget(self, prefix: str) -> None:
+        """The slots under a prefix were rebuilt."""
+        self._before = {slot: was for slot, was in self._before.items() if not slot.startswith(prefix)}
+
+    def set(self, slot: str, component: ComponentId, **props: Any) -> None:
+        if self.differs(slot, props):
+            self.updates.append((component, props))
+
+    def set_controls(self, container: str, layout: list[Any], controls: list[Control]) -> None:
+        """Rebuild a container only when its controls are others, so that a dragged slider is left alone."""
+        parts = [part for control in controls for part in control.parts]
+        rebuilt = self.differs(container, [(part.id, type(part).__name__) for part in parts])
+        if rebuilt:
+            self.updates.append((container, {"children": layout}))
+        for part in parts:
+            props = {k: v for k, v in part.to_plotly_json()["props"].items() if k not in ("id", "children")}
+            if self.differs(":".join(part.id.values()), props) and not rebuilt:
+                self.updates.append((part.id, props))
+        for control in controls:
+            self.controls.update(control.state)

@@ -1,0 +1,19 @@
+"""`spikelens inspect`."""
+
+from typing import Annotated
+
+from typer import Argument
+
+
+def inspect(data: Annotated[str, Argument(help="A session or study.")]) -> None:
+    """Show the units, trials, labels and time span, and all that was left out or assumed."""
+    from spikelens.analysis.runtime.run import run
+    from spikelens.cli.progress import progress_bar
+
+    with progress_bar():
+        result = run({"analysis": "overview", "data": data})
+    for name, table in result.tables.items():
+        if len(table):
+            text = table.to_string(index=False, max_rows=None if table is result.table else 60, na_rep="")
+            print(f"{name.replace('_', ' ').capitalize()}\n{text}\n")
+    print("\n".join(result.notes) or "Nothing was left out or assumed.")

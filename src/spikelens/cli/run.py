@@ -1,0 +1,52 @@
+"""`spikelens run`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.text import choose_from
+
+
+def read_json(path: str) -> Any:
+    """A JSON file's content, or standard input's for "-"."""
+    try:
+        return json.loads(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}. Mend it there.") from None
+
+
+def run(
+    request: Annotated[
+        str, Argument(help="A JSON file of fields, - for standard input, or an analysis's name.")
+    ],
+    fields: Annotated[list[str] | None, Argument(help="Fields to set, such as label=choice.")] = None,
+    table: Annotated[str | None, Option(help="Print this table in place of the main one.")] = None,
+    cache: Annotated[bool, Option(help="Use and fill the cache.")] = True,
+) -> None:
+    """Run one Request: its table as CSV on standard output, its notes on standard error."""
+    from spikelens.analysis.methods import analysis_names
+    from spikelens.analysis.requests.fields import from_text
+    from spikelens.analysis.runtime.run import run as run_request
+    from spikelens.analysis.runtime.spreadsheet import table_csv
+    from spikelens.cli.progress import progress_bar
+
+    given = {"analysis": request} if request in analysis_names() else read_json(request)
+    for name, equals, text in (field.partition("=") for field in fields or ()):
+        if not equals or not isinstance(given, dict):
+            raise InputError(
+                f"Cannot set '{name}'. Give fields as name=value, after a file with one request."
+            )
+        given[name] = text if name == "data" else from_text(text)
+    with progress_bar():
+        result = run_request(given, cache)
+    if table is not None and table not in result.tables:
+        raise InputError(f"--table: there is no table '{table}'. {choose_from(table, result.tables)}")
+    sys.stdout.buffer.write(table_csv(result, table).encode())
+    for note in result.notes:
+        print(note, file=sys.stderr)

@@ -1,0 +1,54 @@
+import os
+
+import pytest
+from driver import CHROMIUM, Tab, chromium, serving
+
+RECORDINGS = ("premotor-decision", "prefrontal-two-step", "auditory-tones", "neuropixels-contrast")
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if CHROMIUM is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="session")
+def demo_server():
+    with serving() as (address, _):
+        yield address
+
+
+@pytest.fixture(scope="session")
+def real_server(recordings):
+    with serving(*(recordings / name for name in (*RECORDINGS, "motor-pair", "v1-lfp-contrast"))) as (
+        address,
+        _,
+    ):
+        yield address
+
+
+@pytest.fixture
+def new_tab(browser):
+    """Opens tabs on a server, and fails the test on any console error or outside request."""
+    tabs = []
+
+    def open_tab(server, **options):
+        tabs.append(Tab(browser, server, **options))
+        return tabs[-1]
+
+    yield open_tab
+    for tab in tabs:
+        tab.page.context.close()
+    assert [problem for tab in tabs for problem in tab.problems] == []
+
+
+@pytest.fixture
+def demo(new_tab, demo_server):
+    return new_tab(demo_server)
+
+
+@pytest.fixture
+def real(new_tab, real_server):
+    return new_tab(real_server)
