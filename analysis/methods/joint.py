@@ -1,0 +1,89 @@
+"""The scale-space map of a set of units, built up one unit at a time."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.decoding.metrics import METRICS
+from spikelens.analysis.features.filters import Value
+from spikelens.analysis.models.scalespace.cohort import Cohort
+from spikelens.analysis.requests import options
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.maps import MapRequest, cell_table
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.work import parallel_map, stage
+
+
+class Joint(MapRequest):
+    """The map of several units together, and what each added unit gains or costs."""
+
+    analysis = "joint"
+
+    metric: Literal["balanced_accuracy", "accuracy", "peirce"] = param(
+        "balanced_accuracy", "Score", "How the held-out predictions, pooled over folds, are scored."
+    )
+    order: Literal["listed", "best_first"] = param(
+        "listed", "Order", "Add the units as they are listed, or by their own peaks, the highest first."
+    )
+    unit: Value | None = param(
+        None,
+        "Added unit",
+        "The unit whose addition is shown; by default the one that changes the map most.",
+        options=options.units,
+        display=True,
+    )
+
+    def compute(self, context: Context) -> Result[Self]:
+        selection = self.select(context.session).complete()
+        self.check_classes(selection)
+        cells, folds = self.cells(selection), self.make_folds(selection)
+        nulls, bayes = self.make_nulls(selection, folds), self.bayes(selection, folds)
+        edges, first, last = cells.as_edges()
+        units, cumulative = np.arange(len(selection.units)), selection.cumulative(edges)
+        cohort = Cohort(selection, units, folds, nulls, bayes, cumulative, first, last)
+        notes = [*selection.notes, *self.cell_notes(cells), *folds.notes, *nulls.notes]
+        with stage("Computing the maps", 0, 0.05):
+            alone = cohort.scores().max(axis=1)
+            if self.order == "best_first":
+                units = np.argsort(-alone, kind="stable")
+                notes.append(
+                    "The order was chosen on the test trials too, so all steps but the last are optimistic."
+                )
+            steps = bayes.joint_scores(cumulative, first, last, units, cohort.labels, every_step=True)
+        chance = METRICS[self.metric].chance(len(selection.classes))
+        peaks, means = steps.max(axis=1), steps.mean(axis=1)
+        gains = pd.DataFrame(
+            {
+                "unit": selection.unit_ids[units],
+                "peak_alone": alone[units],
+                "peak": peaks,
+                "peak_gain": np.diff(peaks, prepend=chance),
+                "mean": means,
+                "mean_gain": np.diff(means, prepend=chance),
+            }
+        )
+        facts = {**selection.facts(), "chance": chance, "folds": folds.describe(), "nulls": nulls.describe()}
+
+        def result(p: np.ndarray | float, threshold: float | None) -> Result[Self]:
+            tables = {"gains": gains, "map": cell_table(cells).assign(score=steps[-1], p=p)}
+            return Result(self, tables, notes, {**facts, "threshold": threshold}, {"steps": steps})
+
+        def null_peak(labels: np.ndarray) -> float:
+            return float(bayes.joint_scores(cumulative, first, last, units, labels).max())
+
+        if not len(nulls):
+            return result(np.nan, None)
+        context.publish(lambda: result(np.nan, None))
+        with stage("Testing the joint map", 0.05, 1):
+            labellings = [cohort.labels[row] for batch in nulls.batches(1000) for row in batch]
+            maxima = np.array(list(parallel_map(null_peak, labellings)))
+        return result(nulls.p_values(steps[-1], maxima), nulls.threshold(maxima))
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        return (
+            f"{super().methods_text(facts)} Units were combined by multiplying their likelihoods, and "
+            f"added one at a time ({self.order.replace('_', ' ')})."
+        )

@@ -1,0 +1,134 @@
+"""What the pages of scale-space maps draw alike: a map, and histograms of latencies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.decoding.metrics import METRICS
+from spikelens.analysis.decoding.nulls import ALPHA
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.panel import p_text
+from spikelens.dashboard.figures.plot import Axes, Plot
+
+_INK = "#1F2533"  # marks lie on the map's own colours, which are the same in light and dark
+_MOST_BARS = 24
+
+
+def as_grid(cells: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Values by cell as [length, end], with NaN where a window does not fit; and the lengths and ends."""
+    lengths, row = np.unique(cells["window_ms"].to_numpy(), return_inverse=True)
+    ends, column = np.unique(cells["stop_ms"].to_numpy(), return_inverse=True)
+    grid = np.full((*np.shape(values)[:-1], len(lengths), len(ends)), np.nan)
+    grid[..., row, column] = values
+    return grid, lengths, ends
+
+
+def limits_about(centre: float, values: Any) -> tuple[float, float]:
+    reach = max(float(np.abs(np.asarray(values) - centre).max()), 0.01)
+    return centre - reach, centre + reach
+
+
+def draw_map(
+    axes: Axes,
+    result: Result,
+    cells: pd.DataFrame,
+    title: str,
+    limits: tuple[float, float],
+    colourbar: bool | dict[str, Any] = True,
+    **properties: Any,
+) -> None:
+    """`cells` has a `score`, coloured about the middle of `limits`. Cells with a small `p` are outlined."""
+    grid, lengths, ends = as_grid(cells, cells["score"])
+    half = result.request.step_ms / 2
+    hover = "ends at %{x} ms<br>%{z:.3f}<extra></extra>"
+    axes.heatmap(
+        grid, ends, None, title, limits, sum(limits) / 2, colourbar, hovertemplate=hover, **properties
+    )
+    axes.time_axis(result, "Window's end", range=[ends[0] - half, ends[-1] + half])
+    axes.y_axis("Window length (ms)", names=lengths, range=[-0.5, len(lengths) - 0.5])
+    if "p" in cells:
+        inside = np.pad(as_grid(cells, cells["p"])[0] <= ALPHA, 1)
+        x, y = np.r_[ends - half, ends[-1] + half], np.arange(len(lengths) + 1) - 0.5
+        row, column = np.nonzero(np.diff(inside, axis=1)[1:-1])
+        upright = np.array([[x[column], x[column]], [y[row], y[row + 1]]])
+        row, column = np.nonzero(np.diff(inside, axis=0)[:, 1:-1])
+        level = np.array([[x[column], x[column + 1]], [y[row], y[row]]])
+        sides = np.pad(np.dstack([upright, level]), [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+        axes.line(sides[0].T.ravel(), sides[1].T.ravel(), colour=_INK, width=0.8, hoverinfo="skip")
+
+
+def frame_cell(axes: Axes, result: Result, cells: pd.DataFrame, cell: pd.Series) -> None:
+    row, half = (
+        int(np.searchsorted(np.unique(cells["window_ms"]), cell["window_ms"])),
+        result.request.step_ms / 2,
+    )
+    x0, x1 = cell["stop_ms"] - half, cell["stop_ms"] + half
+    for colour, width in (("#FFFFFF", 4), (_INK, 2)):
+        axes.shape("rect", x0=x0, x1=x1, y0=row - 0.5, y1=row + 0.5, line={"color": colour, "width": width})
+
+
+def best_cell(cells: pd.DataFrame) -> pd.Series:
+    return cells.iloc[int(np.argmax(cells["score"]))]
+
+
+def window_text(cell: pd.Series) -> str:
+    return f"from {cell['start_ms']:g} to {cell['stop_ms']:g} ms"
+
+
+def score_title(result: Result) -> str:
+    return METRICS[result.request.metric].title
+
+
+def shown_unit(result: Result, units: pd.DataFrame, ranking: Any) -> int:
+    """The row of `units` that the request asks for, or else the one that ranks highest."""
+    names = [as_text(unit) for unit in units["unit"].tolist()]
+    asked = as_text(result.request.unit)
+    return (
+        names.index(asked) if result.request.unit is not None and asked in names else int(np.argmax(ranking))
+    )
+
+
+def verdict(result: Result, p: float) -> str:
+    if np.isnan(p):
+        return "test under way" if result.partial else "not tested"
+    return p_text(p) if p <= ALPHA else f"not significant, {p_text(p)}"
+
+
+def untested_reason(result: Result) -> str:
+    if result.partial:
+        return "Latencies follow once the permutations are done"
+    return "No latencies: the maps were not tested" + (
+        " (see the notes)" if result.request.permutations else ", since permutations is 0"
+    )
+
+
+def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.DataFrame]]) -> Plot:
+    """The earliest times and smallest windows of each named table of latencies, with their medians."""
+    request = result.request
+    plot = Plot(1, 2, gaps=(0.1, 0), barmode="group", bargap=0.15)
+    width = request.step_ms * np.ceil(request.span_ms / request.step_ms / _MOST_BARS)
+    # Bars close on the right, since end times lie on the steps.
+    tops = request.start_ms + width * np.arange(1, np.ceil(request.span_ms / width) + 1)
+    lengths = np.array(request.windows_ms)
+    most = 1
+    for (name, table), colour in zip(groups, (theme.PALETTE[2], theme.PALETTE[3]), strict=False):
+        found = table.dropna(subset="earliest_ms")
+        times, windows = found["earliest_ms"].to_numpy(), found["smallest_window_ms"].to_numpy()
+        early = np.bincount(np.searchsorted(tops, times - 1e-6), minlength=len(tops))
+        small = np.bincount(np.searchsorted(lengths, windows - 1e-6), minlength=len(lengths))
+        plot[0, 0].bars(tops - (width - request.step_ms) / 2, early, name, colour)
+        plot[0, 1].bars(np.arange(len(lengths)), small, name, colour, hoverinfo="y")
+        most = max(most, early.max(), small.max())
+        if len(found):
+            position = np.interp(np.median(windows), lengths, np.arange(len(lengths)))
+            plot[0, 0].vline(float(np.median(times)), colour=colour, dash="dash")
+            plot[0, 1].vline(float(position), colour=colour, dash="dash")
+    plot[0, 0].time_axis(result, "Earliest time")
+    plot[0, 1].x_axis("Smallest window (ms)", names=lengths)
+    for axes in plot.cells:
+        axes.y_axis("Units", rangemode="tozero", **({"dtick": 1} if most < 8 else {}))
+    return plot

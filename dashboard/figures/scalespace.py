@@ -1,0 +1,202 @@
+"""A unit's map, one of its cells opened, the gallery of all units, the population, and latencies."""
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.decoding.metrics import METRICS
+from spikelens.analysis.decoding.nulls import ALPHA
+from spikelens.analysis.methods.countfit import CountFit
+from spikelens.analysis.methods.scalespace import ScaleSpace
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text, counted, listing
+from spikelens.dashboard.figures import maps, theme
+from spikelens.dashboard.figures.panel import Link, Panel
+from spikelens.dashboard.figures.plot import Plot
+
+_GALLERY_COLUMNS, _GALLERY_SIZE = 6, 18
+_MOST_CURVES = 6  # of classes in an opened cell; more are drawn as a heatmap
+
+
+def opened_unit(result: Result[ScaleSpace]) -> tuple[pd.Series, pd.DataFrame]:
+    """Its row of the latencies, and its cells."""
+    units, size = result.tables["latencies"], len(result.tables["population"])
+    row = maps.shown_unit(result, units, units["peak"])
+    return units.iloc[row], result.table.iloc[row * size : (row + 1) * size].drop(columns="unit")
+
+
+def opened_cell(result: Result[ScaleSpace], cells: pd.DataFrame) -> pd.Series:
+    request = result.request
+    asked = cells[(cells["stop_ms"] == request.end_ms) & (cells["window_ms"] == request.length_ms)]
+    return maps.best_cell(asked if len(asked) else cells)
+
+
+def unit_map(result: Result[ScaleSpace]) -> Panel:
+    (unit, cells), chance = opened_unit(result), result.facts["chance"]
+    plot = Plot()
+    maps.draw_map(
+        plot.axes, result, cells, maps.score_title(result), maps.limits_about(chance, cells["score"])
+    )
+    maps.frame_cell(plot.axes, result, cells, opened_cell(result, cells))
+    caption = f"White is chance ({chance:.2g}). Click a cell to open it."
+    if unit["p"] <= ALPHA:
+        caption = f"Outlined: p ≤ 0.05, corrected over the map. {caption}"
+    if np.isfinite(unit["earliest_ms"]):
+        caption = (
+            f"{unit['signature'].capitalize()}; earliest time {unit['earliest_ms']:g} ms, smallest window "
+            f"{unit['smallest_window_ms']:g} ms. {caption}"
+        )
+    return Panel(
+        f"Unit {as_text(unit['unit'])} peaks at {unit['peak']:.2f} {maps.window_text(maps.best_cell(cells))} "
+        f"({maps.verdict(result, unit['p'])})",
+        plot,
+        caption=caption,
+        links=[("Its raster", Link({"unit": as_text(unit["unit"])}, page="psth"))],
+    )
+
+
+def cell_counts(result: Result[CountFit]) -> Panel:
+    request, classes, boundaries = result.request, result.facts["classes"], result.facts["boundaries"]
+    counts, share, fitted, chosen = (
+        result.table[name].to_numpy().reshape(len(classes), -1)
+        for name in ("count", "share", "fitted", "chosen")
+    )
+    values, winners = counts[0], chosen.argmax(axis=0)
+    start_ms, stop_ms = result.facts["window_ms"]
+    fits = "Poisson" if request.distribution == "poisson" else "normal"
+    plot = Plot(barmode="group", bargap=0.15)
+    axes = plot.axes
+    if len(classes) <= _MOST_CURVES:
+        for name, colour, seen, curve in zip(
+            classes, theme.class_colours(result), share, fitted, strict=True
+        ):
+            axes.bars(values, seen, name, colour, opacity=0.55)
+            axes.line(values, curve, name, colour)
+        for boundary in boundaries:
+            axes.vline(boundary, "boundary" if len(boundaries) == 1 else "", dash="dash")
+        axes.y_axis("Share of trials", rangemode="tozero")
+        caption = f"Bars are the trials, lines the {fits} fits."
+    else:
+        axes.heatmap(share, values, title="Share of trials")
+        axes.points(values, winners, colour="#FFFFFF", marker={"size": 6}, hoverinfo="skip")
+        axes.y_axis(request.label or "", names=classes, range=[-0.5, len(classes) - 0.5])
+        caption = f"A dot marks the class that the {fits} fits choose for each count."
+    axes.x_axis(f"Spikes from {start_ms:g} to {stop_ms:g} ms", **({"dtick": 1} if len(values) < 12 else {}))
+    if not boundaries:
+        title = f"In this cell every count points to {as_text(classes[winners[0]])}"
+    elif len(boundaries) == 1:
+        title = (
+            f"{counted(int(boundaries[0] + 0.5), 'spike')} or more point to {as_text(classes[winners[-1]])}, "
+            f"fewer to {as_text(classes[winners[0]])}"
+        )
+    else:
+        title = f"The decision changes at {listing(boundaries, 4)} spikes"
+    return Panel(
+        title,
+        plot,
+        caption=f"{caption} Fitted here to all trials; the map refits in every fold.",
+        links=[("Decode this window", Link({"start_ms": start_ms, "stop_ms": stop_ms}, page="decode"))],
+    )
+
+
+def _gallery_rows(result: Result[ScaleSpace]) -> tuple[np.ndarray, int]:
+    """The rows of the latencies on the asked page, best first, and that page's number."""
+    ranked = np.argsort(-result.tables["latencies"]["peak"].to_numpy(), kind="stable")
+    page = min(result.request.gallery_page, -(-len(ranked) // _GALLERY_SIZE))
+    return ranked[(page - 1) * _GALLERY_SIZE : page * _GALLERY_SIZE], page
+
+
+def gallery_unit(result: Result[ScaleSpace], x: float, y: float) -> str | None:
+    """The unit whose tile holds a point of the gallery. Tiles start at whole numbers."""
+    rows, tile = _gallery_rows(result)[0], int(-y) * _GALLERY_COLUMNS + int(x)
+    return as_text(result.tables["latencies"]["unit"].iloc[rows[tile]]) if 0 <= tile < len(rows) else None
+
+
+def gallery(result: Result[ScaleSpace]) -> Panel:
+    """One heatmap holds all the tiles, since a browser takes far longer over many small ones."""
+    units, cells, chance = result.tables["latencies"], result.tables["population"], result.facts["chance"]
+    rows, page = _gallery_rows(result)
+    scores = result.table["score"].to_numpy().reshape(len(units), -1)
+    grids, lengths, ends = maps.as_grid(cells, scores[rows])
+    lines = -(-len(rows) // _GALLERY_COLUMNS)
+    height, width = len(lengths) + -(-len(lengths) // 3), len(ends) + -(-len(ends) // 12)
+    tiles = np.full((lines * _GALLERY_COLUMNS, height, width), np.nan)
+    tiles[: len(rows), : len(lengths), : len(ends)] = grids
+    mosaic = (
+        tiles.reshape(lines, _GALLERY_COLUMNS, height, width)[::-1].swapaxes(1, 2).reshape(lines * height, -1)
+    )
+    plot = Plot(margin={"l": 4, "r": 16, "t": 4, "b": 4})
+    axes = plot.axes
+    axes.heatmap(
+        mosaic,
+        (np.arange(mosaic.shape[1]) + 0.5) / width,
+        (np.arange(len(mosaic)) + 0.5) / height - lines,
+        maps.score_title(result),
+        maps.limits_about(chance, scores),
+        chance,
+        hovertemplate="%{z:.2f}<extra></extra>",
+    )
+    opened = maps.shown_unit(result, units, units["peak"])
+    for tile, row in enumerate(rows):
+        line, x = divmod(tile, _GALLERY_COLUMNS)
+        bottom, top = -line - 1, -line - 1 + len(lengths) / height
+        name, peak, p = (units[column].iloc[row] for column in ("unit", "peak", "p"))
+        text = f"{as_text(name)[:14]} · {peak:.2f}{' n.s.' if p > ALPHA else ''}"
+        font = {"size": 11, "weight": 700 if row == opened else 400}
+        axes.note(text, x, top, xref=axes.x, yref=axes.y, yanchor="bottom", font=font)
+        if row == opened:
+            frame = {"color": theme.ACCENT, "width": 2}
+            axes.shape("rect", x0=x, x1=x + len(ends) / width, y0=bottom, y1=top, line=frame)
+    axes.x_axis(visible=False, fixedrange=True, range=[-0.02, _GALLERY_COLUMNS])
+    axes.y_axis(visible=False, fixedrange=True, range=[-lines - 0.03, 0])
+
+    first = (page - 1) * _GALLERY_SIZE
+    links = [("Previous", Link({"gallery_page": page - 1}))] if page > 1 else []
+    if first + len(rows) < len(units):
+        links.append(("Next", Link({"gallery_page": page + 1})))
+    amount = counted(len(units), "unit")
+    if units["p"].isna().all():
+        title = f"Peaks run from {units['peak'].min():.2f} to {units['peak'].max():.2f} over {amount}"
+        caption = ""
+    else:
+        title = f"{(units['p'] <= ALPHA).sum():,} of {amount} carry information on {result.request.label}"
+        caption = f" n.s.: not significant. Noise alone would pass about {ALPHA:.0%}."
+    return Panel(
+        title,
+        plot,
+        caption=f"Units {first + 1:,} to {first + len(rows):,}, by peak. Click one to open it.{caption}",
+        links=links,
+        height=20 + 100 * lines,
+    )
+
+
+def population_map(result: Result[ScaleSpace]) -> Panel:
+    cells, metric = result.tables["population"], METRICS[result.request.bayes_metric]
+    if cells["score"].isna().all():
+        return Panel("No population map: the units share too few trials", caption="Choose fewer units.")
+    plot, chance = Plot(), metric.chance(len(result.facts["classes"]))
+    maps.draw_map(plot.axes, result, cells, metric.title, maps.limits_about(chance, cells["score"]))
+    best = maps.best_cell(cells)
+    return Panel(
+        f"Together the units peak at {best['score']:.2f} {maps.window_text(best)}",
+        plot,
+        caption="Bayes' rule on the product of the units' likelihoods. The best of many cells is optimistic. "
+        "Click a cell to decode its window.",
+        links=[("Test it, and see what each unit adds", Link(page="joint"))],
+    )
+
+
+def latencies(result: Result[ScaleSpace]) -> Panel:
+    units = result.tables["latencies"]
+    found = units.dropna(subset="earliest_ms")
+    if units["p"].isna().all():
+        return Panel(maps.untested_reason(result))
+    if found.empty:
+        return Panel("No latencies: no unit's map is significant")
+    return Panel(
+        f"Median earliest time {found['earliest_ms'].median():g} ms, smallest window "
+        f"{found['smallest_window_ms'].median():g} ms",
+        maps.latency_histograms(result, [(None, units)]),
+        caption=f"When {counted(len(found), 'significant unit')} first reach {result.request.criterion:.0%} "
+        "of their peak above chance, and in how short a window. Dashed lines are medians.",
+        links=[("Beside a second label", Link(page="signatures"))],
+    )
