@@ -1,0 +1,59 @@
+"""What the animal did: which stimulus its answers are about, and when it starts to move."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.features.defaults import default_label
+from spikelens.analysis.features.filters import distinct, is_numeric
+
+# The very fastest reactions are guesses, and one of them should not mark a whole curve.
+_EARLY_SHARE = 0.05
+
+
+def response_column(session: Session) -> str | None:
+    """The column of the class that each answer implies, if the session holds any answers."""
+    column = session.role("response")
+    return column if column and session.trials[column].notna().any() else None
+
+
+def true_class_column(session: Session) -> str | None:
+    """The label that the answers are about: of those with their classes, the one they agree with most."""
+    response = response_column(session)
+    if response is None:
+        return None
+    trials, answers = session.trials, set(distinct(session.trials[response]))
+    others = [label for label in session.labels if label not in (response, session.role("correct"))]
+    fitting = [label for label in others if answers <= set(trials[label].dropna().unique())]
+    return max(fitting, key=lambda label: (trials[label] == trials[response]).sum(), default=None)
+
+
+def stimulus_label(session: Session) -> str | None:
+    """A default label that every session of a study may have: not the context, nor any behaviour."""
+    roles = [session.role(role) for role in ("context", "response", "correct", "reaction_ms", "position")]
+    stimuli = replace(session, trials=session.trials.drop(columns=[name for name in roles if name]))
+    return true_class_column(session) or default_label(stimuli)
+
+
+def reaction_times_ms(session: Session, align: str = "onset") -> np.ndarray:
+    """Each trial's reaction, which its column counts from onset, after `align`; NaN where it has none."""
+    column = session.role("reaction_ms")
+    if column is None or not is_numeric(session.trials[column]):
+        return np.full(len(session.trials), np.nan)
+    delay_ms = 1000 * (session.event_seconds(align) - session.event_seconds("onset"))
+    return np.asarray(session.trials[column].to_numpy(np.float64, na_value=np.nan) - delay_ms)
+
+
+def first_reactions_ms(session: Session, align: str, rows: np.ndarray) -> float | None:
+    """The time after `align` by which 5% of the reactions on these trials have come, if there are any."""
+    times = reaction_times_ms(session, align)[rows]
+    times = times[np.isfinite(times)]
+    return round(float(np.quantile(times, _EARLY_SHARE)), 1) if len(times) else None
+
+
+def movement_note(first_reactions: float | None, stop_ms: float) -> list[str]:
+    """A warning, if a range reaches into the reaction times."""
+    if first_reactions is None or stop_ms <= first_reactions:
+        return []
+    return [f"Reactions begin at {first_reactions:.0f} ms; windows that end later may decode movement."]

@@ -1,0 +1,194 @@
+"""Two arms that differ in one field or in context, paired."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import pandas as pd
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.behaviour import response_column
+from spikelens.analysis.features.filters import distinct
+from spikelens.analysis.methods.decode import DecodeRequest
+from spikelens.analysis.methods.survey import Point, Run, SurveyRequest
+from spikelens.analysis.models.paired import paired_tests
+from spikelens.analysis.requests import sweeping
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.pairing import Side, find_pairs, matched
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.sessions import SessionLog, key_text, varying_keys
+from spikelens.analysis.text import as_text, choose_from
+from spikelens.analysis.work import advance, stage
+
+PAIR = param(None, "Pair", "The pair that is opened, by its name.", place="hidden", display=True)
+_IDENTITY = ("subject", "date", "pair", "group")
+
+
+def _comparable(request: Any, context: Context) -> list[str]:
+    keys = [key for key in context.study.session_keys if key not in ("subject", "date")]
+    blocks = ["context"] if context.session.role("context") else []
+    fields = [name for name in sweeping.offered_fields(request, DecodeRequest) if name not in sweeping.TITLES]
+    return list(dict.fromkeys([*blocks, *varying_keys(context.study.sources, keys), *fields]))
+
+
+def _arms(request: Any, context: Context) -> list[Any]:
+    if request.vary in DecodeRequest.model_fields:
+        return sweeping.usual_values(request, DecodeRequest, request.vary, context)
+    column = context.session.role(request.vary)
+    values = distinct(context.session.trials[column]) if column else []
+    values += sorted({key_text(source, request.vary) for source in context.study.sources} - {""})
+    return list(dict.fromkeys(values))
+
+
+class CompareRequest(SurveyRequest):
+    """Whether one way of decoding beats another: two arms, paired by session, or by subject and day."""
+
+    analysis = "compare"
+
+    vary: str | None = param(
+        None,
+        "Compare",
+        "What the arms differ in: a field of decode, a session key, or a trials column that marks blocks.",
+        options=_comparable,
+        resets=("values",),
+    )
+    values: sweeping.Settings | None = param(
+        None, "Arms", "Its two values; the first is the horizontal axis.", options=_arms
+    )
+    pair: str | None = PAIR
+
+    def first_setting(self) -> dict[str, Any]:
+        return {"features": self.values[0]} if self.vary == "features" and self.values else {}
+
+    def resolve(self, context: Context) -> Self:
+        request = super().resolve(context).filled(vary="classifier")
+        request = (
+            request.from_first_suitable(context, request._with_arms) if request.values is None else request
+        )
+        if request.vary in DecodeRequest.model_fields:
+            sweeping.check_varied(request, DecodeRequest, [str(request.vary)])
+            return request
+        if request.vary not in context.study.session_keys and context.session.role(str(request.vary)) is None:
+            raise InputError(
+                f"vary: '{request.vary}' is no field of decode, session key or trials column. "
+                f"{choose_from(request.vary, _comparable(request, context))}"
+            )
+        return request.replace(by=[key for key in request.by or () if key != request.vary] or ["none"])
+
+    def _with_arms(self, context: Context) -> Self:
+        usual = {
+            "classifier": ["prototype", "lda" if self.classifier == "prototype" else self.classifier],
+            "context": ["passive", "behaving"],
+            "features": ["spikes", "fourier"],
+            "label": [self.label, response_column(context.session)],
+        }.get(str(self.vary), [None])
+        return self.replace(values=usual if None not in usual else None)
+
+    def compute(self, context: Context) -> Result[Self]:
+        values = self.values or _arms(self, context)[:2]
+        if len(values) != 2 or sweeping.value_text(values[0]) == sweeping.value_text(values[1]):
+            raise InputError(f"values: choose exactly two different values of {self.vary} to compare.")
+        return compare(self.replace(values=values), context, str(self.vary), values)
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        return super().methods_text(facts) + describe_comparison(facts)
+
+
+def compare(request: SurveyRequest, context: Context, vary: str, values: Sequence[Any]) -> Result[Any]:
+    """Arms that differ in a field of decode are paired by session; others by subject and day, and matched."""
+    run, is_field = Run(SessionLog(context.study)), vary in DecodeRequest.model_fields
+    arms = [sweeping.value_text(value) for value in values]
+    arms = [f"{vary} {arm}" for arm in arms] if set(arms) & set(_IDENTITY) else arms
+    with stage("Pairing sessions", 0, 0.05):
+        if is_field:
+            points = [
+                request.point(source, {vary: value}, pair=source.short_name, arm=arm)
+                for source, _ in request.admitted(context, run)
+                for value, arm in zip(values, arms, strict=True)
+            ]
+        else:
+            points = _matched_points(request, context, run, vary, values, arms)
+    sides: list[dict[str, Any]] = []
+    confusions: list[pd.DataFrame] = []
+
+    def so_far() -> Result[Any]:
+        tables = _tables(pd.DataFrame(sides), arms)
+        if confusions:
+            tables["confusions"] = pd.concat(confusions, ignore_index=True)
+        sessions = len({side["session"] for side in sides})
+        return run.result(request, tables, vary=vary, arms=arms, matched=not is_field, sessions=sessions)
+
+    for point, result in request.outcomes(context, run, points, so_far):
+        sizes = {name: result.facts[name] for name in ("trials", "units", "train_per_class")}
+        scores = result.table[["score", "chance", "p"]].iloc[0].to_dict()
+        sides.append({**point.tags, **request.identity(point.source), **scores, **sizes})
+        if (confusion := result.tables.get("confusion")) is not None:
+            named = {side: [as_text(name) for name in confusion[side]] for side in ("true", "predicted")}
+            confusions.append(pd.DataFrame({**point.tags, **named, "trials": confusion["trials"]}))
+    if (result := so_far()).table.empty:
+        raise run.log.nothing_left()
+    return result
+
+
+def _matched_points(
+    request: SurveyRequest, context: Context, run: Run, key: str, values: Sequence[Any], arms: Sequence[str]
+) -> list[Point]:
+    with stage(None, 0, 0.5):
+        pairs = find_pairs(request.admitted(context, run), key, values, run.log)
+    points = []
+    for index, pair in enumerate(pairs):
+        advance(0.5 + 0.5 * index / len(pairs))
+        name = " / ".join(dict.fromkeys(side.source.short_name for side in pair))
+        try:
+            both = [
+                request.point(side.source, {}, {"where": _within(side, request)}, pair=name, arm=arm)
+                for side, arm in zip(pair, arms, strict=True)
+            ]
+            children, notes = matched([point.request for point in both], context)
+        except InputError as error:
+            for side in pair:
+                run.log.leave_out(side.source, error)
+            continue
+        for point, child in zip(both, children, strict=True):
+            run.log.remark(point.source, notes)
+            points.append(replace(point, request=child))
+    if not points:
+        raise run.log.nothing_left()
+    return points
+
+
+def _within(side: Side, request: SurveyRequest) -> dict[str, Any] | None:
+    return {**(request.where or {}), **side.where} or None
+
+
+def _tables(sides: pd.DataFrame, arms: list[str]) -> dict[str, pd.DataFrame]:
+    """The pairs, each subject's means, and the tests of both for every group."""
+    scores = sides.pivot(index="pair", columns="arm", values="score").reindex(columns=arms).dropna()
+    identity = sides.drop_duplicates("pair")[list(_IDENTITY)]
+    pairs = identity.join(scores, on="pair", how="inner")[["subject", "date", *arms, "group", "pair"]]
+    by_subject = pairs.groupby(["group", "subject"], sort=False)
+    subjects = by_subject[arms].mean().assign(pairs=by_subject.size()).reset_index()
+    tests = [
+        {"group": group, "over": over, **paired_tests(*part[arms].to_numpy().T)}
+        for over, table in (("pairs", pairs), ("subjects", subjects))
+        for group, part in table.groupby("group", sort=False)
+    ]
+    named = {"pairs": pairs, "subjects": subjects, "tests": pd.DataFrame(tests), "sides": sides}
+    return {name: table.reset_index(drop=True) for name, table in named.items()}
+
+
+def describe_comparison(facts: Mapping[str, Any]) -> str:
+    if "arms" not in facts:
+        return ""
+    first, second = facts["arms"]
+    pairing = (
+        "paired by subject and day, or as blocks of one session, with the same units and the same number "
+        "of training examples per class on both sides"
+        if facts["matched"]
+        else "paired by session"
+    )
+    return (
+        f" Scores with {facts['vary']} {first} and {second} were {pairing}. They were compared by two-sided "
+        "paired t and Wilcoxon signed-rank tests, over pairs and over the subjects' means."
+    )

@@ -1,0 +1,72 @@
+"""Which channels a stimulus drives."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from spikelens.analysis.features.defaults import round_duration_ms
+from spikelens.analysis.features.driven import DRIVEN_MS, Rule, driven_units
+from spikelens.analysis.features.smoothing import Kernel, mean_rates
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.trials import TrialRequest
+
+
+class DrivenRequest(TrialRequest):
+    """Which units fire more after the event than before it. The baseline is the range's part before zero."""
+
+    analysis = "driven"
+    label_use = "none"
+
+    rule: Rule = param(
+        "paired",
+        "Rule",
+        "paired: a test of each first stimulus against its baseline, corrected over units. peak: the rule "
+        "of Houck (2012), which also passes many units on stimulus-free time.",
+    )
+    alpha: float = param(
+        0.05,
+        "Significance level",
+        "The chance of calling any undriven unit driven.",
+        gt=0,
+        le=0.5,
+        slider=(0.001, 0.01, 0.05, 0.1),
+        when={"rule": ["paired"]},
+    )
+    deviations: float = param(
+        2.0,
+        "Driven above",
+        "Standard deviations, over the baseline's bins, by which the peak must exceed the baseline.",
+        ge=0,
+        le=100,
+        slider=(1, 2, 3, 4, 5, 10),
+        when={"rule": ["peak"]},
+    )
+
+    def resolve(self, context: Context) -> Self:
+        request = self.filled(
+            start_ms=-DRIVEN_MS if (self.stop_ms or 0) >= 0 else None,
+            stop_ms=DRIVEN_MS if (self.start_ms or 0) <= 0 else None,
+        )
+        return super(DrivenRequest, request).resolve(context)
+
+    def compute(self, context: Context) -> Result[Self]:
+        selection = self.select(context.session)
+        table = driven_units(selection, self.rule, *self.range_ms, self.alpha, self.deviations)
+        bins = Windows.bins(*self.range_ms, round_duration_ms(context.session, self.span_ms / 25))
+        rates_hz = mean_rates(selection, bins, Kernel())[0].astype(np.float32)
+        arrays = {"rates_hz": rates_hz, "time_ms": (bins.start_ms + bins.stop_ms) / 2}
+        return Result(self, {"units": table}, list(selection.notes), selection.facts(), arrays)
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        baseline = f"the {-self.range_ms[0]:g} ms before the first stimulus of each trial"
+        rule = (
+            f"its rate after that stimulus exceeded the rate in {baseline} (one-sided paired t test, "
+            f"Holm-corrected over units, p ≤ {self.alpha:g})"
+            if self.rule == "paired"
+            else f"its peak rate exceeded the mean of {baseline} by {self.deviations:g} standard deviations"
+        )
+        return f"{super().methods_text(facts)} A unit was called driven when {rule}."

@@ -1,0 +1,247 @@
+"""One decoding score for each session of a study. Sweep, compare and breakdown are built on it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.study import Source
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.behaviour import first_reactions_ms, movement_note, stimulus_label
+from spikelens.analysis.methods.decode import DecodeRequest
+from spikelens.analysis.methods.grid import GridRequest
+from spikelens.analysis.requests import protocol
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, key_text
+from spikelens.analysis.requests.sweeping import value_text
+from spikelens.analysis.requests.trials import TrialRequest
+from spikelens.analysis.text import counted
+from spikelens.analysis.work import stage
+
+_PUBLISH_EVERY_S = 0.25
+
+
+@dataclass(frozen=True)
+class Point:
+    """One child Request. `setting` is what was varied to get it, and `tags` is for its maker's use."""
+
+    source: Source
+    request: Any
+    setting: Mapping[str, Any] = field(default_factory=dict)
+    tags: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def setting_text(self) -> str:
+        return ", ".join(f"{name} {value_text(value)}" for name, value in self.setting.items())
+
+
+@dataclass
+class Run:
+    """What running points gathers beside their scores."""
+
+    log: SessionLog
+    facts: dict[str, Any] = field(default_factory=dict)
+    reactions_ms: list[float] = field(default_factory=list)
+    grid: list[pd.DataFrame] = field(default_factory=list)
+
+    def result(
+        self, request: Any, tables: dict[str, pd.DataFrame], notes: Sequence[str] = (), **facts: Any
+    ) -> Result[Any]:
+        first_reactions = float(np.median(self.reactions_ms)) if self.reactions_ms else None
+        shared = {name: value for name, value in self.facts.items() if value is not None}
+        facts = {**shared, "first_reactions_ms": first_reactions, **facts}
+        moving = movement_note(first_reactions, facts.pop("last_stop_ms", -np.inf))
+        grid = {"grid": pd.concat(self.grid, ignore_index=True)} if self.grid else {}
+        every = {**tables, **grid, "remarks": self.log.table()}
+        return Result(request, every, [*notes, *moving, *self.log.notes()], facts)
+
+
+class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
+    """A decoding score for every session of a study, by default or by the protocol of Houck (2012)."""
+
+    analysis = "survey"
+    scope = "study"
+
+    permutations: int | None = param(
+        0, "Permutations", "Tests each score on its own, too; 0 for none.", ge=0, le=100_000, place="hidden"
+    )
+
+    def resolve(self, context: Context) -> Self:
+        request = self.from_first_suitable(context, self._with_defaults)
+        if request.preset == "houck":
+            request = request.filled(kind="task" if "task" in context.study.session_keys else None)
+        return request.replace(by=request.split_keys(context))
+
+    def _with_defaults(self, context: Context) -> Self:
+        """Label and range are settled here, from one session, so that every session gets the same."""
+        session, request = context.session, self
+        if self.preset == "houck":
+            request = request.replace(**protocol.FIXED)
+            request = request.filled(**protocol.paper_window(session)) if self.stop_ms is None else request
+        request = request._with_saved_view(session)
+        request = request.filled(label=stimulus_label(session))
+        child = request.child(context.study.sources[0], request.first_setting()).resolve(context)
+        start_ms, stop_ms = child.range_ms
+        if request.start_ms is None and start_ms < 0 < stop_ms and request.scores_one_window():
+            start_ms = 0
+        return request.filled(split=child.split, start_ms=start_ms, stop_ms=stop_ms)
+
+    def first_setting(self) -> dict[str, Any]:
+        """Fields without which a session that suits the request might be refused."""
+        return {}
+
+    def scores_one_window(self) -> bool:
+        return True
+
+    def child(self, source: Source, changes: Mapping[str, Any]) -> TrialRequest:
+        if changes.get("label", self.label) != self.label:
+            changes = {"classes": None, "split": None, **changes}
+        return self.derive(DecodeRequest, **{**changes, "data": source})
+
+    def point(
+        self,
+        source: Source,
+        setting: Mapping[str, Any],
+        changes: Mapping[str, Any] | None = None,
+        **tags: Any,
+    ) -> Point:
+        """`changes` are the fields that the setting stands for, if it does not name them itself."""
+        request: Any = self.child(source, setting if changes is None else changes)
+        if self.preset == "houck":
+            request = request.replace(
+                data=protocol.with_trial_filters(source, request.label),
+                validation="test",
+                train_where={**(request.train_where or {}), protocol.TRAINS: [True]},
+                test_where={**(request.test_where or {}), protocol.TESTED: [True]},
+            )
+        return Point(source, request, setting, tags)
+
+    def admitted(self, context: Context, run: Run) -> Iterator[tuple[Source, Session]]:
+        """The chosen sessions that can be read and, under the preset, pass its inclusion rules."""
+        for source, session in run.log.readable(self.sources(context)):
+            if self.preset == "houck" and (reasons := self.inclusion.reasons(session)):
+                run.log.leave_out(source, f"{'; '.join(reasons)}.")
+                continue
+            if self.align in session.events:
+                first = first_reactions_ms(session, self.align, np.arange(len(session.trials)))
+                run.reactions_ms += [] if first is None else [first]
+            yield source, session
+
+    def outcomes(
+        self, context: Context, run: Run, points: Sequence[Point], so_far: Callable[[], Result[Any]]
+    ) -> Iterator[tuple[Point, Result[Any]]]:
+        """Each point that can be run, with its Result. `so_far` is published between them."""
+        tunes = any(self._takes_shared_pair(point) for point in points)
+        if tunes:
+            with stage("Choosing C and gamma", 0.05, 0.9):
+                points = self._with_shared_pairs(context, run, points)
+        failures: dict[Source, list[tuple[Point, InputError]]] = defaultdict(list)
+        served, published = set(), time.monotonic()
+        with stage("Decoding each session", 0.9 if tunes else 0.05, 1):
+            results = context.run_each([point.request for point in points])
+            for point, result in zip(points, results, strict=True):
+                if isinstance(result, InputError):
+                    failures[point.source].append((point, result))
+                    continue
+                served.add(point.source)
+                run.log.remark(point.source, [note for note in result.notes if "decode movement" not in note])
+                _gather_facts(run.facts, result)
+                yield point, result
+                if time.monotonic() - published > _PUBLISH_EVERY_S:
+                    context.publish(so_far)
+                    published = time.monotonic()
+        for source, failed in failures.items():
+            for point, error in failed if source in served else failed[:1]:
+                run.log.leave_out(source, error, point.setting_text if source in served else "")
+        if not served:
+            raise run.log.nothing_left()
+
+    def _takes_shared_pair(self, point: Point) -> bool:
+        request = point.request
+        if self.preset != "houck" or request.classifier != "svm" or request.estimator is not None:
+            return False
+        return (
+            request.kernel != "linear"
+            and request.gamma is None
+            and not request.tune
+            and "C" not in point.setting
+        )
+
+    def _with_shared_pairs(self, context: Context, run: Run, points: Sequence[Point]) -> list[Point]:
+        """Every point of a kind and setting gets the C and gamma of the best mean validation score."""
+
+        def kind_of(point: Point) -> str:
+            return ", ".join(filter(None, [key_text(point.source, self.kind or ""), point.setting_text]))
+
+        tuned = [point for point in points if self._takes_shared_pair(point)]
+        grids = [
+            request.derive(
+                GridRequest, validation="validate", **self.grid(getattr(request, "features", "spikes"))
+            )
+            for request in (point.request for point in tuned)
+        ]
+        scores = defaultdict(list)
+        for point, result in zip(tuned, context.run_each(grids), strict=True):
+            if not isinstance(result, InputError):  # the point's own run reports it
+                scores[kind_of(point)].append(result.table)
+        best = {}
+        for kind, tables in scores.items():
+            mean = pd.concat(tables).groupby(["C", "gamma"], as_index=False)["score"].mean()
+            top = int(mean["score"].idxmax())
+            best[kind] = mean.loc[top, ["C", "gamma"]].to_dict()
+            run.grid.append(mean.assign(kind=kind or "all", chosen=mean.index == top, sessions=len(tables)))
+        return [
+            replace(point, request=point.request.replace(**best.get(kind_of(point), {})))
+            if self._takes_shared_pair(point)
+            else point
+            for point in points
+        ]
+
+    def compute(self, context: Context) -> Result[Self]:
+        run, rows = Run(SessionLog(context.study)), []
+        with stage("Reading sessions", 0, 0.05):
+            points = [self.point(source, {}) for source, _ in self.admitted(context, run)]
+
+        def so_far() -> Result[Self]:
+            return run.result(self, {"scores": pd.DataFrame(rows)}, sessions=len(rows))
+
+        for point, result in self.outcomes(context, run, points, so_far):
+            sizes = {name: result.facts[name] for name in ("trials", "units", "train_per_class")}
+            scores = result.table[["score", "chance", "p"]].iloc[0].to_dict()
+            rows.append({**self.identity(point.source), **scores, **sizes})
+        return so_far()
+
+    def identity(self, source: Source) -> dict[str, str]:
+        """The columns that say which session a row is of."""
+        keys = {key: key_text(source, key) for key in ("subject", "date")}
+        return {"session": source.short_name, **keys, "group": self.group_of(source)}
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        text = super().methods_text(facts)
+        if facts.get("sessions", 0) > 1:
+            text += f" Each of {facts['sessions']} sessions was decoded on its own."
+        if self.preset != "houck":
+            return text
+        return (
+            f"{text} Following Houck (2012), 18 folds trained, one validated and one tested; training left "
+            "out each trial's first three stimuli and testing its first; and an SVM's C and gamma were "
+            "replaced by one pair for all sessions of a kind, chosen by mean validation score. "
+            "A behaving session needed "
+            f"{self.min_stimuli} stimuli and a skill score above {self.min_skill:g}, and any session "
+            f"{counted(self.min_driven, 'driven channel')}."
+        )
+
+
+def _gather_facts(facts: dict[str, Any], result: Result[Any]) -> None:
+    """What holds for every point; None where they differ."""
+    own = {name: result.facts.get(name) for name in ("metric_title", "chance", "folds")}
+    facts.update({name: value if facts.get(name, value) == value else None for name, value in own.items()})
+    if "stop_ms" in result.table:
+        facts["last_stop_ms"] = max(facts.get("last_stop_ms", -np.inf), float(result.table["stop_ms"].max()))

@@ -1,0 +1,286 @@
+"""A score against the values of one or two fields, across the sessions of a study."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from itertools import product
+from math import prod
+from typing import Annotated, Any, Literal, Self, get_args
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.study import Source, Study
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.driven import DRIVEN_MS, driven_units
+from spikelens.analysis.features.selection import select
+from spikelens.analysis.methods import request_class
+from spikelens.analysis.methods.survey import Point, Run, SurveyRequest
+from spikelens.analysis.models.paired import bootstrap_interval, t_interval
+from spikelens.analysis.requests import sweeping
+from spikelens.analysis.requests.base import Request
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.sessions import SessionLog
+from spikelens.analysis.requests.summaries import anova_tables, mean_scores
+from spikelens.analysis.requests.sweeping import LENGTH, UNIT_COUNT, Settings
+from spikelens.analysis.text import counted, listing
+from spikelens.analysis.work import stage
+
+MOST_POINTS = 50_000
+Swept = Literal["decode", "timecourse", "scalespace"]
+_WITH_SUBSETS: dict[str, Any] = {"when": {"vary": [UNIT_COUNT]}}
+
+
+def _fields(request: Any, context: Context) -> list[str]:
+    return sweeping.offered_fields(request.child(context.study.sources[0], {}), request.kind_swept)
+
+
+def _choices(name: str, request: Any, context: Context) -> list[Any]:
+    field = getattr(request, name)
+    return request.from_first_suitable(context, partial(request.usual_values, field)) if field else []
+
+
+class SweepRequest(SurveyRequest):
+    """How the score depends on one or two settings, such as window length, bin, classifier or unit count."""
+
+    analysis = "sweep"
+    scope = "any"
+
+    vary: str | None = param(
+        None,
+        "Vary",
+        "A field; or length_ms, the window's length from its start (negative: just before the event, as a "
+        "control); or unit_count, the size of random subsets of the units.",
+        options=_fields,
+        resets=("values",),
+    )
+    values: Settings | None = param(None, "Over", "Its values.", options=partial(_choices, "vary"))
+    second: str | None = param(
+        None,
+        "And vary",
+        "A second field, crossed with the first.",
+        options=_fields,
+        resets=("second_values",),
+    )
+    second_values: Settings | None = param(
+        None, "Over", "The second field's values.", options=partial(_choices, "second")
+    )
+    subsets: int = param(20, "Subsets", "Random subsets of each size.", ge=1, le=1000, **_WITH_SUBSETS)
+    pool: Literal["driven", "all"] | None = param(
+        None, "Drawn from", "The driven units, where there are any, or all of them.", **_WITH_SUBSETS
+    )
+    draw: Literal["lines", "map"] | None = param(
+        None, "Draw as", "Two fields can be drawn as lines or as a map.", display=True, place="folded"
+    )
+    of: Swept = param(
+        "decode", "Analysis", "What is run at each point; a curve or map counts by its peak.", place="folded"
+    )
+    fixed: dict[str, Any] | None = param(
+        None,
+        "Its other fields",
+        'Fields that only that analysis has, such as {"window_ms": 50}.',
+        place="folded",
+    )
+    grid_of: Annotated[tuple[dict[str, Settings], ...], Field(min_length=1, max_length=200)] | None = param(
+        None,
+        "Grids",
+        'In place of vary and second, a union of grids: [{"classifier": ["knn"], "k": [3, 10]}, ...].',
+        place="hidden",
+    )
+
+    @property
+    def kind_swept(self) -> Any:
+        return request_class(self.of)
+
+    @property
+    def grids(self) -> list[dict[str, Any]]:
+        if self.grid_of:
+            return list(self.grid_of)
+        axes = ((self.vary, self.values), (self.second, self.second_values))
+        return [{name: values or () for name, values in axes if name}]
+
+    @property
+    def factors(self) -> list[str]:
+        return list(dict.fromkeys(name for grid in self.grids for name in grid))
+
+    def scores_one_window(self) -> bool:
+        return self.of == "decode"
+
+    def first_setting(self) -> dict[str, Any]:
+        return {"features": values[0]} if (values := self.grids[0].get("features")) else {}
+
+    def child(self, source: Source, changes: Mapping[str, Any]) -> Any:
+        for name in self.fixed or ():
+            sweeping.check_name(self.kind_swept, name, "fixed")
+        if self.of == "decode":
+            return super().child(source, {**(self.fixed or {}), **changes})
+        if self.preset != "none":
+            raise InputError("preset: it applies to decode only. Set it to none, or sweep decode.")
+        own, kind = type(self).model_fields, self.kind_swept
+        shared = {
+            name: value for name, value in self if name in kind.model_fields and value != own[name].default
+        }
+        relabelled = (
+            {"classes": None, "split": None} if changes.get("label", self.label) != self.label else {}
+        )
+        fields = {"permutations": 0, **shared, **(self.fixed or {}), **relabelled, **changes}
+        return kind(**{**fields, "data": source})
+
+    def resolve(self, context: Context) -> Self:
+        request = super().resolve(context)
+        if request.grid_of is None:
+            request = request.filled(vary=LENGTH if request.of == "decode" else "seed")
+            if request.second == request.vary:
+                raise InputError(f"second: {request.vary} is varied already. Choose another field, or none.")
+        for name in request.factors:
+            sweeping.check_name(request.kind_swept, name, "vary", list(sweeping.TITLES))
+        if request.grid_of is None:
+            sweeping.check_varied(
+                request.child(context.study.sources[0], {}), request.kind_swept, request.factors
+            )
+        if UNIT_COUNT in request.factors and request.pool is None:
+            request = request.replace(pool=request.from_first_suitable(context, request._usual_pool))
+        for name, values in (("vary", "values"), ("second", "second_values")):
+            if request.grid_of is None and getattr(request, name) and getattr(request, values) is None:
+                if not (usual := _choices(name, request, context)):
+                    raise InputError(f"{values}: list the values that {getattr(request, name)} should take.")
+                request = request.replace(**{values: sweeping.usual_part(getattr(request, name), usual)})
+        return request
+
+    def usual_values(self, name: str, context: Context) -> list[Any]:
+        if name == UNIT_COUNT:
+            units = len(self._unit_pool(context.session))
+            return [count for count in (1, 2, 3, 5, 7, 10, 20, 50, 100, 200, 500, 1000) if count <= units]
+        child = self.child(context.study.sources[0], self.first_setting())
+        return sweeping.usual_values(child.resolve(context), self.kind_swept, name, context)
+
+    def _usual_pool(self, context: Context) -> str:
+        session = context.session
+        try:
+            return "driven" if len(self.replace(pool="driven")._unit_pool(session)) > 1 else "all"
+        except InputError:  # nothing was recorded before the event
+            return "all"
+
+    def _unit_pool(self, session: Session) -> np.ndarray:
+        selection = select(session, align=self.align, units=self.units)
+        if self.pool != "driven":
+            return selection.recorded_over(*self.range_ms).unit_ids
+        table = driven_units(selection.recorded_over(-DRIVEN_MS, DRIVEN_MS))
+        return table["unit"][table["driven"]].to_numpy()
+
+    def settings(self) -> list[dict[str, Any]]:
+        settings = (
+            dict(zip(grid, each, strict=True)) for grid in self.grids for each in product(*grid.values())
+        )
+        return list({repr(setting): setting for setting in settings}.values())
+
+    def _points(self, source: Source, session: Session) -> Iterator[Point]:
+        settings = self.settings()
+        if UNIT_COUNT in self.factors:
+            pool, most = self._unit_pool(session), max(setting.get(UNIT_COUNT, 0) for setting in settings)
+            if len(pool) < most:
+                units = counted(len(pool), "driven unit" if self.pool == "driven" else "unit")
+                raise InputError(f"it has {units}, fewer than {most}. Ask for fewer, or draw from all units.")
+            rng = np.random.default_rng(self.seed)
+            orders = [rng.permutation(len(pool)) for _ in range(self.subsets)]
+        for setting in settings:
+            changes = dict(setting)
+            if (length_ms := changes.pop(LENGTH, None)) is not None:
+                start_ms = changes.get("start_ms", self.start_ms) if length_ms > 0 else length_ms
+                changes.update(start_ms=start_ms, stop_ms=start_ms + abs(length_ms))
+            if (count := changes.pop(UNIT_COUNT, None)) is None:
+                yield self.point(source, setting, changes)
+                continue
+            for order in orders:
+                yield self.point(source, setting, {**changes, "units": pool[np.sort(order[: int(count)])]})
+
+    def _check_size(self, sessions: int) -> None:
+        points = sessions * sum(prod(map(len, grid.values())) for grid in self.grids)
+        if (points := points * (self.subsets if UNIT_COUNT in self.factors else 1)) > MOST_POINTS:
+            raise InputError(
+                f"values: this sweep has {points:,} points, past the limit of {MOST_POINTS:,}. "
+                "Use fewer values, subsets or sessions."
+            )
+        for grid in self.grids:
+            if not all(sweeping.is_number(ms) and ms for ms in grid.get(LENGTH, ())):
+                raise InputError(f"values: each {LENGTH} is a number of ms other than 0.")
+            if not all(sweeping.is_number(n) and n >= 1 and n % 1 == 0 for n in grid.get(UNIT_COUNT, ())):
+                raise InputError(f"values: each {UNIT_COUNT} is a whole number from 1.")
+
+    def compute(self, context: Context) -> Result[Self]:
+        return self.sweep(context, lambda result: result)
+
+    def sweep(self, context: Context, reduce: Callable[[Result[Self]], Result[Any]]) -> Result[Any]:
+        """Run a resolved sweep for another analysis, whose `reduce` gets each partial Result too."""
+        self._check_size(len(self.sources(context)))
+        run, points = Run(SessionLog(context.study)), []
+        with stage("Reading sessions", 0, 0.05):
+            for source, session in self.admitted(context, run):
+                try:
+                    points += list(self._points(source, session))
+                except InputError as error:
+                    run.log.leave_out(source, error)
+        cells = sweeping.table_cells(self.settings(), self.factors)
+        rows: list[dict[str, Any]] = []
+        curves: list[pd.DataFrame] = []
+
+        def so_far(tested: bool = False) -> Result[Any]:
+            return reduce(self._result(run, pd.DataFrame(rows), curves, tested))
+
+        for point, result in self.outcomes(context, run, points, so_far):
+            place = {**self.identity(point.source), **cells(point.setting)}
+            rows.append({**place, "score": float(np.nanmax(result.table["score"].to_numpy()))})
+            if self.of == "timecourse":
+                own = result.table.drop(columns=[name for name in place if name in result.table])
+                curves.append(own.assign(**place))
+        return so_far(tested=True)
+
+    def _result(
+        self, run: Run, points: pd.DataFrame, curves: list[pd.DataFrame], tested: bool
+    ) -> Result[Self]:
+        factors, groups = self.factors, points["group"].nunique()
+        interval = partial(bootstrap_interval, seed=self.seed) if UNIT_COUNT in factors else t_interval
+        tables = {"means": mean_scores(points, [*factors, "group"], interval), "points": points}
+        if curves:
+            tables["curves"] = pd.concat(curves, ignore_index=True)
+        crossed = [*factors, "group"] if len(factors) == 1 and groups > 1 else factors
+        if tested and len(crossed) == 2 and self.grid_of is None and points["session"].nunique() > 1:
+            tables |= anova_tables(points, *crossed)
+        notes = []
+        if self.of != "decode":
+            notes.append(f"Each score is the peak of a {self.of}, and so is optimistic.")
+        if "context" in (self.by or ()) and self.train_per_class is None:
+            notes.append(
+                "Contexts are not matched in training examples here, as they are on the Contexts page."
+            )
+        titles = {name: sweeping.title_of(self.kind_swept, name) for name in factors}
+        return run.result(self, tables, notes, titles=titles, sessions=points["session"].nunique())
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        varied = "; ".join(
+            f"{name} over {listing(map(sweeping.value_text, values), 30)}"
+            for grid in self.grids
+            for name, values in grid.items()
+        )
+        subsets = f" Each count was tried on {self.subsets} random subsets of {self.pool} units."
+        interval = f"{subsets} Intervals are 95% bootstrap" if self.pool else " Intervals are 95% t"
+        return f"{super().methods_text(facts)} The analysis was repeated with {varied}.{interval} intervals."
+
+
+def sweep_of(request: Request, name: str) -> SweepRequest | None:
+    """The sweep of one field of a Request over its usual values; None where there is no such sweep."""
+    kind, swept = type(request), request.analysis
+    if swept in ("survey", "compare", "contexts"):
+        kind, swept = request_class("decode"), "decode"
+    elif isinstance(request.data, Study) and len(request.data.sources) > 1:
+        return None  # a pseudo-population, which a sweep would take apart into its sessions
+    if swept not in get_args(Swept) or name not in sweeping.offered_fields(request, kind):
+        return None
+    skipped = {"permutations", *request.display_fields()}
+    given = {field: value for field, value in request.parameters().items() if field not in skipped}
+    shared = {field: value for field, value in given.items() if field in SurveyRequest.model_fields}
+    fixed = {field: value for field, value in given.items() if field in kind.model_fields.keys() - shared}
+    return SweepRequest(data=request.data, of=swept, vary=name, fixed=fixed or None, **shared)

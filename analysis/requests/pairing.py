@@ -1,0 +1,113 @@
+"""Pairs of recordings that differ in a context, and what makes their scores comparable."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.study import Source
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.filters import Value, distinct
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.decoding import DecodingRequest
+from spikelens.analysis.requests.sessions import SessionLog, key_text
+from spikelens.analysis.text import as_text, listing
+
+
+@dataclass(frozen=True)
+class Side:
+    """A session, or with `where` its blocks of one context."""
+
+    source: Source
+    where: dict[str, list[Value]]
+
+
+def _spelling(value: object) -> str:
+    return as_text(value).strip().casefold()
+
+
+def _sides(source: Source, session: Session, key: str, arms: Sequence[object]) -> list[Side | None]:
+    """What the session has of each arm: by its trials column if that names one, and else by its key."""
+    if (column := session.role(key)) is not None:
+        present = distinct(session.trials[column])
+        kept = [[value for value in present if _spelling(value) == _spelling(arm)] for arm in arms]
+        if any(kept):
+            return [Side(source, {column: values}) if values else None for values in kept]
+    return [Side(source, {}) if _spelling(key_text(source, key)) == _spelling(arm) else None for arm in arms]
+
+
+def find_pairs(
+    sessions: Iterable[tuple[Source, Session]], key: str, arms: Sequence[object], log: SessionLog
+) -> list[tuple[Side, Side]]:
+    """Blocks of one session, or sessions of one subject, day and task. Several in a day pair in order."""
+    names = [as_text(arm) for arm in arms]
+    pairs, days = [], defaultdict[tuple[str, ...], tuple[list[Side], list[Side]]](lambda: ([], []))
+    shared = [name for name in ("subject", "date") if name != key]
+    for source, session in sessions:
+        first, second = _sides(source, session, key, arms)
+        day = tuple(key_text(source, name) for name in shared)
+        if first and second:
+            pairs.append((first, second))
+        elif not (side := first or second):
+            log.leave_out(source, f"its {key} is neither {names[0]} nor {names[1]}. Set it in session.toml.")
+        elif not all(day):
+            log.leave_out(
+                source, f"it has no {' or '.join(shared)} to be paired by. Set them in session.toml."
+            )
+        else:
+            days[day][side is second].append(side)
+    for sides in days.values():
+        pairs += _pair_up(*sides, by_task=key != "task")
+        for arm, unpaired in enumerate(sides):
+            for side in unpaired:
+                log.leave_out(side.source, f"no {names[1 - arm]} session for this subject and day.")
+    return pairs
+
+
+def _pair_up(firsts: list[Side], seconds: list[Side], by_task: bool) -> list[tuple[Side, Side]]:
+    """Takes the pairs out of the two lists. Sessions that name different tasks are no pair."""
+    pairs = []
+    for first in list(firsts):
+        task = key_text(first.source, "task") if by_task else ""
+        fitting = (side for side in seconds if not task or key_text(side.source, "task") in (task, ""))
+        if (second := next(fitting, None)) is not None:
+            pairs.append((first, second))
+            firsts.remove(first)
+            seconds.remove(second)
+    return pairs
+
+
+def matched(requests: Sequence[DecodingRequest], context: Context) -> tuple[list[Any], list[str]]:
+    """Two Requests with the same classes, units and training examples per class, and what that left out."""
+    sides = [request.resolve(context.about(request.data)) for request in requests]
+    sessions = [side.data.load() for side in sides]
+    notes: list[str] = []
+    # Leaving out classes or units can change what else was recorded throughout, so go on until they agree.
+    while True:
+        chosen = [side.decoded_trials(session) for side, session in zip(sides, sessions, strict=True)]
+        found = {"units": [selection.unit_ids.tolist() for selection in chosen]}
+        if sides[0].split is None:
+            found["classes"] = [list(selection.classes) for selection in chosen]
+        changes = {name: _shared(name, *both, notes) for name, both in found.items() if _differ(*both)}
+        if not changes:
+            break
+        sides = [side.replace(**changes) for side in sides]
+    fewest = min(side.fewest_training(session) for side, session in zip(sides, sessions, strict=True))
+    return [side.replace(train_per_class=max(fewest, 1)) for side in sides], notes
+
+
+def _differ(first: Sequence[Value], second: Sequence[Value]) -> bool:
+    return set(map(as_text, first)) != set(map(as_text, second))
+
+
+def _shared(name: str, first: Sequence[Value], second: Sequence[Value], notes: list[str]) -> list[str]:
+    texts = [[as_text(value) for value in values] for values in (first, second)]
+    both = set(texts[0]) & set(texts[1])
+    if len(both) < (2 if name == "classes" else 1):
+        raise InputError(
+            f"the pair has too few {name} in common ({listing(first, 4)} against {listing(second, 4)}). "
+            "Name them alike on both sides."
+        )
+    notes.append(f"Left out {name} that only one side has: {listing(sorted(set(texts[0]) ^ set(texts[1])))}.")
+    return [text for text in texts[0] if text in both]
