@@ -15,7 +15,7 @@ def project(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
 
 def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Over the last axis, which is kept with length 1."""
-    return np.einsum("...f,...f->...", left, right)[..., None]
+    return np.vecdot(left, right)[..., None]
 
 
 def prototype(training: Training, test: np.ndarray) -> np.ndarray:
@@ -23,8 +23,8 @@ def prototype(training: Training, test: np.ndarray) -> np.ndarray:
     means = training.class_means
     means -= training.mean[:, None]
     weights = means * (training.gain**2)[:, None]
-    evidence = project(weights, test - training.mean)
-    evidence -= 0.5 * dot(weights, means)
+    evidence = project(weights, test)
+    evidence -= 0.5 * dot(weights, means) + dot(weights, training.mean[:, None])
     return evidence
 
 
@@ -51,7 +51,7 @@ def _inverse_length(vectors: np.ndarray) -> np.ndarray:
 
 def poisson(training: Training, test: np.ndarray) -> np.ndarray:
     """Naive Bayes on raw counts: Σ x ln r − r, with r = (spikes + 0.5) / trials."""
-    rates = (training.class_sums + 0.5) / np.maximum(training.class_sizes, 1)
+    rates = (training.class_sums + 0.5) * training.per_trial
     # Measured against the mean of all classes the terms are small, and so is their rounding error.
     overall = (training.mean + 0.5 / training.size)[:, None]
     evidence = project(np.log(rates / overall), test)
@@ -64,7 +64,7 @@ def gaussian(training: Training, test: np.ndarray) -> np.ndarray:
     overall = training.variance[:, None]
     inverse = 1 / np.where(overall > 0, overall, np.inf)
     means = training.class_means
-    variances = training.class_squares * (1 / np.maximum(training.class_sizes, 1))
+    variances = training.class_squares * training.per_trial
     variances -= means * means
     variances *= inverse
     np.maximum(variances, VARIANCE_FLOOR, out=variances)

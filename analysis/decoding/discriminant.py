@@ -16,21 +16,18 @@ LEAST_SHRINKAGE = 1e-8  # keeps constant and duplicated features solvable
 
 def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
     shrinkage = max(shrinkage, LEAST_SHRINKAGE)
-    sizes = training.class_sizes
-    shares, two = sizes / training.size, training.classes == 2
+    shares, two = training.class_sizes.astype(test.dtype) / training.size, training.classes == 2
 
-    def contrasts(by_class: np.ndarray) -> np.ndarray:
-        """Two classes have one direction between them, which halves the work."""
-        return by_class[..., 1:, :] - by_class[..., :1, :] if two else by_class
-
+    # Two classes have one direction between them, which halves the work.
     # `along` is M A⁻¹ x, and `overlap` is M A⁻¹ Mᵀ.
     if test.shape[2] <= training.size:
-        means = contrasts(training.class_means) - (0 if two else training.mean[:, None])
+        means = training.mean_difference if two else training.class_means - training.mean[:, None]
         directions = _solve_rows(_covariance(training, shrinkage), means)
         along = project(directions, test - training.mean)
         overlap = dot(directions, means) if two else directions @ means.mT
     else:
-        averages = contrasts(training.members / np.maximum(sizes, 1) - 1 / training.size).astype(test.dtype)
+        averages = training.members.astype(test.dtype) * training.per_trial - 1 / training.size
+        averages = np.diff(averages, axis=1) if two else averages
         gram, with_test = _grams(training, test, shrinkage)
         duals = _solve_rows(gram, np.broadcast_to(averages, (len(gram), *averages.shape)))
         along = project(duals, with_test)
@@ -40,7 +37,7 @@ def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndar
         first, second = shares[:, :1], shares[:, 1:]
         evidence = np.zeros((*along.shape[:2], 2, along.shape[3]), along.dtype)
         along -= 0.5 * (first - second) * overlap
-        np.divide(along, np.maximum(1 - first * second * overlap, 1e-7), out=evidence[:, :, 1:])
+        np.divide(along, np.maximum(1 - first * second * overlap, 1e-9), out=evidence[:, :, 1:])
         return evidence
     # M Σ⁻¹ x = D⁻¹ (D⁻¹ − overlap)⁻¹ along, and M Σ⁻¹ Mᵀ likewise from `overlap`.
     inverse_shares = 1 / np.maximum(shares, 1e-6)

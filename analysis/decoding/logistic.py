@@ -12,19 +12,23 @@ from spikelens.analysis.decoding.closed_form import project
 from spikelens.analysis.decoding.linalg import solve
 from spikelens.analysis.decoding.training import Training
 
-_TOLERANCE = 1e-6  # of the loss per trial that a further step would gain
+_TOLERANCE = 1e-5  # what a further step may gain, as a share of the loss left or of the loss shed
 _MOST_STEPS = 50
+_Linear = Callable[[np.ndarray], np.ndarray]
 
 
 def logistic(training: Training, test: np.ndarray, C: float = 1.0) -> np.ndarray:
     """Log odds against the first class for two classes; multinomial logits for more."""
     train, test = training.centred(training.features), training.centred(test)
+    if not 1e-3 <= C <= 10 or training.block.scale != "zscore":  # too ill-conditioned for single precision
+        train, test = train.astype(np.float64), test.astype(np.float64)
     if train.shape[2] > training.size:
         train, test = _in_span(train, test)
     train, test = (np.concatenate([x, np.ones_like(x[..., :1])], axis=2) for x in (train, test))
-    members, sizes = training.members, training.class_sizes
+    members, sizes = training.members, training.class_sizes.astype(train.dtype)
     balance = training.size / (np.count_nonzero(sizes, axis=1, keepdims=True) * np.maximum(sizes, 1))
-    weights = (members * balance).sum(axis=1, keepdims=True).astype(train.dtype)
+    balance = balance.astype(train.dtype)
+    weights = (members * balance).sum(axis=1, keepdims=True)
     penalty = np.r_[np.full(train.shape[2] - 1, 1 / C), 0].astype(train.dtype)
     if training.classes > 2:
         return project(_fit(train, members, weights, penalty), test)
@@ -42,12 +46,13 @@ def _in_span(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def _inner(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    return np.einsum("clkf,clkf->cl", left, right)[..., None, None]
+    shape = (*left.shape[:2], 1, 1, -1)
+    return np.vecdot(left.reshape(shape), right.reshape(shape))
 
 
 def _fit(x: np.ndarray, members: np.ndarray, weights: np.ndarray, penalty: np.ndarray) -> np.ndarray:
     """Coefficients [cell, labelling, output, feature] for `members` [labelling, output, trial]."""
-    cells, trials, width = x.shape
+    cells, _, width = x.shape
     binary = members.shape[1] == 1
     hessian = (x.mT @ x) * (0.2 if binary else 0.8 / members.shape[1]) + np.diag(penalty)
     inverse = solve(hessian)
@@ -68,17 +73,23 @@ def _fit(x: np.ndarray, members: np.ndarray, weights: np.ndarray, penalty: np.nd
         change *= slopes
         return project(change, x.mT) + penalty * direction
 
+    def precondition(residual: np.ndarray) -> np.ndarray:
+        """Adding the same to every class's logit changes nothing, so steps keep clear of that direction."""
+        return project(residual if binary else residual - residual.mean(axis=2, keepdims=True), inverse)
+
     coefficients = np.zeros((cells, *members.shape[:2], width), x.dtype)
     logits = np.zeros((cells, *members.shape), x.dtype)
     chances, loss = state(logits, coefficients)
+    first_loss, active = loss, np.ones(loss.shape, bool)
     for _ in range(_MOST_STEPS):
         descent = project(weights * (members - chances), x.mT) - penalty * coefficients
+        descent *= active
         slopes = weights * chances * (1 - chances) if binary else weights * chances
-        step = _conjugate_gradients(curvature, inverse, descent)
-        gain, change = _inner(descent, step), project(step, x)
-        if (gain <= _TOLERANCE * np.minimum(trials, 10 * loss)).all():
+        step = _conjugate_gradients(curvature, precondition, descent)
+        active &= _inner(descent, step) > _TOLERANCE * np.minimum(loss, first_loss - loss)
+        if not active.any():
             return coefficients + step
-        length = np.ones_like(gain)
+        length, change = np.ones(loss.shape, x.dtype), project(step, x)
         for _ in range(20):
             chances, new_loss = state(logits + length * change, coefficients + length * step)
             if not (worse := new_loss > loss * (1 + 1e-5)).any():
@@ -88,20 +99,21 @@ def _fit(x: np.ndarray, members: np.ndarray, weights: np.ndarray, penalty: np.nd
     return coefficients
 
 
-def _conjugate_gradients(
-    times: Callable[[np.ndarray], np.ndarray], inverse: np.ndarray, residual: np.ndarray
-) -> np.ndarray:
+def _conjugate_gradients(times: _Linear, precondition: _Linear, residual: np.ndarray) -> np.ndarray:
     """Solve `times(step) = residual` roughly, which is all that a Newton step needs."""
-    step, direction = np.zeros_like(residual), project(residual, inverse)
-    error = start = _inner(residual, direction)
+    step, direction = np.zeros_like(residual), precondition(residual)
+    error = _inner(residual, direction)
+    enough = 0.02 * error + 1e-25
     for _ in range(_MOST_STEPS):
         curved = times(direction)
-        length = np.where(error > 1e-4 * start, error, 0) / np.maximum(_inner(direction, curved), 1e-30)
+        bend = _inner(direction, curved)
+        active = (error > enough) & (bend > 0)
+        length = error / np.where(active, bend, np.inf)
         step += length * direction
         residual = residual - length * curved
-        preconditioned = project(residual, inverse)
-        error, previous = _inner(residual, preconditioned), error
-        if (error <= 0.02 * start).all():
+        preconditioned = precondition(residual)
+        error, previous = _inner(residual, preconditioned) * active, error
+        if (error <= enough).all():
             break
-        direction = preconditioned + error / np.maximum(previous, 1e-30) * direction
+        direction = preconditioned + error / np.where(active, previous, np.inf) * direction
     return step

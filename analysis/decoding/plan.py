@@ -14,6 +14,10 @@ class Split:
     train: np.ndarray  # rows, rising
     test: np.ndarray
 
+    @cached_property
+    def test_index(self) -> slice | np.ndarray:
+        return _as_index(self.test)
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:
@@ -29,20 +33,29 @@ class Plan:
     donors: np.ndarray | None = None
 
     @cached_property
+    def _trains(self) -> np.ndarray:
+        trains = np.zeros((len(self.splits), self.labels.shape[1]), bool)
+        for trained, split in zip(trains, self.splits, strict=True):
+            trained[split.train] = True
+        return trains
+
+    @cached_property
     def parts(self) -> tuple[list[np.ndarray], np.ndarray]:
         """Sets of rows, and [split, part]: which of them make up each training set.
 
         With ordinary folds the parts are the folds, so each trial is summed once and not once per split.
         """
-        trains = np.zeros((len(self.splits), self.labels.shape[1]), bool)
-        for trained, split in zip(trains, self.splits, strict=True):
-            trained[split.train] = True
+        trains = self._trains
         if len(trains) <= _MOST_PARTS:
             patterns, part = np.unique(2 ** np.arange(len(trains)) @ trains, return_inverse=True)
             if np.count_nonzero(patterns) <= 2 * len(trains):
                 rows = [np.flatnonzero(part == each) for each in np.flatnonzero(patterns)]
                 return rows, trains[:, [each[0] for each in rows]].astype(np.float32)
         return [split.train for split in self.splits], np.eye(len(trains), dtype=np.float32)
+
+    @cached_property
+    def part_indices(self) -> list[slice | np.ndarray]:
+        return [_as_index(rows) for rows in self.parts[0]]
 
     @cached_property
     def members(self) -> np.ndarray:
@@ -53,9 +66,25 @@ class Plan:
     @cached_property
     def class_sizes(self) -> np.ndarray:
         """float32 [split, labelling, class]: the training trials."""
-        rows, in_training = self.parts
-        sizes = in_training @ np.array([self.members[:, as_index(part)].sum(axis=1) for part in rows])
+        sizes = self._trains.astype(np.float32) @ self.members.T
         return sizes.reshape(len(self.splits), -1, self.classes)
+
+    @cached_property
+    def per_trial(self) -> np.ndarray:
+        return 1 / np.maximum(self.class_sizes[..., None], 1)
+
+    @cached_property
+    def lacks_a_class(self) -> list[bool]:
+        """[split]. A permutation can leave a class out of a training set."""
+        return list((self.class_sizes == 0).any(axis=(1, 2)))
+
+    @cached_property
+    def tested(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each split, its test trials' truth [labelling, test] and weights [test]."""
+        truth = self.labels if self.truth is None else self.truth
+        truth = truth.astype(np.int32) if self.classes else truth
+        weights = np.ones(truth.shape[1]) if self.weights is None else self.weights
+        return [(truth.take(split.test, axis=1), weights[split.test]) for split in self.splits]
 
     @property
     def fewest_training(self) -> int:
@@ -72,7 +101,7 @@ class Plan:
         return features.reshape(len(features), -1).take(self.donors * width + np.arange(width), axis=1)
 
 
-def as_index(rows: np.ndarray) -> slice | np.ndarray:
+def _as_index(rows: np.ndarray) -> slice | np.ndarray:
     """Rising rows as a slice if they have no gap, which NumPy reads without a copy."""
     return slice(rows[0], rows[-1] + 1) if len(rows) and rows[-1] - rows[0] == len(rows) - 1 else rows
 

@@ -1,6 +1,6 @@
 """Support-vector machines: scikit-learn's solver, on a kernel matrix that C values and labellings share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Literal
 
@@ -24,7 +24,7 @@ def svm(
     kernel: KernelName = "rbf",
 ) -> np.ndarray:
     """With balanced class weights, or as a regression. `gamma` is 1 / features unless given."""
-    return next(svm_grid(training, test, [C], [gamma], kernel))
+    return svm_grid(training, test, [C], [gamma], kernel)[0]
 
 
 def svm_grid(
@@ -33,40 +33,45 @@ def svm_grid(
     C_values: Sequence[float],
     gammas: Sequence[float | None],
     kernel: KernelName = "rbf",
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     """The evidence for each gamma in turn, and within it for each of the rising `C_values`."""
     scaled = training.centred if kernel == "rbf" else training.scaled
     train = scaled(training.features)
     both = np.concatenate([train, scaled(test)], axis=1)
     if kernel != "rbf" or max(C_values) > 100:
         both = both.astype(np.float64)  # a large C magnifies the kernel's rounding error
-    products = both @ both[:, : training.size].mT
+    left, right = both, both[:, : training.size]
     if kernel == "rbf":
-        halves = 0.5 * dot(both, both)
-        products -= halves
-        products -= halves[:, : training.size].mT
+        # With two more columns, one product gives −½ of the squared distances.
+        halves = -0.5 * dot(both, both)
+        left = np.concatenate([both, halves, np.ones_like(halves)], axis=2)
+        right = np.concatenate([both, np.ones_like(halves), halves], axis=2)[:, : training.size]
     fit = _classify if training.classes else _regress
-    for gamma in gammas:
-        shape = (len(C_values), len(test), len(training.labels), max(training.classes, 1), test.shape[1])
-        evidence = np.zeros(shape)
-        for cell, of_cell in enumerate(products):
-            matrix = _kernel_matrix(of_cell, kernel, gamma or 1 / test.shape[2])
+    shape = (len(test), len(training.labels), max(training.classes, 1), test.shape[1])
+    evidence = np.zeros((len(gammas), len(C_values), *shape))
+    matrix = np.empty((both.shape[1], training.size))
+    for cell in range(len(test)):
+        products = left[cell] @ right[cell].T
+        for gamma, of_gamma in zip(gammas, evidence, strict=True):
+            _fill_kernel(
+                matrix, products if len(gammas) == 1 else products.copy(), kernel, gamma or 1 / test.shape[2]
+            )
             for labelling, labels in enumerate(training.labels):
-                bounded = True
+                by_cost = of_gamma[:, cell, labelling]
                 for index, C in enumerate(C_values):
-                    out = evidence[index, cell, labelling]
-                    if bounded:
-                        bounded = fit(matrix[: training.size], matrix[training.size :], labels, C, out)
-                    else:  # with no multiplier at its bound, a larger C has the same solution
-                        out[:] = evidence[index - 1, cell, labelling]
-        yield from evidence
+                    if not fit(matrix[: training.size], matrix[training.size :], labels, C, by_cost[index]):
+                        # With no multiplier at its bound, every larger C has the same solution.
+                        by_cost[index + 1 :] = by_cost[index]
+                        break
+    return evidence.reshape(-1, *shape)
 
 
-def _kernel_matrix(products: np.ndarray, kernel: KernelName, gamma: float) -> np.ndarray:
-    """For the RBF kernel, `products` holds −½ of the squared distances."""
+def _fill_kernel(matrix: np.ndarray, products: np.ndarray, kernel: KernelName, gamma: float) -> None:
+    """Overwrites `products`."""
     if kernel == "rbf":
-        return np.exp(np.clip(products * (2 * gamma), -60, 0)).astype(np.float64, copy=False)
-    return products if kernel == "linear" else (gamma * products) ** DEGREE
+        products *= 2 * gamma
+        np.exp(products.clip(-60, 0, out=products), out=products)  # smaller numbers are slow to compute with
+    matrix[:] = (gamma * products) ** DEGREE if kernel == "poly" else products
 
 
 def _solve(matrix: np.ndarray, targets: np.ndarray, **settings: object) -> tuple[np.ndarray, ...]:
@@ -87,13 +92,14 @@ def _classify(
     matrix: np.ndarray, with_test: np.ndarray, labels: np.ndarray, C: float, out: np.ndarray
 ) -> bool:
     """Fill `out` [class, test] with the margin, or the votes of all pairs. Says if a bound was reached."""
-    present, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    sizes = np.bincount(labels)
+    present = np.flatnonzero(sizes)
     if len(present) < 2:
         return False
-    weights = len(labels) / (len(present) * sizes)
-    support, per_class, multipliers, intercepts = _solve(matrix, labels, C=C, class_weight=weights)
+    weights = len(labels) / (len(present) * np.maximum(sizes, 1))
+    support, per_class, multipliers, intercepts = _solve(matrix, labels, C=C, class_weight=weights[present])
     if len(present) == 2:
-        out[present[1]] = -(with_test[:, support] @ multipliers[0] + intercepts[0])
+        out[present[1]] = -(with_test.take(support, axis=1) @ multipliers[0] + intercepts[0])
     else:
         # Row j of a class's multipliers is for its contest with the j-th of the other classes.
         members = np.split(np.arange(len(support)), np.cumsum(per_class)[:-1])

@@ -12,37 +12,33 @@ class Tally:
 
     def __init__(self, plan: Plan, cells: int, metric: Metric) -> None:
         self.plan, self.metric = plan, metric
-        self.truth = plan.labels if plan.truth is None else plan.truth
-        labellings, trials = self.truth.shape
-        self.weights = np.ones(trials) if plan.weights is None else plan.weights
+        labellings, trials = plan.labels.shape
         self.confusion = np.zeros((cells, labellings, plan.classes, plan.classes))
         self.predicted = np.full((cells, trials), np.nan, np.float32)  # under the last labelling
-        self._evidence: list[np.ndarray] = []
-        self._tested: list[np.ndarray] = []
+        self._evidence: dict[int, np.ndarray] = {}
 
     def add(self, split: int, evidence: np.ndarray) -> None:
         """`evidence` is [cell, labelling, class, test], as a classifier gives it."""
-        test = self.plan.splits[split].test
-        if self.plan.classes:
-            # A permutation can leave a class out of a training set.
-            if (absent := self.plan.class_sizes[split] == 0).any():
-                evidence = np.where(absent[..., None], -1e30, evidence)
+        plan, test = self.plan, self.plan.splits[split].test
+        if plan.classes:
+            if plan.lacks_a_class[split]:
+                evidence = np.where(plan.class_sizes[split, ..., None] == 0, -1e30, evidence)
             evidence = np.ascontiguousarray(evidence, np.float32)
-            _count(evidence, test, self.truth, self.weights, self.confusion, self.predicted)
+            _count(evidence, test, *plan.tested[split], self.confusion, self.predicted)
         else:
             self.predicted[:, test] = evidence[:, -1, 0]
         if self.metric.of_confusion is None:
-            self._evidence.append(evidence)
-            self._tested.append(test)
+            self._evidence[split] = evidence
 
     def scores(self) -> np.ndarray:
         """[cell, labelling]"""
         if self.metric.of_confusion is not None:
             return self.metric.of_confusion(self.confusion)
-        evidence, tested = np.concatenate(self._evidence, axis=-1), np.concatenate(self._tested)
+        by_split = [(evidence, *self.plan.tested[split]) for split, evidence in self._evidence.items()]
+        evidence, truth, weights = (np.concatenate(each, axis=-1) for each in zip(*by_split, strict=True))
         if self.metric.of_values is not None:
-            return self.metric.of_values(evidence[:, :, 0].astype(np.float64), self.truth[:, tested])
-        return _mean_roc_area(evidence, self.truth[:, tested], self.weights[tested])
+            return self.metric.of_values(evidence[:, :, 0].astype(np.float64), truth)
+        return _mean_roc_area(evidence, truth, weights)
 
 
 def _mean_roc_area(evidence: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -67,9 +63,25 @@ def _count(
 ) -> None:
     """Ties go to the first class."""
     cells, labellings, classes, trials = evidence.shape
-    most, winner = np.empty(trials, np.float32), np.empty(trials, np.int32)
+    most, winner = np.empty(trials, np.float32), np.zeros(trials, np.int32)
+    unweighted_pair = classes == 2
+    for weight in weights:
+        unweighted_pair &= weight == 1
     for cell in range(cells):
         for labelling in range(labellings):
+            if unweighted_pair and labelling < labellings - 1:
+                # Most permutations are of two classes, and three sums are far quicker than a scatter.
+                true = chosen = both = 0
+                for trial in range(trials):
+                    second = evidence[cell, labelling, 1, trial] > evidence[cell, labelling, 0, trial]
+                    true += truth[labelling, trial]
+                    chosen += second
+                    both += truth[labelling, trial] & second
+                confusion[cell, labelling, 0, 0] += trials - true - chosen + both
+                confusion[cell, labelling, 0, 1] += chosen - both
+                confusion[cell, labelling, 1, 0] += true - both
+                confusion[cell, labelling, 1, 1] += both
+                continue
             for trial in range(trials):
                 most[trial], winner[trial] = evidence[cell, labelling, 0, trial], 0
             for code in range(1, classes):
@@ -77,8 +89,7 @@ def _count(
                     value = evidence[cell, labelling, code, trial]
                     winner[trial] = code if value > most[trial] else winner[trial]
                     most[trial] = max(value, most[trial])
-            table, true = confusion[cell, labelling], truth[labelling]
             for trial in range(trials):
-                table[true[test[trial]], winner[trial]] += weights[test[trial]]
+                confusion[cell, labelling, truth[labelling, trial], winner[trial]] += weights[trial]
         for trial in range(trials):
             predicted[cell, test[trial]] = winner[trial]

@@ -5,11 +5,12 @@ A *cell* is one set of features that gets its own classifier, such as one time w
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
+import numba
 import numpy as np
 
-from spikelens.analysis.decoding.plan import Plan, Split, as_index
+from spikelens.analysis.decoding.plan import Plan, Split
 
 # Z-scoring, nothing, or a function from the training rows to each feature's divisor.
 Scale = Literal["zscore", "none"] | Callable[[np.ndarray], np.ndarray]
@@ -18,7 +19,7 @@ Scale = Literal["zscore", "none"] | Callable[[np.ndarray], np.ndarray]
 class lazy(cached_property):
     """Python 3.11's `cached_property` locks all instances at once, which would make threads take turns."""
 
-    def __get__(self, instance: object, owner: type | None = None):  # type: ignore[no-untyped-def]
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
         if instance is None:
             return self
         value = vars(instance)[str(self.attrname)] = self.func(instance)
@@ -41,13 +42,19 @@ class Block:
         """[split, cell, row, feature], from a function that fills [cell, row, feature] for one part."""
         parts, in_training = self.plan.parts
         sums = np.empty((len(parts), len(self.features), rows, self.features.shape[2]), self.features.dtype)
-        for part, out in zip(map(as_index, parts), sums, strict=True):
+        for part, out in zip(self.plan.part_indices, sums, strict=True):
             of_part(self.features[:, part], part, out)
         return (in_training @ sums.reshape(len(parts), -1)).reshape(-1, *sums.shape[1:])
 
     @lazy
     def class_sums(self) -> np.ndarray:
         members = self.plan.members
+        return self._added_up(len(members), lambda x, part, out: np.matmul(members[:, part], x, out=out))
+
+    @lazy
+    def second_sums(self) -> np.ndarray:
+        """Of two classes, the second's sums are enough: the first's are what is left of the total."""
+        members = self.plan.members[1::2]
         return self._added_up(len(members), lambda x, part, out: np.matmul(members[:, part], x, out=out))
 
     @lazy
@@ -62,18 +69,40 @@ class Block:
     @lazy
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance, each [split, cell, 1, feature]. A constant feature's variance is exactly 0."""
-
-        def of_part(x: np.ndarray, _: object, out: np.ndarray) -> None:
-            np.einsum("ctf->cf", x, out=out[:, 0])
-            np.einsum("ctf,ctf->cf", x, x, out=out[:, 1])
-
-        dtype = self.features.dtype
-        sizes = np.array([max(1, len(split.train)) for split in self.plan.splits], np.float64)
-        means = self._added_up(2, of_part) / sizes[:, None, None, None]
+        parts, in_training = self.plan.parts
+        features = np.ascontiguousarray(self.features)
+        sums = np.zeros((len(parts), len(features), 2, features.shape[2]))
+        _sum_powers(features, np.concatenate(parts), np.cumsum([0, *map(len, parts)]), sums)
+        shares = in_training / np.maximum([[len(split.train)] for split in self.plan.splits], 1)
+        means = (shares @ sums.reshape(len(parts), -1)).reshape(-1, *sums.shape[1:])
         mean, square = means[:, :, :1], means[:, :, 1:]
         variance = square - mean**2
-        variance[variance <= 32 * np.finfo(dtype).eps * square] = 0
-        return mean.astype(dtype), variance.astype(dtype)
+        variance[variance <= 1e-13 * square] = 0
+        return mean.astype(features.dtype), variance.astype(features.dtype)
+
+    @lazy
+    def gains(self) -> np.ndarray:
+        """[split, cell, 1, feature]: what scaling multiplies each feature by."""
+        variance = self.moments[1]
+        if self.scale == "zscore":
+            return 1 / np.sqrt(variance + (variance == 0))
+        gains = np.ones_like(variance)
+        if callable(self.scale):
+            gains /= np.array([self.scale(split.train) for split in self.plan.splits])[:, None, None]
+        return gains
+
+
+@numba.njit(nogil=True, cache=True)
+def _sum_powers(features: np.ndarray, rows: np.ndarray, bounds: np.ndarray, sums: np.ndarray) -> None:
+    """Add the values and their squares to `sums` [part, cell, power, feature], in double precision."""
+    for cell in range(len(features)):
+        for part in range(len(sums)):
+            for index in range(bounds[part], bounds[part + 1]):
+                row = rows[index]
+                for feature in range(features.shape[2]):
+                    value = np.float64(features[cell, row, feature])
+                    sums[part, cell, 0, feature] += value
+                    sums[part, cell, 1, feature] += value * value
 
 
 class Training:
@@ -100,7 +129,7 @@ class Training:
     @property
     def held_out(self) -> np.ndarray:
         """The test trials' features, for whoever calls the classifier."""
-        return self.block.features[:, as_index(self.split.test)]
+        return self.block.features[:, self.split.test_index]
 
     @lazy
     def labels(self) -> np.ndarray:
@@ -117,6 +146,11 @@ class Training:
         """[labelling, class, 1]"""
         return self.block.plan.class_sizes[self.index, ..., None]
 
+    @property
+    def per_trial(self) -> np.ndarray:
+        """What turns a class's sums into means."""
+        return self.block.plan.per_trial[self.index]
+
     def _by_class(self, sums: np.ndarray) -> np.ndarray:
         return sums[self.index].reshape(sums.shape[1], -1, self.classes, sums.shape[3])
 
@@ -131,7 +165,14 @@ class Training:
 
     @property
     def class_means(self) -> np.ndarray:
-        return self.class_sums * (1 / np.maximum(self.class_sizes, 1))
+        return self.class_sums * self.per_trial
+
+    @property
+    def mean_difference(self) -> np.ndarray:
+        """[cell, labelling, 1, feature]: of two classes, the second's mean less the first's."""
+        difference = self.block.second_sums[self.index] - self.class_sizes[:, 1] * self.mean
+        difference *= self.per_trial[:, 0] + self.per_trial[:, 1]
+        return difference[:, :, None]
 
     @property
     def mean(self) -> np.ndarray:
@@ -142,15 +183,9 @@ class Training:
     def variance(self) -> np.ndarray:
         return self.block.moments[1][self.index]
 
-    @lazy
+    @property
     def gain(self) -> np.ndarray:
-        """What scaling multiplies each feature by."""
-        scale = self.block.scale
-        if scale == "zscore":
-            return 1 / np.sqrt(np.where(self.variance > 0, self.variance, 1))
-        return np.ones_like(self.mean) / (
-            1 if scale == "none" else scale(self.split.train).astype(np.float32)
-        )
+        return self.block.gains[self.index]
 
     def centred(self, features: np.ndarray) -> np.ndarray:
         """Less the training mean, and scaled: for rules that no common offset can change."""

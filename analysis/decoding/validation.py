@@ -15,7 +15,7 @@ from spikelens.analysis.decoding.tally import Tally
 from spikelens.analysis.decoding.training import Block, Classifier, Scale, Training
 from spikelens.analysis.work import THREADS, chunks, parallel_map, stage
 
-_CHUNK_VALUES = 1_500_000  # what a task touches stays in the processor's cache
+_CHUNK_VALUES = 4_000_000  # what a task touches stays in the processor's cache
 _BATCH_VALUES = 10_000_000
 _LABELLINGS, _FITTED_LABELLINGS = 400, 8  # in a batch, whatever the number of permutations
 
@@ -45,10 +45,12 @@ class Decoder:
 
     def cell_chunks(self, features: np.ndarray, plan: Plan) -> list[slice]:
         cells, trials, width = features.shape
-        size = _CHUNK_VALUES // (trials * width + len(plan.labels) * _values_per_labelling(features, plan))
+        size = _CHUNK_VALUES // (
+            3 * trials * width + len(plan.labels) * _values_per_labelling(features, plan)
+        )
         if self.iterative:
             size = min(size, 4 // len(plan.labels))
-        elif features.size > _CHUNK_VALUES / 8:
+        elif features.size > _CHUNK_VALUES / 20:
             size = min(size, -(-cells // THREADS))
         return chunks(cells, size)
 

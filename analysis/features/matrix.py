@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numba
 import numpy as np
 
 from spikelens.analysis import settings
@@ -12,6 +13,9 @@ from spikelens.analysis.features.normalisation import Baseline, measure_baseline
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.smoothing import Kernel, smoothed_counts
 from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.work import chunks, parallel_each
+
+_VALUES_PER_CHUNK = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +37,77 @@ class Features:
 
 
 def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None = None) -> Features:
-    """One cell a window, and one feature a unit.
+    """One cell for each of the evenly sliding windows, and one feature a unit.
 
     A unit with no spike in the whole session is no feature, so that it changes no score.
     """
     firing = _ever_fires(selection)
-    counts = smoothed_counts(selection.keep_units(firing), windows, kernel or Kernel())
-    return Features(np.ascontiguousarray(counts.transpose(2, 0, 1)), np.flatnonzero(firing))
+    selection, activity = selection.keep_units(firing), selection.session.activity
+    if isinstance(activity, SpikeTrains) and not kernel:
+        values = _count_sliding(activity, selection, windows)
+    else:
+        values = smoothed_counts(selection, windows, kernel or Kernel()).transpose(2, 0, 1)
+    return Features(np.ascontiguousarray(values), np.flatnonzero(firing))
+
+
+def _count_sliding(spikes: SpikeTrains, selection: Selection, windows: Windows) -> np.ndarray:
+    """`Selection.counts` as [window, trial, unit]. Transposing them would take as long as decoding them."""
+    _check_size(selection.observed.size * len(windows))
+    steps, lengths = np.diff(windows.starts), windows.stops - windows.starts
+    step = int(steps[0] if len(steps) else lengths[0])
+    assert step > 0 and (steps == step).all() and (lengths == lengths[0]).all(), "the windows must slide"
+    starts, out = (
+        selection.anchors + windows.starts[0],
+        np.empty((len(windows), *selection.observed.shape), np.float32),
+    )
+    trains = spikes.ticks, spikes.offsets, selection.units
+    parallel_each(
+        lambda part: _count(*trains, starts, part.start, part.stop, lengths[0], step, out),
+        chunks(len(starts), _VALUES_PER_CHUNK // out[:, 0].size),
+    )
+    return out
+
+
+@numba.njit(nogil=True, cache=True, error_model="numpy")
+def _count(
+    ticks: np.ndarray,
+    offsets: np.ndarray,
+    units: np.ndarray,
+    starts: np.ndarray,
+    first_trial: int,
+    last_trial: int,
+    length: int,
+    step: int,
+    out: np.ndarray,
+) -> None:
+    """A spike is marked where it enters and leaves the sliding window, and the marks are summed over time."""
+    windows = len(out)
+    marks = np.zeros((windows + 1, len(units)), np.float32)
+    counts, cursors = np.empty(len(units), np.float32), offsets[units]
+    for trial in range(first_trial, last_trial):
+        for column in range(len(units)):
+            spike, end = cursors[column], offsets[units[column] + 1]
+            if trial > first_trial and starts[trial] < starts[trial - 1]:
+                spike = offsets[units[column]]
+            # Gallop on from the previous trial's first spike, and then halve back.
+            leap = 8
+            while spike + leap <= end and ticks[spike + leap - 1] < starts[trial]:
+                spike, leap = spike + leap, 2 * leap
+            while leap > 1:
+                leap //= 2
+                spike += leap * (spike + leap <= end and ticks[spike + leap - 1] < starts[trial])
+            cursors[column] = spike
+            while spike < end and ticks[spike] - starts[trial] < (windows - 1) * step + length:
+                time = ticks[spike] - starts[trial]
+                marks[0 if time < length else (time - length) // step + 1, column] += 1
+                marks[min(time // step + 1, windows), column] -= 1
+                spike += 1
+        for column in range(len(units)):
+            counts[column] = 0
+        for window in range(windows):
+            for column in range(len(units)):
+                out[window, trial, column] = counts[column] = counts[column] + marks[window, column]
+                marks[window, column] = 0
 
 
 def _ever_fires(selection: Selection) -> np.ndarray:
