@@ -19,6 +19,8 @@ class Picker:
     unit: str = ""
     # The choices that the data offers, from the resolved Request and its Context.
     options: Callable[[Any, Any], Sequence[Value]] | None = None
+    # Whether a list also takes values that are not among the options.
+    free: bool = False
     # Stops for a slider. Values between or beyond them stay valid in a Request.
     slider: Sequence[float] | None = None
     # Shown only while other fields have one of these values.

@@ -11,7 +11,6 @@ from pydantic_core import PydanticSerializationError
 
 from spikelens.analysis.data.fingerprint import fingerprint
 from spikelens.analysis.data.study import Source, Study
-from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.runtime import cache
 
@@ -34,13 +33,8 @@ def _content(source: Source) -> str:
 
 
 def _study_content(study: Study) -> str:
-    def content(source: Source) -> str:
-        try:
-            return _content(source)
-        except InputError:  # the analysis reports it and goes on with the other sessions
-            return source.stamp()
-
-    return fingerprint([study.notes, [(source.short_name, content(source)) for source in study.sources]])
+    """By stamps, which change with any edit: reading 500 sessions first would hold back partial results."""
+    return fingerprint([study.notes, [(source.short_name, source.stamp()) for source in study.sources]])
 
 
 def result_key(request: Request, data: Source | Study | None) -> str | None:

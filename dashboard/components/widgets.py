@@ -56,7 +56,8 @@ def kind_of(info: FieldInfo) -> Kind:
             else "text"
         )
     if tuple in types:
-        return "choices" if has_options or literal_choices(info.annotation) else "list"
+        fixed = (has_options or literal_choices(info.annotation)) and not picker_of(info).free
+        return "choices" if fixed else "list"
     if types == {bool}:
         return "switch"
     if has_options or (Literal in types and not types & {int, float, str}):
@@ -130,7 +131,8 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
         chosen = list(dict.fromkeys(map(to_text, values)))
         inputs = [dmc.MultiSelect(**many, value=chosen, data=data, searchable=True, disabled=not data)]
     elif kind == "list":
-        inputs = [dmc.TagsInput(**many, value=[to_text(item) for item in values], splitChars=[",", " "])]
+        tags, suggested = (list(dict.fromkeys(map(to_text, each))) for each in (values, options))
+        inputs = [dmc.TagsInput(**many, value=tags, data=suggested)]
     elif kind == "switch":
         inputs = [dmc.Switch(**_common(name, title) | {"id": {"switch": name}}, checked=value is True)]
     elif kind == "choice":

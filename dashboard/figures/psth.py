@@ -37,7 +37,7 @@ def heatmaps(result: Result[Psth]) -> Panel:
     count = len(shown) + has_difference
     if has_difference:
         titles.append(f"{titles[1]} − {titles[0]}")
-    plot = Plot(1, count, titles=titles, share_y=True, share_x=True, gaps=(0.015, 0))
+    plot = Plot(1, count, titles=titles, share_y=True, share_x=True, gaps=(0.035, 0))
     centre = NEUTRAL.get(request.normalisation)
     limits, scale = _limits(values, centre), SCALE_NAMES[request.normalisation]
     halves = [{"len": 0.48, "y": y, "yanchor": side} for y, side in ((1, "top"), (0, "bottom"))]

@@ -1,0 +1,106 @@
+"""Pickers, the address, and clicks on figures."""
+
+import pandas as pd
+from driver import serving
+
+PREMOTOR = "psth?data=premotor-decision"
+
+
+def caption(tab):
+    return tab.page.locator(".facts").first.inner_text()
+
+
+def test_state_is_in_the_address_and_survives_back_reload_and_another_page(real):
+    real.open(PREMOTOR)
+    assert "Left: 536" in caption(real)
+    real.choose("label", "difficulty")
+    assert real.fields == {"data": "premotor-decision", "label": "difficulty"}
+    assert "easy" in caption(real)
+
+    real.page.go_back()
+    assert "Left: 536" in caption(real.settle())
+    assert real.page.locator(".control.label input").first.input_value() == "choice"
+
+    real.page.go_forward()
+    real.page.reload()
+    assert "easy" in caption(real.settle())
+
+    real.page.get_by_role("link", name="Time course").click()
+    assert real.settle().titles()[0].startswith("Difficulty")
+
+
+def test_filters_narrow_trials_and_units(real, recordings):
+    trials = pd.read_csv(recordings / "premotor-decision" / "trials.csv")
+    real.open(f"{PREMOTOR}&stop_ms=400")
+    real.choose("where", "difficulty = easy").type("where", "reaction_ms >= 400")
+    kept = ((trials.difficulty == "easy") & (trials.reaction_ms >= 400)).sum()
+    real.type("units", "neuron_2").type("units", "neuron_6")
+    assert caption(real).startswith(f"{kept} trials")
+    assert caption(real).endswith("2 units")
+    assert real.fields["units"] == ["neuron_2", "neuron_6"]
+
+
+def test_a_heatmap_row_opens_its_unit_and_a_drag_sets_the_window(real):
+    real.open(f"{PREMOTOR}&sort=table_order&start_ms=0&stop_ms=800&bin_ms=100")
+    real.click("heatmaps", down=0.02)
+    first = real.fields["unit"]
+    assert real.titles()[1].startswith(f"Unit {first}:")
+    assert real.click("heatmaps", down=0.98).fields["unit"] != first
+
+    real.drag("heatmaps", 0.25, 0.75)
+    assert (real.fields["start_ms"], real.fields["stop_ms"]) == (200, 600)
+    assert real.page.get_by_label("Start", exact=True).first.input_value() == "200 ms"
+
+
+def test_a_slider_answers_while_it_moves_and_is_one_step_of_history(real):
+    real.open(f"{PREMOTOR}&bin_ms=1")
+    steps = real.page.evaluate("history.length")
+    track = real.page.locator(".control.bin_ms .mantine-Slider-track").bounding_box()
+    real.page.mouse.move(track["x"], track["y"] + 2)
+    real.page.mouse.down()
+    seen = []
+    for share in (0.3, 0.6):
+        real.page.mouse.move(track["x"] + share * track["width"], track["y"] + 2, steps=3)
+        seen.append(real.settle().fields["bin_ms"])
+    real.page.mouse.up()
+    assert 1 < seen[0] < seen[1]
+    assert real.page.evaluate("history.length") == steps + 1
+    assert real.page.locator(".control.bin_ms input").first.input_value() == f"{seen[1]} ms"
+
+
+def test_bad_addresses_give_a_sentence_and_can_be_mended(real, recordings):
+    for address, cause in {
+        "nonsense": "There is no page 'nonsense'",
+        f"psth?data={recordings / 'auditory-tones'}": "this server lists nothing called",
+        "psth?data=demo-v1": "this server lists nothing called",
+        f"{PREMOTOR}&bin_ms=-1": "bin_ms cannot be -1",
+        f"{PREMOTOR}&where=[[": "where cannot be",
+        f"{PREMOTOR}&start_ms=90000": "No trial was recorded",
+        f"{PREMOTOR}&label=choise": "Did you mean 'choice'?",
+    }.items():
+        (message,) = real.open(address).messages()
+        assert cause in message
+    assert real.choose("label", "choice").messages() == []
+
+
+def test_markup_in_the_data_stays_text(new_tab, tmp_path):
+    labels = ["<b>bold</b>", "<img src=x onerror=console.error(1)>"]
+    trials = pd.DataFrame({"onset": range(1, 41), "<i>kind</i>": labels * 20})
+    trials.to_csv(tmp_path / "trials.csv", index=False)
+    pd.DataFrame({"unit": "<a href='x'>u</a>", "time": trials.onset + 0.1}).to_csv(
+        tmp_path / "spikes.csv", index=False
+    )
+    with serving(tmp_path) as (server, _):
+        tab = new_tab(server).open("psth")
+        assert tab.page.locator(".legendtext").all_text_contents() == labels
+        assert tab.page.locator(".ytick").first.text_content() == "<a href='x'>u</a>"
+        tab.open("overview")
+        assert tab.page.locator("#cards :is(img, i)").count() == 0
+
+
+def test_the_theme_switch_lasts(demo):
+    demo.open("psth").page.get_by_label("Light or dark").click()
+    demo.page.wait_for_selector("html[data-mantine-color-scheme=dark]")
+    demo.page.reload()
+    tick = demo.settle().page.locator(".xtick text").first
+    assert tick.evaluate("text => getComputedStyle(text).fill") == "rgb(197, 204, 217)"
