@@ -29,7 +29,6 @@ class PseudoDesign:
     strata: np.ndarray | None  # [setting]
     classes: int
     folds: int
-    most_per_fold: int | None  # pseudo-trials of one class and setting
     repeats: int
     sampling: Sampling
     feature_session: np.ndarray  # [feature]
@@ -52,7 +51,6 @@ class PseudoDesign:
         slot = fold * conditions + condition
         cell = self.session * slots + slot
         drawn = np.bincount(cell, minlength=sessions * slots).reshape(sessions, slots).min(axis=0)
-        drawn = drawn.clip(max=self.most_per_fold)
         pseudo_fold, pseudo_condition = np.divmod(np.repeat(np.arange(slots), drawn), conditions)
         setting, codes = np.divmod(pseudo_condition, self.classes)
         if not len(codes):

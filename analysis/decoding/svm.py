@@ -1,6 +1,8 @@
 """Support-vector machines: scikit-learn's solver, on a kernel matrix that C values and labellings share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import combinations
 from typing import Literal
 
@@ -14,6 +16,17 @@ DEGREE = 3
 EPSILON = 0.1  # of the regression's tube, in standard deviations of the training targets
 # A huge C on classes that overlap could otherwise run for hours, out of reach of cancelling.
 _MOST_ITERATIONS = 1_000_000
+_notes: ContextVar[list[str]] = ContextVar("svm_notes")
+
+
+@contextmanager
+def noting_unfinished_fits(notes: list[str]) -> Iterator[None]:
+    """Add a sentence to `notes` if any fit inside stops at the limit of iterations."""
+    token = _notes.set(notes)
+    try:
+        yield
+    finally:
+        _notes.reset(token)
 
 
 def svm(
@@ -82,9 +95,13 @@ def _solve(matrix: np.ndarray, targets: np.ndarray, **settings: object) -> tuple
     from sklearn.svm import _libsvm
 
     _libsvm.set_verbosity_wrap(0)
-    support, _, per_class, multipliers, intercepts, *_ = _libsvm.fit(
+    support, _, per_class, multipliers, intercepts, _, _, unfinished, _ = _libsvm.fit(
         matrix, targets.astype(np.float64), kernel="precomputed", max_iter=_MOST_ITERATIONS, **settings
     )
+    if unfinished:
+        note = f"Some fits with C = {settings['C']:g} did not converge, so their scores may be off. Lower C."
+        if note not in (notes := _notes.get([])):
+            notes.append(note)
     return support, per_class, multipliers, intercepts
 
 

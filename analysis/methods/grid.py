@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from spikelens.analysis.decoding.svm import noting_unfinished_fits
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.requests.context import Context
@@ -46,7 +47,8 @@ class GridRequest(DecodeRequest):
         candidates, decoder = self.svm_candidates(C_values, gammas, problem.features), problem.decoder
         scores = []
         for repeat, plan in enumerate(problem.plans):
-            with stage("Fitting the grid", repeat / len(problem.plans), (repeat + 1) / len(problem.plans)):
+            share = repeat / len(problem.plans), (repeat + 1) / len(problem.plans)
+            with stage("Fitting the grid", *share), noting_unfinished_fits(problem.notes):
                 tallies = candidates.tallies(decoder.trainings(problem.features.values, plan), decoder.metric)
             scores.append([tally.scores().item() for tally in tallies])
         table = pd.DataFrame(

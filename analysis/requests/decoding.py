@@ -13,6 +13,7 @@ from spikelens.analysis.decoding import folds as cutting
 from spikelens.analysis.decoding.design import Design, Sampling, SessionDesign, Validation, combine
 from spikelens.analysis.decoding.nulls import Nulls, make_nulls
 from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.behaviour import first_reactions_ms, movement_note
 from spikelens.analysis.features.filters import matching_rows
 from spikelens.analysis.features.labels import is_continuous, make_classes
 from spikelens.analysis.features.matrix import Features, as_one_cell, spike_features
@@ -223,8 +224,9 @@ class DecodingRequest(ClassifierRequest):
         design, features = self.design(selection), read(selection)
         if self.shuffle_noise:
             design = replace(design, shuffled_units=features.units)
-        facts = {**selection.facts(), "folds": design.folds.describe()}
-        notes = [*selection.notes, *design.folds.notes]
+        reactions_ms = first_reactions_ms(selection.session, self.align, selection.rows)
+        facts = {**selection.facts(), "folds": design.folds.describe(), "first_reactions_ms": reactions_ms}
+        notes = [*selection.notes, *design.folds.notes, *movement_note(reactions_ms, self.range_ms[1])]
         return self._posed(features, design, self.design_nulls(selection, design), facts, notes, selection)
 
     def _posed(
@@ -264,7 +266,7 @@ class DecodingRequest(ClassifierRequest):
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         sentences = [super().methods_text(facts), self.describe_classifier()]
-        if "sessions" in facts and facts.get("pseudo_population"):
+        if facts.get("pseudo_population"):
             sentences.append(
                 f"Units of {facts['sessions']} sessions formed a pseudo-population, after each session's "
                 "trials had been split into folds."

@@ -70,7 +70,6 @@ def pool_sessions(
         strata=pd.factorize(pd.Series(strata))[0] if request.balance_over else None,
         classes=len(classes),
         folds=folds,
-        most_per_fold=getattr(request, "pseudo_trials", None),
         repeats=request.repeats,
         sampling=request.sampling(),
         feature_session=np.repeat(np.arange(len(parts)), [len(part.units) for part in parts]),

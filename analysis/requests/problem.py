@@ -10,6 +10,7 @@ import pandas as pd
 from spikelens.analysis.decoding.design import Design
 from spikelens.analysis.decoding.nulls import ALPHA, Nulls
 from spikelens.analysis.decoding.plan import Plan
+from spikelens.analysis.decoding.svm import noting_unfinished_fits
 from spikelens.analysis.decoding.validation import Decoder, Outcome, cross_validate, null_maxima
 from spikelens.analysis.features.matrix import Features
 from spikelens.analysis.features.selection import Selection
@@ -59,7 +60,7 @@ class Problem:
             context.publish(lambda: as_result(Scored(outcome, np.full(len(values), np.nan))))
 
         share = 0.1 if len(self.nulls) else 1.0
-        with stage("Decoding", 0, share):
+        with stage("Decoding", 0, share), noting_unfinished_fits(self.notes):
             outcome = cross_validate(values, self.plans, self.decoder, publish)
         if len(self.nulls):
             publish(outcome)

@@ -8,6 +8,7 @@ from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.methods.timecourse import TimecourseRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import decode, theme
+from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Link, Panel, words
 from spikelens.dashboard.figures.plot import Plot
 
@@ -35,7 +36,14 @@ def curve(result: Result[TimecourseRequest]) -> Panel:
         level = np.full(ends.size, high - 0.015 * (high - low))
         axes.line(ends.ravel(), level, "significant", theme.PALETTE[2], width=4, hoverinfo="skip")
     shown = table.iloc[shown_window(result)]
-    axes.shade(shown.start_ms, shown.stop_ms, colour=theme.HIGHLIGHT)
+    mark_reactions(axes, facts.get("first_reactions_ms"), table["start_ms"].iloc[0], time_ms[-1])
+    axes.line(
+        [shown.start_ms, shown.stop_ms],
+        [shown.score] * 2,
+        "window shown below",
+        theme.HIGHLIGHT,
+        hoverinfo="skip",
+    )
     axes.points([shown.stop_ms], [shown.score], colour=theme.HIGHLIGHT, hoverinfo="skip")
     axes.time_axis(result, "End of the window", range=[table["start_ms"].iloc[0], time_ms[-1]])
     axes.y_axis(facts["metric_title"], range=[low, high])

@@ -61,3 +61,20 @@ def test_the_blocked_sound_level_is_found_after_onset_only(recordings):
         for window in ((-50, 0), (0, 50))
     )
     assert after <= 0.05 and before > 0.2
+
+
+def test_the_pseudo_population_of_objects(recordings):
+    """NeuroDecodeR's tutorial trains on 19 trials of each object, and we by default on all."""
+    fields = {"label": "stimulus_ID", "classifier": "correlation", "folds": 20, "permutations": 0}
+    times = {"start_ms": -500, "stop_ms": 500, "window_ms": 150, "step_ms": 50}
+
+    def curve(**more):
+        request = {"analysis": "timecourse", "data": recordings / "it-objects", **fields, **times, **more}
+        return spikelens.run(request, cache=False).table.set_index("stop_ms")["score"]
+
+    tutorial = curve(train_per_class=19, repeats=3)
+    assert tutorial.loc[:0].mean() == pytest.approx(1 / 7, abs=0.02)
+    assert tutorial.max() == pytest.approx(0.86, abs=0.03) and tutorial.idxmax() in (250, 300)
+    assert curve().max() > tutorial.max()
+    trained, tested = ({"stimulus_position": where} for where in (["upper", "middle"], ["lower"]))
+    assert 0.6 < curve(train_where=trained, test_where=tested).max() < tutorial.max()

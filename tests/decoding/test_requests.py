@@ -287,3 +287,9 @@ def test_the_grid_equals_single_decodings():
 def test_impossible_choices_are_explained(fields, message):
     with pytest.raises(InputError, match=message):
         decode(**fields)
+
+
+def test_a_fit_that_does_not_converge_is_reported(monkeypatch):
+    assert not decode(classifier="svm").notes
+    monkeypatch.setattr("spikelens.analysis.decoding.svm._MOST_ITERATIONS", 3)
+    assert "did not converge" in decode(classifier="svm").notes[0]
