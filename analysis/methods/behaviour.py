@@ -13,7 +13,7 @@ from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import DURATIONS_MS, param
 from spikelens.analysis.requests.inclusion import behavioural_skill
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.requests.sessions import SessionLog, StudyRequest
+from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, key_text
 from spikelens.analysis.requests.trials import TrialRequest
 
 _NO_TIMES = "it has no reaction times. Add a reaction_ms column, or name one under [columns] in session.toml."
@@ -45,7 +45,8 @@ class BehaviourRequest(StudyRequest, TrialRequest):
     def compute(self, context: Context) -> Result[Self]:
         log, rows = SessionLog(context.study), []
         groups: dict[str, list[np.ndarray]] = {}
-        for source, session in log.readable(self.sources(context)):
+        active = [source for source in self.sources(context) if key_text(source, "context") != "passive"]
+        for source, session in log.readable(active):
             try:
                 times_ms = reaction_times_ms(session, self.align)[self.choose(session).rows]
                 if not len(times_ms := times_ms[np.isfinite(times_ms)]):

@@ -83,7 +83,8 @@ class BreakdownRequest(SurveyRequest):
             }
             if tested:
                 tables |= anova_tables(scores[scores["reader"] != ANIMAL], "value", "reader")
-            return run.result(self, tables, sessions=len({row["session"] for row in overall}))
+            titles = {"value": self.column, "reader": "class"}
+            return run.result(self, tables, titles=titles, sessions=len({row["session"] for row in overall}))
 
         for point, result in self.outcomes(context, run, points, so_far):
             session, predictions = point.source.load(), result.tables["predictions"]

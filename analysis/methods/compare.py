@@ -1,5 +1,6 @@
 """Two arms that differ in one field or in context, paired."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -7,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.behaviour import response_column
+from spikelens.analysis.features.behaviour import response_column, true_class_column
 from spikelens.analysis.features.filters import distinct
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.survey import Point, Run, SurveyRequest
@@ -54,7 +55,7 @@ class CompareRequest(SurveyRequest):
         resets=("values",),
     )
     values: sweeping.Settings | None = param(
-        None, "Arms", "Its two values; the first is the horizontal axis.", options=_arms
+        None, "Arms", "Its two values; the first is the horizontal axis.", options=_arms, free=True
     )
     pair: str | None = PAIR
 
@@ -62,7 +63,9 @@ class CompareRequest(SurveyRequest):
         return {"features": self.values[0]} if self.vary == "features" and self.values else {}
 
     def resolve(self, context: Context) -> Self:
-        request = super().resolve(context).filled(vary="classifier")
+        request = super().resolve(context)
+        answered = request.label is not None and request.label == true_class_column(context.session)
+        request = request.filled(vary="label" if answered and request.values is None else "classifier")
         request = (
             request.from_first_suitable(context, request._with_arms) if request.values is None else request
         )
@@ -125,7 +128,16 @@ def compare(request: SurveyRequest, context: Context, vary: str, values: Sequenc
         sides.append({**point.tags, **request.identity(point.source), **scores, **sizes})
         if (confusion := result.tables.get("confusion")) is not None:
             named = {side: [as_text(name) for name in confusion[side]] for side in ("true", "predicted")}
-            confusions.append(pd.DataFrame({**point.tags, **named, "trials": confusion["trials"]}))
+            confusions.append(
+                pd.DataFrame(
+                    {
+                        "pair": point.tags["pair"],
+                        "arm": point.tags["arm"],
+                        **named,
+                        "trials": confusion["trials"],
+                    }
+                )
+            )
     if (result := so_far()).table.empty:
         raise run.log.nothing_left()
     return result
@@ -142,7 +154,14 @@ def _matched_points(
         name = " / ".join(dict.fromkeys(side.source.short_name for side in pair))
         try:
             both = [
-                request.point(side.source, {}, {"where": _within(side, request)}, pair=name, arm=arm)
+                request.point(
+                    side.source,
+                    {},
+                    {"where": _within(side, request)},
+                    pair=name,
+                    arm=arm,
+                    where=json.dumps(side.where),
+                )
                 for side, arm in zip(pair, arms, strict=True)
             ]
             children, notes = matched([point.request for point in both], context)

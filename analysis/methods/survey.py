@@ -21,7 +21,6 @@ from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, key_text
 from spikelens.analysis.requests.sweeping import value_text
-from spikelens.analysis.requests.trials import TrialRequest
 from spikelens.analysis.text import counted
 from spikelens.analysis.work import stage
 
@@ -91,7 +90,12 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         start_ms, stop_ms = child.range_ms
         if request.start_ms is None and start_ms < 0 < stop_ms and request.scores_one_window():
             start_ms = 0
-        return request.filled(split=child.split, start_ms=start_ms, stop_ms=stop_ms)
+        return request.filled(
+            split=child.split,
+            metric=child.metric if request.scores_one_window() else None,
+            start_ms=start_ms,
+            stop_ms=stop_ms,
+        )
 
     def first_setting(self) -> dict[str, Any]:
         """Fields without which a session that suits the request might be refused."""
@@ -100,7 +104,7 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
     def scores_one_window(self) -> bool:
         return True
 
-    def child(self, source: Source, changes: Mapping[str, Any]) -> TrialRequest:
+    def child(self, source: Source, changes: Mapping[str, Any]) -> Any:
         if changes.get("label", self.label) != self.label:
             changes = {"classes": None, "split": None, **changes}
         return self.derive(DecodeRequest, **{**changes, "data": source})
@@ -113,7 +117,7 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         **tags: Any,
     ) -> Point:
         """`changes` are the fields that the setting stands for, if it does not name them itself."""
-        request: Any = self.child(source, setting if changes is None else changes)
+        request = self.child(source, setting if changes is None else changes)
         if self.preset == "houck":
             request = request.replace(
                 data=protocol.with_trial_filters(source, request.label),

@@ -57,7 +57,7 @@ class SweepRequest(SurveyRequest):
         options=_fields,
         resets=("values",),
     )
-    values: Settings | None = param(None, "Over", "Its values.", options=partial(_choices, "vary"))
+    values: Settings | None = param(None, "Over", "Its values.", options=partial(_choices, "vary"), free=True)
     second: str | None = param(
         None,
         "And vary",
@@ -66,7 +66,7 @@ class SweepRequest(SurveyRequest):
         resets=("second_values",),
     )
     second_values: Settings | None = param(
-        None, "Over", "The second field's values.", options=partial(_choices, "second")
+        None, "Over these", "The second field's values.", options=partial(_choices, "second"), free=True
     )
     subsets: int = param(20, "Subsets", "Random subsets of each size.", ge=1, le=1000, **_WITH_SUBSETS)
     pool: Literal["driven", "all"] | None = param(
@@ -177,6 +177,14 @@ class SweepRequest(SurveyRequest):
         )
         return list({repr(setting): setting for setting in settings}.values())
 
+    def window_fields(self, setting: Mapping[str, Any]) -> dict[str, Any]:
+        """The setting, with a window's length put as its start and stop."""
+        changes = dict(setting)
+        if (length_ms := changes.pop(LENGTH, None)) is not None:
+            start_ms = changes.get("start_ms", self.start_ms) if length_ms > 0 else length_ms
+            changes.update(start_ms=start_ms, stop_ms=start_ms + abs(length_ms))
+        return changes
+
     def _points(self, source: Source, session: Session) -> Iterator[Point]:
         settings = self.settings()
         if UNIT_COUNT in self.factors:
@@ -187,10 +195,7 @@ class SweepRequest(SurveyRequest):
             rng = np.random.default_rng(self.seed)
             orders = [rng.permutation(len(pool)) for _ in range(self.subsets)]
         for setting in settings:
-            changes = dict(setting)
-            if (length_ms := changes.pop(LENGTH, None)) is not None:
-                start_ms = changes.get("start_ms", self.start_ms) if length_ms > 0 else length_ms
-                changes.update(start_ms=start_ms, stop_ms=start_ms + abs(length_ms))
+            changes = self.window_fields(setting)
             if (count := changes.pop(UNIT_COUNT, None)) is None:
                 yield self.point(source, setting, changes)
                 continue
@@ -213,7 +218,12 @@ class SweepRequest(SurveyRequest):
     def compute(self, context: Context) -> Result[Self]:
         return self.sweep(context, lambda result: result)
 
-    def sweep(self, context: Context, reduce: Callable[[Result[Self]], Result[Any]]) -> Result[Any]:
+    def sweep(
+        self,
+        context: Context,
+        reduce: Callable[[Result[Self]], Result[Any]],
+        on_point: Callable[[Point, Result[Any]], None] | None = None,
+    ) -> Result[Any]:
         """Run a resolved sweep for another analysis, whose `reduce` gets each partial Result too."""
         self._check_size(len(self.sources(context)))
         run, points = Run(SessionLog(context.study)), []
@@ -231,6 +241,8 @@ class SweepRequest(SurveyRequest):
             return reduce(self._result(run, pd.DataFrame(rows), curves, tested))
 
         for point, result in self.outcomes(context, run, points, so_far):
+            if on_point is not None:
+                on_point(point, result)
             place = {**self.identity(point.source), **cells(point.setting)}
             rows.append({**place, "score": float(np.nanmax(result.table["score"].to_numpy()))})
             if self.of == "timecourse":

@@ -1,5 +1,6 @@
 """Choosing and grouping the sessions of a study, and saying what became of each."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
@@ -35,6 +36,8 @@ class SessionLog:
         reason = (
             str(why).replace(f"{source.name} has", "it has").replace(f"{source.short_name} has", "it has")
         )
+        if len(self._study.sources) > 1:  # each session's own choices would make each a sentence of its own
+            reason = re.split(" (?:Did you mean|Choose from)", reason)[0]
         self._left_out[f"{f' at {at}' if at else ''}: {reason}"][source.short_name] = None
 
     def remark(self, source: Source, notes: Sequence[str]) -> None:
@@ -64,7 +67,7 @@ class SessionLog:
         if len(remarks) > _MOST_REMARKS:
             rest = counted(len(remarks) - _MOST_REMARKS, "further note")
             remarks[_MOST_REMARKS:] = [f"The table 'remarks' holds {rest} on single sessions."]
-        return [*self._study.notes, *self._sentences(most=30), *remarks]
+        return [*self._study.notes, *self._sentences(most=8), *remarks]
 
     def table(self) -> pd.DataFrame:
         rows = [(name, f"Left out{why}") for why, names in self._left_out.items() for name in names]

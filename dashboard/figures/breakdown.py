@@ -1,0 +1,67 @@
+"""Scores against a trials column, beside the animal's."""
+
+import numpy as np
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.methods.breakdown import ANIMAL, PERCEIVED, TRUE, BreakdownRequest
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text, listing
+from spikelens.dashboard.figures import scores, theme
+from spikelens.dashboard.figures.panel import Panel, words
+from spikelens.dashboard.figures.plot import Plot
+
+_COLOURS = {TRUE: theme.PALETTE[0], PERCEIVED: theme.PALETTE[1], ANIMAL: theme.NEUTRAL}
+
+
+def _title(result: Result[BreakdownRequest]) -> str:
+    column, tests = result.request.column, result.tables.get("follow_ups")
+    if tests is not None:
+        better = tests[
+            (tests["p_bonferroni"] <= scores.ALPHA)
+            & ((tests["difference"] > 0) == (tests["to"] == PERCEIVED))
+        ]
+        if len(better):
+            return f"The perceived class beats the true class at {column} {listing(better['value'].unique())}"
+    means = result.table[result.table["reader"] == TRUE].groupby("value")["score"].mean()
+    low, high = (f"{means[value]:.2f} at {as_text(value)}" for value in (means.idxmin(), means.idxmax()))
+    return f"Over {column}, the score runs from {low} to {high}"
+
+
+def by_value(result: Result[BreakdownRequest]) -> Panel:
+    means, plot = result.table, Plot()
+    if means.empty:
+        raise InputError(f"No session with a column '{result.request.column}' has been decoded yet.")
+    axes, values, groups = plot.axes, list(dict.fromkeys(means["value"])), list(dict.fromkeys(means["group"]))
+    for (group, reader), part in means.groupby(["group", "reader"], sort=False):
+        name = f"{reader} ({group})" if len(groups) > 1 else reader
+        dash = scores.dashes(groups)[group]
+        scores.mean_line(
+            axes, part["value"].map(values.index), part, name, _COLOURS[str(reader)], dash, hoverinfo="y+name"
+        )
+    axes.x_axis(
+        words(str(result.request.column)), [f"{v:.5g}" if isinstance(v, float) else v for v in values]
+    )
+    scores.score_axis(axes, result)
+    caption = "Mean and 95% interval over sessions. " * (result.facts["sessions"] > 1)
+    if (means["reader"] == ANIMAL).any():
+        caption += "The perceived class is the one that the animal's response implies."
+    return Panel(_title(result), plot, caption=caption)
+
+
+def overall(result: Result[BreakdownRequest]) -> Panel:
+    means, plot = result.tables["overall"], Plot(barmode="group", bargap=0.3)
+    axes, groups = plot.axes, list(dict.fromkeys(means["group"]))
+    chance = result.facts.get("chance", 0)
+    for reader, colour in _COLOURS.items():
+        if len(part := means[means["reader"] == reader]):
+            extras = {"base": chance, "hoverinfo": "text", **scores.error_bars(part, theme.NEUTRAL)}
+            labels = [f"{reader}: {score:.2f}" for score in part["score"]]
+            axes.bars(
+                part["group"].map(groups.index), part["score"] - chance, reader, colour, labels, **extras
+            )
+    axes.x_axis("", groups)
+    scores.score_axis(axes, result)
+    decoded = means[means["reader"] == TRUE]
+    best = decoded.iloc[np.argmax(decoded["score"])]
+    where = f" at best ({best['group']})" if len(groups) > 1 else ""
+    return Panel(f"Over all trials the true class scores {best.score:.2f}{where}", plot)

@@ -1,0 +1,118 @@
+"""What figures of scores over sessions share: lines with intervals, chance, and tables of tests."""
+
+from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import counted
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.panel import Panel, p_text, words
+from spikelens.dashboard.figures.plot import Axes
+
+ALPHA = 0.05
+
+
+def score_title(result: Result[Any]) -> str:
+    return str(result.facts.get("metric_title", "Score"))
+
+
+def score_axis(axes: Axes, result: Result[Any]) -> None:
+    axes.y_axis(score_title(result))
+    if "chance" in result.facts:
+        axes.hline(result.facts["chance"], "chance")
+
+
+def palette(names: Sequence[Any]) -> dict[Any, str]:
+    names = list(dict.fromkeys(names))
+    return dict(zip(names, theme.colours(names), strict=True))
+
+
+def dashes(names: Sequence[Any]) -> dict[Any, str]:
+    return dict(zip(dict.fromkeys(names), cycle(("solid", "dash", "dot", "dashdot", "longdash"))))
+
+
+def error_bars(means: pd.DataFrame, colour: str) -> dict[str, Any]:
+    up, down = (np.nan_to_num(np.abs(means[end] - means["score"])) for end in ("high", "low"))
+    return {"error_y": {"array": up, "arrayminus": down, "color": colour, "thickness": 1.3, "width": 0}}
+
+
+def mean_line(
+    axes: Axes, x: Any, means: pd.DataFrame, name: object, colour: str, dash: str = "solid", **properties: Any
+) -> None:
+    """`means` has `score`, `low` and `high`. Each point carries its row of the table, for a click."""
+    known = means["low"].notna().to_numpy()
+    if known.sum() > 1:
+        axes.band(np.asarray(x)[known], means["low"][known], means["high"][known], colour=colour)
+    style = {"mode": "lines+markers", "marker": {"size": 7}, "customdata": means.index.tolist()}
+    axes.line(x, means["score"], name, colour, dash=dash, **style, **properties)
+
+
+def and_list(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def number_text(value: float, digits: int = 2) -> str:
+    return "" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def p_cell(p: float) -> str:
+    return "" if np.isnan(p) else p_text(p).removeprefix("p ").removeprefix("= ")
+
+
+def shown(table: pd.DataFrame) -> pd.DataFrame:
+    """Without a column of groups, where there is just the one."""
+    return table.drop(columns="Group") if table["Group"].nunique() == 1 else table
+
+
+def _named(result: Result[Any], effect: str) -> str:
+    titles = result.facts.get("titles", {})
+    return " × ".join(titles.get(name, name).split(" (")[0].lower() for name in effect.split(" × "))
+
+
+def _tested(result: Result[Any], name: str) -> pd.DataFrame:
+    if name in result.tables:
+        return result.tables[name]
+    if result.partial:
+        raise InputError("The tests follow the last score.")
+    raise InputError("An ANOVA needs two levels of two factors, and two sessions in each cell.")
+
+
+def anova(result: Result[Any]) -> Panel:
+    table = _tested(result, "anova")
+    effects = [_named(result, effect) for effect in table["effect"]]
+    named = [*effects[:2], "their interaction" if min(table["p"].iloc[:2] <= ALPHA) else effects[2]]
+    found = [effect for effect, p in zip(named, table["p"], strict=False) if p <= ALPHA]
+    title = f"The score depends on {and_list(found)}" if found else "Neither factor has a significant effect"
+    cells = {
+        "Group": table["group"],
+        "Effect": [words(effect) for effect in effects],
+        "F": [number_text(value, 1) for value in table["F"]],
+        "df": [f"{row.df:g}, {row.df_error:g}" for row in table.itertuples()],
+        "p": table["p"].map(p_cell),
+    }
+    where = f" ({table['group'].iloc[0]})" if table["group"].nunique() > 1 else ""
+    caption = f"Two-way ANOVA with repeated measures on {counted(int(table['sessions'].iloc[0]), 'session')}."
+    return Panel(title + where, table=shown(pd.DataFrame(cells)), caption=caption)
+
+
+def follow_ups(result: Result[Any]) -> Panel:
+    table = _tested(result, "follow_ups")
+    level = table.columns[0]
+    cells = {
+        "Group": table["group"],
+        words(_named(result, level)): table[level],
+        "Contrast": table["to"].astype(str) + " − " + table["from"].astype(str),
+        "Difference": table["difference"].map(number_text),
+        "p": table["p_bonferroni"].map(p_cell),
+    }
+    found = int((table["p_bonferroni"] <= ALPHA).sum())
+    return Panel(
+        f"{found} of {counted(len(table), 'contrast')} {'is' if found == 1 else 'are'} significant",
+        table=shown(pd.DataFrame(cells)),
+        caption="t tests, paired within sessions and Welch's between them; p is Bonferroni-corrected.",
+    )

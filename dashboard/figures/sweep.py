@@ -1,0 +1,184 @@
+"""A score against one or two settings."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.methods.sweep import SweepRequest
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.sweeping import LENGTH, UNIT_COUNT, value_text
+from spikelens.analysis.text import as_text, counted
+from spikelens.dashboard.figures import scores
+from spikelens.dashboard.figures.movement import mark_reactions
+from spikelens.dashboard.figures.panel import Panel
+from spikelens.dashboard.figures.plot import Axes, Plot
+
+_MOST_LINES = 6  # of a second field, before a map reads better
+_MOST_PANELS = 6
+
+
+def _setting(result: Result[SweepRequest], row: pd.Series) -> str:
+    """Such as "window length 50 ms and classifier lda"."""
+    parts = []
+    for name, title in result.facts["titles"].items():
+        noun, _, unit = title.removesuffix(")").partition(" (")
+        if name == UNIT_COUNT:
+            parts.append(counted(int(row[name]), "unit"))
+        elif not pd.isna(row[name]) and row[name] != "":
+            parts.append(f"{noun if len(noun) == 1 else noun.lower()} {as_text(row[name])} {unit}".strip())
+    return " and ".join(parts)
+
+
+def _title(result: Result[SweepRequest]) -> str:
+    means = result.table
+    best = means.loc[means["score"].idxmax()]
+    group = f" ({best['group']})" if means["group"].nunique() > 1 else ""
+    own = means["score"][means["group"] == best["group"]]
+    if own.max() - own.min() < 0.005:
+        return f"The score stays at {best.score:.2f} over these settings{group}"
+    span = f"from {own.min():.2f} to {best.score:.2f}"
+    return f"The score runs {span}, highest with {_setting(result, best)}{group}"
+
+
+def _caption(result: Result[SweepRequest]) -> str:
+    request, sessions = result.request, result.facts["sessions"]
+    text = f"Mean and 95% interval over sessions, {sessions} in all. " if sessions > 1 else ""
+    if UNIT_COUNT in request.factors:
+        over = "sessions" if sessions > 1 else "subsets"
+        text = (
+            f"Mean of {request.subsets} subsets of {request.pool} units; bootstrap 95% interval over {over}. "
+        )
+    if request.vary == LENGTH and (result.table[LENGTH] < 0).any():
+        text += "Open points are the control: a window that ends at the event. "
+    return f"{text}Click to open a setting."
+
+
+def summary(result: Result[SweepRequest]) -> Panel:
+    request, means = result.request, result.table
+    factors = request.factors
+    if request.grid_of is not None or not factors:
+        return Panel(_title(result), table=means.round(3))
+    many = len(factors) == 2 and len(request.second_values or ()) > _MOST_LINES
+    as_map = len(factors) == 2 and (request.draw or ("map" if many else "lines")) == "map"
+    groups = list(dict.fromkeys(means["group"]))
+    panels = groups[:_MOST_PANELS] if len(factors) == 2 and len(groups) > 1 else []
+    columns = len(panels) if 0 < len(panels) < 4 else 2 if len(panels) == 4 else 3 if panels else 1
+    rows = max(1, -(-len(panels) // columns))
+    plot = Plot(rows, columns, titles=panels, share_x=True, share_y=True, gaps=(0.03, 0.12))
+    if panels:
+        plot.layout.update(
+            margin={**plot.layout["margin"], "t": 48}, legend={**plot.layout["legend"], "y": 1.07}
+        )
+    parts = [means[means["group"] == group] for group in panels] or [means]
+    for axes, part in zip(plot.cells, parts, strict=False):
+        (_map if as_map else _lines)(axes, result, part)
+    caption = _caption(result) + (
+        f" The first {len(panels)} groups are drawn." if 0 < len(panels) < len(groups) else ""
+    )
+    return Panel(_title(result), plot, caption=caption, height=500 if rows > 1 else None)
+
+
+def levels(values: Any) -> list[Any]:
+    """A field's values as the tables hold them, in the order in which they are drawn."""
+    numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+    return sorted(set(values)) if numeric else list(dict.fromkeys(map(value_text, values)))
+
+
+def _lines(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> None:
+    request = result.request
+    field, across = str(request.vary), levels(request.values)
+    colours = scores.palette(levels(request.second_values) if request.second else result.table["group"])
+    series, title = means[request.second or "group"], result.facts["titles"][field]
+    dashes = dict.fromkeys(colours, "solid")
+    if not request.second and len(request.by or ()) == 2 and not isinstance(across[0], str):
+        colours, dashes = _by_two_keys(list(colours))
+    for index, (level, colour) in enumerate(colours.items()):
+        part, name = means[series == level], level if len(colours) > 1 else None
+        if request.second and not isinstance(level, str):
+            name = f"{request.second} {as_text(level)}"
+        if isinstance(across[0], str):
+            x = part[field].map(across.index) + 0.5 * ((index + 0.5) / len(colours) - 0.5)
+            _dots(axes, x, part, name, colour)
+            continue
+        control = (part[field] < 0) & (field == LENGTH)
+        _dots(axes, part[field][control], part[control], None, colour, symbol="circle-open")
+        part = part[~control].sort_values(field)
+        scores.mean_line(axes, part[field], part, name, colour, dashes[level])
+    scores.score_axis(axes, result)
+    if isinstance(across[0], str):
+        axes.x_axis(title, across, range=[-0.6, len(across) - 0.4])
+    elif field in (LENGTH, "stop_ms"):
+        axes.x_axis(title)
+        if (first := result.facts["first_reactions_ms"]) is not None:
+            offset = request.range_ms[0] if field == LENGTH else 0
+            mark_reactions(
+                axes, first - offset, max(across[0], 0) if field == LENGTH else across[0], across[-1]
+            )
+    else:
+        wide = across[0] > 0 and across[-1] >= 20 * across[0]
+        ticks = (
+            {"tickvals": across, "ticktext": [f"{value:g}" for value in across]} if len(across) <= 12 else {}
+        )
+        axes.x_axis(title, type="log" if wide else "linear", **ticks)
+
+
+def _by_two_keys(groups: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """A colour for each value of the first session key, and a dash for each of the second."""
+    firsts, seconds = zip(*(group.rsplit(", ", 1) for group in groups), strict=True)
+    colours, dashes = scores.palette(firsts), scores.dashes(seconds)
+    return (
+        {group: colours[first] for group, first in zip(groups, firsts, strict=True)},
+        {group: dashes[second] for group, second in zip(groups, seconds, strict=True)},
+    )
+
+
+def _dots(axes: Axes, x: Any, means: pd.DataFrame, name: object, colour: str, **marker: Any) -> None:
+    if len(means):
+        extras = {"customdata": means.index.tolist(), "hoverinfo": "y", **scores.error_bars(means, colour)}
+        axes.points(x, means["score"], name, colour, marker=marker, **extras)
+
+
+def _map(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> None:
+    request, every = result.request, result.table["score"]
+    across, up = levels(request.values), levels(request.second_values)
+    cells = means.assign(row=means.index).pivot(
+        index=request.second, columns=request.vary, values=["score", "row"]
+    )
+    score, row = (cells[name].reindex(index=up, columns=across) for name in ("score", "row"))
+    axes.heatmap(
+        score,
+        title=scores.score_title(result),
+        limits=(every.min(), every.max()),
+        colourbar=axes is axes.plot.axes,
+        customdata=row.fillna(-1).astype(int).to_numpy().tolist(),
+        hoverinfo="z",
+        xgap=1,
+        ygap=1,
+        **({"texttemplate": "%{z:.2f}"} if len(across) * axes.plot.columns <= 16 else {}),
+    )
+    axes.x_axis(result.facts["titles"][request.vary], across)
+    axes.y_axis(result.facts["titles"][request.second], up)
+
+
+def curves(result: Result[SweepRequest]) -> Panel:
+    table, factors, plot = result.tables["curves"], result.request.factors, Plot()
+    settings = table.groupby(factors, sort=False, dropna=False)
+    names = [_setting(result, part.iloc[0]) for _, part in settings]
+    ordinal = len(factors) == 1 and pd.api.types.is_numeric_dtype(table[factors[0]])
+    colours = scores.palette(range(len(names)) if ordinal else names).values()
+    peaks = []
+    for (_, part), name, colour in zip(settings, names, colours, strict=False):
+        curve = part.groupby("stop_ms")["score"].mean()
+        plot.axes.line(curve.index, curve, name if len(names) <= 10 else None, colour, hoverinfo="x+y+name")
+        peaks.append(curve.idxmax())
+    plot.axes.time_axis(result, "Window's end")
+    scores.score_axis(plot.axes, result)
+    mark_reactions(
+        plot.axes, result.facts["first_reactions_ms"], table["stop_ms"].min(), table["stop_ms"].max()
+    )
+    when = " and ".join(
+        dict.fromkeys(f"{time:g}" for time in np.array(peaks)[[np.argmin(peaks), np.argmax(peaks)]])
+    )
+    title = f"The curves peak {'between' if ' and ' in when else 'at'} {when} ms"
+    return Panel(title, plot, caption="One time course a setting, averaged over sessions.")

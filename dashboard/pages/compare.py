@@ -1,0 +1,26 @@
+from typing import Any
+
+from spikelens.analysis.methods.compare import CompareRequest
+from spikelens.analysis.requests.result import Result
+from spikelens.dashboard.components.page import Card, Click, Page
+from spikelens.dashboard.figures import compare, questions
+from spikelens.dashboard.figures.panel import Link
+
+
+def open_pair(result: Result[Any], click: Click) -> Link | None:
+    return None if click.custom is None else Link({"pair": click.custom})
+
+
+SCATTER = Card("pairs", compare.scatter, on_click=open_pair, width=6, height=330)
+PAIR = Card("pair", compare.pair, width=6, height=300)
+TESTS = Card("tests", compare.tests)
+
+PAGE = Page(
+    CompareRequest,
+    title="Compare",
+    icon="scale",
+    section="Across sessions",
+    order=2,
+    cards=[SCATTER, PAIR, Card("subjects", compare.subjects, height=200), TESTS],
+    presets=questions.comparisons,
+)

@@ -1,0 +1,50 @@
+from typing import Any
+
+from spikelens.analysis.methods.survey import SurveyRequest
+from spikelens.analysis.methods.sweep import SweepRequest
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.sweeping import UNIT_COUNT, value_text
+from spikelens.dashboard.components.page import Card, Click, Page
+from spikelens.dashboard.figures import questions, scores, sweep
+from spikelens.dashboard.figures.panel import Link
+
+
+def open_setting(result: Result[SweepRequest], click: Click) -> Link | None:
+    """The clicked setting on the page of its analysis; for several sessions, on the page that shows each."""
+    request = result.request
+    if click.custom not in result.table.index:
+        return None
+    row, points = result.table.loc[click.custom], result.tables["points"]
+    setting: dict[str, Any] = {
+        name: value
+        for grid in request.grids
+        for name, values in grid.items()
+        for value in values
+        if name != UNIT_COUNT and value_text(value) == value_text(row[name])
+    }
+    changes = request.window_fields(setting)
+    if result.facts["sessions"] > 1 and request.of == "decode":
+        return Link(request.derive(SurveyRequest, **changes).parameters(), page="survey")
+    fields = request.child(request.data, changes).parameters() | {"permutations": None}
+    return Link(fields, page=request.of, session=points["session"][points["group"] == row["group"]].iloc[0])
+
+
+def has_two_factors(request: SweepRequest) -> bool:
+    several = len(getattr(request.data, "sources", ())) > 1
+    return several and (request.second is not None or request.by not in (None, ("none",)))
+
+
+PAGE = Page(
+    SweepRequest,
+    title="Sweep",
+    icon="adjustments-horizontal",
+    section="Across sessions",
+    order=3,
+    cards=[
+        Card("summary", sweep.summary, on_click=open_setting, height=340),
+        Card("curves", sweep.curves, when=lambda request: request.of == "timecourse"),
+        Card("anova", scores.anova, when=has_two_factors, height=260),
+        Card("follow_ups", scores.follow_ups, when=has_two_factors, height=260),
+    ],
+    presets=questions.sweeps,
+)
