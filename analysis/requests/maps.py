@@ -64,7 +64,7 @@ class MapRequest(ScoringRequest):
         request, session = super().resolve(context), context.session
         chosen = request.choose(session)
         large = chosen.observed.size * len(chosen.classes) > _LARGE
-        if large and self.permutations is None:
+        if large and self._with_saved_view(session).permutations is None:
             request = request.replace(permutations=99)
         return request.filled(
             step_ms=round_duration_ms(session, request.span_ms / (20 if large else 40)),
@@ -144,7 +144,12 @@ class UnitMapsRequest(MapRequest):
         slider=(0.5, 0.6, 0.7, 0.8, 0.9, 1),
     )
     unit: Value | None = param(
-        None, "Unit", "The unit shown; the best one by default.", options=options.units, display=True
+        None,
+        "Unit",
+        "The unit shown; the best one by default.",
+        options=options.units,
+        empty="the best",
+        display=True,
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.methods.joint import Joint
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
@@ -20,15 +21,14 @@ def _shown_step(result: Result[Joint]) -> int:
 def joint_map(result: Result[Joint]) -> Panel:
     cells, chance = result.tables["map"], result.facts["chance"]
     plot, best = Plot(), maps.best_cell(cells)
-    maps.draw_map(
-        plot.axes, result, cells, maps.score_title(result), maps.limits_about(chance, cells["score"])
-    )
+    maps.draw_map(plot.axes, result, cells, maps.score_title(result), chance)
+    outline = " Outlined: p ≤ 0.05, corrected over the map." if best["p"] <= ALPHA else ""
     return Panel(
         f"Joint peak of {counted(len(result.table), 'unit')}: {best['score']:.2f} {maps.window_text(best)} "
         f"({maps.verdict(result, best['p'])})",
         plot,
-        caption=f"The best unit alone reaches {result.table['peak_alone'].max():.2f}. Outlined: "
-        "p ≤ 0.05, corrected over the map. Choose the set with Units, above.",
+        caption=f"The best unit alone reaches {result.table['peak_alone'].max():.2f}.{outline} "
+        "Choose the set with Units, above.",
     )
 
 
@@ -37,7 +37,7 @@ def added_unit(result: Result[Joint]) -> Panel:
     change = steps[step] - (steps[step - 1] if step else result.facts["chance"])
     cells = result.tables["map"].drop(columns="p").assign(score=change)
     plot = Plot()
-    maps.draw_map(plot.axes, result, cells, "Change in score", maps.limits_about(0, change))
+    maps.draw_map(plot.axes, result, cells, "Change in score", 0)
     unit = as_text(result.table["unit"].iloc[step])
     against = f"the {counted(step, 'unit')} before it" if step else "chance"
     return Panel(

@@ -27,9 +27,22 @@ def as_grid(cells: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, n
     return grid, lengths, ends
 
 
-def limits_about(centre: float, values: Any) -> tuple[float, float]:
-    reach = max(float(np.abs(np.asarray(values) - centre).max()), 0.01)
-    return centre - reach, centre + reach
+def colours_about(centre: float, values: Any) -> dict[str, Any]:
+    """The part of the diverging scale that the values reach, so that it offers no impossible score."""
+    low, high = min(float(np.min(values)), centre), max(float(np.max(values)), centre + 0.01)
+    stops = [stop for stop, _ in theme.DIVERGING]
+    channels = np.array([list(bytes.fromhex(str(colour)[1:])) for _, colour in theme.DIVERGING]).T
+    shares = np.linspace(0, 1, 33)
+    along = 0.5 + (low + shares * (high - low) - centre) / (2 * max(high - centre, centre - low))
+    colours = (
+        np.array([np.interp(along, np.array(stops), channel) for channel in channels])
+        .T.round()
+        .astype(np.uint8)
+    )
+    scale = [
+        [float(share), "#" + colour.tobytes().hex()] for share, colour in zip(shares, colours, strict=True)
+    ]
+    return {"limits": (low, high), "colorscale": scale}
 
 
 def draw_map(
@@ -37,17 +50,15 @@ def draw_map(
     result: Result,
     cells: pd.DataFrame,
     title: str,
-    limits: tuple[float, float],
+    centre: float,
     colourbar: bool | dict[str, Any] = True,
-    **properties: Any,
 ) -> None:
-    """`cells` has a `score`, coloured about the middle of `limits`. Cells with a small `p` are outlined."""
+    """`cells` has a `score`, which is white at `centre`. Cells with a small `p` are outlined."""
     grid, lengths, ends = as_grid(cells, cells["score"])
     half = result.request.step_ms / 2
     hover = "ends at %{x} ms<br>%{z:.3f}<extra></extra>"
-    axes.heatmap(
-        grid, ends, None, title, limits, sum(limits) / 2, colourbar, hovertemplate=hover, **properties
-    )
+    colours = colours_about(centre, cells["score"])
+    axes.heatmap(grid, ends, title=title, colourbar=colourbar, hovertemplate=hover, **colours)
     axes.time_axis(result, "Window's end", range=[ends[0] - half, ends[-1] + half])
     axes.y_axis("Window length (ms)", names=lengths, range=[-0.5, len(lengths) - 0.5])
     if "p" in cells:
@@ -106,10 +117,13 @@ def untested_reason(result: Result) -> str:
     )
 
 
-def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.DataFrame]]) -> Plot:
+def latency_histograms(
+    result: Result, groups: Sequence[tuple[str | None, pd.DataFrame]], stacked: bool = False
+) -> Plot:
     """The earliest times and smallest windows of each named table of latencies, with their medians."""
     request = result.request
-    plot = Plot(1, 2, gaps=(0.1, 0), barmode="group", bargap=0.15)
+    plot = Plot(*((2, 1) if stacked else (1, 2)), gaps=(0.1, 0.3), barmode="group", bargap=0.15)
+    earliest, smallest = plot.cells
     width = request.step_ms * np.ceil(request.span_ms / request.step_ms / _MOST_BARS)
     # Bars close on the right, since end times lie on the steps.
     tops = request.start_ms + width * np.arange(1, np.ceil(request.span_ms / width) + 1)
@@ -120,15 +134,15 @@ def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.Dat
         times, windows = found["earliest_ms"].to_numpy(), found["smallest_window_ms"].to_numpy()
         early = np.bincount(np.searchsorted(tops, times - 1e-6), minlength=len(tops))
         small = np.bincount(np.searchsorted(lengths, windows - 1e-6), minlength=len(lengths))
-        plot[0, 0].bars(tops - (width - request.step_ms) / 2, early, name, colour)
-        plot[0, 1].bars(np.arange(len(lengths)), small, name, colour, hoverinfo="y")
+        earliest.bars(tops - (width - request.step_ms) / 2, early, name, colour, opacity=0.55)
+        smallest.bars(np.arange(len(lengths)), small, name, colour, opacity=0.55, hoverinfo="y")
         most = max(most, early.max(), small.max())
         if len(found):
             position = np.interp(np.median(windows), lengths, np.arange(len(lengths)))
-            plot[0, 0].vline(float(np.median(times)), colour=colour, dash="dash")
-            plot[0, 1].vline(float(position), colour=colour, dash="dash")
-    plot[0, 0].time_axis(result, "Earliest time")
-    plot[0, 1].x_axis("Smallest window (ms)", names=lengths)
+            earliest.vline(float(np.median(times)), colour=colour, dash="dash")
+            smallest.vline(float(position), colour=colour, dash="dash")
+    earliest.time_axis(result, "Earliest time")
+    smallest.x_axis("Smallest window (ms)", names=lengths)
     for axes in plot.cells:
-        axes.y_axis("Units", rangemode="tozero", **({"dtick": 1} if most < 8 else {}))
+        axes.y_axis("Units", rangemode="tozero", **({"dtick": 1} if most < 4 else {}))
     return plot

@@ -8,7 +8,7 @@ from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.methods.countfit import CountFit
 from spikelens.analysis.methods.scalespace import ScaleSpace
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text, counted, listing
+from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import maps, theme
 from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
@@ -33,9 +33,7 @@ def opened_cell(result: Result[ScaleSpace], cells: pd.DataFrame) -> pd.Series:
 def unit_map(result: Result[ScaleSpace]) -> Panel:
     (unit, cells), chance = opened_unit(result), result.facts["chance"]
     plot = Plot()
-    maps.draw_map(
-        plot.axes, result, cells, maps.score_title(result), maps.limits_about(chance, cells["score"])
-    )
+    maps.draw_map(plot.axes, result, cells, maps.score_title(result), chance)
     maps.frame_cell(plot.axes, result, cells, opened_cell(result, cells))
     caption = f"White is chance ({chance:.2g}). Click a cell to open it."
     if unit["p"] <= ALPHA:
@@ -84,12 +82,10 @@ def cell_counts(result: Result[CountFit]) -> Panel:
     if not boundaries:
         title = f"In this cell every count points to {as_text(classes[winners[0]])}"
     elif len(boundaries) == 1:
-        title = (
-            f"{counted(int(boundaries[0] + 0.5), 'spike')} or more point to {as_text(classes[winners[-1]])}, "
-            f"fewer to {as_text(classes[winners[0]])}"
-        )
+        low, high = (as_text(classes[winner]) for winner in winners[[0, -1]])
+        title = f"From {counted(int(boundaries[0] + 0.5), 'spike')} up the choice is {high}; below, {low}"
     else:
-        title = f"The decision changes at {listing(boundaries, 4)} spikes"
+        title = f"{len(boundaries)} boundaries share the counts among {len(set(winners))} classes"
     return Panel(
         title,
         plot,
@@ -131,9 +127,8 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
         (np.arange(mosaic.shape[1]) + 0.5) / width,
         (np.arange(len(mosaic)) + 0.5) / height - lines,
         maps.score_title(result),
-        maps.limits_about(chance, scores),
-        chance,
         hovertemplate="%{z:.2f}<extra></extra>",
+        **maps.colours_about(chance, scores),
     )
     opened = maps.shown_unit(result, units, units["peak"])
     for tile, row in enumerate(rows):
@@ -158,12 +153,12 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
         title = f"Peaks run from {units['peak'].min():.2f} to {units['peak'].max():.2f} over {amount}"
         caption = ""
     else:
-        title = f"{(units['p'] <= ALPHA).sum():,} of {amount} carry information on {result.request.label}"
+        title = f"{units['earliest_ms'].count():,} of {amount} carry information on {result.request.label}"
         caption = f" n.s.: not significant. Noise alone would pass about {ALPHA:.0%}."
     return Panel(
         title,
         plot,
-        caption=f"Units {first + 1:,} to {first + len(rows):,}, by peak. Click one to open it.{caption}",
+        caption=f"Ranks {first + 1:,} to {first + len(rows):,} by peak. Click a unit to open it.{caption}",
         links=links,
         height=20 + 100 * lines,
     )
@@ -174,10 +169,11 @@ def population_map(result: Result[ScaleSpace]) -> Panel:
     if cells["score"].isna().all():
         return Panel("No population map: the units share too few trials", caption="Choose fewer units.")
     plot, chance = Plot(), metric.chance(len(result.facts["classes"]))
-    maps.draw_map(plot.axes, result, cells, metric.title, maps.limits_about(chance, cells["score"]))
+    maps.draw_map(plot.axes, result, cells, metric.title, chance)
     best = maps.best_cell(cells)
+    scale = "" if result.request.metric == result.request.bayes_metric else f" {metric.title.lower()}"
     return Panel(
-        f"Together the units peak at {best['score']:.2f} {maps.window_text(best)}",
+        f"Together the units peak at {best['score']:.2f}{scale} {maps.window_text(best)}",
         plot,
         caption="Bayes' rule on the product of the units' likelihoods. The best of many cells is optimistic. "
         "Click a cell to decode its window.",
@@ -195,7 +191,7 @@ def latencies(result: Result[ScaleSpace]) -> Panel:
     return Panel(
         f"Median earliest time {found['earliest_ms'].median():g} ms, smallest window "
         f"{found['smallest_window_ms'].median():g} ms",
-        maps.latency_histograms(result, [(None, units)]),
+        maps.latency_histograms(result, [(None, units)], stacked=True),
         caption=f"When {counted(len(found), 'significant unit')} first reach {result.request.criterion:.0%} "
         "of their peak above chance, and in how short a window. Dashed lines are medians.",
         links=[("Beside a second label", Link(page="signatures"))],

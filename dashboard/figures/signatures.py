@@ -8,7 +8,7 @@ from spikelens.analysis.models.scalespace.summaries import SIGNATURES
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import maps, theme
-from spikelens.dashboard.figures.panel import Link, Panel
+from spikelens.dashboard.figures.panel import Link, Panel, words
 from spikelens.dashboard.figures.plot import Plot
 
 
@@ -41,9 +41,9 @@ def unit_maps(result: Result[Signatures]) -> Panel:
     plot, findings = Plot(1, 2, titles=titles, gaps=(0.2, 0)), []
     for axes, (label, side) in zip(plot.cells, sides, strict=True):
         cells, earliest_ms = own[own["label"] == label], unit[f"{side}earliest_ms"]
-        limits = maps.limits_about(result.facts[f"{side}chance"], cells["score"])
+        chance = result.facts[f"{side}chance"]
         maps.draw_map(
-            axes, result, cells, maps.score_title(result), limits, {"x": axes.axis["x"]["domain"][1]}
+            axes, result, cells, maps.score_title(result), chance, {"x": axes.axis["x"]["domain"][1]}
         )
         if np.isfinite(earliest_ms):
             axes.vline(earliest_ms, colour=theme.PALETTE[2], dash="dash")
@@ -128,13 +128,7 @@ def unit_list(result: Result[Signatures]) -> Panel:
     units, (first, second) = listed_units(result), _labels(result)
     filtered = len(units) < len(result.table)
     kinds = f": {first} {units['signature'].iloc[0]}, {second} {units['second_signature'].iloc[0]}"
-    names = {
-        "unit": "Unit",
-        "signature": "Signature",
-        "earliest_ms": "By (ms)",
-        "second_signature": "Second",
-        "second_earliest_ms": "Second by (ms)",
-    }
+    names = {"unit": "Unit", "signature": words(first), "second_signature": words(second)}
     return Panel(
         counted(len(units), "unit") + (kinds if filtered else ""),
         table=units[list(names)].rename(columns=names).reset_index(drop=True),

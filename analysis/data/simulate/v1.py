@@ -18,8 +18,8 @@ _BEFORE_MS = 400
 _ENVELOPES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "gradual decay": lambda ms: np.exp(-ms / 110),
     "sharp fall": lambda ms: 1.0 * (ms < 40),
-    "sustained": lambda ms: np.full_like(ms, 0.7),
-    "rising": lambda ms: 0.7 * np.minimum(ms / 280, 1) ** 1.5,
+    "sustained": lambda ms: np.full_like(ms, 0.4),
+    "rising": lambda ms: 0.45 * np.minimum(ms / 280, 1) ** 1.5,
     "present": lambda ms: 1 - np.exp(-ms / 20),
     "none": np.zeros_like,
 }
