@@ -13,6 +13,7 @@ from spikelens.analysis.text import listing
 from spikelens.analysis.work import chunks, parallel_each
 
 _CELLS_PER_CHUNK = 500_000
+_index = np.uintp  # spares the kernels a test for negative indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +28,21 @@ class SpikeTrains:
         ticks = np.concatenate([np.sort(seconds_to_ticks(train)) for train in trains])
         return cls(ticks, np.cumsum([0, *map(len, trains)]))
 
-    def train(self, unit: int) -> np.ndarray:
+    def train(self, unit: int | np.integer) -> np.ndarray:
         return self.ticks[self.offsets[unit] : self.offsets[unit + 1]]
 
     def cumulative(
         self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray
     ) -> np.ndarray:
         """int32 [trial, unit, edge]: spikes from `edges[0]` up to each edge, in ticks after each anchor."""
-        out = np.zeros((len(anchors), len(units), len(edges)), np.int32)
+        return self._fill(np.zeros((len(anchors), len(units), len(edges)), np.int32), anchors, units, edges)
+
+    def bins(self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """float32 [trial, unit, bin]: spikes from each edge to the next."""
+        out = np.zeros((len(anchors), len(units), len(edges) - 1), np.float32)
+        return self._fill(out, anchors, units, edges)
+
+    def _fill(self, out: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray) -> np.ndarray:
         parallel_each(
             lambda part: _accumulate(self.ticks, self.offsets, anchors[part], units, edges, out[part]),
             chunks(len(anchors), _CELLS_PER_CHUNK // max(1, out[:1].size)),
@@ -51,27 +59,47 @@ def _accumulate(
     edges: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """Counts into bins; or, if `out` has a place for every edge, running totals."""
     last = len(edges) - 1
-    bins_per_tick = last / max(1, edges[last] - edges[0])
+    running = out.shape[2] > last
+    low, high = edges[0], edges[last]
+    bins_per_tick = last / max(1, high - low)
     for column in range(len(units)):
         train = ticks[offsets[units[column]] : offsets[units[column] + 1]]
+        first = 0
         for trial in range(len(anchors)):
-            row = out[trial, column]
-            for spike in range(np.searchsorted(train, anchors[trial] + edges[0]), len(train)):
-                time = train[spike] - anchors[trial]
-                if time >= edges[last]:
+            anchor = anchors[trial]
+            first = _first_from(train, anchor + low, first)
+            for spike in range(first, len(train)):
+                time = train[_index(spike)] - anchor
+                if time >= high:
                     break
                 # The guess is right for evenly spaced edges; the loops settle it for any.
-                edge = min(last, int((time - edges[0]) * bins_per_tick) + 1)
-                while time >= edges[edge]:
-                    edge += 1
-                while time < edges[edge - 1]:
-                    edge -= 1
-                row[edge] += 1
-            total = 0
-            for edge in range(last + 1):
-                total += row[edge]
-                row[edge] = total
+                place = min(last - 1, int((time - low) * bins_per_tick))
+                while time >= edges[_index(place + 1)]:
+                    place += 1
+                while time < edges[_index(place)]:
+                    place -= 1
+                out[trial, column, _index(place + running)] += 1
+            if running:
+                total = out[trial, column, 0]
+                for edge in range(last + 1):
+                    total += out[trial, column, edge]
+                    out[trial, column, edge] = total
+
+
+@numba.njit(inline="always")
+def _first_from(train: np.ndarray, tick: int, near: int) -> int:
+    """The first spike at or after a tick. Trials nearly always rise, so it gallops on from the last one's."""
+    first = near if near == 0 or train[_index(near - 1)] < tick else 0
+    step = 32
+    while first + step <= len(train) and train[_index(first + step - 1)] < tick:
+        first += step
+        step *= 2
+    while step > 1 and first < len(train):  # bisecting by arithmetic, since these branches are unpredictable
+        step >>= 1
+        first += step * (train[_index(min(first + step, len(train)) - 1)] < tick)
+    return min(first, len(train))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,6 +126,10 @@ class BinnedCounts:
         out = np.zeros((len(rows), len(units), len(edges)), np.int32)
         _accumulate_bins(self.counts, rows, units, index, out)
         return out
+
+    def bins(self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        totals = self.cumulative(rows, anchors, units, edges)
+        return np.subtract(totals[..., 1:], totals[..., :-1], out=np.empty_like(totals[..., 1:], np.float32))
 
 
 @numba.njit(nogil=True, cache=True)

@@ -1,11 +1,13 @@
 """From the text of a table's cells to numbers, booleans or labels."""
 
+from typing import TypeAlias
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Cells = pa.Array | pa.ChunkedArray
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 # How R, MATLAB, pandas and Excel write a missing number. Among words, these are labels like any other.
 _NO_NUMBER = ["", "na", "nan", "n/a", "#n/a", "<na>", "null", "#div/0!", "#value!", "#num!", "#nv"]
@@ -19,6 +21,8 @@ _WRITTEN_WITH = {
 
 def trimmed(cells: Cells) -> Cells:
     """Without padding, and null where a cell is blank or holds MATLAB's mark for no text."""
+    if cells.type != pa.string() and cells.type != pa.large_string():
+        return cells
     cells = pc.utf8_trim_whitespace(cells)
     return pc.if_else(pc.is_in(cells, pa.array(["", "<undefined>", "<missing>"])), None, cells)
 

@@ -23,7 +23,7 @@ class Reading(BaseModel):
     path: str | None = None
     spike_times: TimeUnit | None = None
     trial_times: TimeUnit | None = None
-    sample_rate: float | None = Field(None, gt=0)
+    sample_rate: float | None = Field(default=None, gt=0)
     decimal: Literal[".", ","] | None = None
     ignore_columns: tuple[str, ...] = ()
     intervals: str | None = None
@@ -100,8 +100,7 @@ class Description:
 
     def with_defaults(self, **meta: Any) -> Self:
         """With what a data file says of itself, where session.toml is silent."""
-        known = {key: value for key, value in meta.items() if value is not None}
-        return type(self)({**known, **self.meta}, self.reading)
+        return type(self)({**meta, **self.meta}, self.reading)
 
 
 def _as_json(value: Any) -> Any:

@@ -64,7 +64,7 @@ class Session:
         """Whether the rows of `trials` are in the order in which they were recorded."""
         return bool(self.meta.get("ordered", True))
 
-    @property
+    @cached_property
     def events(self) -> list[str]:
         """The columns that trials can be aligned to."""
         times = self.trials.select_dtypes("number").columns
@@ -82,8 +82,16 @@ class Session:
 
     def event_seconds(self, event: str) -> np.ndarray:
         """Each trial's time of an event, NaN where it has none."""
-        column = find_column(self.trials[self.events], event, "align")
-        return self.trials[column].to_numpy(np.float64, na_value=np.nan)
+        if event not in self._event_seconds:
+            name = event[:-1] if event.endswith("_times") else event  # as ALF's files spell it
+            event = find_column(self.trials[self.events], name, "align")
+        return self._event_seconds[event]
+
+    @cached_property
+    def _event_seconds(self) -> dict[str, np.ndarray]:
+        seconds = np.array(self.trials[self.events].to_numpy(np.float64, na_value=np.nan).T, order="C")
+        seconds.flags.writeable = False
+        return dict(zip(self.events, seconds, strict=True))
 
     def anchors(self, event: str, rows: np.ndarray) -> np.ndarray:
         """The ticks of an event in trials that have it."""

@@ -41,7 +41,7 @@ def find_silences(session: "Session") -> list[Silence]:
             Silence(None, int(starts[seen[first]]), int(stops[seen[last]]), expected)
             for first, last, expected in _silent_runs((counts * observed).sum(axis=1)[seen], 1, pooled=True)
         ]
-    observed &= as_intervals(found).gaps().covers(starts, starts + 1)[:, None] | counts.any(axis=1)[:, None]
+    observed[~as_intervals(found).gaps().covers(starts, starts + 1) & ~counts.any(axis=1)] = False
     for unit in np.flatnonzero(((counts == 0) & observed).sum(axis=0) >= _FEWEST_TRIALS):
         seen = np.flatnonzero(observed[:, unit])
         for first, last, expected in _silent_runs(counts[seen, unit], counts.shape[1]):

@@ -10,12 +10,12 @@ import pandas as pd
 import pyarrow as pa
 
 from spikelens.analysis.data.cells import numbers_in
-from spikelens.analysis.data.description import Description, state
+from spikelens.analysis.data.description import Description, TimeUnit, state
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import listing
 
 _KNOWN = {"onset", "trial", "group", "context", "unit", "time", "start", "stop", "area", "channel"}
-_KNOWN |= {"response", "reaction_ms", "correct", "position"}
+_KNOWN |= {"response", "reaction_ms", "correct", "position", "start_time", "stop_time"}
 
 
 def header_key(name: object) -> str:
@@ -28,6 +28,7 @@ class Table:
     frame: pd.DataFrame
     name: str
     notes: tuple[str, ...] = ()
+    time_unit: TimeUnit | None = None  # where the format fixes it
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -46,7 +47,7 @@ class Table:
         if twice := [key for key in keys if keys.count(key) > 1]:
             raise self.error(f"two columns are named '{twice[0]}'. Rename one.")
         names = {
-            key: key if key in _KNOWN or key.endswith("_time") else str(name).strip()
+            key: key if key in _KNOWN else re.sub("(?i)_time$", "_time", str(name).strip())
             for key, name in zip(keys, self.frame.columns, strict=True)
         }
         given = self.frame.set_axis(list(names.values()), axis=1).reset_index(drop=True)
@@ -63,7 +64,9 @@ class Table:
                 frame[role] = given[source]
         # An event that also serves as the onset stays an event.
         spent = {
-            name for name in sources.values() if name and name not in sources and not name.endswith("_time")
+            name
+            for name in sources.values()
+            if name and name not in sources and not name.endswith(("_time", "_times"))
         }
         ignored = {names.get(header_key(name)) for name in description.reading.ignore_columns} - set(required)
         return replace(self, frame=frame.drop(columns=[name for name in spent | ignored if name]))
@@ -83,6 +86,12 @@ class Table:
                 "Write plain numbers, and leave a cell empty where there is none."
             )
         return numbers
+
+
+def with_index_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """With a named index, such as trial ids, among the columns."""
+    named = [name for name in frame.index.names if name and name not in frame.columns]
+    return frame.reset_index(named) if named else frame
 
 
 def as_float64(values: pd.Series) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +17,7 @@ from spikelens.analysis.features.filters import distinct, is_numeric
 from spikelens.analysis.features.labels import is_continuous
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.inclusion import Inclusion
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted, listing
 from spikelens.analysis.work import advance, stage
@@ -61,10 +62,17 @@ class _Gathered:
     credits: Counter[str] = field(default_factory=Counter)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
 
+    @cached_property
+    def has_passive(self) -> bool:
+        return any(source.meta.get("context") == "passive" for source in self.study.sources)
+
     def add(self, source: Source, session: Session) -> None:
         name = source.short_name
         keys = {key: source.meta.get(key) for key in ("subject", "date", "context")}
         self.rows.append({"session": name, **_as_texts(keys), **session_row(session)})
+        if self.has_passive or session.role("response"):
+            reasons = "; ".join(Inclusion().reasons(session))
+            self.rows[-1]["houck_preset"] = f"excluded: {reasons}" if reasons else "admitted"
         self.events.update(session.events)
         self.credits.update([str(session.meta["credit"])] if "credit" in session.meta else [])
         for label in session.labels:

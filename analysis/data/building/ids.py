@@ -17,6 +17,11 @@ def encode(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's index among the distinct ids, or -1 where it is blank, and those ids as text."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes, values = column.array.codes, column.cat.categories
+    elif _are_small_numbers(column):  # a look-up table takes less time and memory than hashing
+        numbers = column.to_numpy()
+        present = np.zeros(int(numbers.max()) + 1, bool)
+        present[numbers] = True
+        codes, values = (np.cumsum(present, dtype=np.int32) - 1)[numbers], np.flatnonzero(present)
     else:
         codes, values = pd.factorize(column)
     texts = [_text(value) for value in values.tolist()]
@@ -24,6 +29,11 @@ def encode(column: pd.Series) -> tuple[np.ndarray, list[str]]:
         filled = np.array([bool(text) for text in texts])
         codes = np.r_[np.where(filled, np.cumsum(filled) - 1, -1), -1][codes]
     return codes, [text for text in texts if text]
+
+
+def _are_small_numbers(column: pd.Series) -> bool:
+    plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu"
+    return plain and len(column) > 0 and 0 <= column.min() <= column.max() < 1_000_000
 
 
 def _text(value: object) -> str:

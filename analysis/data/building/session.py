@@ -42,6 +42,7 @@ def build_session(
     *,
     units: Table | None = None,
     observed: Table | None = None,
+    invalid: Table | None = None,
     lfp: Lfp | None = None,
     notes: Sequence[str] = (),
 ) -> Session:
@@ -64,7 +65,7 @@ def build_session(
     elif not lfp.is_continuous:
         session = _cut_into_trials(session, trials, abs(lfp.start_s) + lfp.sample_count / lfp.rate_hz)
     if session.origins is None:
-        return _on_one_clock(session, description, trials, observed)
+        return _with_observed(_in_recorded_order(session, trials), description, observed, invalid)
     if observed is not None:
         raise observed.error(
             "each trial has its own clock here, so this table has none to refer to. Delete it, and give the "
@@ -101,9 +102,7 @@ def _check_lfp(name: str, lfp: Lfp, trials: Table) -> None:
         raise InputError(f"{name}: the LFP has shape {shape}. Transpose it to [sample, channel].")
 
 
-def _on_one_clock(
-    session: Session, description: Description, trials: Table, observed: Table | None
-) -> Session:
+def _in_recorded_order(session: Session, trials: Table) -> Session:
     order, notes = order_on_one_clock(trials)
     if (np.diff(order) < 0).any():
         session = replace(session, trials=session.trials.iloc[order].reset_index(drop=True))
@@ -112,13 +111,21 @@ def _on_one_clock(
             session = replace(session, activity=binned)
         if session.lfp is not None and not session.lfp.is_continuous:
             session = replace(session, lfp=replace(session.lfp, data=session.lfp.data[order]))
-    if observed is not None:
-        shared, by_unit, more = checked_observed(observed, description, session.units["unit"].tolist())
-        session = replace(session, observed=shared).without(
-            {unit: own.gaps() for unit, own in by_unit.items()}
-        )
-        notes += more
     return _noted(session, *notes)
+
+
+def _with_observed(
+    session: Session, description: Description, observed: Table | None, invalid: Table | None
+) -> Session:
+    if observed is not None:
+        shared, by_unit, notes = checked_observed(observed, description, session.units["unit"].tolist())
+        gaps = {unit: own.gaps() for unit, own in by_unit.items()}
+        session = _noted(replace(session, observed=shared).without(gaps), *notes)
+    if invalid is not None:
+        bad = checked_observed(invalid, description, [])[0]
+        note = f"invalid_times marks {counted(len(invalid), 'stretch', 'stretches')}, taken as not recorded."
+        session = _noted(replace(session, observed=session.observed.without(bad)), note)
+    return session
 
 
 def _cut_into_trials(session: Session, trials: Table, span_s: float) -> Session:
@@ -170,7 +177,7 @@ def _with_trial_clocks(
     spike_lanes = np.r_[known.get_indexer(spiking), -1]
     notes = []
     if unknown := [trial for trial, lane in zip(spiking, spike_lanes, strict=False) if lane < 0]:
-        shifted = known.dtype.kind == "i" and min(spiking) - known.min() == max(spiking) - known.max() != 0  # type: ignore[type-var]
+        shifted = known.dtype.kind == "i" and min(spiking) - known.min() == max(spiking) - known.max() != 0
         if shifted or len(unknown) == len(spiking):
             raise spikes.error(
                 f"it names the trials {listing(unknown)}, which {trials.name} lacks; that has "

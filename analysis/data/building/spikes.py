@@ -39,7 +39,7 @@ def _group(
 
 def _read_only(array: np.ndarray, dtype: type) -> np.ndarray:
     """pandas hands out read-only arrays; making all so keeps the kernel to one signature."""
-    view = np.ascontiguousarray(array, dtype).view()
+    view: np.ndarray = np.ascontiguousarray(array, dtype).view()
     view.flags.writeable = False
     return view
 

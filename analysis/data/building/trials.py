@@ -1,5 +1,6 @@
 """Checking the trials table, and placing trials on the session's clock."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -45,6 +46,10 @@ def checked_trials(given: Table, description: Description) -> Table:
     if not len(table):
         raise table.error("there are no trials. Add a row for each.")
     frame = table.frame
+    # ALF, and tables made from it, name events in the plural.
+    frame.columns = [
+        name[:-1] if name.endswith("_times") and name[:-1] not in frame else name for name in frame
+    ]
     per_second = description.reading.per_second(description.reading.trial_times)
     for name in [name for name in frame.columns if _is_event(table, name)]:
         seconds = table.numbers(name) / per_second
@@ -80,12 +85,11 @@ def _is_event(table: Table, name: str) -> bool:
 
 def _spelling_notes(frame: pd.DataFrame) -> list[str]:
     notes = []
-    for name, column in frame.select_dtypes("str").items():
-        values = column.dropna().drop_duplicates().sort_values()
-        if (alike := values.str.casefold().duplicated(keep=False)).any():
-            notes.append(
-                f"In {name}, values that differ only in case are kept apart: {listing(values[alike])}."
-            )
+    for name, column in frame.items():
+        values = column.dropna().unique().tolist() if column.dtype == "str" else []
+        spellings = Counter(value.casefold() for value in values)
+        if alike := sorted(value for value in values if spellings[value.casefold()] > 1):
+            notes.append(f"In {name}, values that differ only in case are kept apart: {listing(alike)}.")
     return notes
 
 
@@ -100,8 +104,10 @@ def check_spans(table: Table, starts: np.ndarray, stops: np.ndarray) -> None:
 
 def event_times(trials: Table) -> pd.DataFrame:
     """The event columns, onset first."""
-    numeric = trials.frame.select_dtypes("number")
-    return numeric[["onset", *(name for name in numeric.columns if name.endswith("_time"))]]
+    kinds = trials.frame.dtypes.items()
+    return trials.frame[
+        ["onset", *(name for name, kind in kinds if name.endswith("_time") and kind == "float64")]
+    ]
 
 
 def onsets_share_a_clock(trials: Table, span_s: float) -> bool:
@@ -140,7 +146,7 @@ def own_clocks(trials: Table, lanes: np.ndarray, reach_s: float) -> tuple[np.nda
 
     Rows with the same number in `lanes` share a clock; nothing lies further than `reach_s` from its zero.
     """
-    half_s = np.ceil(max(1000.0, 2 * reach_s, 2 * event_times(trials).abs().max().max()))
+    half_s = np.ceil(max(1000.0, 2 * reach_s, 2 * np.nanmax(np.abs(event_times(trials).to_numpy()))))
     if 4 * half_s * (lanes.max() + 1) > LONGEST_S:
         raise trials.error(
             f"times reach {half_s / 2:g} s, too far for clocks that start anew with each trial. "

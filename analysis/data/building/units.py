@@ -50,7 +50,7 @@ def checked_observed(
 ) -> tuple[Intervals, dict[int, Intervals], list[str]]:
     """What was observed of all units, what of single units by their rows, and notes."""
     table = given.with_roles(description, ["start", "stop"], ["unit"])
-    per_second = description.reading.per_second(description.reading.trial_times)
+    per_second = description.reading.per_second(given.time_unit or description.reading.trial_times)
     starts, stops = (table.numbers(name) / per_second for name in ("start", "stop"))
     if not len(table) or (blank := np.isnan(starts) | np.isnan(stops)).any():
         where = rows_text(blank) if len(table) else "the table"

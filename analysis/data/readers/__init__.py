@@ -1,61 +1,61 @@
-"""One file a format. `open_path` tells them apart by file names, and reads no spikes."""
+"""One file a format. Opening a path lists its sessions, and reads none of them."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from contextlib import suppress
 from pathlib import Path
 
-from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.readers import folder
-from spikelens.analysis.data.readers.location import Listing, Location
-from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.readers.discovery import Found, find_in_file, find_in_folder
+from spikelens.analysis.data.readers.location import Listing
 from spikelens.analysis.data.study import Source, Study
 from spikelens.analysis.errors import InputError
-
-_DEEPEST = 5
-Reader = Callable[[Location, Description], Session]
-
-
-@dataclass(frozen=True)
-class _Found:
-    path: Path
-    location: Location
-    reader: Reader
+from spikelens.analysis.text import listing
 
 
 def open_path(path: Path) -> Source | Study:
-    """The session at a path, or the study of all sessions at any depth inside it."""
-    path = Path(os.path.abspath(path))  # noqa: PTH100 (a link keeps its own name)
-    if path.is_file():
-        path = path.parent
-    found = list(_search(path, _DEEPEST))
+    """The session at a path, or the study of all the sessions at any depth inside it."""
+    return _opened(*_find(path))
+
+
+def open_all(path: Path) -> list[Source | Study]:
+    """What `open_path` gives, and then each folder in it that is a study of its own."""
+    path, found = _find(path)
+    inner: dict[Path, list[Found]] = {}
+    for one in found:
+        if one.path.is_relative_to(path) and len(parts := one.path.relative_to(path).parts) > 1:
+            inner.setdefault(path / parts[0], []).append(one)
+    return [_opened(path, found), *(_opened(*study) for study in inner.items() if len(study[1]) > 1)]
+
+
+def _find(path: Path) -> tuple[Path, list[Found]]:
+    path = Path(os.path.abspath(path))  # noqa: PTH100 (unlike resolve, it leaves a link its own name)
+    found = find_in_file(path) if path.is_file() else find_in_folder(path)
     if not found:
         raise InputError(
-            f"{path.name} holds no session. A session is a folder with trials and spikes tables."
+            f"{path.name} holds no session that can be read. Give an NWB or raster file; a Phy, Kilosort or "
+            "ALF folder; a folder with tables named trials and spikes; or a folder of these. Tables with "
+            "other names can be added on the dashboard's Add data page."
         )
-    if found[0].path == path:
+    return (path.parent if path.is_file() and found[0].path != path else path), found
+
+
+def _opened(path: Path, found: list[Found]) -> Source | Study:
+    if len(found) == 1 and found[0].path == path:
         return _source(found[0], found[0].location.name)
-    names = [f"{path.name}/{one.path.relative_to(path).as_posix()}" for one in found]
-    return Study(path.name, tuple(map(_source, found, names)), str(path))
+    places = [one.path.relative_to(path) for one in found]
+    names = [(place.parent / one.location.name).as_posix() for place, one in zip(places, found, strict=True)]
+    if len(set(names)) < len(names):  # such as a.nwb beside a folder a
+        names = [place.as_posix() for place in places]
+    used = {place.parts[0] for place in places if place.parts}
+    unused = [folder.name for folder in Listing.of(path).folders if folder.name not in used]
+    notes = (f"Left out folders that hold no session: {listing(unused)}.",) if unused else ()
+    sources = tuple(_source(one, f"{path.name}/{name}") for one, name in zip(found, names, strict=True))
+    return Study(path.name, sources, str(path), notes)
 
 
-def _search(path: Path, depth: int) -> Iterator[_Found]:
-    listing = Listing.of(path)
-    if folder.holds_activity(listing) or listing.tables("trials"):
-        yield _Found(path, Location(path.name, path, [path], [path / "session.toml"]), folder.read)
-    elif depth:
-        for inner in listing.folders:
-            yield from _search(inner, depth - 1)
-
-
-def _source(found: _Found, name: str) -> Source:
-    source = Source(name, partial(_read, found), found.location.stamp, {}, str(found.path))
-    try:
-        return replace(source, meta=found.location.describe().meta)
-    except InputError:  # it is reported when the session is read
-        return source
-
-
-def _read(found: _Found) -> Session:
-    return found.reader(found.location, found.location.describe())
+def _source(found: Found, name: str) -> Source:
+    meta = {}
+    with suppress(InputError):  # it is reported when the session is read
+        meta = dict(found.describe().meta)
+    return Source(
+        name, found.read, found.location.stamp, meta, str(found.path) if found.path.exists() else None
+    )

@@ -1,15 +1,21 @@
 """Opening files safely: nothing is unpickled, and nothing unpacks past the limit."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from spikelens.analysis import settings
+from spikelens.analysis.data.fingerprint import file_stamp
 from spikelens.analysis.errors import InputError
+from spikelens.analysis.text import listing
 from spikelens.analysis.work import Cancelled
+
+Seen = TypeVar("Seen")
 
 
 def shown(path: Path) -> str:
@@ -32,8 +38,19 @@ def opening(path: Path, kind: str) -> Iterator[None]:
         ) from error
 
 
+def remembered(look: Callable[[Path], Seen]) -> Callable[[Path], Seen]:
+    """Looks into a file once, and again only when it has changed."""
+    by_stamp = lru_cache(20_000)(lambda path, stamp: look(path))
+    return lambda path: by_stamp(path, file_stamp([path]))
+
+
 def check_unpacked(path: Path, size_bytes: float) -> None:
     settings.DECOMPRESSED_MB.check(size_bytes / 1e6, f"Unpacked, {shown(path)}")
+
+
+def may_unpack_too_far(path: Path) -> bool:
+    """Deflate packs no tighter than 1,032 to 1, so a small file needs no measuring."""
+    return path.stat().st_size * 1_032 > settings.DECOMPRESSED_MB.value * 1e6
 
 
 def check_zip(path: Path) -> None:
@@ -42,11 +59,35 @@ def check_zip(path: Path) -> None:
 
 
 def read_npy(path: Path) -> np.ndarray:
-    """The array; a single column, as MATLAB writes a vector, is flat."""
+    """The array; a single column or row, as MATLAB writes a vector, is flat."""
     with opening(path, "a NumPy array of numbers or text"), path.open("rb") as file:
         check_unpacked(path, path.stat().st_size)
         array = np.lib.format.read_array(file, allow_pickle=False)
-    return array[:, 0] if array.shape[1:] == (1,) else array
+    is_vector = array.ndim == 2 and 1 in array.shape and array.shape != (1, 2)  # that is one interval
+    return array.ravel() if is_vector else array
+
+
+def check_per_spike(*paths: Path) -> None:
+    """Each file must hold one number for each spike. Only their headers are read."""
+    shapes = {}
+    for path in paths:
+        with opening(path, "a NumPy array of numbers"):
+            array = np.lib.format.open_memmap(path, mode="r")
+        if (
+            array.dtype.kind not in "iuf"
+            or array.ndim == 0
+            or array.size != max(array.shape) * bool(array.size)
+        ):
+            raise InputError(
+                f"{shown(path)} holds {array.dtype} of shape {array.shape}. Save a number a spike."
+            )
+        shapes[path.name] = array.size
+    if len(set(shapes.values())) > 1:
+        sizes = listing(f"{name} has {size:,}" for name, size in shapes.items())
+        raise InputError(
+            f"{paths[0].parent.name}: the arrays with a value for each spike differ in length ({sizes}). "
+            "Take them all from one run of the sorter."
+        )
 
 
 def read_npz(path: Path, *names: str) -> list[np.ndarray]:

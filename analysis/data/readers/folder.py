@@ -1,20 +1,21 @@
 """The session folder: tables of trials, spikes, units and observed time, and arrays of counts and LFP."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from spikelens.analysis.data.building.session import Counts, build_session
 from spikelens.analysis.data.description import Description
 from spikelens.analysis.data.lfp import Lfp
 from spikelens.analysis.data.readers.files import read_npz, shown
-from spikelens.analysis.data.readers.location import Listing, Location
-from spikelens.analysis.data.readers.tables import TABLE_SUFFIXES
+from spikelens.analysis.data.readers.location import Location
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table
+from spikelens.analysis.data.table import Table, header_key
 from spikelens.analysis.errors import InputError
 
-
-def holds_activity(listing: Listing) -> bool:
-    return bool(listing.tables("spikes") or listing.files.keys() & {"counts.npz", "lfp.npz"})
+NO_TRIALS = (
+    "has no trials. Put trials.csv (or .tsv, .parquet, .xlsx) in its folder, with a row for each trial, "
+    "its onset in seconds, and its labels."
+)
 
 
 def read(location: Location, description: Description) -> Session:
@@ -35,20 +36,22 @@ def with_side_files(
     trials: Table | None = None,
     units: Table | None = None,
     observed: Table | None = None,
+    invalid: Table | None = None,
     lfp: Lfp | None = None,
-    notes: tuple[str, ...] = (),
+    notes: Sequence[str] = (),
 ) -> Session:
-    """A session of what a format's own files gave, completed or overridden by the session folder's files."""
-    given = {"trials": trials, "units": units, "observed": observed}
-    for stem, own in given.items():
-        if (side := location.table(stem, description)) is not None:
-            given[stem] = side
-            notes += (f"{side.name} is used in place of {own.name}.",) if own is not None else ()
-    if (trials := given["trials"]) is None:
-        raise InputError(
-            f"{location.name} has no trials. Add a table named trials ({', '.join(TABLE_SUFFIXES)}) to its "
-            "folder, with a row for each trial, an onset column in seconds, and the labels."
-        )
+    """A session of what a format's own files gave, completed or replaced by a session folder's files."""
+    replaced = []
+
+    def preferring_side(stem: str, own: Table | None) -> Table | None:
+        side = location.table(stem, description)
+        if side is not None and own is not None:
+            replaced.append(f"{side.name} is used in place of {own.name}.")
+        return own if side is None else side
+
+    if (trials := preferring_side("trials", trials)) is None:
+        raise InputError(f"{location.name} {NO_TRIALS}")
+    units, observed = preferring_side("units", units), preferring_side("observed", observed)
     if path := location.file("lfp.npz"):
         lfp = _read_lfp(path)
     return build_session(
@@ -56,11 +59,22 @@ def with_side_files(
         description,
         trials,
         activity,
-        units=given["units"],
-        observed=given["observed"],
+        units=units,
+        observed=observed,
+        invalid=invalid,
         lfp=lfp,
-        notes=notes,
+        notes=[*notes, *replaced],
     )
+
+
+def with_onset(trials: Table, description: Description, usual: Sequence[str]) -> Table:
+    """With the first of a format's `usual` columns as the onset, unless the table or the user names one."""
+    named = description.column("onset") != "onset" or "onset" in map(header_key, trials.frame.columns)
+    column = next((name for name in usual if name in trials), None)
+    if named or column is None:
+        return trials
+    notes = (*trials.notes, f"The onset is the trials' {column}.")
+    return Table(trials.frame.assign(onset=trials.frame[column]), trials.name, notes)
 
 
 def _read_lfp(path: Path) -> Lfp:

@@ -13,7 +13,7 @@ from spikelens.analysis.data.readers.tables import TABLE_SUFFIXES, read_table
 from spikelens.analysis.data.table import Table, natural_order
 from spikelens.analysis.errors import InputError
 
-_ROLES = {"trials": ["onset"], "spikes": ["unit", "time"], "units": ["unit"], "observed": ["start", "stop"]}
+ROLES = {"trials": ["onset"], "spikes": ["unit", "time"], "units": ["unit"], "observed": ["start", "stop"]}
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,7 @@ class Location:
     data: Path
     sides: Sequence[Path]
     descriptions: Sequence[Path]
+    depth: int = 0  # how many levels of folders inside `data` hold its files
 
     def describe(self) -> Description:
         return Description.read(self.descriptions)
@@ -60,18 +61,21 @@ class Location:
     def file(self, name: str) -> Path | None:
         return next(filter(None, (Listing.of(side).files.get(name) for side in self.sides)), None)
 
+    def tables(self, stem: str) -> list[Path]:
+        return next(filter(None, (Listing.of(side).tables(stem) for side in self.sides)), [])
+
     def table(self, stem: str, description: Description) -> Table | None:
-        paths = next(filter(None, (Listing.of(side).tables(stem) for side in self.sides)), [])
+        paths = self.tables(stem)
         if len(paths) > 1:
             raise InputError(f"{shown(paths[0])} and {paths[1].name} both give the {stem}. Keep only one.")
-        return read_table(paths[0], description, _ROLES[stem]) if paths else None
+        return read_table(paths[0], description, ROLES[stem]) if paths else None
 
-    def stamp(self, depth: int = 0) -> str:
-        """`depth` is how many levels of folders inside `data` hold the session's files."""
-        paths = {self.data, *self.descriptions}
+    def stamp(self) -> str:
+        """Of the files alone: a folder's own times change whenever an editor leaves a lock file in it."""
+        paths = {*self.descriptions, *([] if self.data.is_dir() else [self.data])}
         listings = [Listing.of(folder) for folder in {self.data, *self.sides}]
-        for level in range(depth + 1):
+        for level in range(self.depth + 1):
             paths.update(path for listing in listings for path in listing.files.values())
-            inner = (folder for listing in listings for folder in listing.folders if level < depth)
+            inner = (folder for listing in listings for folder in listing.folders if level < self.depth)
             listings = [Listing.of(folder) for folder in inner]
         return f"{self.name}:{file_stamp(paths)}"

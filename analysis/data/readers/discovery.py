@@ -1,0 +1,136 @@
+"""Finding the sessions in a folder, by the names of its files."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from spikelens.analysis.data.description import Description
+from spikelens.analysis.data.readers import alf, folder, nwb, phy, raster
+from spikelens.analysis.data.readers.location import Listing, Location
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.errors import InputError
+
+_DEEPEST = 6
+Reader = Callable[[Location, Description], Session]
+
+
+@dataclass(frozen=True)
+class Found:
+    path: Path  # what opens it
+    location: Location
+    reader: Reader
+
+    def describe(self) -> Description:
+        description = self.location.describe()
+        if self.reader is nwb.read:
+            return description.with_defaults(**nwb.own_meta(self.location.data))
+        if self.reader is raster.read and self.location.data.is_file():
+            # A single site says little, so the dashboard opens their folder as one pseudo-population.
+            return description.with_defaults(view={"whole_study": True, **description.meta.get("view", {})})
+        return description
+
+    def read(self) -> Session:
+        return self.reader(self.location, self.describe())
+
+    def under(self, owner: Path, alone: bool) -> "Found":
+        """With another folder's session.toml and tables; if it is the only session, as that folder's own."""
+        old = self.location
+        location = replace(
+            old,
+            name=owner.name if alone else old.name,
+            sides=(owner, *old.sides),
+            descriptions=(*old.descriptions, owner / "session.toml"),
+        )
+        return Found(owner if alone else self.path, location, self.reader)
+
+
+def _in_folder(path: Path, reader: Reader) -> Found:
+    depth = alf.DEPTH if reader is alf.read else 0
+    return Found(path, Location(path.name, path, (path,), (path / "session.toml",), depth), reader)
+
+
+def _in_file(path: Path, name: str, reader: Reader) -> Found:
+    descriptions = (path.with_name("session.toml"), path.with_suffix(".toml"))
+    return Found(path, Location(name, path, (), descriptions), reader)
+
+
+def find_in_file(path: Path) -> list[Found]:
+    """An NWB or raster file is a session; any other file stands for the folder that it is part of."""
+    listing = Listing.of(path.parent)
+    if path.suffix.lower() == ".nwb":
+        one = _in_file(path, path.stem, nwb.read)
+        alone = len(listing.ending(".nwb")) == 1
+        return [replace(one, location=replace(one.location, sides=(path.parent,) * alone))]
+    if raster.site_files(replace(listing, files={path.name.lower(): path})):
+        return [_in_file(path, raster.site_name(path), raster.read)]
+    known = ("session.toml", "params.py", "counts.npz", "lfp.npz", "trials.", "spikes.", "units.", "spike_")
+    return find_in_folder(path.parent, 0) if path.name.lower().startswith(known) else []
+
+
+def find_in_folder(path: Path, depth: int = _DEEPEST, follow: bool = True) -> list[Found]:
+    listing = Listing.of(path)
+    if "session.toml" in listing.files and follow and (target := _stated(path).reading.path):
+        return _elsewhere(path, path / Path(target).expanduser())
+    if listing.tables("spikes") or "counts.npz" in listing.files:
+        return [_in_folder(path, folder.read)]
+    for recognises, reader in ((alf.recognises, alf.read), (phy.recognises, phy.read)):
+        if recognises(listing):
+            return [_in_folder(path, reader)]
+    files = [_in_file(file, file.stem, nwb.read) for file in listing.ending(".nwb")] + _sites(listing)
+    # A link back to an outer folder would list its sessions again.
+    inner = [
+        one
+        for one in listing.folders
+        if not (one.is_symlink() and path.resolve().is_relative_to(one.resolve()))
+    ]
+    found = files + [one for child in inner if depth for one in find_in_folder(child, depth - 1, follow)]
+    has_trials = bool(listing.tables("trials"))
+    if has_trials and found and all(one.reader is alf.read for one in found):
+        return [_in_folder(path, alf.read)]
+    if has_trials and found:  # one table of trials for the sorters' folders beneath it
+        return [one if one.location.tables("trials") else one.under(path, len(found) == 1) for one in found]
+    if len(found) == len(files) == 1:
+        return [
+            replace(found[0], path=path, location=replace(found[0].location, name=path.name, sides=(path,)))
+        ]
+    if not found and (has_trials or listing.files.keys() & {"lfp.npz", "session.toml"}):
+        return [_in_folder(path, folder.read)]
+    return found
+
+
+def _stated(path: Path) -> Description:
+    try:
+        return Description.read([path / "session.toml"])
+    except InputError:  # it is reported when a session is read
+        return Description()
+
+
+def _sites(listing: Listing) -> list[Found]:
+    if not (paths := raster.site_files(listing)):
+        return []
+    stated = _stated(listing.folder).reading.simultaneous
+    if len(paths) > 1 and (raster.recorded_together(paths) if stated is None else stated):
+        return [_in_folder(listing.folder, raster.read)]
+    return [_in_file(path, raster.site_name(path), raster.read) for path in paths]
+
+
+def _elsewhere(owner: Path, target: Path) -> list[Found]:
+    """A session.toml that names its data's path, for data in a folder that cannot be written to."""
+    found = find_in_folder(target, follow=False) if target.is_dir() else []
+    if target.is_file() and target.suffix.lower() in (".nwb", ".mat", ".csv"):
+        found = find_in_file(target)
+    if not found:
+        return [_in_folder(owner, _missing)]
+    return [
+        one.under(owner, True)
+        if len(found) == 1
+        else replace(one.under(owner, False), path=owner / one.path.relative_to(target))
+        for one in found
+    ]
+
+
+def _missing(location: Location, description: Description) -> Session:
+    raise InputError(
+        f"{location.name}/session.toml: path is '{description.reading.path}', where there is no session. "
+        "Mend it, or connect the drive."
+    )

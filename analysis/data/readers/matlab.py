@@ -1,0 +1,62 @@
+"""MATLAB files, v5 to v7.3, measured before they are unpacked."""
+
+import struct
+import warnings
+import zlib
+from pathlib import Path
+from typing import Any
+
+from spikelens.analysis.data.readers.files import check_unpacked, may_unpack_too_far, opening
+
+_HEADER_BYTES = 128
+_COMPRESSED = 15  # the type of a v7 variable that is a zlib stream
+
+
+def _is_hdf5(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(_HEADER_BYTES)[-4:] in (b"\x00\x02IM", b"\x02\x00MI")
+
+
+def mat_variables(path: Path) -> list[str]:
+    import h5py
+    from scipy.io import whosmat
+
+    with opening(path, "a MATLAB file"):
+        if not _is_hdf5(path):
+            return [name for name, _, _ in whosmat(path)]
+        with h5py.File(path, "r", locking=False) as file:
+            return list(file)
+
+
+def read_mat(path: Path, names: list[str]) -> dict[str, Any]:
+    import pymatreader
+
+    with opening(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
+        if _is_hdf5(path):
+            _check_hdf5(path)
+        elif may_unpack_too_far(path):
+            _check_streams(path)
+        return dict(pymatreader.read_mat(path, variable_names=names))
+
+
+def _check_hdf5(path: Path) -> None:
+    import h5py
+
+    sizes: list[int] = []
+    with h5py.File(path, "r", locking=False) as file:
+        file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
+    check_unpacked(path, sum(sizes))
+
+
+def _check_streams(path: Path) -> None:
+    total = 0
+    with path.open("rb") as file:
+        order = "<" if file.read(_HEADER_BYTES).endswith(b"IM") else ">"
+        while len(tag := file.read(8)) == 8:
+            kind, size = struct.unpack(f"{order}II", tag)
+            after = file.tell() + size
+            if kind == _COMPRESSED:  # the stream starts with the variable's own tag, which holds its size
+                _, size = struct.unpack(f"{order}II", zlib.decompressobj().decompress(file.read(1024), 8))
+            total += size
+            file.seek(after)
+    check_unpacked(path, total)

@@ -1,0 +1,112 @@
+"""The output folder of Kilosort 2 to 4, curated in Phy or not."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.building.ids import check_distinct, matched, row_ids
+from spikelens.analysis.data.description import Description, state
+from spikelens.analysis.data.readers.files import check_per_spike, opening, read_npy, shown
+from spikelens.analysis.data.readers.folder import NO_TRIALS, with_side_files
+from spikelens.analysis.data.readers.location import Listing, Location
+from spikelens.analysis.data.readers.tables import read_table
+from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.table import Table, header_key
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.text import counted, listing
+
+# Most trusted first: Phy rewrites cluster_group.tsv at every save.
+_LABEL_FILES = ("cluster_group.tsv", "cluster_info.tsv", "cluster_kslabel.tsv")
+_SAMPLE_RATE = re.compile(rb"^[ \t]*sample_rate[ \t]*=([^#\r\n]*)", re.MULTILINE)
+
+
+def recognises(listing: Listing) -> bool:
+    return bool(listing.files.keys() & {"spike_times.npy", "spike_clusters.npy", "spike_templates.npy"})
+
+
+def read(location: Location, description: Description) -> Session:
+    files = Listing.of(location.data).files
+    rate = description.reading.sample_rate or _sample_rate(files.get("params.py"))
+    unit = description.reading.spike_times or "samples"
+    if rate is None and unit == "samples":
+        raise InputError(
+            f"{location.name} has no params.py that gives sample_rate as a number. "
+            + state("sample_rate = <samples a second>")
+            + ("" if location.tables("trials") else f" It also {NO_TRIALS}")
+        )
+    ids_path = files.get("spike_clusters.npy") or files.get("spike_templates.npy")
+    if "spike_times.npy" not in files or ids_path is None:
+        raise InputError(
+            f"{location.name} needs spike_times.npy, and spike_clusters.npy or spike_templates.npy. "
+            "Copy them from the sorter's output."
+        )
+    path = files["spike_times.npy"]
+    check_per_spike(path, ids_path, *filter(None, map(files.get, ("spike_templates.npy", "amplitudes.npy"))))
+    spikes = pd.DataFrame({"unit": read_npy(ids_path), "time": _samples(path, description)}, copy=False)
+    units, notes = _clusters(np.sort(spikes["unit"].unique()), files), []
+    if "quality" in units and (noise := units["quality"] == "noise").any():
+        if noise.all():
+            raise InputError(
+                f"{location.name}: every cluster is labelled noise. Label some otherwise in Phy."
+            )
+        gone = units["unit"][noise]
+        notes.append(f"Left out {counted(len(gone), 'cluster')} labelled noise: {listing(gone)}.")
+        spikes, units = spikes[np.isin(spikes["unit"].to_numpy(), gone, invert=True)], units[~noise]
+    if ids_path.name.lower() == "spike_templates.npy":
+        notes.append("There is no spike_clusters.npy, so the units are Kilosort's templates.")
+    reading = description.reading.model_copy(update={"sample_rate": rate, "spike_times": unit})
+    return with_side_files(
+        location,
+        replace(description, reading=reading),
+        Table(spikes, shown(path)),
+        units=Table(units, "the cluster labels"),
+        notes=notes,
+    )
+
+
+def _sample_rate(path: Path | None) -> float | None:
+    """params.py is searched as text. It is never run, and often is not valid Python (Windows paths)."""
+    if path is None:
+        return None
+    with opening(path, "text"):
+        stated = _SAMPLE_RATE.findall(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+    try:
+        rate = float(stated[-1])
+    except (IndexError, ValueError):
+        return None
+    return rate if 0 < rate < np.inf else None
+
+
+def _samples(path: Path, description: Description) -> np.ndarray:
+    samples = read_npy(path)
+    if samples.dtype.kind == "f" and not description.reading.spike_times and (samples % 1 > 0).any():
+        raise InputError(
+            f"{shown(path)} holds fractions, so its times may not be samples. "
+            + state('spike_times = "s" or "samples"')
+        )
+    # Drift correction can move the first spikes before zero, which an unsigned array stores as huge.
+    return (samples.view(np.int64) if samples.dtype == np.uint64 else samples).astype(np.float64)
+
+
+def _clusters(ids: np.ndarray, files: dict[str, Path]) -> pd.DataFrame:
+    """A row for each cluster that has spikes, with the label files' columns and one `quality`."""
+    units = pd.DataFrame(index=pd.Index(ids.astype(np.int64), name="unit"))
+    for path in filter(None, map(files.get, _LABEL_FILES)):
+        table = read_table(path, Description(), ["cluster_id", "id"])
+        names = {"cluster_id": "unit", "id": "unit", "ch": "channel", "group": "group", "kslabel": "KSLabel"}
+        frame = table.frame.rename(columns=lambda column, names=names: names.get(header_key(column), column))
+        if "unit" not in frame:
+            raise table.error("there is no column 'cluster_id'. Save it from Phy again, or delete it.")
+        table = replace(table, frame=frame.loc[:, ~frame.columns.duplicated()].dropna(subset="unit"))
+        (listed,) = matched(row_ids(table, "unit"))
+        check_distinct(table, "cluster_id", listed, "Give each cluster one row.")
+        if listed and isinstance(listed[0], str):
+            raise table.error(f"cluster_id holds {listing(listed)}. It must hold whole numbers.")
+        for column, values in table.frame.drop(columns="unit").set_axis(listed).reindex(units.index).items():
+            units[column] = units[column].astype(object).fillna(values) if column in units else values
+    if labelled := [column for column in ("group", "KSLabel") if column in units]:
+        units["quality"] = units[labelled].astype(object).bfill(axis=1).iloc[:, 0].astype("str").str.lower()
+    return units.reset_index()
