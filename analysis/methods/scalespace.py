@@ -101,7 +101,8 @@ class ScaleSpace(UnitMapsRequest):
         if not any(len(cohort.nulls) for cohort in cohorts):
             return result(*untested)
         context.publish(lambda: result(*untested))
-        tests, done = [], 0
+        tests: list[tuple[np.ndarray, float | None]] = []
+        done = 0
         for cohort in cohorts:
             own = scores[np.argsort(order)[done : done + len(cohort.positions)]]
             first, last = 0.05 + 0.95 * np.array([done, done + len(own)]) / len(ids)
@@ -125,7 +126,7 @@ class ScaleSpace(UnitMapsRequest):
                 folds = self.make_folds(own)
             except InputError as error:
                 errors.append(error)
-                left_out.extend(own.unit_ids)
+                left_out += own.unit_ids.tolist()
                 continue
             edges, first, last = cells.as_edges()
             nulls, positions = self.make_nulls(own, folds), np.flatnonzero(members)

@@ -144,5 +144,5 @@ def latency_histograms(
     earliest.time_axis(result, "Earliest time")
     smallest.x_axis("Smallest window (ms)", names=lengths)
     for axes in plot.cells:
-        axes.y_axis("Units", rangemode="tozero", **({"dtick": 1} if most < 4 else {}))
+        axes.y_axis("Units", rangemode="tozero", dtick=1 if most < 4 else None)
     return plot

@@ -78,7 +78,7 @@ def cell_counts(result: Result[CountFit]) -> Panel:
         axes.points(values, winners, colour="#FFFFFF", marker={"size": 6}, hoverinfo="skip")
         axes.y_axis(request.label or "", names=classes, range=[-0.5, len(classes) - 0.5])
         caption = f"A dot marks the class that the {fits} fits choose for each count."
-    axes.x_axis(f"Spikes from {start_ms:g} to {stop_ms:g} ms", **({"dtick": 1} if len(values) < 12 else {}))
+    axes.x_axis(f"Spikes from {start_ms:g} to {stop_ms:g} ms", dtick=1 if len(values) < 12 else None)
     if not boundaries:
         title = f"In this cell every count points to {as_text(classes[winners[0]])}"
     elif len(boundaries) == 1:
