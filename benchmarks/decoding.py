@@ -28,6 +28,7 @@ from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.simulate.spiking import poisson_train
 from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.methods.grid import powers_of_two
 from spikelens.analysis.work import THREADS
 
 TRIALS, UNITS, WINDOWS, FOLDS = 580, 64, 200, 10
@@ -95,9 +96,9 @@ def comparisons(only: list[str] | None = None) -> Iterator[Comparison]:
             yield Comparison("Time course, `lda`, 2 × 199 permutations", peer, ours_s, 399 * peer_s, 5000)
 
     if not only or "grid" in only:
-        grid = partial(ours, "grid", start_ms=100, stop_ms=145)
-        request = grid().request
-        values = {"svc__C": request.C_values, "svc__gamma": request.gamma_values}
+        costs, gammas = powers_of_two(-5, 15), powers_of_two(-15, 5)
+        grid = partial(ours, "grid", start_ms=100, stop_ms=145, C_values=costs, gamma_values=gammas)
+        values = {"svc__C": costs, "svc__gamma": gammas}
         search = GridSearchCV(
             PEERS["svm"][0], values, scoring="balanced_accuracy", cv=folds, n_jobs=THREADS, refit=False
         )

@@ -32,21 +32,23 @@ def correlation(training: Training, test: np.ndarray) -> np.ndarray:
     """Pearson's r across features between the trial and each class mean; 0 if either is flat."""
     means = training.class_means
     patterns = training.scaled(means.reshape(len(means), -1, means.shape[-1])).reshape(means.shape)
+    patterns -= _total(patterns) / patterns.shape[-1]
+    # Against a centred pattern the trial needs no centring, except to find its length.
     test = training.scaled(test)
-    evidence = project(_centre(patterns), _centre(test))
-    evidence *= _inverse_length(patterns)
-    evidence *= _inverse_length(test).mT[:, None]
+    evidence = project(patterns, test)
+    evidence *= _inverse_root(dot(patterns, patterns))
+    evidence *= _inverse_root(dot(test, test) - _total(test) ** 2 / test.shape[-1]).mT[:, None]
     return evidence
 
 
-def _centre(vectors: np.ndarray) -> np.ndarray:
-    vectors -= np.einsum("...f->...", vectors)[..., None] / vectors.shape[-1]
-    return vectors
+def _total(vectors: np.ndarray) -> np.ndarray:
+    """The sum over the last axis, which BLAS finds several times faster than `sum`."""
+    flat = vectors.reshape(-1, vectors.shape[-1]) @ np.ones(vectors.shape[-1], vectors.dtype)
+    return flat.reshape(*vectors.shape[:-1], 1)
 
 
-def _inverse_length(vectors: np.ndarray) -> np.ndarray:
-    length = np.sqrt(dot(vectors, vectors))
-    return 1 / np.where(length > 1e-6, length, np.inf)
+def _inverse_root(squares: np.ndarray) -> np.ndarray:
+    return 1 / np.sqrt(np.where(squares > 1e-12, squares, np.inf))
 
 
 def poisson(training: Training, test: np.ndarray) -> np.ndarray:
@@ -55,7 +57,7 @@ def poisson(training: Training, test: np.ndarray) -> np.ndarray:
     # Measured against the mean of all classes the terms are small, and so is their rounding error.
     overall = (training.mean + 0.5 / training.size)[:, None]
     evidence = project(np.log(rates / overall), test)
-    evidence -= np.einsum("...f->...", rates - overall)[..., None]
+    evidence -= _total(rates - overall)
     return evidence
 
 
@@ -72,6 +74,6 @@ def gaussian(training: Training, test: np.ndarray) -> np.ndarray:
     means -= training.mean[:, None]
     weights, test = means * precisions, test - training.mean
     evidence = project(weights, test)
-    evidence += project(precisions, -0.5 * test * test)
-    evidence -= 0.5 * (dot(weights, means) + np.einsum("...f->...", np.log(variances))[..., None])
+    evidence -= 0.5 * project(precisions, np.square(test, out=test))
+    evidence -= 0.5 * (dot(weights, means) + _total(np.log(variances)))
     return evidence

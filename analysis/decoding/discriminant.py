@@ -64,7 +64,7 @@ def ridge(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.nd
 
 def _covariance(training: Training, shrinkage: float) -> np.ndarray:
     """A in the features' own units, [cell, feature, feature]."""
-    matrix = training.block.products[training.index] * (1 / training.size)
+    matrix = training.block.products(training.index) * (1 / training.size)
     matrix -= training.mean.mT * training.mean
     np.einsum("cff->cf", matrix)[:] = (training.variance + shrinkage / training.gain**2)[:, 0]
     return matrix

@@ -107,10 +107,10 @@ def make_folds(
         """The classes that lie wholly in one fold."""
         table = np.zeros((len(index), len(classes), index.max() + 1), bool)
         table[np.arange(len(index))[:, None], codes[trainable], index[:, trainable]] = True
-        return [classes[code] for code in np.flatnonzero((table.sum(axis=2) < 2).any(axis=0))]
+        return [classes[int(code)] for code in np.flatnonzero((table.sum(axis=2) < 2).any(axis=0))]
 
     sizes = np.bincount(codes[trainable], minlength=len(classes))
-    rarest = f"'{as_text(classes[sizes.argmin()])}' has {counted(int(sizes.min()), 'trial')} to train on"
+    rarest = f"'{as_text(classes[int(sizes.argmin())])}' has {counted(int(sizes.min()), 'trial')} to train on"
     if sizes.min() < 2:
         raise InputError(f"Class {rarest}, and cross-validation needs 2. Leave it out with classes.")
     if isinstance(folds, pd.Series):

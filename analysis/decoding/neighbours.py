@@ -5,16 +5,20 @@ import numpy as np
 
 from spikelens.analysis.decoding.closed_form import dot
 from spikelens.analysis.decoding.training import Training
+from spikelens.analysis.work import chunks
+
+_DISTANCES_PER_CHUNK = 200_000
 
 
 def knn(training: Training, test: np.ndarray, k: int = 10) -> np.ndarray:
     """Each class's share of a plain vote. Of equally near trials, the earlier counts."""
-    train = training.centred(training.features)
-    closeness = training.centred(test) @ train.mT
-    closeness -= 0.5 * dot(train, train).mT
     k = min(k, training.size)
     votes = np.zeros((len(test), len(training.labels), training.classes, test.shape[1]), np.float32)
-    _vote(closeness.astype(np.float32, copy=False), training.labels, k, votes)
+    train, test = training.centred(training.features), training.centred(test)
+    for cells in chunks(len(test), _DISTANCES_PER_CHUNK // (training.size * test.shape[1])):
+        closeness = test[cells] @ train[cells].mT
+        closeness -= 0.5 * dot(train[cells], train[cells]).mT
+        _vote(closeness.astype(np.float32, copy=False), training.labels, k, votes[cells])
     return votes / k
 
 
@@ -34,5 +38,5 @@ def _vote(closeness: np.ndarray, labels: np.ndarray, k: int, votes: np.ndarray) 
                         place -= 1
                     values[place], nearest[place] = row[trial], trial
             for labelling in range(len(labels)):
-                for trial in nearest:
-                    votes[cell, labelling, labels[labelling, trial], test] += 1
+                for neighbour in nearest:
+                    votes[cell, labelling, labels[labelling, neighbour], test] += 1

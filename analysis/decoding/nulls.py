@@ -45,11 +45,15 @@ class Nulls:
                     parts.append(draw(part, rngs[kind]))
             yield np.concatenate(parts)
 
+    def by_kind(self, maxima: np.ndarray) -> dict[str, np.ndarray]:
+        rows = np.reshape(maxima, (len(self.kinds), self.permutations))
+        return dict(zip(self.kinds, np.sort(rows), strict=True))
+
     def p_values(self, scores: np.ndarray, maxima: np.ndarray) -> np.ndarray:
         """p for scores of any shape, from each permutation's best cell. The larger over the kinds of null."""
         if not len(self):
             return np.full(np.shape(scores), np.nan)
-        by_kind = np.sort(np.reshape(maxima, (len(self.kinds), -1)))
+        by_kind = self.by_kind(maxima).values()
         below = np.min([np.searchsorted(null, np.asarray(scores) - _TIE) for null in by_kind], axis=0)
         return (1 + self.permutations - below) / (1 + self.permutations)
 
@@ -58,7 +62,7 @@ class Nulls:
         allowed = int(ALPHA * (1 + self.permutations) + _TIE)
         if not len(self) or not allowed:
             return None
-        return float(np.sort(np.reshape(maxima, (len(self.kinds), -1)))[:, -allowed].max())
+        return max(float(null[-allowed]) for null in self.by_kind(maxima).values())
 
     def describe(self) -> str:
         return " and ".join(f"{self.permutations:,} {kind}s" for kind in self.kinds)

@@ -3,10 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 _MOST_PARTS = 50
+
+
+class lazy(cached_property):
+    """Python 3.11's `cached_property` locks all instances at once, which would make threads take turns."""
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        if instance is None:
+            return self
+        value = vars(instance)[str(self.attrname)] = self.func(instance)
+        return value
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +25,7 @@ class Split:
     train: np.ndarray  # rows, rising
     test: np.ndarray
 
-    @cached_property
+    @lazy
     def test_index(self) -> slice | np.ndarray:
         return _as_index(self.test)
 
@@ -32,14 +43,14 @@ class Plan:
     # [trial, feature]: the real trial that each value is taken from, where trials are pieced together.
     donors: np.ndarray | None = None
 
-    @cached_property
+    @lazy
     def _trains(self) -> np.ndarray:
         trains = np.zeros((len(self.splits), self.labels.shape[1]), bool)
         for trained, split in zip(trains, self.splits, strict=True):
             trained[split.train] = True
         return trains
 
-    @cached_property
+    @lazy
     def parts(self) -> tuple[list[np.ndarray], np.ndarray]:
         """Sets of rows, and [split, part]: which of them make up each training set.
 
@@ -53,32 +64,32 @@ class Plan:
                 return rows, trains[:, [each[0] for each in rows]].astype(np.float32)
         return [split.train for split in self.splits], np.eye(len(trains), dtype=np.float32)
 
-    @cached_property
+    @lazy
     def part_indices(self) -> list[slice | np.ndarray]:
         return [_as_index(rows) for rows in self.parts[0]]
 
-    @cached_property
+    @lazy
     def members(self) -> np.ndarray:
         """float32 [labelling × class, trial]: 1 where the trial is of that class."""
         members = self.labels[:, None] == np.arange(self.classes)[:, None]
         return members.reshape(-1, self.labels.shape[1]).astype(np.float32)
 
-    @cached_property
+    @lazy
     def class_sizes(self) -> np.ndarray:
         """float32 [split, labelling, class]: the training trials."""
         sizes = self._trains.astype(np.float32) @ self.members.T
         return sizes.reshape(len(self.splits), -1, self.classes)
 
-    @cached_property
+    @lazy
     def per_trial(self) -> np.ndarray:
         return 1 / np.maximum(self.class_sizes[..., None], 1)
 
-    @cached_property
+    @lazy
     def lacks_a_class(self) -> list[bool]:
         """[split]. A permutation can leave a class out of a training set."""
         return list((self.class_sizes == 0).any(axis=(1, 2)))
 
-    @cached_property
+    @lazy
     def tested(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """For each split, its test trials' truth [labelling, test] and weights [test]."""
         truth = self.labels if self.truth is None else self.truth

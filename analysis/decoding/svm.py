@@ -8,14 +8,17 @@ from typing import Literal
 
 import numpy as np
 
+from spikelens.analysis import settings
 from spikelens.analysis.decoding.closed_form import dot
 from spikelens.analysis.decoding.training import Training
+from spikelens.analysis.work import chunks
 
 KernelName = Literal["linear", "poly", "rbf"]
 DEGREE = 3
 EPSILON = 0.1  # of the regression's tube, in standard deviations of the training targets
 # A huge C on classes that overlap could otherwise run for hours, out of reach of cancelling.
 _MOST_ITERATIONS = 1_000_000
+_VALUES_PER_CHUNK = 60_000
 _notes: ContextVar[list[str]] = ContextVar("svm_notes")
 
 
@@ -48,6 +51,8 @@ def svm_grid(
     kernel: KernelName = "rbf",
 ) -> np.ndarray:
     """The evidence for each gamma in turn, and within it for each of the rising `C_values`."""
+    # Two matrices of eight bytes a value, where a cell is reckoned at four.
+    settings.CELLS.check(4 * training.size**2, "The kernel matrix", "Use fewer trials or another classifier")
     scaled = training.centred if kernel == "rbf" else training.scaled
     train = scaled(training.features)
     both = np.concatenate([train, scaled(test)], axis=1)
@@ -64,11 +69,8 @@ def svm_grid(
     evidence = np.zeros((len(gammas), len(C_values), *shape))
     matrix = np.empty((both.shape[1], training.size))
     for cell in range(len(test)):
-        products = left[cell] @ right[cell].T
         for gamma, of_gamma in zip(gammas, evidence, strict=True):
-            _fill_kernel(
-                matrix, products if len(gammas) == 1 else products.copy(), kernel, gamma or 1 / test.shape[2]
-            )
+            _fill_kernel(matrix, left[cell], right[cell], kernel, gamma or 1 / test.shape[2])
             for labelling, labels in enumerate(training.labels):
                 by_cost = of_gamma[:, cell, labelling]
                 for index, C in enumerate(C_values):
@@ -79,15 +81,19 @@ def svm_grid(
     return evidence.reshape(-1, *shape)
 
 
-def _fill_kernel(matrix: np.ndarray, products: np.ndarray, kernel: KernelName, gamma: float) -> None:
-    """Overwrites `products`."""
-    if kernel == "rbf":
-        products *= 2 * gamma
-        np.exp(products.clip(-60, 0, out=products), out=products)  # smaller numbers are slow to compute with
-    matrix[:] = (gamma * products) ** DEGREE if kernel == "poly" else products
+def _fill_kernel(
+    matrix: np.ndarray, left: np.ndarray, right: np.ndarray, kernel: KernelName, gamma: float
+) -> None:
+    """A few rows at a time, so that each step finds the last one's result in the processor's cache."""
+    columns = np.ascontiguousarray(right.T) * {"linear": 1, "poly": gamma, "rbf": 2 * gamma}[kernel]
+    for rows in chunks(len(left), _VALUES_PER_CHUNK // len(right)):
+        values = left[rows] @ columns
+        if kernel == "rbf":
+            np.exp(values.clip(-60, 0, out=values), out=values)  # smaller numbers are slow to compute with
+        matrix[rows] = values**DEGREE if kernel == "poly" else values
 
 
-def _solve(matrix: np.ndarray, targets: np.ndarray, **settings: object) -> tuple[np.ndarray, ...]:
+def _solve(matrix: np.ndarray, targets: np.ndarray, C: float, **options: object) -> tuple[np.ndarray, ...]:
     """Support rows, their number per class, multipliers and intercepts.
 
     `SVC.fit` wraps this call in checks that take as long as a small fit, and hold the GIL.
@@ -96,10 +102,16 @@ def _solve(matrix: np.ndarray, targets: np.ndarray, **settings: object) -> tuple
 
     _libsvm.set_verbosity_wrap(0)
     support, _, per_class, multipliers, intercepts, _, _, unfinished, _ = _libsvm.fit(
-        matrix, targets.astype(np.float64), kernel="precomputed", max_iter=_MOST_ITERATIONS, **settings
+        matrix,
+        targets.astype(np.float64),
+        kernel="precomputed",
+        C=C,
+        shrinking=int(C > 2),
+        max_iter=_MOST_ITERATIONS,
+        **options,
     )
     if unfinished:
-        note = f"Some fits with C = {settings['C']:g} did not converge, so their scores may be off. Lower C."
+        note = f"Some fits with C = {C:g} did not converge, so their scores may be off. Lower C."
         if note not in (notes := _notes.get([])):
             notes.append(note)
     return support, per_class, multipliers, intercepts
@@ -114,7 +126,7 @@ def _classify(
     if len(present) < 2:
         return False
     weights = len(labels) / (len(present) * np.maximum(sizes, 1))
-    support, per_class, multipliers, intercepts = _solve(matrix, labels, C=C, class_weight=weights[present])
+    support, per_class, multipliers, intercepts = _solve(matrix, labels, C, class_weight=weights[present])
     if len(present) == 2:
         out[present[1]] = -(with_test.take(support, axis=1) @ multipliers[0] + intercepts[0])
     else:
@@ -134,6 +146,6 @@ def _regress(
     """The targets are z-scored, so that C and the tube mean the same in any unit."""
     mean, spread = values.mean(), values.std() or 1.0
     targets = (values - mean) / spread
-    support, _, multipliers, intercepts = _solve(matrix, targets, svm_type=3, C=C, epsilon=EPSILON)
+    support, _, multipliers, intercepts = _solve(matrix, targets, C, svm_type=3, epsilon=EPSILON)
     out[0] = mean + spread * (with_test[:, support] @ multipliers[0] + intercepts[0])
     return bool((np.abs(multipliers) >= (1 - 1e-9) * C).any())

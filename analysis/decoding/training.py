@@ -3,27 +3,20 @@
 A *cell* is one set of features that gets its own classifier, such as one time window.
 """
 
+import math
 from collections.abc import Callable, Iterator
-from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numba
 import numpy as np
 
-from spikelens.analysis.decoding.plan import Plan, Split
+from spikelens.analysis.decoding.plan import Plan, Split, lazy
 
 # Z-scoring, nothing, or a function from the training rows to each feature's divisor.
 Scale = Literal["zscore", "none"] | Callable[[np.ndarray], np.ndarray]
-
-
-class lazy(cached_property):
-    """Python 3.11's `cached_property` locks all instances at once, which would make threads take turns."""
-
-    def __get__(self, instance: object, owner: type | None = None) -> Any:
-        if instance is None:
-            return self
-        value = vars(instance)[str(self.attrname)] = self.func(instance)
-        return value
+# From some trials' features, their rows, and a place for the result if there is one, to their sums.
+_Summer = Callable[[np.ndarray, slice | np.ndarray, np.ndarray | None], np.ndarray]
+_MOST_SHARED_VALUES = 20_000_000
 
 
 class Block:
@@ -38,33 +31,41 @@ class Block:
     def __iter__(self) -> Iterator["Training"]:
         return (Training(self, index) for index in range(len(self.plan.splits)))
 
-    def _added_up(self, rows: int, of_part: Callable[..., object]) -> np.ndarray:
-        """[split, cell, row, feature], from a function that fills [cell, row, feature] for one part."""
-        parts, in_training = self.plan.parts
-        sums = np.empty((len(parts), len(self.features), rows, self.features.shape[2]), self.features.dtype)
+    def _sums(self, rows: int, of_trials: _Summer) -> Callable[[int], np.ndarray]:
+        """From a split's index to the sums [cell, row, feature] over its training trials."""
+        cells, _, width = self.features.shape
+        (parts, in_training), splits = self.plan.parts, self.plan.splits
+        shape = (len(parts), cells, rows, width)
+        if (in_training.sum(axis=1) <= 1).all() or math.prod(shape) > _MOST_SHARED_VALUES:
+            return lambda split: of_trials(
+                self.features.take(splits[split].train, axis=1), splits[split].train, None
+            )
+        sums = np.empty(shape, self.features.dtype)
         for part, out in zip(self.plan.part_indices, sums, strict=True):
-            of_part(self.features[:, part], part, out)
-        return (in_training @ sums.reshape(len(parts), -1)).reshape(-1, *sums.shape[1:])
+            of_trials(self.features[:, part], part, out)
+        return (in_training @ sums.reshape(len(parts), -1)).reshape(-1, *shape[1:]).__getitem__
+
+    def _sums_by(self, members: np.ndarray, squared: bool = False) -> Callable[[int], np.ndarray]:
+        return self._sums(
+            len(members), lambda x, rows, out: np.matmul(members[:, rows], x * x if squared else x, out=out)
+        )
 
     @lazy
-    def class_sums(self) -> np.ndarray:
-        members = self.plan.members
-        return self._added_up(len(members), lambda x, part, out: np.matmul(members[:, part], x, out=out))
+    def class_sums(self) -> Callable[[int], np.ndarray]:
+        return self._sums_by(self.plan.members)
 
     @lazy
-    def second_sums(self) -> np.ndarray:
+    def second_sums(self) -> Callable[[int], np.ndarray]:
         """Of two classes, the second's sums are enough: the first's are what is left of the total."""
-        members = self.plan.members[1::2]
-        return self._added_up(len(members), lambda x, part, out: np.matmul(members[:, part], x, out=out))
+        return self._sums_by(self.plan.members[1::2])
 
     @lazy
-    def class_squares(self) -> np.ndarray:
-        members = self.plan.members
-        return self._added_up(len(members), lambda x, part, out: np.matmul(members[:, part], x * x, out=out))
+    def class_squares(self) -> Callable[[int], np.ndarray]:
+        return self._sums_by(self.plan.members, squared=True)
 
     @lazy
-    def products(self) -> np.ndarray:
-        return self._added_up(self.features.shape[2], lambda x, _, out: np.matmul(x.mT, x, out=out))
+    def products(self) -> Callable[[int], np.ndarray]:
+        return self._sums(self.features.shape[2], lambda x, _, out: np.matmul(x.mT, x, out=out))
 
     @lazy
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -152,16 +153,16 @@ class Training:
         return self.block.plan.per_trial[self.index]
 
     def _by_class(self, sums: np.ndarray) -> np.ndarray:
-        return sums[self.index].reshape(sums.shape[1], -1, self.classes, sums.shape[3])
+        return sums.reshape(len(sums), -1, self.classes, sums.shape[2])
 
     @property
     def class_sums(self) -> np.ndarray:
         """[cell, labelling, class, feature]"""
-        return self._by_class(self.block.class_sums)
+        return self._by_class(self.block.class_sums(self.index))
 
     @property
     def class_squares(self) -> np.ndarray:
-        return self._by_class(self.block.class_squares)
+        return self._by_class(self.block.class_squares(self.index))
 
     @property
     def class_means(self) -> np.ndarray:
@@ -170,7 +171,7 @@ class Training:
     @property
     def mean_difference(self) -> np.ndarray:
         """[cell, labelling, 1, feature]: of two classes, the second's mean less the first's."""
-        difference = self.block.second_sums[self.index] - self.class_sizes[:, 1] * self.mean
+        difference = self.block.second_sums(self.index) - self.class_sizes[:, 1] * self.mean
         difference *= self.per_trial[:, 0] + self.per_trial[:, 1]
         return difference[:, :, None]
 

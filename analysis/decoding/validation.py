@@ -49,7 +49,7 @@ class Decoder:
             3 * trials * width + len(plan.labels) * _values_per_labelling(features, plan)
         )
         if self.iterative:
-            size = min(size, 4 // len(plan.labels))
+            size = min(size, _FITTED_LABELLINGS // len(plan.labels), cells // (4 * THREADS))
         elif features.size > _CHUNK_VALUES / 20:
             size = min(size, -(-cells // THREADS))
         return chunks(cells, size)
@@ -60,7 +60,9 @@ def _of_donors(scale: Callable[[Any], np.ndarray], donors: np.ndarray, rows: np.
 
 
 def _values_per_labelling(features: np.ndarray, plan: Plan) -> int:
-    return max(plan.classes, 1) * (features.shape[1] + len(plan.splits) * features.shape[2])
+    return max(plan.classes, 1) * (
+        features.shape[1] + 2 * plan.classes + len(plan.splits) * features.shape[2]
+    )
 
 
 @dataclass(frozen=True, eq=False)

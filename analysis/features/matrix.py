@@ -15,7 +15,7 @@ from spikelens.analysis.features.smoothing import Kernel, smoothed_counts
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.work import chunks, parallel_each
 
-_VALUES_PER_CHUNK = 1_000_000
+_VALUES_PER_CHUNK = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,33 +81,33 @@ def _count(
     out: np.ndarray,
 ) -> None:
     """A spike is marked where it enters and leaves the sliding window, and the marks are summed over time."""
-    windows = len(out)
-    marks = np.zeros((windows + 1, len(units)), np.float32)
-    counts, cursors = np.empty(len(units), np.float32), offsets[units]
-    for trial in range(first_trial, last_trial):
-        for column in range(len(units)):
-            spike, end = cursors[column], offsets[units[column] + 1]
-            if trial > first_trial and starts[trial] < starts[trial - 1]:
-                spike = offsets[units[column]]
-            # Gallop on from the previous trial's first spike, and then halve back.
-            leap = 8
+    windows, width = len(out), (last_trial - first_trial) * len(units)
+    span = (windows - 1) * step + length
+    marks = np.zeros((windows + 1, width), np.int32)
+    for column in range(len(units)):
+        first, end = offsets[units[column]], offsets[units[column] + 1]
+        cursor = first
+        for trial in range(first_trial, last_trial):
+            spike = cursor if trial > first_trial and starts[trial] >= starts[trial - 1] else first
+            # Gallop on from the previous trial's spikes, and then halve back.
+            leap = 32
             while spike + leap <= end and ticks[spike + leap - 1] < starts[trial]:
                 spike, leap = spike + leap, 2 * leap
             while leap > 1:
                 leap //= 2
-                spike += leap * (spike + leap <= end and ticks[spike + leap - 1] < starts[trial])
-            cursors[column] = spike
-            while spike < end and ticks[spike] - starts[trial] < (windows - 1) * step + length:
+                spike += leap * ((spike + leap <= end) & (ticks[min(spike + leap, end) - 1] < starts[trial]))
+            cursor, place = spike, (trial - first_trial) * len(units) + column
+            while spike < end and ticks[spike] - starts[trial] < span:
                 time = ticks[spike] - starts[trial]
-                marks[0 if time < length else (time - length) // step + 1, column] += 1
-                marks[min(time // step + 1, windows), column] -= 1
+                marks[int(max(time - length + step, 0) / step), place] += 1
+                marks[min(int(time / step) + 1, windows), place] -= 1
                 spike += 1
-        for column in range(len(units)):
-            counts[column] = 0
-        for window in range(windows):
-            for column in range(len(units)):
-                out[window, trial, column] = counts[column] = counts[column] + marks[window, column]
-                marks[window, column] = 0
+    counts = np.zeros(width, np.int32)
+    for window in range(windows):
+        row = out[window].reshape(-1)[first_trial * len(units) :]
+        for place in range(width):
+            counts[place] += marks[window, place]
+            row[place] = counts[place]
 
 
 def _ever_fires(selection: Selection) -> np.ndarray:

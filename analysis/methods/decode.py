@@ -28,6 +28,7 @@ class DecodeRequest(DecodingRequest):
         ge=0.1,
         le=86_400_000,
         slider=DURATIONS_MS,
+        empty="one bin",
     )
 
     def pose(self, context: Context) -> Problem:
@@ -40,7 +41,8 @@ class DecodeRequest(DecodingRequest):
 
         def as_result(scored: Scored) -> Result[Self]:
             tables = {"score": problem.table(covered, scored), **_details(problem, scored)}
-            return Result(self, tables, problem.notes, {**problem.facts, "threshold": scored.threshold})
+            facts = {**problem.facts, "threshold": scored.threshold}
+            return Result(self, tables, problem.notes, facts, scored.maxima)
 
         return problem.solve(context, as_result)
 

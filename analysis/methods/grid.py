@@ -18,19 +18,22 @@ Axis = Annotated[Numbers, Field(max_length=64)]
 _UNUSED: dict[str, Any] = {"place": "hidden"}
 
 
+def powers_of_two(first: int, last: int) -> tuple[float, ...]:
+    """Every second one, as is usual for a coarse search."""
+    return tuple(2.0**power for power in range(first, last + 1, 2))
+
+
 class GridRequest(DecodeRequest):
     """How a support-vector machine's cross-validated score depends on C and gamma."""
 
     analysis = "grid"
 
-    classifier: Literal["svm", "svr"] = param("svm", "Classifier", "Classes, or a regression of a number.")
-    C_values: Axis = param(
-        tuple(2.0**power for power in range(-5, 16, 2)), "C values", "The costs of a training error."
+    classifier: Literal["svm", "svr"] = param(
+        "svm", "Classifier", "Classes, or a regression of a number.", resets=("metric",)
     )
+    C_values: Axis = param(powers_of_two(-5, 7), "C values", "The costs of a training error.", place="folded")
     gamma_values: Axis = param(
-        tuple(2.0**power for power in range(-15, 6, 2)),
-        "Gamma values",
-        "The kernel's inverse squared widths.",
+        powers_of_two(-11, 1), "Gamma values", "The kernel's inverse squared widths.", place="folded"
     )
     kernel: Literal["poly", "rbf"] = param("rbf", "Kernel", "Cubic or Gaussian.")
     C: float = param(1.0, "C", "Not used: see C_values.", **_UNUSED)

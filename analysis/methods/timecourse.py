@@ -76,7 +76,7 @@ class TimecourseRequest(DecodingRequest):
 
     def resolve(self, context: Context) -> Self:
         request, session = super().resolve(context), context.session
-        request = request.filled(window_ms=round_duration_ms(session, min(request.span_ms / 8, 200)))
+        request = request.filled(window_ms=round_duration_ms(session, min(request.span_ms / 12, 200)))
         assert request.window_ms is not None
         step_ms = max(min(request.window_ms / 2, request.span_ms / 50), request.span_ms / 120)
         request = request.filled(step_ms=round_duration_ms(session, step_ms))

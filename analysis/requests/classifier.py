@@ -68,7 +68,10 @@ def _refuse_to_store(estimator: Any) -> None:
 
 class ClassifierRequest(ScoringRequest):
     classifier: ClassifierName = param(
-        "lda", "Classifier", "The decoding rule. Ridge and svr regress a numeric label instead."
+        "lda",
+        "Classifier",
+        "The decoding rule. Ridge and svr regress a numeric label instead.",
+        resets=("metric", "permutations"),
     )
     metric: MetricName | None = param(  # type: ignore[assignment]
         None, "Score", "How held-out predictions, pooled over folds, are scored; r2 for a regression."
@@ -100,7 +103,8 @@ class ClassifierRequest(ScoringRequest):
         "Gamma",
         "The kernel's inverse squared width; 1 / features unless given.",
         gt=0,
-        le=1e6,
+        le=1e9,
+        empty="1 / features",
         when={**_using("gamma"), "kernel": ["poly", "rbf"], "tune": [False]},
     )
     k: int = param(
@@ -130,6 +134,7 @@ class ClassifierRequest(ScoringRequest):
         "Keeps so many principal components of the training trials.",
         ge=1,
         le=10_000,
+        empty="no PCA",
         place="folded",
     )
     best_units: int | None = param(
@@ -138,6 +143,7 @@ class ClassifierRequest(ScoringRequest):
         "Keeps so many units: those most selective on the training trials.",
         ge=1,
         le=100_000,
+        empty="all",
         place="folded",
     )
 

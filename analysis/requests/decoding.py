@@ -16,22 +16,21 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.behaviour import first_reactions_ms, movement_note
 from spikelens.analysis.features.filters import matching_rows
 from spikelens.analysis.features.labels import is_continuous, make_classes
-from spikelens.analysis.features.matrix import Features, as_one_cell, spike_features
+from spikelens.analysis.features.matrix import Features
 from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.smoothing import Kernel
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.requests import options
-from spikelens.analysis.requests.classifier import ClassifierRequest
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import Conditions, param
 from spikelens.analysis.requests.pooling import pool_sessions
 from spikelens.analysis.requests.problem import Problem
+from spikelens.analysis.requests.signals import SignalRequest
 from spikelens.analysis.text import listing
 
 Reader = Callable[[Selection], Features]
 
 
-class DecodingRequest(ClassifierRequest):
+class DecodingRequest(SignalRequest):
     repeats: int = param(
         1,
         "Repeats",
@@ -52,25 +51,28 @@ class DecodingRequest(ClassifierRequest):
         "Subsamples each training set to at most so many trials of each class.",
         ge=1,
         le=10_000_000,
+        empty="all",
         place="folded",
     )
     balance_over: str | None = param(
         None,
         "Balance over",
         "A second label that is given the same mix in every class, so that it cannot explain the score.",
+        empty="nothing",
         options=options.labels,
         place="folded",
     )
     train_where: Conditions | None = param(
-        None, "Train on", "Trains only on these trials; a filter like `where`.", place="folded"
+        None, "Train on", "Trains only on these trials; a filter like `where`.", empty="all", place="folded"
     )
     test_where: Conditions | None = param(
-        None, "Test on", "Tests only these trials; a filter like `where`.", place="folded"
+        None, "Test on", "Tests only these trials; a filter like `where`.", empty="all", place="folded"
     )
     score_label: str | None = param(
         None,
         "Score against",
         "Trains on the label, but scores against this column, which holds the same classes.",
+        empty="the label",
         options=options.labels,
         place="folded",
     )
@@ -102,13 +104,9 @@ class DecodingRequest(ClassifierRequest):
         """The trials and units that are decoded: every unit was recorded on every trial."""
         return self.select(session).complete()
 
-    def read_features(self, selection: Selection, windows: Windows, kernel: Kernel | None = None) -> Features:
-        """One cell a window. Every decoding analysis gets its features from here."""
-        return spike_features(selection, windows, kernel)
-
     def read_range(self, selection: Selection, bin_ms: float | None) -> Features:
         """One cell for the whole range: units × bins."""
-        return as_one_cell(self.read_features(selection, self.bins(bin_ms)))
+        return self.read_bins(selection, self.bins(bin_ms))
 
     def bins(self, bin_ms: float | None) -> Windows:
         return Windows.single(*self.range_ms) if bin_ms is None else Windows.bins(*self.range_ms, bin_ms)
@@ -247,8 +245,13 @@ class DecodingRequest(ClassifierRequest):
                 else "folds: a training set is empty or lacks a class"
             )
             raise InputError(f"{cause}. Keep more trials or fewer classes, or change the folds.")
-        if self.classifier in ("lda", "ridge") and self.shrinkage < 0.005:
-            features = replace(features, values=features.values.astype(np.float64))
+        # Single precision is too coarse for a nearly singular covariance, or a signal on a large offset.
+        if self.classifier in ("lda", "ridge", "gaussian") and (
+            self.shrinkage < 0.005 or not features.are_counts
+        ):
+            features = replace(features, values=features.values.astype(np.float64, copy=False))
+        if self.classifier == "correlation" and len(features.units) == 1:
+            notes.append("One feature has no correlation, so the score is chance. Choose another classifier.")
         decoder = self.decoder(features)
         facts = {
             **facts,
@@ -265,7 +268,7 @@ class DecodingRequest(ClassifierRequest):
         return problem
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        sentences = [super().methods_text(facts), self.describe_classifier()]
+        sentences = [super().methods_text(facts), *self.describe_features(facts), self.describe_classifier()]
         if facts.get("pseudo_population"):
             sentences.append(
                 f"Units of {facts['sessions']} sessions formed a pseudo-population, after each session's "

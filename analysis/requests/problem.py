@@ -1,7 +1,7 @@
 """A decoding problem, ready to run: features, design, nulls and decoder."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ class Scored:
     outcome: Outcome
     p: np.ndarray  # [cell], corrected over cells; NaN with no test, or before it is done
     threshold: float | None = None  # the score to exceed for p ≤ 0.05
+    maxima: dict[str, np.ndarray] = field(default_factory=dict)  # each permutation's best score, by null
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +67,8 @@ class Problem:
             publish(outcome)
         with stage("Testing against rearranged labels", share, 1):
             maxima = null_maxima(values, self.design, self.nulls, self.decoder)
-        return as_result(
-            Scored(outcome, self.nulls.p_values(outcome.scores, maxima), self.nulls.threshold(maxima))
-        )
+        p, by_kind = self.nulls.p_values(outcome.scores, maxima), self.nulls.by_kind(maxima)
+        return as_result(Scored(outcome, p, self.nulls.threshold(maxima), by_kind))
 
     def table(self, windows: Windows, scored: Scored) -> pd.DataFrame:
         chance = np.full(len(windows), self.facts["chance"])

@@ -4,13 +4,13 @@ import numpy as np
 
 from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.methods.decode import DecodeRequest
+from spikelens.analysis.methods.timecourse import TimecourseRequest
+from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.panel import Link, Panel, p_text, words
 from spikelens.dashboard.figures.plot import Plot, plain
-
-BAND = "within chance (p > 0.05)"
 
 
 def score_range(result: Result, scores: np.ndarray) -> list[float]:
@@ -18,33 +18,51 @@ def score_range(result: Result, scores: np.ndarray) -> list[float]:
     chance = result.facts["chance"]
     low = min(np.nanmin(scores, initial=chance), chance - 0.05)
     high = max(np.nanmax(scores, initial=chance), result.facts.get("threshold") or chance, chance + 0.25)
-    return [low - 0.03 * (high - low), high + 0.06 * (high - low)]
+    return [low - 0.03 * (high - low), high + 0.08 * (high - low)]
 
 
 def untested_links(result: Result) -> list[tuple[str, Link]]:
     return [] if result.request.permutations else [("Test significance", Link({"permutations": 199}))]
 
 
+def link_to(kind: type[Request], result: Result, **changes: object) -> Link:
+    """To the same decoding on another page."""
+    fields = result.request.derive(kind, permutations=None).parameters()
+    return Link({**fields, **changes}, page=kind.analysis)
+
+
 def score(result: Result[DecodeRequest]) -> Panel:
     row, facts, label = result.table.iloc[0], result.facts, words(str(result.request.label))
-    plot = Plot(bargap=0.45)
-    axes = plot.axes
-    axes.bars([row.score - row.chance], [0], base=row.chance, orientation="h", hoverinfo="skip")
-    if facts["threshold"] is not None:
-        axes.shade(row.chance, facts["threshold"])
-        axes.vline(facts["threshold"], "p = 0.05")
+    nulls = {kind: scores[np.isfinite(scores)] for kind, scores in result.arrays.items()}
+    low, high = score_range(result, np.concatenate([[row.score], *nulls.values()]))
+    plot = Plot(barmode="overlay", bargap=0)
+    axes, edges, tallest = plot.axes, np.linspace(low, high, 61), 1
+    for (kind, scores), colour in zip(nulls.items(), (theme.NEUTRAL, theme.PALETTE[1]), strict=False):
+        counts = np.histogram(scores, edges)[0]
+        axes.bars((edges[1:] + edges[:-1]) / 2, counts, f"{kind}s", colour, opacity=0.6)
+        tallest = max(tallest, counts.max())
+    axes.line([row.score] * 2, [0, tallest], width=3)
+    axes.points([row.score], [tallest], "real labels", marker={"size": 13, "opacity": 1}, hoverinfo="x")
     axes.vline(row.chance, dash="dash")
     axes.note("chance", row.chance, 1, xref=axes.x, xanchor="right", font={"size": 11})
-    low, high = score_range(result, np.array([row.score]))
-    axes.x_axis(facts["metric_title"], range=[low, max(high, 1)])
-    axes.y_axis(visible=False, range=[-0.6, 0.9])
+    if facts["threshold"] is not None:
+        axes.vline(facts["threshold"], "p = 0.05")
+    axes.x_axis(facts["metric_title"], range=[low, high])
+    axes.y_axis("Permutations", range=[0, 1.15 * tallest], visible=bool(nulls))
     span, value = f"from {row.start_ms:g} to {row.stop_ms:g} ms", f"{row.score:.2f} against {row.chance:.2f}"
     if np.isnan(row.p):
         title = f"{label} {span} scores {value} by chance"
     else:
         verdict = "is decodable" if row.p <= ALPHA else "is not decodable"
         title = f"{label} {verdict} {span}: {value} by chance, {p_text(row.p)}"
-    return Panel(title, plot, links=[("See it over time", Link(page="timecourse")), *untested_links(result)])
+    return Panel(
+        title,
+        plot,
+        links=[
+            ("See it over time", link_to(TimecourseRequest, result, start_ms=None, stop_ms=None)),
+            *untested_links(result),
+        ],
+    )
 
 
 def predictions(result: Result[DecodeRequest]) -> Panel:
@@ -68,25 +86,26 @@ def confusion_panel(result: Result, confusion: np.ndarray, when: str = "") -> Pa
     axes.heatmap(
         shares,
         title="Share of the true class",
-        limits=(0, 1 if len(classes) <= 8 else np.nanmax(shares)),
+        limits=(0, 1 if len(classes) <= 7 else np.nanmax(shares)),
         hovertext=hover,
         hoverinfo="text",
         xgap=1,
         ygap=1,
-        **({"texttemplate": "%{z:.0%}"} if len(classes) <= 8 else {}),
+        texttemplate="%{z:.0%}" if len(classes) <= 7 else "",
+        colourbar=len(classes) > 7,
     )
     label = result.request.score_label or result.request.label
-    axes.x_axis(f"Predicted {result.request.label}", classes, constrain="domain")
-    axes.y_axis(f"True {label}", classes, autorange="reversed", scaleanchor=axes.x, constrain="domain")
+    axes.x_axis(f"Predicted {result.request.label}", classes)
+    axes.y_axis(f"True {label}", classes, autorange="reversed")
     hits = np.diag(shares)
     best, worst = np.nanargmax(hits), np.nanargmin(hits)
-    title = f"Every class is read correctly on {hits[best]:.0%} of its trials{when}"
+    title = f"{hits[best]:.0%} of each class is read correctly{when}"
     if f"{hits[best]:.0%}" != f"{hits[worst]:.0%}":
         title = (
-            f"Hits range from {hits[worst]:.0%} for {as_text(classes[worst])} "
-            f"to {hits[best]:.0%} for {as_text(classes[best])}{when}"
+            f"Best read{when}: {as_text(classes[best])}, {hits[best]:.0%}; "
+            f"worst: {as_text(classes[worst])}, {hits[worst]:.0%}"
         )
-    return Panel(title, plot, caption="Each row shows how the held-out trials of one class were read.")
+    return Panel(title, plot, caption="Each row is one class's held-out trials.")
 
 
 def regression_panel(result: Result, true: np.ndarray, predicted: np.ndarray, when: str = "") -> Panel:

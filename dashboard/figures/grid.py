@@ -5,7 +5,8 @@ import numpy as np
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.grid import GridRequest
 from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.figures.panel import Link, Panel
+from spikelens.dashboard.figures.decode import link_to
+from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
 
 
@@ -14,12 +15,6 @@ def _name(value: float) -> str:
     power = np.log2(value)
     raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
     return f"2{raised}" if power.is_integer() else f"{value:g}"
-
-
-def decode_link(result: Result[GridRequest], **settings: object) -> Link:
-    """The same decoding on its own page, with other settings."""
-    own = result.request.derive(DecodeRequest, permutations=None).parameters()
-    return Link({**own, **settings}, page="decode")
 
 
 def score_map(result: Result[GridRequest]) -> Panel:
@@ -36,7 +31,7 @@ def score_map(result: Result[GridRequest]) -> Panel:
         hoverinfo="text+z",
         xgap=1,
         ygap=1,
-        **({"texttemplate": "%{z:.2f}"} if max(scores.shape) <= 12 else {}),
+        texttemplate="%{z:.2f}" if max(scores.shape) <= 12 else "",
     )
     x, y = scores.columns.get_loc(best.C), scores.index.get_loc(best.gamma)
     axes.shape("rect", x0=x - 0.5, x1=x + 0.5, y0=y - 0.5, y1=y + 0.5, line={"color": "#111111", "width": 2})
@@ -46,5 +41,5 @@ def score_map(result: Result[GridRequest]) -> Panel:
         f"The best score is {best.score:.2f}, at C = {_name(best.C)} and gamma = {_name(best.gamma)}",
         plot,
         caption=f"White is chance, {chance:.2f}. Click a cell to decode with that pair.",
-        links=[("Get an unbiased score by nested selection", decode_link(result, tune=True))],
+        links=[("Get an unbiased score by nested selection", link_to(DecodeRequest, result, tune=True))],
     )

@@ -8,5 +8,8 @@ PAGE = Page(
     "target-arrow",
     "Decoding",
     15,
-    [Card("score", decode.score, height=130), Card("predictions", decode.predictions, height=360)],
+    [
+        Card("score", decode.score, width=7, height=340),
+        Card("predictions", decode.predictions, width=5, height=340),
+    ],
 )

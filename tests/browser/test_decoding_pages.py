@@ -1,0 +1,15 @@
+def test_a_click_shows_a_window_and_a_drag_sets_the_range(demo):
+    demo.open("timecourse?data=demo-v1&permutations=19")
+    before = demo.titles()[2]
+    demo.click("curve", 0.9, 0.5)
+    assert float(demo.fields["at_ms"]) > 250 and demo.titles()[2] != before
+    demo.drag("curve", 0.3, 0.7)
+    assert 0 < float(demo.fields["start_ms"]) < float(demo.fields["stop_ms"]) < 300
+
+
+def test_a_cell_of_the_grid_opens_its_decoding(demo):
+    demo.open("grid?data=demo-v1&C_values=[1,4]&gamma_values=[0.01,0.1]")
+    demo.click("map", 0.75, 0.75)
+    fields = demo.fields
+    assert "/decode" in demo.page.url
+    assert (fields["classifier"], float(fields["C"]), float(fields["gamma"])) == ("svm", 4, 0.01)
