@@ -1,0 +1,91 @@
+"""Fourier coefficients of field potentials as features, singly or averaged in bands."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.lfp import LfpSelection, samples_in
+from spikelens.analysis.features.matrix import Features
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.text import listing
+from spikelens.analysis.work import advance
+
+Band = Literal[
+    "DC", "delta", "theta", "alpha", "beta",
+    "gamma30", "gamma40", "gamma50", "gamma60", "gamma70", "gamma80", "gamma90", "high",
+]  # fmt: skip
+# The lower edge is included and the upper is not.
+BANDS_HZ: dict[str, tuple[float, float]] = {
+    "DC": (0, 1e-6),
+    "delta": (1, 4),
+    "theta": (4, 8),
+    "alpha": (8, 13),
+    "beta": (13, 30),
+    **{f"gamma{low}": (low, low + 10) for low in range(30, 100, 10)},
+    "high": (100, np.inf),
+}
+
+
+def band_range(band: str) -> str:
+    """Such as "4–8 Hz"."""
+    low, high = BANDS_HZ[band]
+    return band if band == "DC" else f"≥ {low:g} Hz" if high == np.inf else f"{low:g}–{high:g} Hz"
+
+
+def band_members(samples: int, rate_hz: float) -> dict[str, np.ndarray]:
+    """For each band, the places of its coefficients in the transform of so many samples."""
+    # Rounded, so that a frequency on an edge is in the upper band whatever the last digit of the rate.
+    hz = np.round(np.arange(samples // 2 + 1) * rate_hz / samples, 6)
+    return {band: np.flatnonzero((hz >= low) & (hz < high)) for band, (low, high) in BANDS_HZ.items()}
+
+
+def empty_bands_note(bands: Sequence[str], samples: int, rate_hz: float) -> str:
+    names = listing((f"{band} ({band_range(band)})" for band in bands), len(BANDS_HZ))
+    return (
+        f"Empty bands: {names}. A window of {1000 * samples / rate_hz:g} ms has a Fourier coefficient every "
+        f"{rate_hz / samples:.3g} Hz, up to {samples // 2 * rate_hz / samples:.4g} Hz."
+    )
+
+
+def lfp_features(
+    selection: LfpSelection, windows: Windows, bands: Sequence[str] | None, averaged: bool
+) -> Features:
+    """One cell a window: each channel's real and imaginary coefficients, untapered and per sample.
+
+    A channel counts as one unit, numbered on after the selection's own.
+    """
+    from scipy.fft import rfft
+
+    rate_hz = selection.lfp.rate_hz
+    samples = samples_in(windows.length_s[0], rate_hz)
+    members = {
+        band: own for band, own in band_members(samples, rate_hz).items() if band in (bands or BANDS_HZ)
+    }
+    empty = [band for band, own in members.items() if not len(own)] if averaged or bands else []
+    notes = (empty_bands_note(empty, samples, rate_hz),) if empty else ()
+    if len(empty) == len(members):
+        raise InputError(f"bands: {notes[0]} Lengthen the window, or choose other bands.")
+
+    groups = [own for own in members.values() if len(own)]
+    if not averaged:
+        groups = list((np.concatenate(groups) if bands else np.arange(samples // 2 + 1))[:, None])
+    places, sizes = np.concatenate(groups), np.array([len(group) for group in groups], np.float32)
+    firsts = (np.cumsum(sizes) - sizes).astype(np.int64)
+    # At 0 Hz and at half the sampling rate a coefficient has no imaginary part.
+    is_complex = np.logical_or.reduceat((places > 0) & (2 * places < samples), firsts)
+    parts = np.flatnonzero(np.c_[np.ones_like(is_complex), is_complex])
+
+    values = None
+    for trials, cut in selection.cut(windows):
+        coefficients = rfft(cut, norm="forward").take(places, axis=-1)
+        if averaged:
+            coefficients = np.add.reduceat(coefficients, firsts, axis=-1) / sizes
+        if values is None:  # only now is the size known to be within the limit
+            values = np.empty((len(windows), len(selection.rows), cut.shape[2] * len(parts)), np.float32)
+        values[:, trials] = coefficients.view(np.float32).take(parts, axis=-1).reshape(*cut.shape[:2], -1)
+        advance(0.0)
+    assert values is not None
+    units = len(selection.units) + np.repeat(np.arange(len(selection.channels)), len(parts))
+    return Features(values, units, are_counts=False, notes=notes)
