@@ -1,0 +1,45 @@
+"""A numeric label as an axis: linear, or in octaves."""
+
+import re
+from typing import Literal
+
+import numpy as np
+
+Axis = Literal["linear", "octave"]
+_MOST_VALUES, _MOST_RARE_VALUES, _MOST_BINS = 200, 60, 24
+
+
+def to_axis(values: np.ndarray | float, axis: Axis | None) -> np.ndarray:
+    return np.log2(values) if axis == "octave" else np.asarray(values, np.float64)
+
+
+def from_axis(positions: np.ndarray | float, axis: Axis | None) -> np.ndarray:
+    return np.exp2(positions) if axis == "octave" else np.asarray(positions, np.float64)
+
+
+def is_log_spaced(values: np.ndarray) -> bool:
+    """Whether distinct sorted values are far more evenly spaced in ratio than in difference."""
+    if len(values) < 3 or values[0] <= 0:
+        return False
+    even = np.linspace(0, 1, len(values))
+    in_ratio, in_difference = (np.abs((x - x[0]) / np.ptp(x) - even).mean() for x in (np.log(values), values))
+    return bool(in_ratio < in_difference / 2)
+
+
+def default_axis(label: str, values: np.ndarray) -> Axis:
+    is_frequency = re.search(r"freq|pitch|(?<![a-z])k?hz", label, re.IGNORECASE)
+    return "octave" if is_frequency and is_log_spaced(values) else "linear"
+
+
+def stimulus_codes(values: np.ndarray, axis: Axis | None) -> tuple[np.ndarray, np.ndarray]:
+    """The stimuli in rising order, and each trial's index among them.
+
+    A measurement, whose values hardly recur, is cut into bins of equal size that stand at their means.
+    """
+    stimuli, codes = np.unique(values, return_inverse=True)
+    rare = len(stimuli) > _MOST_RARE_VALUES and len(values) < 3 * len(stimuli)
+    if len(stimuli) <= _MOST_VALUES and not rare:
+        return stimuli, codes
+    cuts = np.quantile(values, np.linspace(0, 1, min(_MOST_BINS, len(values) // 10) + 1)[1:-1])
+    codes = np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]
+    return from_axis(np.bincount(codes, to_axis(values, axis)) / np.bincount(codes), axis), codes

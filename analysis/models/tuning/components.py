@@ -1,0 +1,49 @@
+"""Principal components of tuning curves, as many as predict held-out trials best."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    mean: np.ndarray  # [stimulus]
+    shapes: np.ndarray  # [component, stimulus], the kept ones
+    variance_shares: np.ndarray  # [component], of all
+    # Mean squared errors with 0, 1, 2... components, against the trials left out and those used.
+    held_out_error: np.ndarray
+    training_error: np.ndarray
+
+    def scores(self, curves: np.ndarray) -> np.ndarray:
+        return np.asarray((curves - self.mean) @ self.shapes.T)
+
+    def curves(self, scores: np.ndarray) -> np.ndarray:
+        return np.asarray(self.mean + scores @ self.shapes)
+
+
+def _decompose(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The mean, scores [unit, component], and shapes, each turned so that its largest value is positive."""
+    mean = curves.mean(axis=0)
+    shapes = np.linalg.svd(curves - mean, full_matrices=False)[2][: len(curves) - 1]
+    shapes *= np.sign(np.take_along_axis(shapes, np.abs(shapes).argmax(axis=1)[:, None], 1))
+    return mean, (curves - mean) @ shapes.T, shapes
+
+
+def fit_components(sums: np.ndarray, trials: np.ndarray, count: int | None = None) -> Components:
+    """From summed rates and numbers of trials [fold, unit, stimulus], each rate in two folds or more."""
+    total, every = sums.sum(axis=0), trials.sum(axis=0)
+    mean, scores, shapes = _decompose(total / every)
+    errors = np.zeros((2, len(shapes) + 1))
+    for held_sum, held in zip(sums, trials, strict=True):
+        if not held.any():
+            continue
+        training = (total - held_sum) / (every - held)
+        own_mean, own_scores, own_shapes = _decompose(training)
+        misses = np.array([held_sum / np.maximum(held, 1), training]) - own_mean
+        for kept in range(len(shapes) + 1):
+            if kept:
+                misses -= np.outer(own_scores[:, kept - 1], own_shapes[kept - 1])
+            errors[:, kept] += (misses**2).reshape(2, -1) @ held.ravel() / every.sum()
+    variances = scores.var(axis=0)
+    kept = int(errors[0].argmin()) if count is None else count
+    return Components(mean, shapes[:kept], variances / (variances.sum() or 1), *errors)

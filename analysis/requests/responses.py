@@ -1,0 +1,193 @@
+"""The fields of analyses of a numeric stimulus, and gathering their trials from a session or a study."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.data.session import find_column
+from spikelens.analysis.data.study import Source
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.filters import is_numeric
+from spikelens.analysis.features.responses import Recorded, Responses
+from spikelens.analysis.features.selection import Selection
+from spikelens.analysis.features.stimuli import Axis, default_axis, stimulus_codes
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.models.tuning.gaussian import FEWEST_STIMULI
+from spikelens.analysis.requests import options
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.fields import Values, param
+from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, varying_keys
+from spikelens.analysis.requests.trials import TrialRequest
+from spikelens.analysis.text import as_text, choose_from, counted, listing
+
+_MOST_GROUPS = 12
+
+
+def _group_keys(request: Any, context: Context) -> list[str]:
+    return [*options.session_keys(request, context), *options.unit_columns(request, context), "none"]
+
+
+def unit_name(source: Source, unit: object, context: Context) -> str:
+    """Ids recur in the sessions of a study, so there the session is part of the name."""
+    return f"{source.short_name}/{as_text(unit)}" if len(context.study.sources) > 1 else as_text(unit)
+
+
+class ResponseRequest(StudyRequest, TrialRequest):
+    scope = "any"
+    label_use = "numeric"
+
+    label: str | None = param(
+        None,
+        "Stimulus",
+        "The numeric trials column that rates are set against.",
+        options=options.numeric_labels,
+        resets=("classes", "axis", "trained", "second_label", "stimulus", "step"),
+        place="bar",
+    )
+    by: Values | None = param(
+        None,
+        "Split by",
+        'The session keys and units columns that groups are made by; "none" for one group.',
+        options=_group_keys,
+    )
+    axis: Axis | None = param(
+        None,
+        "Axis",
+        "Widths, steps and thresholds are in the label's unit (linear) or in octaves. "
+        "Octaves are the default for a frequency with log-spaced values.",
+        resets=("step",),
+    )
+    trained: float | None = param(
+        None,
+        "Trained stimulus",
+        "Marked in the figures, in the label's unit. By default the session key trained_<label>.",
+        empty="none",
+    )
+
+    def resolve(self, context: Context) -> Self:
+        request = self.from_first_suitable(context, self._with_defaults)
+        sources = request.sources(context)
+        marks = {source.meta.get(f"trained_{request.label}") for source in sources} - {None}
+        trained = marks.pop() if len(marks) == 1 else None
+        return request.filled(
+            by=varying_keys(sources, self.usual_split) or ["none"],
+            trained=trained if isinstance(trained, Real) else None,
+        )
+
+    def _with_defaults(self, context: Context) -> Self:
+        """Settled from one session, so that every session gets the same."""
+        request = TrialRequest.resolve(self, context).replace(split=None)
+        if self.start_ms is None and request.range_ms[0] < 0 < request.range_ms[1]:
+            request = request.replace(start_ms=0)  # time before the stimulus would dilute the response
+        trials = context.session.trials
+        label = find_column(trials, str(request.label), "label")
+        values = np.unique(trials[label].dropna().to_numpy(np.float64))
+        return request.replace(label=label).filled(axis=default_axis(label, values))
+
+    @property
+    def axis_unit(self) -> str:
+        """The unit of widths, steps and thresholds."""
+        return "octaves" if self.axis == "octave" else str(self.label)
+
+    def gather(self, context: Context, second_label: str | None = None) -> tuple[Responses, SessionLog]:
+        log, found = SessionLog(context.study), []
+        for source, session in log.readable(self.sources(context)):
+            try:
+                found.append((source, *self._trials(self.select(session))))
+            except InputError as error:
+                if len(context.study.sources) == 1:
+                    raise
+                log.leave_out(source, error)
+        if not found:
+            raise log.nothing_left()
+        values = np.concatenate([each[2] for each in found])
+        stimuli, codes = self._stimuli(values)
+        sessions, first_trial, first_unit = [], 0, 0
+        for source, selection, own, rates_hz in found:
+            log.remark(source, selection.notes)
+            if len(np.unique(own)) > len(stimuli):
+                log.remark(
+                    source, [f"{self.label} is cut into {len(stimuli)} bins with equal numbers of trials."]
+                )
+            units = slice(first_unit, first_unit + len(selection.units))
+            own_codes = codes[first_trial : first_trial + len(own)]
+            sessions.append(Recorded(rates_hz, own_codes, _levels(selection, second_label), units))
+            first_trial, first_unit = first_trial + len(own), units.stop
+        return Responses(self._units([each[:2] for each in found], context), stimuli, sessions), log
+
+    def _trials(self, selection: Selection) -> tuple[Selection, np.ndarray, np.ndarray]:
+        """The trials with a usable stimulus, their stimuli, and rates [trial, unit]."""
+        column = selection.column(str(self.label), "label")
+        if not is_numeric(column):
+            raise InputError(f"label: '{self.label}' is not a number here. Choose a numeric label.")
+        values = column.to_numpy(np.float64)
+        usable, why = np.isfinite(values), f"whose {self.label} is not finite"
+        if self.axis == "octave":
+            usable, why = usable & (values > 0), f"whose {self.label} has no place on an octave axis"
+        selection, window = selection.keep_trials(usable, why), Windows.single(*self.range_ms)
+        selection = selection.keep_units(selection.observed.any(axis=0), "not recorded on the trials left")
+        rates_hz = np.where(selection.observed, selection.counts(window)[..., 0] / window.length_s, np.nan)
+        return selection, values[usable], rates_hz
+
+    def _stimuli(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        stimuli, codes = stimulus_codes(values, self.axis)
+        if len(stimuli) < FEWEST_STIMULI:
+            raise InputError(
+                f"label: {self.label} has {counted(len(stimuli), 'value')} here "
+                f"({listing(stimuli.tolist())}), and a tuning curve needs at least {FEWEST_STIMULI}. "
+                "Choose another label, or keep more trials."
+            )
+        if self.axis == "octave" and self.trained is not None and self.trained <= 0:
+            raise InputError("trained: an octave axis holds only values above 0. Change it, or the axis.")
+        return stimuli, codes
+
+    def _units(self, found: list[tuple[Source, Selection]], context: Context) -> pd.DataFrame:
+        columns = (column for _, selection in found for column in selection.session.units.columns)
+        known = list(dict.fromkeys([*context.study.session_keys, *columns]))
+        keys = [as_text(key) for key in self.by or () if key != "none"]
+        if unknown := [key for key in keys if key not in known]:
+            raise InputError(
+                f"by: '{unknown[0]}' is no session key or units column. {choose_from(unknown[0], known)}"
+            )
+        tables = []
+        for source, selection in found:
+            own = selection.session.units.iloc[selection.units]
+            parts = [_key_texts(source, own, key) for key in keys]
+            table = {
+                "unit": own["unit"].array,
+                "session": source.short_name,
+                "group": [", ".join(texts) for texts in zip(*parts, strict=True)] if keys else "all",
+                "name": [unit_name(source, unit, context) for unit in own["unit"].tolist()],
+            }
+            tables.append(pd.DataFrame(table))
+        units = pd.concat(tables, ignore_index=True)
+        if units["unit"].dtype == object:  # some sessions number their units, and others name them
+            units["unit"] = units["unit"].map(as_text)
+        if (groups := units["group"].nunique()) > _MOST_GROUPS:
+            raise InputError(
+                f"by: {listing(keys)} makes {groups:,} groups, more than {_MOST_GROUPS}. Split by fewer keys."
+            )
+        return units
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        scale = "an octave" if self.axis == "octave" else "a linear"
+        return f"{super().methods_text(facts)} Rates were set against {self.label} on {scale} axis."
+
+
+def _key_texts(source: Source, units: pd.DataFrame, key: str) -> list[str]:
+    """Each unit's value of a key. A bare number or truth value would not say what it is of."""
+    values = units[key].tolist() if key in units else [source.meta.get(key)] * len(units)
+    return [
+        f"no {key}" if pd.isna(value) else f"{key} " * isinstance(value, Real) + as_text(value)
+        for value in values
+    ]
+
+
+def _levels(selection: Selection, label: str | None) -> np.ndarray:
+    trials = selection.trials
+    if label is None or label not in trials or not is_numeric(trials[label]):
+        return np.full(len(trials), np.nan)
+    return np.asarray(trials[label].to_numpy(np.float64, na_value=np.nan))
