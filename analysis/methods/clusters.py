@@ -42,6 +42,11 @@ class Clusters(ClusteringRequest):
         slider=(0, 10, 20, 50, 100, 200, 500),
         place="folded",
     )
+    held_out: bool = param(
+        False,
+        "Show held-out trials",
+        "Grows the tree on half of the trials and draws the other half, where noise cannot pass for a type.",
+    )
     branch: Branch | None = param(
         None, "Selected branch", "The lowest branch that holds these two units.", place="hidden", display=True
     )
@@ -67,9 +72,9 @@ class Clusters(ClusteringRequest):
         with stage("Comparing units", 0, 0.5):
             baseline = measure_baseline(selection, *self.range_ms)
             traces = Traces.measure(selection, self.bins, self.kernel, baseline, self.normalisation, rng)
-            measure, once = self._measure(selection, traces), np.ones(len(traces.trials), np.int64)
-            activity, distances = traces.normalised(once), measure(once)
-        tree = Tree.grow(distances, self.linkage, rank=activity.argmax(axis=1))
+            measure, (grown, drawn) = self._measure(selection, traces), self._split(len(traces.trials))
+            activity, distances = traces.normalised(drawn), measure(grown)
+        tree = Tree.grow(distances, self.linkage, rank=traces.normalised(grown).argmax(axis=1))
         branches, cut, notes = self._choose_branches(tree, selection.unit_ids)
         labels = tree.label(branches)
         members = labels == np.arange(1, labels.max() + 1)[:, None]
@@ -89,13 +94,21 @@ class Clusters(ClusteringRequest):
             {**everyone.facts(), "clusters": len(members), "cut": cut},
             {"activity": activity.astype(np.float32), "branches": branches, **asdict(tree)},
         )
-        if not self.resamples or len(once) < 2:
+        if not self.resamples or grown.sum() < 2:
             return result
         context.publish(lambda: result)
         with stage("Resampling trials", 0.5, 1):
-            repeats = rng.multinomial(len(once), once / len(once), self.resamples)
+            repeats = rng.multinomial(grown.sum(), grown / grown.sum(), self.resamples)
             stability = self._stability(measure, repeats, members)
         return replace(result, tables={**result.tables, "clusters": summary.assign(stability=stability)})
+
+    def _split(self, groups: int) -> tuple[np.ndarray, np.ndarray]:
+        """How often each group of trials counts in the tree, and in the activity that is drawn."""
+        if not self.held_out:
+            return np.ones(groups, np.int64), np.ones(groups, np.int64)
+        if groups < 2:
+            raise InputError("held_out: one trial cannot be halved. Keep more trials.")
+        return 1 - np.arange(groups) % 2, np.arange(groups) % 2
 
     def _measure(self, selection: Selection, traces: Traces) -> Measure:
         if self.distance != "van_rossum":
@@ -165,7 +178,8 @@ class Clusters(ClusteringRequest):
             f" A cluster's stability is its mean Jaccard index with the most similar cluster in "
             f"{self.resamples} bootstrap resamples of the trials."
         )
-        return super().methods_text(facts) + (stability if self.resamples else "")
+        halves = " The tree was grown on a random half of the trials, and the other half is shown."
+        return super().methods_text(facts) + halves * self.held_out + stability * bool(self.resamples)
 
 
 def find_branch(tree: Tree, ids: np.ndarray, branch: Branch) -> int | None:

@@ -18,6 +18,8 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.whole_trial import WholeTrialRequest, require_order
 
 WHOLE = "whole trial"
+# A heatmap sorted by the slopes of the trials that it shows would make a gradient of noise.
+SORTING, SHOWN = slice(1, None, 2), slice(0, None, 2)
 
 
 class Drift(WholeTrialRequest):
@@ -30,6 +32,7 @@ class Drift(WholeTrialRequest):
         "Unit",
         "The unit shown in detail; by default the steepest.",
         options=options.units,
+        empty="steepest",
         display=True,
     )
 
@@ -45,12 +48,14 @@ class Drift(WholeTrialRequest):
         epochs = {WHOLE: rates_hz, **dict(epoch_rates(selection, *self.range_ms))}
         lines = {name: _lines(selection, rates) for name, rates in epochs.items()}
         by_epoch = pd.concat(lines, names=["epoch", None]).reset_index("epoch").reset_index(drop=True)
+        half = fit_lines(selection.rows[SORTING], rates_hz[SORTING])
+        order = np.argsort(-half.slope / np.where(half.mean > 0, half.mean, 1), kind="stable")
         return Result(
             self,
             {"units": lines[WHOLE], "epochs": by_epoch},
             list(selection.notes),
             selection.facts(),
-            {"trial_numbers": selection.rows + 1, "rates_hz": rates_hz.astype(np.float32)},
+            {"trial_numbers": selection.rows + 1, "rates_hz": rates_hz.astype(np.float32), "order": order},
         )
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:

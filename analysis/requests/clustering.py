@@ -9,13 +9,15 @@ from spikelens.analysis.features.filters import Value, chosen_units
 from spikelens.analysis.models.hierarchy import Linkage
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
-from spikelens.analysis.requests.whole_trial import SmoothedRequest
+from spikelens.analysis.requests.whole_trial import SmoothedRequest, WholeTrialRequest
 
 # A branch is named by two units, as the lowest that holds both. That keeps a meaning when the tree changes.
 Branch = tuple[Value, Value]
 
 
-class ClusteringRequest(SmoothedRequest):
+class _TreeFields(WholeTrialRequest):
+    """A base of their own puts these ahead of the smoothing fields on the page."""
+
     clusters: int | None = param(
         None,
         "Clusters",
@@ -30,13 +32,13 @@ class ClusteringRequest(SmoothedRequest):
         "Cut at distance",
         "Cuts the tree at this height, in place of a number of clusters.",
         ge=0,
+        empty="none",
         when={"branches": (None,)},
     )
     smallest: int | None = param(
         None,
         "Smallest cluster",
-        "Units in smaller branches are outliers. By default, one for every full hundred units.",
-        unit="units",
+        "Units in smaller branches are outliers. By default 1, or a hundredth of the units if that is more.",
         ge=1,
         le=10_000,
         slider=(1, 2, 3, 5, 10, 20, 50),
@@ -65,6 +67,8 @@ class ClusteringRequest(SmoothedRequest):
         "average", "Linkage", "Two clusters are as far apart as their mean, farthest or nearest pair."
     )
 
+
+class ClusteringRequest(SmoothedRequest, _TreeFields):
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)
         units = len(chosen_units(context.session.units, request.units))

@@ -51,7 +51,7 @@ def null_histogram(result: Result[Association], statistic: Statistic) -> Panel:
     return Panel(
         f"{title}: {observed:.3f}, {p_text(tests['p'].iloc[0])}",
         plot,
-        caption="Neighbours on an electrode are not independent, so the test that moves them together counts."
+        caption="Units on one electrode are not independent, so the p that counts moves them together."
         if len(tests) > 1
         else f"{result.request.permutations:,} shuffles of the units among clusters of the same sizes.",
     )

@@ -17,6 +17,7 @@ from spikelens.dashboard.figures.drift import FALLING, RISING
 from spikelens.dashboard.figures.panel import Link, Panel, words
 from spikelens.dashboard.figures.plot import Axes, Plot
 from spikelens.dashboard.figures.rates import rate_colours
+from spikelens.dashboard.figures.tree import MANY_LEAVES, MOST_BANDS, cluster_colour, draw_tree
 
 _MOST_PANELS = 12
 _STABLE = 0.75  # mean Jaccard index
@@ -44,10 +45,6 @@ class Dendrogram:
         return list(self.leaves["unit"].iloc[self.order[[first, first + self.tree.size[node] - 1]]].tolist())
 
 
-def cluster_colour(cluster: int) -> str:
-    return theme.PALETTE[(cluster - 1) % len(theme.PALETTE)] if cluster else theme.NEUTRAL
-
-
 def same_clusters(request: ClusteringRequest) -> dict[str, Any]:
     """The fields that give these clusters on another page."""
     return {
@@ -62,10 +59,8 @@ def dendrogram(result: Result[Clusters]) -> Panel:
     drifts = "slope_hz_per_trial" in leaves
     plot = Plot(1, 2 + drifts, widths=[0.27, 0.7, 0.03][: 2 + drifts], gaps=(0.006, 0), share_y=True)
     selected = request.branch and find_branch(tree, shown.leaves["unit"].to_numpy(), request.branch)
-    _draw_tree(plot[0, 0], tree, clusters, selected)
-    plot[0, 0].x_axis(f"{words(request.distance).replace('rossum', 'Rossum')} distance", autorange="reversed")
-    if result.facts["cut"] is not None:
-        plot[0, 0].vline(result.facts["cut"], "cut", dash="dash")
+    draw_tree(plot[0, 0], tree, clusters, result.facts["cut"], selected)
+    plot[0, 0].x_axis(f"{words(request.distance).replace('rossum', 'Rossum')} distance (√ axis)")
 
     activity, bins = result.arrays["activity"][shown.order], request.bins
     colours = rate_colours(activity, request.normalisation)
@@ -75,7 +70,7 @@ def dendrogram(result: Result[Clusters]) -> Panel:
     )
     plot[0, 1].time_axis(result, range=list(request.range_ms))
     borders = np.flatnonzero(np.diff(clusters)) + 0.5
-    if len(borders) <= 40:
+    if len(borders) <= MOST_BANDS:
         across = np.tile([*request.range_ms, np.nan], len(borders))
         plot[0, 1].line(across, np.repeat(borders, 3), colour="#1F2533", width=1, hoverinfo="skip")
     if drifts:
@@ -83,64 +78,16 @@ def dendrogram(result: Result[Clusters]) -> Panel:
     for axes in plot.cells:
         axes.axis["y"].update(range=[tree.leaves - 0.5, -0.5], visible=False)
     plot.layout["margin"] = {**theme.LAYOUT["margin"], "l": 12}
+    plot.layout["legend"] = {**theme.LAYOUT["legend"], "y": 1.04, "itemsizing": "constant"}
     sizes = result.tables["clusters"]["units"]
     return Panel(
-        f"{counted(tree.leaves, 'unit')} fall into {counted(len(sizes), 'cluster')}, of {listing(sizes)}",
+        f"{counted(sizes.sum(), 'unit')} fall into {counted(len(sizes), 'cluster')} ({listing(sizes)})",
         plot,
-        caption="Click a fork to select its branch, or a row to open that unit. Grey branches are outliers."
-        + (" The strip marks units whose rate rises or falls over the session." if drifts else ""),
+        caption="Click a fork to select its branch, or a row to open that unit."
+        + " The strip marks each unit's drift over the session." * drifts
+        + " The tree is from half of the trials, and the activity from the other half." * request.held_out,
         links=_links(result, shown, selected),
     )
-
-
-def _draw_tree(axes: Axes, tree: Tree, clusters: np.ndarray, selected: int | None) -> None:
-    """One line a colour, whatever the number of units. `clusters` is in drawing order."""
-    rows = tree.positions.astype(float).tolist()
-    for one, other in tree.children.tolist():
-        rows.append((rows[one] + rows[other]) / 2)
-    y, x = np.array(rows, np.float32), np.r_[np.zeros(tree.leaves), tree.heights].astype(np.float32)
-    forks, (one, other) = np.arange(tree.leaves, len(x)), tree.children.T
-    gap = np.full(len(forks), np.nan, np.float32)
-    xs, ys = np.c_[x[one], x[forks], x[forks], x[other], gap], np.c_[y[one], y[one], y[other], y[other], gap]
-    runs = np.cumsum(np.r_[0, np.diff(clusters) != 0])
-    first, last = tree.first[forks], tree.first[forks] + tree.size[forks] - 1
-    colours = np.array(
-        [cluster_colour(each) for each in np.where(runs[first] == runs[last], clusters[first], 0)]
-    )
-    width = 1.6 if tree.leaves <= 150 else 0.8
-    for colour in np.unique(colours).tolist():
-        mine = colours == colour
-        axes.line(xs[mine].ravel(), ys[mine].ravel(), colour=colour, width=width, hoverinfo="skip")
-    for run in np.unique(runs[clusters > 0])[:40]:
-        places = np.flatnonzero(runs == run)
-        cluster, ends = int(clusters[places[0]]), {"y0": places[0] - 0.5, "y1": places[-1] + 0.5}
-        bar = {"fillcolor": cluster_colour(cluster), "line": {"width": 0}}
-        axes.shape("rect", xref=f"{axes.x} domain", x0=0.93, x1=1, **ends, **bar)
-        if len(places) >= tree.leaves / 45:
-            label = {"xanchor": "center", "yanchor": "middle", "font": {"size": 11, "weight": 600}}
-            axes.note(cluster, 0.965, float(places.mean()), yref=axes.y, **label)
-    axes.axis["x"]["autorangeoptions"] = {
-        "minallowed": -0.085 * float(x.max()) * 1.04,
-        "maxallowed": 1.04 * float(x.max()),
-    }
-    # Forks too small to see would only hide the others.
-    large = tree.size[forks] >= tree.leaves / 100
-    axes.points(
-        x[forks[large]],
-        y[forks[large]],
-        colour=colours[large].tolist(),
-        labels=[counted(size, "unit") for size in tree.size[forks[large]].tolist()],
-        marker={"size": 5 if tree.leaves <= 150 else 3},
-        customdata=forks[large].tolist(),
-        meta="fork",
-        hovertemplate="%{hovertext}, joined at %{x:.3~r}<extra></extra>",
-    )
-    if selected is not None:
-        top = float(tree.first[selected]) - 0.5
-        outline = {"color": theme.HIGHLIGHT, "width": 2}
-        axes.shape("rect", xref="paper", x0=0, x1=1, y0=top, y1=top + int(tree.size[selected]), line=outline)
-        ring = {"size": 13, "symbol": "circle-open", "line": {"width": 2}}
-        axes.points(x[[selected]], y[[selected]], colour=theme.HIGHLIGHT, marker=ring, hoverinfo="skip")
 
 
 def _draw_drift(axes: Axes, leaves: pd.DataFrame) -> None:
@@ -149,7 +96,9 @@ def _draw_drift(axes: Axes, leaves: pd.DataFrame) -> None:
         rows = np.flatnonzero(sign * slopes > 0)
         pairs = zip(leaves["unit"].iloc[rows], slopes[rows], strict=True)
         labels = [f"Unit {as_text(unit)}: {100 * slope:+.2g} Hz per 100 trials" for unit, slope in pairs]
-        marker = {"symbol": f"triangle-{symbol}", "size": 8 if len(slopes) <= 150 else 4}
+        marker: dict[str, Any] = {"symbol": f"triangle-{symbol}", "size": 8}
+        if len(slopes) > MANY_LEAVES:
+            marker = {"symbol": "line-ew-open", "size": 6, "line": {"width": 0.5}}
         axes.points(
             np.full(len(rows), sign), rows, name, colour, labels, marker, meta="unit", hoverinfo="text"
         )
@@ -161,7 +110,7 @@ def _links(result: Result[Clusters], shown: Dendrogram, selected: int | None) ->
     if selected is not None:
         units = shown.leaves["unit"][shown.tree.holds(selected)].tolist()
         links.append(
-            (f"Decode from these {counted(len(units), 'unit')}", Link({"units": units}, "timecourse"))
+            (f"Decode from this branch ({counted(len(units), 'unit')})", Link({"units": units}, "timecourse"))
         )
         kept = set(result.arrays["branches"].tolist()) if result.facts["cut"] is None else set()
         branches = [shown.name(node) for node in sorted(kept ^ {selected})]
@@ -219,14 +168,14 @@ def stability(result: Result[Clusters]) -> Panel:
     summary = result.tables["clusters"]
     if "stability" not in summary:
         return Panel("Resampling the trials…" if result.partial else "Stability needs two or more trials")
-    plot, clusters = Plot(), summary["cluster"].tolist()
+    plot, clusters = Plot(bargap=0.5), summary["cluster"].tolist()
     plot.axes.bars(range(len(clusters)), summary["stability"], colour=list(map(cluster_colour, clusters)))
     plot.axes.hline(_STABLE, "stable")
     plot.axes.x_axis("Cluster", names=clusters)
     plot.axes.y_axis("Overlap (Jaccard index)", range=[0, 1.02])
     stable = int((summary["stability"] >= _STABLE).sum())
     return Panel(
-        f"{stable} of {counted(len(clusters), 'cluster')} hold when the trials are resampled",
+        f"Stable when the trials are resampled: {stable} of {counted(len(clusters), 'cluster')}",
         plot,
         caption=f"Mean overlap with the best match in {result.request.resamples} bootstrap resamples.",
     )

@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.methods.drift import WHOLE, Drift
+from spikelens.analysis.methods.drift import SHOWN, WHOLE, Drift
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.panel import Link, Panel, words
-from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.plot import Plot, plain
 
 RISING, FALLING = theme.HIGHLIGHT, theme.ACCENT
 SLOPE_AXIS = "Slope (Hz per 100 trials)"
-_MOST_STRETCHES = 80
+_MOST_STRETCHES = 50
 
 
 def slopes_per_100(table: pd.DataFrame) -> np.ndarray:
@@ -23,20 +23,14 @@ def slope_colours(slopes: np.ndarray) -> list[str]:
     return list(np.select([slopes > 0, slopes < 0], [RISING, FALLING], theme.NEUTRAL).tolist())
 
 
-def by_change(result: Result[Drift]) -> np.ndarray:
-    """Rows of the main table, from the unit that rises most for its rate to the one that falls most."""
-    table = result.table
-    return np.argsort(-(table["slope_hz_per_trial"] / table["rate_hz"]).fillna(0).to_numpy(), kind="stable")
-
-
 def _shown_row(result: Result[Drift]) -> int:
     asked = np.flatnonzero(result.table["unit"].map(as_text) == as_text(result.request.unit))
     return int(asked[0] if len(asked) else np.abs(slopes_per_100(result.table)).argmax())
 
 
 def all_units(result: Result[Drift]) -> Panel:
-    table, order, numbers = result.table, by_change(result), result.arrays["trial_numbers"]
-    rates = result.arrays["rates_hz"][:, order]
+    table, order = result.table, result.arrays["order"]
+    numbers, rates = result.arrays["trial_numbers"][SHOWN], result.arrays["rates_hz"][SHOWN, order]
     step = -(-len(numbers) // _MOST_STRETCHES)
     firsts = np.arange(0, len(numbers), step)
     sums, counts = (
@@ -57,8 +51,8 @@ def all_units(result: Result[Drift]) -> Panel:
         f"{(slopes > 0).sum():,} of {counted(len(table), 'unit')} rise over the session and "
         f"{(slopes < 0).sum():,} fall; together they change by {overall:+.0f}%",
         plot,
-        caption=f"Rate over {counted(step, 'trial')} against the unit's own mean. Rows are in order of slope "
-        "for their rate, so even steady units show a faint gradient. Click a row for its line.",
+        caption=f"Rate over {counted(step, 'trial')} against the unit's own mean. "
+        "Every second trial is shown; the others sort the rows. Click a row for its line.",
         links=[("Test against clusters", Link(page="association"))],
     )
 
@@ -97,7 +91,7 @@ def histogram(result: Result[Drift]) -> Panel:
     plot.axes.y_axis("Units")
     low, median, high = np.quantile(slopes, [0.25, 0.5, 0.75])
     return Panel(
-        f"The median slope is {median:+.2g} Hz per 100 trials",
+        f"Median {median:+.2g} Hz per 100 trials",
         plot,
         caption=f"Half of the units lie between {low:+.2g} and {high:+.2g}.",
     )
@@ -115,22 +109,29 @@ def epochs(result: Result[Drift]) -> Panel:
     strips(plot, list(slopes), [result.table["unit"]] * len(names))
     row = _shown_row(result)
     name = f"Unit {as_text(result.table['unit'].iloc[row])}"
-    plot.axes.line(range(len(names)), slopes[:, row], name, theme.NEUTRAL, 1.5, mode="lines+markers")
-    plot.axes.x_axis(names=[words(name) for name in names])
+    plot.axes.line(
+        np.arange(len(names)) + _jitter(row), slopes[:, row], name, theme.NEUTRAL, 1.5, hoverinfo="skip"
+    )
+    wrapped = [plain(words(name)).replace(" to ", "<br>to ") for name in names]
+    plot.axes.x_axis(names=names, tickvals=list(range(len(names))), ticktext=wrapped)
     means = slopes[1:].mean(axis=1)
     most = int(np.abs(means).argmax())
     return Panel(
-        f"The mean slope is steepest in the epoch {names[most + 1]}: {means[most]:+.2g} Hz per 100 trials",
+        f"The mean slope is steepest in the epoch “{names[most + 1]}”: {means[most]:+.2g} Hz per 100 trials",
         plot,
         caption="One point a unit; bars are means. Epochs follow each trial's own event times.",
     )
 
 
+def _jitter(index: np.ndarray | int) -> np.ndarray | float:
+    """Steps of the golden ratio spread any number of points evenly."""
+    return 0.45 * (index * 0.618 % 1 - 0.5)
+
+
 def strips(plot: Plot, slopes: list[np.ndarray], units: list[pd.Series]) -> None:
     """Groups of slopes side by side at 0, 1, 2..., each with its mean. A click carries the unit."""
     sizes, values, ids = list(map(len, slopes)), np.concatenate(slopes), pd.concat(units).tolist()
-    jitter = np.concatenate([np.arange(size) * 0.618 % 1 - 0.5 for size in sizes])
-    across = np.repeat(np.arange(len(slopes)), sizes) + 0.45 * jitter
+    across = np.concatenate([place + _jitter(np.arange(size)) for place, size in enumerate(sizes)])
     for colour, mine in ((RISING, values > 0), (FALLING, values < 0), (theme.NEUTRAL, values == 0)):
         own = [ids[index] for index in np.flatnonzero(mine)]
         labels, marker = [f"Unit {as_text(unit)}" for unit in own], {"size": 6 if max(sizes) < 150 else 3}

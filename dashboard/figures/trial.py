@@ -52,7 +52,7 @@ def raster(result: Result[Trial]) -> Panel:
         f"Trial {result.request.number}: {counted(int(counts.sum()), 'spike')} from "
         f"{counted(len(counts), 'unit')}",
         plot,
-        caption=" · ".join(f"{name} {value}" for name, value in result.facts["labels"].items()),
+        caption=" · ".join(f"{name}: {value}" for name, value in result.facts["labels"].items()),
         links=[(text, Link({"number": number[0]})) for text, number in steps if number],
     )
 

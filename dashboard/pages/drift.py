@@ -6,7 +6,7 @@ from spikelens.dashboard.figures.panel import Link
 
 
 def show_row(result: Result[Drift], click: Click) -> Link:
-    return Link({"unit": result.table["unit"].tolist()[figures.by_change(result)[round(click.y)]]})
+    return Link({"unit": result.table["unit"].tolist()[result.arrays["order"][round(click.y)]]})
 
 
 def show_point(result: Result[Drift], click: Click) -> Link | None:

@@ -166,3 +166,16 @@ def test_real_recordings(recordings, name):
     assert np.isfinite(result.arrays["activity"]).all()
     assert any("no pre-stimulus time" in note for note in result.notes) == name.startswith("neuropixels")
     assert len(figures.dendrogram(result).plot.traces) < 15
+
+
+def test_held_out_trials_show_planted_types_but_not_noise():
+    planted = run(typed_session(), clusters=3, held_out=True, resamples=0)
+    assert planted.tables["traces"].groupby("cluster")["mean"].max().min() > 4
+    noise = session_from_rates(np.full((40, 90, 1), 10.0), [-200, 1200], {})
+    same, other = (
+        run(noise, distance="correlation", normalisation="zscore", held_out=each, resamples=0).tables[
+            "traces"
+        ]
+        for each in (False, True)
+    )
+    assert other["mean"].std() < 0.8 * same["mean"].std()

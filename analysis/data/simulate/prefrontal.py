@@ -25,16 +25,16 @@ def simulate(parameters: Mapping[str, Any], meta: Mapping[str, Any], rng: np.ran
     responses = {name: _response(kind, trials, edges_ms) for name, kind in parameters["types"].items()}
     onsets, images = trials["onset"].to_numpy(), pd.Index(parameters["images"]).get_indexer(trials["sample"])
     through_day = np.linspace(-0.5, 0.5, len(trials))[:, None]
+    haste = 1 - 2 * trials["reaction_ms"].rank(pct=True).to_numpy()[:, None]
     trains = []
     for unit in units.itertuples():
-        response, gain = (
-            responses[unit.true_type],
-            np.full((len(trials), 1), rng.uniform(*parameters["strength"])),
-        )
-        if parameters["types"][unit.true_type].get("selective"):
+        kind = parameters["types"][unit.true_type]
+        gain = rng.uniform(*parameters["strength"]) * (1 + kind.get("haste", 0) * haste)
+        if kind.get("selective"):
             preference = rng.permutation(np.linspace(-1, 1, len(parameters["images"])))
             gain *= 1 + parameters["image_selectivity"] * preference[images, None]
-        rates = unit.true_baseline_hz * (1 + gain * response)
+        second = rng.uniform(*parameters["admixture"]) * responses[rng.choice(list(responses))]
+        rates = unit.true_baseline_hz * (1 + gain * responses[unit.true_type]) * (1 + second)
         # Scaled so that the change in Hz does not depend on how strongly the type responds.
         rates *= 1 + through_day * unit.true_drift_hz / rates.mean()
         trains.append(poisson_train(rates, onsets, edges_ms / 1000, rng))
