@@ -117,12 +117,10 @@ def untested_reason(result: Result) -> str:
     )
 
 
-def latency_histograms(
-    result: Result, groups: Sequence[tuple[str | None, pd.DataFrame]], stacked: bool = False
-) -> Plot:
+def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.DataFrame]]) -> Plot:
     """The earliest times and smallest windows of each named table of latencies, with their medians."""
     request = result.request
-    plot = Plot(*((2, 1) if stacked else (1, 2)), gaps=(0.1, 0.3), barmode="group", bargap=0.15)
+    plot = Plot(1, 2, gaps=(0.1, 0), barmode="group", bargap=0.15)
     earliest, smallest = plot.cells
     width = request.step_ms * np.ceil(request.span_ms / request.step_ms / _MOST_BARS)
     # Bars close on the right, since end times lie on the steps.

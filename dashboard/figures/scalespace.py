@@ -13,7 +13,7 @@ from spikelens.dashboard.figures import maps, theme
 from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
 
-_GALLERY_COLUMNS, _GALLERY_SIZE = 6, 18
+_GALLERY_COLUMNS, _GALLERY_SIZE = 4, 12
 _MOST_CURVES = 6  # of classes in an opened cell; more are drawn as a heatmap
 
 
@@ -135,7 +135,7 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
         line, x = divmod(tile, _GALLERY_COLUMNS)
         bottom, top = -line - 1, -line - 1 + len(lengths) / height
         name, peak, p = (units[column].iloc[row] for column in ("unit", "peak", "p"))
-        text = f"{as_text(name)[:14]} · {peak:.2f}{' n.s.' if p > ALPHA else ''}"
+        text = f"{as_text(name)[-10:]} · {peak:.2f}{' n.s.' if p > ALPHA else ''}"
         font = {"size": 11, "weight": 700 if row == opened else 400}
         axes.note(text, x, top, xref=axes.x, yref=axes.y, yanchor="bottom", font=font)
         if row == opened:
@@ -160,7 +160,7 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
         plot,
         caption=f"Ranks {first + 1:,} to {first + len(rows):,} by peak. Click a unit to open it.{caption}",
         links=links,
-        height=20 + 100 * lines,
+        height=25 + 85 * lines,
     )
 
 
@@ -191,7 +191,7 @@ def latencies(result: Result[ScaleSpace]) -> Panel:
     return Panel(
         f"Median earliest time {found['earliest_ms'].median():g} ms, smallest window "
         f"{found['smallest_window_ms'].median():g} ms",
-        maps.latency_histograms(result, [(None, units)], stacked=True),
+        maps.latency_histograms(result, [(None, units)]),
         caption=f"When {counted(len(found), 'significant unit')} first reach {result.request.criterion:.0%} "
         "of their peak above chance, and in how short a window. Dashed lines are medians.",
         links=[("Beside a second label", Link(page="signatures"))],

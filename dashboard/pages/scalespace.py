@@ -50,10 +50,10 @@ PAGE = Page(
     section="Coding",
     order=1,
     cards=[
-        Card("unit", figures.unit_map, on_click=_open_cell, width=7, height=260),
-        Card("cell", figures.cell_counts, request=_cell_request, width=5, height=260),
-        Card("gallery", figures.gallery, on_click=_open_unit),
-        Card("population", figures.population_map, on_click=_decode_cell, width=6, height=260),
-        Card("latencies", figures.latencies, width=6, height=260),
+        Card("unit", figures.unit_map, on_click=_open_cell, width=6, height=250),
+        Card("population", figures.population_map, on_click=_decode_cell, width=6, height=250),
+        Card("cell", figures.cell_counts, request=_cell_request, width=5, height=280),
+        Card("gallery", figures.gallery, on_click=_open_unit, width=7),
+        Card("latencies", figures.latencies, height=220),
     ],
 )
