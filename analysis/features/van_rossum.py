@@ -39,8 +39,8 @@ class Coincidences:
             found = [
                 activity.offsets[unit] + activity.train(unit).searchsorted(bounds) for unit in selection.units
             ]
-            first, last = np.stack(found, axis=-1)
-            last = np.where(selection.observed[trials], last, first)
+            runs = np.stack(found, axis=-1)
+            first, last = runs[0], np.where(selection.observed[trials], runs[1], runs[0])
             between[group], within[trials] = _sum_pairs(activity.ticks, first, last, tau_ms * TICKS_PER_MS)
 
         def from_counts(group: int) -> None:

@@ -10,7 +10,6 @@ import pandas as pd
 from spikelens.analysis import settings
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.epochs import range_rates
-from spikelens.analysis.features.filters import chosen_units
 from spikelens.analysis.features.normalisation import measure_baseline
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.traces import Traces
@@ -46,6 +45,7 @@ class Clusters(ClusteringRequest):
         False,
         "Show held-out trials",
         "Grows the tree on half of the trials and draws the other half, where noise cannot pass for a type.",
+        place="folded",
     )
     branch: Branch | None = param(
         None, "Selected branch", "The lowest branch that holds these two units.", place="hidden", display=True
@@ -53,7 +53,7 @@ class Clusters(ClusteringRequest):
 
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)
-        units = len(chosen_units(context.session.units, request.units))
+        units = len(request.choose(context.session).units)
         return request.filled(resamples=50 if units <= 200 else 10)
 
     def compute(self, context: Context) -> Result[Self]:

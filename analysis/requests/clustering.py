@@ -5,19 +5,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from spikelens.analysis.features.filters import Value, chosen_units
+from spikelens.analysis.features.filters import Value
 from spikelens.analysis.models.hierarchy import Linkage
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
-from spikelens.analysis.requests.whole_trial import SmoothedRequest, WholeTrialRequest
+from spikelens.analysis.requests.whole_trial import SmoothedRequest
 
 # A branch is named by two units, as the lowest that holds both. That keeps a meaning when the tree changes.
 Branch = tuple[Value, Value]
 
 
-class _TreeFields(WholeTrialRequest):
-    """A base of their own puts these ahead of the smoothing fields on the page."""
-
+class ClusteringRequest(SmoothedRequest):
     clusters: int | None = param(
         None,
         "Clusters",
@@ -67,11 +65,9 @@ class _TreeFields(WholeTrialRequest):
         "average", "Linkage", "Two clusters are as far apart as their mean, farthest or nearest pair."
     )
 
-
-class ClusteringRequest(SmoothedRequest, _TreeFields):
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)
-        units = len(chosen_units(context.session.units, request.units))
+        units = len(request.choose(context.session).units)
         return request.filled(clusters=min(6, max(2, round(units**0.5))), smallest=max(1, units // 100))
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:

@@ -26,8 +26,9 @@ def grids_of(grid: Grid, regress: bool) -> list[dict[str, list[Any]]]:
     families: list[dict[str, list[Any]]] = [
         {"classifier": ["knn"], "k": [10, 3]},
         {"classifier": ["svm"], **rbf},
-        *({"classifier": ["svm"], "kernel": ["linear"], "C": [cost]} for cost in _LINEAR_COSTS[grid]),
     ]
+    for cost in _LINEAR_COSTS[grid]:
+        families.append({"classifier": ["svm"], "kernel": ["linear"], "C": [cost]})
     if regress:
         ridge: dict[str, list[Any]] = {"classifier": ["ridge"], "shrinkage": _COSTS if whole else [0.1, 10]}
         families = [ridge, {"classifier": ["svr"], **rbf}]

@@ -1,7 +1,7 @@
 """Requests that look at the whole trial, whatever its label."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.errors import InputError
@@ -32,7 +32,7 @@ def require_order(session: Session) -> None:
 
 
 class WholeTrialRequest(TrialRequest):
-    label_use = "none"
+    label_use: ClassVar[Literal["classes", "none"]] = "none"
 
     def resolve(self, context: Context) -> Self:
         request, session = super().resolve(context), context.session

@@ -80,8 +80,10 @@ def dendrogram(result: Result[Clusters]) -> Panel:
     plot.layout["margin"] = {**theme.LAYOUT["margin"], "l": 12}
     plot.layout["legend"] = {**theme.LAYOUT["legend"], "y": 1.04, "itemsizing": "constant"}
     sizes = result.tables["clusters"]["units"]
+    clustered = f"{sizes.sum():,} of " if sizes.sum() < len(result.table) else ""
     return Panel(
-        f"{counted(sizes.sum(), 'unit')} fall into {counted(len(sizes), 'cluster')} ({listing(sizes)})",
+        f"{clustered}{counted(len(result.table), 'unit')} fall into {counted(len(sizes), 'cluster')} "
+        f"({listing(sizes)})",
         plot,
         caption="Click a fork to select its branch, or a row to open that unit."
         + " The strip marks each unit's drift over the session." * drifts
@@ -149,15 +151,16 @@ def mean_traces(result: Result[Clusters]) -> Panel:
             axes.vline(time_ms)
         if request.normalisation in NEUTRAL:
             axes.hline(NEUTRAL[request.normalisation])
-        swings[cluster] = (np.ptp(mean), times[mean.idxmax()])
+        swings[cluster] = (np.ptp(mean), mean.min(), mean.max())
     for axes in plot.cells[::columns]:
         axes.y_axis(SCALE_NAMES[request.normalisation])
     for axes in plot.cells[len(summary) :]:
         axes.axis["x"]["visible"] = axes.axis["y"]["visible"] = False
     most = max(swings, key=swings.__getitem__)
+    _, low, high = swings[most]
     hidden = f" The {_MOST_PANELS} largest are drawn." if len(traces) > _MOST_PANELS else ""
     return Panel(
-        f"Cluster {most} changes most over the trial, and peaks at {swings[most][1]:g} ms",
+        f"Cluster {most} changes most over the trial, between {low:.3g} and {high:.3g}",
         plot,
         caption=f"Mean and standard error over units. Click a trace to select its cluster.{hidden}",
         height=70 + 140 * rows,

@@ -23,6 +23,11 @@ def slope_colours(slopes: np.ndarray) -> list[str]:
     return list(np.select([slopes > 0, slopes < 0], [RISING, FALLING], theme.NEUTRAL).tolist())
 
 
+def _signed(value: float) -> str:
+    """Two significant digits, with no exponent for large values."""
+    return f"{float(f'{value:.2g}'):+g}"
+
+
 def _shown_row(result: Result[Drift]) -> int:
     asked = np.flatnonzero(result.table["unit"].map(as_text) == as_text(result.request.unit))
     return int(asked[0] if len(asked) else np.abs(slopes_per_100(result.table)).argmax())
@@ -46,10 +51,10 @@ def all_units(result: Result[Drift]) -> Panel:
     plot.axes.x_axis("Trial number")
     plot.axes.y_axis("Unit", names=table["unit"].to_numpy()[order], autorange="reversed")
     slopes = slopes_per_100(table)
-    overall = np.ptp(numbers) * slopes.sum() / (table["rate_hz"].sum() or 1)
+    overall = np.ptp(numbers) * slopes.mean() / 100
     return Panel(
         f"{(slopes > 0).sum():,} of {counted(len(table), 'unit')} rise over the session and "
-        f"{(slopes < 0).sum():,} fall; together they change by {overall:+.0f}%",
+        f"{(slopes < 0).sum():,} fall; the mean rate changes by {_signed(overall)} Hz",
         plot,
         caption=f"Rate over {counted(step, 'trial')} against the unit's own mean. "
         "Every second trial is shown; the others sort the rows. Click a row for its line.",
@@ -68,7 +73,7 @@ def one_unit(result: Result[Drift]) -> Panel:
     plot.axes.x_axis("Trial number")
     plot.axes.y_axis("Rate (Hz)", rangemode="tozero")
     trend = (
-        f"{'gains' if slope > 0 else 'loses'} {abs(100 * slope):.2g} Hz per 100 trials"
+        f"{'gains' if slope > 0 else 'loses'} {_signed(100 * slope)[1:]} Hz per 100 trials"
         if slope
         else "is level"
     )
@@ -91,9 +96,9 @@ def histogram(result: Result[Drift]) -> Panel:
     plot.axes.y_axis("Units")
     low, median, high = np.quantile(slopes, [0.25, 0.5, 0.75])
     return Panel(
-        f"Median {median:+.2g} Hz per 100 trials",
+        f"Median slope {_signed(median)} Hz per 100 trials",
         plot,
-        caption=f"Half of the units lie between {low:+.2g} and {high:+.2g}.",
+        caption=f"Half of the units lie between {_signed(low)} and {_signed(high)}.",
     )
 
 
@@ -117,7 +122,7 @@ def epochs(result: Result[Drift]) -> Panel:
     means = slopes[1:].mean(axis=1)
     most = int(np.abs(means).argmax())
     return Panel(
-        f"The mean slope is steepest in the epoch “{names[most + 1]}”: {means[most]:+.2g} Hz per 100 trials",
+        f"Drift is steepest in the epoch “{names[most + 1]}”: {_signed(means[most])} Hz per 100 trials",
         plot,
         caption="One point a unit; bars are means. Epochs follow each trial's own event times.",
     )
