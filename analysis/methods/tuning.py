@@ -7,28 +7,18 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.session import Session, find_column
+from spikelens.analysis.data.session import find_column
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.filters import Value, is_numeric
+from spikelens.analysis.features.filters import Value
 from spikelens.analysis.features.stimuli import from_axis, is_log_spaced
 from spikelens.analysis.models.tuning.gaussian import PARAMETERS, gaussian
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
-from spikelens.analysis.requests.responses import unit_name
+from spikelens.analysis.requests.responses import MOST_LEVELS, second_labels, unit_name
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.tuned import FEWEST_CELLS, Population, TunedRequest
 from spikelens.analysis.text import choose_from, counted
-
-_MOST_LEVELS = 50
-
-
-def _second_labels(session: Session, label: str | None) -> list[str]:
-    """Numeric labels that were varied along with the stimulus; those with the most values first."""
-    trials = session.trials
-    sizes = {name: trials[name].nunique() for name in session.labels if is_numeric(trials[name])}
-    usable = [name for name, size in sizes.items() if name != label and 1 < size <= _MOST_LEVELS]
-    return sorted(usable, key=lambda name: -sizes[name])
 
 
 def _unit_names(request: Any, context: Context) -> list[str]:
@@ -46,7 +36,7 @@ class Tuning(TunedRequest):
         None,
         "Response area by",
         'A second numeric label, such as sound level, to map rates against; "none" for no map.',
-        options=lambda request, context: [*_second_labels(context.session, request.label), "none"],
+        options=lambda request, context: [*second_labels(context.session, request.label), "none"],
     )
     synthetic_cells: int = param(
         200, "Synthetic cells", "How many each model draws for each group.", ge=1, le=5000, place="folded"
@@ -57,13 +47,13 @@ class Tuning(TunedRequest):
 
     def _with_defaults(self, context: Context) -> Self:
         request, session = super()._with_defaults(context), context.session
-        usable = _second_labels(session, request.label)
+        usable = second_labels(session, request.label)
         if request.second_label in (None, "none"):
             return request.filled(second_label=next(iter(usable), "none"))
         second = find_column(session.trials, str(request.second_label), "second_label")
         if second not in usable:
             raise InputError(
-                f"second_label: it must be another numeric label with 2 to {_MOST_LEVELS} values, not "
+                f"second_label: it must be another numeric label with 2 to {MOST_LEVELS} values, not "
                 f"'{second}'. {choose_from('', [*usable, 'none'])}"
             )
         return request.replace(second_label=second)
@@ -77,7 +67,7 @@ class Tuning(TunedRequest):
         sorting, shown = (responses.mean_hz(slice(half, None, 2)) for half in (0, 1))
         arrays = {"sorting_hz": sorting.astype(np.float32), "shown_hz": shown.astype(np.float32)}
         levels = np.unique(np.concatenate([each.levels for each in responses.sessions]))
-        if 0 < len(levels := levels[np.isfinite(levels)]) <= _MOST_LEVELS:
+        if 0 < len(levels := levels[np.isfinite(levels)]) <= MOST_LEVELS:
             arrays |= {"levels": levels, "areas_hz": responses.areas(levels).astype(np.float32)}
         synthetic_tables, synthetic_arrays = self._synthetic(population)
         components = population.components

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.session import find_column
+from spikelens.analysis.data.session import Session, find_column
 from spikelens.analysis.data.study import Source
 from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.defaults import default_label
 from spikelens.analysis.features.filters import is_numeric
 from spikelens.analysis.features.responses import Recorded, Responses
 from spikelens.analysis.features.selection import Selection
@@ -20,14 +21,35 @@ from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import Values, param
 from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, varying_keys
-from spikelens.analysis.requests.trials import TrialRequest
+from spikelens.analysis.requests.trials import TrialRequest, saved_view
 from spikelens.analysis.text import as_text, choose_from, counted, listing
 
+MOST_LEVELS = 50  # of a second label
 _MOST_GROUPS = 12
 
 
 def _group_keys(request: Any, context: Context) -> list[str]:
     return [*options.session_keys(request, context), *options.unit_columns(request, context), "none"]
+
+
+def _default_stimulus(session: Session, analysis: str) -> str | None:
+    """The saved label, the likeliest stimulus or any number: the first with enough values for a curve."""
+    trials = session.trials
+    usable = [
+        name
+        for name in session.labels
+        if is_numeric(trials[name]) and trials[name].nunique() >= FEWEST_STIMULI
+    ]
+    preferred = saved_view(session.meta, analysis).get("label"), default_label(session, numeric=True)
+    return next((name for name in (*preferred, *usable) if name in usable), None)
+
+
+def second_labels(session: Session, label: str | None) -> list[str]:
+    """Numeric labels that were varied along with the stimulus; those with the most values first."""
+    trials = session.trials
+    sizes = {name: trials[name].nunique() for name in session.labels if is_numeric(trials[name])}
+    usable = [name for name, size in sizes.items() if name != label and 1 < size <= MOST_LEVELS]
+    return sorted(usable, key=lambda name: -sizes[name])
 
 
 def unit_name(source: Source, unit: object, context: Context) -> str:
@@ -36,7 +58,7 @@ def unit_name(source: Source, unit: object, context: Context) -> str:
 
 
 class ResponseRequest(StudyRequest, TrialRequest):
-    scope = "any"
+    scope: ClassVar[Any] = "any"
     label_use = "numeric"
 
     label: str | None = param(
@@ -79,10 +101,17 @@ class ResponseRequest(StudyRequest, TrialRequest):
 
     def _with_defaults(self, context: Context) -> Self:
         """Settled from one session, so that every session gets the same."""
-        request = TrialRequest.resolve(self, context).replace(split=None)
-        if self.start_ms is None and request.range_ms[0] < 0 < request.range_ms[1]:
+        session = context.session
+        request = self.filled(label=self.label or _default_stimulus(session, self.analysis))
+        request = TrialRequest.resolve(request, context).replace(split=None)
+        own_view = session.meta.get("view", {}).get(self.analysis, {})
+        if (
+            self.start_ms is None
+            and "start_ms" not in own_view
+            and request.range_ms[0] < 0 < request.range_ms[1]
+        ):
             request = request.replace(start_ms=0)  # time before the stimulus would dilute the response
-        trials = context.session.trials
+        trials = session.trials
         label = find_column(trials, str(request.label), "label")
         values = np.unique(trials[label].dropna().to_numpy(np.float64))
         return request.replace(label=label).filled(axis=default_axis(label, values))
@@ -107,13 +136,9 @@ class ResponseRequest(StudyRequest, TrialRequest):
         stimuli, codes = self._stimuli(values)
         sessions, first_trial, first_unit = [], 0, 0
         for source, selection, own, rates_hz in found:
-            log.remark(source, selection.notes)
-            if len(np.unique(own)) > len(stimuli):
-                log.remark(
-                    source, [f"{self.label} is cut into {len(stimuli)} bins with equal numbers of trials."]
-                )
-            units = slice(first_unit, first_unit + len(selection.units))
             own_codes = codes[first_trial : first_trial + len(own)]
+            log.remark(source, [*selection.notes, *self._design_notes(selection, own_codes)])
+            units = slice(first_unit, first_unit + len(selection.units))
             sessions.append(Recorded(rates_hz, own_codes, _levels(selection, second_label), units))
             first_trial, first_unit = first_trial + len(own), units.stop
         return Responses(self._units([each[:2] for each in found], context), stimuli, sessions), log
@@ -128,9 +153,17 @@ class ResponseRequest(StudyRequest, TrialRequest):
         if self.axis == "octave":
             usable, why = usable & (values > 0), f"whose {self.label} has no place on an octave axis"
         selection, window = selection.keep_trials(usable, why), Windows.single(*self.range_ms)
-        selection = selection.keep_units(selection.observed.any(axis=0), "not recorded on the trials left")
+        selection = selection.keep_units(np.any(selection.observed, 0), "not recorded on the trials left")
         rates_hz = np.where(selection.observed, selection.counts(window)[..., 0] / window.length_s, np.nan)
         return selection, values[usable], rates_hz
+
+    def _design_notes(self, selection: Selection, codes: np.ndarray) -> list[str]:
+        stimuli, runs, notes = len(np.unique(codes)), 1 + np.count_nonzero(np.diff(codes)), []
+        if stimuli < len(selection.classes):
+            notes.append(f"{self.label} has too many values for a curve, so it is cut into {stimuli} bins.")
+        if selection.session.ordered and runs <= min(2 * stimuli, len(codes) / 3):
+            notes.append(f"{self.label} comes in long blocks, so a drift in rate can pass for tuning.")
+        return notes
 
     def _stimuli(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         stimuli, codes = stimulus_codes(values, self.axis)

@@ -63,7 +63,9 @@ def _plant(parameters: Mapping[str, Any], name: str, expert: bool, rng: np.rando
         np.interp(0.6 * vigour + 0.4 * rng.random(count), [0, 1], kind[key])
         for key in ("amplitude_hz", "baseline_hz")
     )
-    width = rng.uniform(*kind["width_octaves"], count) * (kind["expert_width"] if expert else 1)
+    width = np.interp(rng.random(count), [0, 1], kind["width_octaves"]) * (
+        kind["expert_width"] if expert else 1
+    )
     # One peak in each of `count` equal bands, so that chance leaves no part of the range bare.
     peak = parameters["octaves"] * (rng.permutation(count) + rng.random(count)) / count
     if expert:

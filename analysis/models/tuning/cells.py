@@ -19,7 +19,8 @@ def sample_like(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
     # Ties are broken at random, or the order of the rows would pass for a correlation.
     ranks = np.lexsort((rng.random(rows.shape), rows), axis=0).argsort(axis=0)
     normal = ndtri(shares)[ranks]
-    root = np.linalg.qr(normal / np.linalg.norm(ndtri(shares)), mode="r")  # rootᵀ·root is their correlation
+    # rootᵀ·root is the correlation matrix of the normal scores.
+    root = np.linalg.qr(normal / (np.linalg.norm(ndtri(shares)) or 1), mode="r")
     drawn = ndtr(rng.standard_normal((count, len(root))) @ root)
     for column, values in enumerate(np.sort(rows, axis=0).T):
         drawn[:, column] = np.interp(drawn[:, column], shares, values)
@@ -30,15 +31,14 @@ def sample_like(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
 class Cells(ABC):
     parameters: np.ndarray  # [cell, parameter]
     stimuli: np.ndarray  # the tested positions on the stimulus axis
-    # A curve that dips below this is raised to it: near 0 Hz, a Poisson cell's information has no bound.
+    # Curves stay above this: near 0 Hz, a Poisson cell's information has no bound.
     floor_hz: float
 
     @abstractmethod
     def _curves(self, x: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def slopes(self, x: np.ndarray) -> np.ndarray:
-        """[cell, x], in Hz per unit of the axis."""
+    def _slopes(self, x: np.ndarray) -> np.ndarray: ...
 
     def __len__(self) -> int:
         return len(self.parameters)
@@ -52,13 +52,21 @@ class Cells(ABC):
         return np.interp(np.linspace(0, count - 1, points), np.arange(count), self.stimuli)
 
     @cached_property
-    def _lift_hz(self) -> np.ndarray:
-        lowest = self._curves(self.grid(8 * len(self.stimuli) - 7)).min(axis=1, keepdims=True)
-        return np.asarray(np.maximum(self.floor_hz - lowest, 0))
+    def _flattening(self) -> tuple[np.ndarray, np.ndarray]:
+        """The gain and offset, both [cell, 1], that keep a curve's mean and raise its trough to the floor."""
+        curves = self._curves(self.grid(8 * len(self.stimuli) - 7))
+        mean, lowest = curves.mean(axis=1, keepdims=True), curves.min(axis=1, keepdims=True)
+        gain = ((mean - self.floor_hz) / np.maximum(mean - lowest, 1e-12)).clip(0, 1)
+        return gain, mean * (1 - gain)
 
     def rates_hz(self, x: np.ndarray) -> np.ndarray:
         """[cell, x]."""
-        return np.asarray(np.maximum(self._curves(x) + self._lift_hz, self.floor_hz))
+        gain, offset = self._flattening
+        return np.asarray(np.maximum(gain * self._curves(x) + offset, self.floor_hz))
+
+    def slopes(self, x: np.ndarray) -> np.ndarray:
+        """[cell, x], in Hz per unit of the axis."""
+        return np.asarray(self._flattening[0] * self._slopes(x))
 
     def sample(self, count: int, rng: np.random.Generator) -> Self:
         return replace(self, parameters=sample_like(self.parameters, count, rng))
@@ -70,8 +78,18 @@ class GaussianCells(Cells):
     def _curves(self, x: np.ndarray) -> np.ndarray:
         return gaussian(self.parameters, x)
 
-    def slopes(self, x: np.ndarray) -> np.ndarray:
+    def _slopes(self, x: np.ndarray) -> np.ndarray:
         return gaussian_slope(self.parameters, x)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Self:
+        """Bumps and dips are drawn apart: a dip's high baseline under a bump would be like neither."""
+        is_dip = self.parameters[:, 0] < 0
+        drawn_dips, drawn = rng.choice(is_dip, count), np.empty((count, self.parameters.shape[1]))
+        for kind in np.unique(drawn_dips):
+            drawn[drawn_dips == kind] = sample_like(
+                self.parameters[is_dip == kind], np.sum(drawn_dips == kind), rng
+            )
+        return replace(self, parameters=drawn)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,5 +108,5 @@ class ComponentCells(Cells):
     def _curves(self, x: np.ndarray) -> np.ndarray:
         return self._spline(x, 0)
 
-    def slopes(self, x: np.ndarray) -> np.ndarray:
+    def _slopes(self, x: np.ndarray) -> np.ndarray:
         return self._spline(x, 1)

@@ -1,0 +1,93 @@
+"""What the figures against a numeric stimulus share."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from spikelens.analysis.requests.result import Result
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.plot import Axes, Plot
+
+_MOST_COLUMNS = 4
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """To a few significant digits, with separators in place of an exponent."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
+
+
+def at_stimulus(result: Result[Any]) -> str:
+    request, stimulus = result.request, result.facts["stimulus"]
+    return (
+        "the trained stimulus" if stimulus == request.trained else f"{request.label} {rounded(stimulus, 5)}"
+    )
+
+
+def log_ticks(low: float, high: float, most: int = 6) -> dict[str, Any]:
+    """Options for a log axis whose ticks are written in full, where Plotly would print bare digits."""
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+    for multiples in ([1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(decades, multiples).ravel()
+        if len(ticks := ticks[(ticks >= low) & (ticks <= high)]) <= most:
+            break
+    return {"type": "log", **({"tickvals": ticks.tolist()} if len(ticks) > 1 else {})}
+
+
+def stimulus_scale(result: Result[Any], most_ticks: int = 6) -> dict[str, Any]:
+    if result.request.axis != "octave":
+        return {"nticks": most_ticks}
+    low, high = result.facts["classes"][0], result.facts["classes"][-1]
+    return {**log_ticks(low, high, most_ticks), "tickformat": "~s" if low >= 1 else "~g"}
+
+
+def stimulus_axis(axes: Axes, result: Result[Any], title: str | None = None, **options: Any) -> None:
+    """Label x as the stimulus, and mark the trained one."""
+    request, stimuli = result.request, result.facts["classes"]
+    most_ticks = 4 if axes.plot.columns > 2 else 7
+    axes.x_axis(
+        request.label if title is None else title,
+        tickangle=0,
+        **stimulus_scale(result, most_ticks),
+        **options,
+    )
+    if request.trained is not None and stimuli[0] <= request.trained <= stimuli[-1]:
+        axes.vline(request.trained)
+        if len(axes.plot.cells) == 1 and axes.plot.traces[0]["type"] != "heatmap":
+            # Plotly places text on a log axis by its logarithm, and shapes by their value.
+            x = np.log10(request.trained) if request.axis == "octave" else request.trained
+            axes.note("trained", float(x), 1, xref=axes.x, font={"size": 11})
+
+
+def trained_caption(result: Result[Any]) -> str:
+    return "" if result.request.trained is None else " The dotted line is the trained stimulus."
+
+
+def group_colours(result: Result[Any]) -> dict[str, str]:
+    groups = result.facts["groups"]
+    return dict(zip(groups, theme.colours(groups), strict=True))
+
+
+def group_plot(result: Result[Any], columns: int = 1, **options: Any) -> Plot:
+    """With a legend above it, where there are groups to tell apart."""
+    legend = {**theme.LAYOUT["legend"], "x": 0, "xanchor": "left", "y": 1.02}
+    return Plot(1, columns, showlegend=len(result.facts["groups"]) > 1, legend=legend, **options)
+
+
+def plot_per_group(groups: list[str], row_height: int, **options: Any) -> tuple[Plot, int]:
+    """Axes for each group, and the height in pixels that they need."""
+    rows, columns = -(-len(groups) // _MOST_COLUMNS), min(len(groups), _MOST_COLUMNS)
+    titles = groups if groups != ["all"] else []
+    return Plot(rows, columns, titles=titles, gaps=(0.03, 0.4 / rows), **options), rows * row_height
+
+
+def line_with_band(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, name: str, colour: str) -> None:
+    axes.band(x, rows["low"], rows["high"], None, colour)
+    axes.line(x, rows[column], name, colour)
+
+
+def error_bars(rows: pd.DataFrame, column: str, colour: str) -> dict[str, Any]:
+    """A trace's `error_x` or `error_y`, from the columns `low` and `high`."""
+    above, below = (rows["high"] - rows[column]).to_numpy(), (rows[column] - rows["low"]).to_numpy()
+    return {"array": above, "arrayminus": below, "color": colour, "thickness": 1.2, "width": 0}

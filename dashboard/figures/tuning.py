@@ -1,0 +1,119 @@
+"""Tuning curves: the population's, and one unit's with its fits and response area."""
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.stimuli import from_axis, to_axis
+from spikelens.analysis.methods.tuning import Tuning
+from spikelens.analysis.models.tuning.gaussian import PARAMETERS, gaussian
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text, counted
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.panel import Panel
+from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.stimulus import plot_per_group, rounded, stimulus_axis, trained_caption
+
+
+def heatmap_rows(result: Result[Tuning], group: str) -> np.ndarray:
+    """A group's rows of the table, by their best stimulus in the half of the trials that is not shown."""
+    rows = np.flatnonzero(result.table["group"] == group)
+    best = np.nan_to_num(result.arrays["sorting_hz"][rows]).argmax(axis=1)
+    return rows[np.argsort(best, kind="stable")]
+
+
+def heatmaps(result: Result[Tuning]) -> Panel:
+    facts, shown = result.facts, result.arrays["shown_hz"]
+    caption = "Sorted on half the trials, showing the other half."
+    if np.isnan(shown).all():
+        shown, caption = (
+            result.arrays["sorting_hz"],
+            "No stimulus is repeated, so noise alone draws a diagonal.",
+        )
+    least, most = np.fmin.reduce(shown, axis=1, keepdims=True), np.fmax.reduce(shown, axis=1, keepdims=True)
+    scaled = (shown - least) / np.where(most > least, most - least, 1)
+    plot, height = plot_per_group(facts["groups"], 250)
+    for index, (axes, group) in enumerate(zip(plot.cells, facts["groups"], strict=False)):
+        rows = heatmap_rows(result, group)
+        axes.heatmap(
+            scaled[rows], facts["classes"], None, "Share of its range", (0, 1), None, not index, meta=index
+        )
+        stimulus_axis(axes, result)
+        axes.y_axis("" if index else "Units", autorange="reversed", ticks="", tickvals=[])
+    title = (
+        f"{facts['tuned']:,} of {counted(facts['units'], 'unit')} {'is' if facts['tuned'] == 1 else 'are'} "
+        f"tuned to {result.request.label} (R² above {result.request.min_r2:g})"
+    )
+    caption += f" Click a row for that unit's curve.{trained_caption(result)}"
+    return Panel(title, plot, caption=caption, height=height)
+
+
+def _chosen_row(result: Result[Tuning]) -> int:
+    table, wanted = result.table, result.request.unit
+    if wanted is None:
+        return int((table["r2"].fillna(-1) + table["tuned"]).argmax())
+    rows = np.flatnonzero(table["name"] == as_text(wanted))
+    if not len(rows):
+        raise InputError(f"unit: '{wanted}' is not among the units shown. Click a row of the heatmap.")
+    return int(rows[0])
+
+
+def unit_curve(result: Result[Tuning]) -> Panel:
+    row, axis, size = _chosen_row(result), result.request.axis, len(result.facts["classes"])
+    fit, curve = result.table.iloc[row], result.tables["curves"].iloc[row * size : (row + 1) * size]
+    plot, stimuli = Plot(), curve["stimulus"].to_numpy()
+    if np.isfinite(fit["peak"]):
+        x = np.linspace(to_axis(stimuli[0], axis), to_axis(stimuli[-1], axis), 200)
+        parameters = fit[list(PARAMETERS)].to_numpy(np.float64)
+        parameters[1] = to_axis(parameters[1], axis)
+        plot.axes.line(from_axis(x, axis), gaussian(parameters[None], x)[0], "Gaussian")
+    if curve["pca_hz"].notna().all():
+        name = counted(result.facts["components"], "component")
+        plot.axes.line(stimuli, curve["pca_hz"], name, theme.PALETTE[1], 1.5, "dash")
+    errors = {
+        "array": curve["standard_error_hz"].to_numpy(),
+        "color": theme.NEUTRAL,
+        "thickness": 1.2,
+        "width": 0,
+    }
+    plot.axes.points(
+        stimuli, curve["rate_hz"], "Mean ± s.e.", theme.NEUTRAL, marker={"size": 6}, error_y=errors
+    )
+    stimulus_axis(plot.axes, result)
+    plot.axes.y_axis("Rate (Hz)", rangemode="tozero")
+    caption = "" if fit["tuned"] else "It is left out of the population models."
+    return Panel(f"Unit {fit['name']} {_finding(fit)}", plot, caption=caption)
+
+
+def _finding(fit: pd.Series) -> str:
+    if np.isnan(fit["r2"]):
+        return "was recorded with too few stimuli for a fit"
+    if fit["amplitude"] == 0:
+        return "has flat tuning" if fit["baseline"] else "is silent in this window"
+    if not fit["tuned"]:
+        return f"has no reliable Gaussian tuning (R² {fit['r2']:.2f})"
+    octaves = " octaves" * (fit["width_unit"] == "octaves")
+    return (
+        f"{'peaks' if fit['amplitude'] > 0 else 'dips'} at {rounded(fit['peak'])}, "
+        f"width {rounded(fit['width'], 2)}{octaves} (R² {fit['r2']:.2f})"
+    )
+
+
+def response_area(result: Result[Tuning]) -> Panel:
+    request, row = result.request, _chosen_row(result)
+    name, stimuli = result.table["name"].iloc[row], result.facts["classes"]
+    if "areas_hz" not in result.arrays or np.isnan(area := result.arrays["areas_hz"][row]).all():
+        raise InputError(f"second_label: these trials give no map against {request.second_label}.")
+    plot, levels = Plot(), result.arrays["levels"].tolist()
+    plot.axes.heatmap(area, stimuli, None, "Rate (Hz)")
+    stimulus_axis(plot.axes, result)
+    plot.axes.y_axis(str(request.second_label), levels)
+    if not np.nanmax(area):
+        return Panel(f"Unit {name} is silent at every {request.second_label}", plot)
+    level, stimulus = np.unravel_index(np.nanargmax(area), area.shape)
+    where = f"{rounded(stimuli[stimulus], 5)}, {request.second_label} {as_text(levels[level])}"
+    return Panel(
+        f"It fires most at {where}",
+        plot,
+        caption=f"Click a row to fit at that {request.second_label} alone.{trained_caption(result)}",
+    )

@@ -1,0 +1,174 @@
+"""The Gaussian and principal-component models of a population, and the cells that they draw."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.stimuli import from_axis, to_axis
+from spikelens.analysis.methods.tuning import Tuning
+from spikelens.analysis.models.tuning.gaussian import PARAMETERS
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.tuned import FEWEST_CELLS
+from spikelens.analysis.text import counted
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.panel import Panel, p_text
+from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.stimulus import (
+    group_colours,
+    group_plot,
+    rounded,
+    stimulus_axis,
+    stimulus_scale,
+    trained_caption,
+)
+
+_MOST_SHAPES, _EXAMPLE_CELLS, _MOST_POINTS = 5, 20, 600
+
+
+def _needs(result: Result[Tuning], table: str) -> pd.DataFrame:
+    if table not in result.tables:
+        repeated = "" if table == "synthetic" else ", with two trials of every stimulus"
+        raise InputError(f"This model needs {FEWEST_CELLS} tuned units in a group{repeated}.")
+    return result.tables[table]
+
+
+def _axis_title(result: Result[Tuning], parameter: str) -> str:
+    units = {"peak": result.request.label, "width": result.facts["width_unit"]}
+    return "R²" if parameter == "r2" else f"{parameter.capitalize()} ({units.get(parameter, 'Hz')})"
+
+
+def distributions(result: Result[Tuning]) -> Panel:
+    table, request = result.table, result.request
+    tuned = table[table["tuned"]]
+    shown = ["r2", *PARAMETERS] if len(tuned) else ["r2"]
+    plot = group_plot(result, len(shown), gaps=(0.06, 0))
+    for axes, parameter in zip(plot.cells, shown, strict=True):
+        rows = table.dropna(subset="r2") if parameter == "r2" else tuned
+        axis = request.axis if parameter == "peak" else "linear"
+        values = to_axis(rows[parameter].to_numpy(), axis)
+        edges = np.histogram_bin_edges(values, 10, (0, 1) if parameter == "r2" else None)
+        for group, colour in group_colours(result).items():
+            if len(own := values[rows["group"] == group]):
+                shares = np.histogram(own, edges)[0] / len(own)
+                steps = np.repeat(from_axis(edges, axis), 2), np.r_[0, np.repeat(shares, 2), 0]
+                axes.line(*steps, group, colour, 1.6, fill="tozeroy", fillcolor=theme.faded(colour, 0.08))
+        if parameter == "peak":
+            stimulus_axis(axes, result, _axis_title(result, parameter))
+        else:
+            axes.x_axis(_axis_title(result, parameter), nticks=4, tickangle=0)
+        axes.y_axis("Share of units" * (parameter == "r2"), tickformat=".0%", rangemode="tozero", nticks=5)
+    plot.axes.vline(request.min_r2, dash="dash")
+    if tuned.empty:
+        return Panel("No unit passes the R² rule", plot)
+    medians = tuned.groupby("group", sort=False)["width"].median().sort_values()
+    unit = result.facts["width_unit"]
+    title = f"The median width is {rounded(medians.iloc[0], 2)} {unit}"
+    if len(medians) > 1:
+        title += f" in {medians.index[0]}, and {rounded(medians.iloc[-1], 2)} in {medians.index[-1]}"
+    return Panel(
+        title, plot, caption=f"R² is of all units, the parameters of the tuned ones.{trained_caption(result)}"
+    )
+
+
+def correlations(result: Result[Tuning]) -> Panel:
+    synthetic, table = _needs(result, "synthetic"), result.tables["correlations"]
+    synthetic = synthetic[synthetic["model"] == "gaussian"]
+    synthetic, tuned = (
+        synthetic.iloc[:: 1 + len(synthetic) // _MOST_POINTS],
+        result.table[result.table["tuned"]],
+    )
+    plot = Plot(
+        2, 3, gaps=(0.09, 0.2), legend={**theme.LAYOUT["legend"], "x": 0, "xanchor": "left", "y": 1.02}
+    )
+    pairs = table.groupby(["first", "second"], sort=False)
+    for axes, ((first, second), _) in zip(plot.cells, pairs, strict=True):
+        faint = {"size": 3, "opacity": 0.45}
+        axes.points(
+            synthetic[first], synthetic[second], "synthetic", theme.NEUTRAL, marker=faint, hoverinfo="skip"
+        )
+        for group, colour in group_colours(result).items():
+            own = tuned[tuned["group"] == group]
+            names, name = own["name"].tolist(), "recorded" if group == "all" else group
+            axes.points(own[first], own[second], name, colour, names, {"size": 5}, customdata=names)
+        for label, parameter in ((axes.x_axis, first), (axes.y_axis, second)):
+            scale: dict[str, Any] = stimulus_scale(result, 4) if parameter == "peak" else {"nticks": 5}
+            label(_axis_title(result, parameter), **scale)
+    caption = (
+        "Spearman's ρ within each group; p is corrected for all pairs and groups. Click a unit for its curve."
+    )
+    tested = table.dropna().sort_values("p")
+    if tested.empty or (p := len(tested) * tested["p"].iloc[0]) > 0.05:
+        return Panel("No two parameters are reliably correlated", plot, caption=caption)
+    best = tested.iloc[0]
+    where = "" if best["group"] == "all" else f" in {best['group']}"
+    pair, rho = f"{best['first'].capitalize()} and {best['second']}", f"{best['rho']:.2f}".replace("-", "−")
+    title = f"{pair} are correlated{where} (ρ = {rho}, {p_text(p)})"
+    return Panel(title, plot, caption=caption)
+
+
+def component_shapes(result: Result[Tuning]) -> Panel:
+    shapes, count = _needs(result, "components"), result.facts["components"]
+    if not count:
+        return Panel("No component predicts held-out trials better than the mean curve does")
+    plot, shares = Plot(), result.tables["component_errors"]["variance_share"].to_numpy()
+    for number, colour in zip(range(1, min(count, _MOST_SHAPES) + 1), theme.PALETTE, strict=False):
+        own = shapes[shapes["component"] == number]
+        name = f"{number}: {shares[number] - shares[number - 1]:.0%}"
+        plot.axes.line(own["stimulus"], own["loading"], name, colour)
+    plot.axes.hline(0)
+    stimulus_axis(plot.axes, result)
+    plot.axes.y_axis("Loading")
+    title = f"{shares[count]:.0%} of the variance between units lies in {counted(count, 'component')}"
+    return Panel(title, plot, caption=f"The first {_MOST_SHAPES} are drawn." * (count > _MOST_SHAPES))
+
+
+def component_errors(result: Result[Tuning]) -> Panel:
+    table, plot = _needs(result, "component_errors"), Plot(1, 2, gaps=(0.13, 0))
+    best = int(table["held_out_error"].argmin())
+    plot.axes.line(table["components"], table["training_error"], "Trials used", theme.NEUTRAL, 1.5, "dash")
+    # The noise of the held-out trials dwarfs the dip, which the second panel magnifies.
+    for axes, rows in zip(plot.cells, (table, table[max(best - 2, 0) :]), strict=True):
+        axes.line(
+            rows["components"], rows["held_out_error"], "Held out", mode="lines+markers", marker={"size": 5}
+        )
+        axes.vline(result.facts["components"], "kept")
+        axes.x_axis("Components", dtick=1 + len(rows) // 7)
+    plot.axes.y_axis("Mean squared error (Hz²)", rangemode="tozero")
+    title = f"Held-out error is least with {counted(best, 'component')}"
+    return Panel(
+        title, plot, caption="The right panel magnifies the minimum. Click a point to keep that many."
+    )
+
+
+def synthetic_cells(result: Result[Tuning]) -> Panel:
+    synthetic, table, stimuli = _needs(result, "synthetic"), result.table, np.array(result.facts["classes"])
+    recorded_hz = result.tables["curves"]["rate_hz"].to_numpy().reshape(len(table), -1)
+    kinds = {"Recorded": (recorded_hz[table["tuned"]], table["group"][table["tuned"]].to_numpy())}
+    for model, own in synthetic.groupby("model", sort=False):
+        name = "Gaussian model" if model == "gaussian" else "PCA model"
+        kinds[name] = result.arrays["synthetic_hz"][own.index], own["group"].to_numpy()
+    plot = Plot(1, len(kinds), titles=list(kinds), share_y=True, gaps=(0.03, 0), showlegend=False)
+    groups, colours, means = synthetic["group"].unique(), group_colours(result), []
+    for axes, (rates_hz, names) in zip(plot.cells, kinds.values(), strict=True):
+        means.append(pd.DataFrame(rates_hz).groupby(names).mean())
+        for group in means[-1].index.intersection(groups):
+            own = rates_hz[names == group]
+            examples = own[:: -(-len(own) * len(groups) // _EXAMPLE_CELLS)]
+            # NaN between the curves lets one trace draw them all.
+            x, y = (
+                np.tile(np.r_[stimuli, np.nan], len(examples)),
+                np.c_[examples, examples[:, 0] * np.nan].ravel(),
+            )
+            axes.line(x, y, None, theme.faded(colours[group], 0.45), 1, hoverinfo="skip")
+            axes.line(stimuli, means[-1].loc[group], group, colours[group], 3)
+        stimulus_axis(axes, result)
+        axes.y_axis("Rate (Hz)", rangemode="tozero")
+    misses = [
+        f"{rounded(float(np.sqrt(np.nanmean((mean - means[0]) ** 2))), 2)} Hz ({name})"
+        for name, mean in zip(list(kinds)[1:], means[1:], strict=True)
+    ]
+    caption = "Thin lines are single cells, and thick ones the mean of a group, in the colours above."
+    title = f"Synthetic populations miss the recorded mean curve by {' and '.join(misses)}"
+    return Panel(title, plot, caption=caption + trained_caption(result))

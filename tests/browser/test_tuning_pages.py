@@ -1,0 +1,15 @@
+def test_clicks_on_the_tuning_page(demo):
+    demo.open("tuning?data=demo-learning")
+    demo.click("curves", axes=2)
+    unit = demo.fields["unit"]
+    assert unit.startswith("expert")
+    assert demo.titles()[1].startswith(f"Unit {unit} ")
+    demo.click("area", down=0.1)
+    assert demo.fields["where"] == {"level_db": [70]}
+
+
+def test_a_click_on_a_chernoff_map_moves_the_comparison(demo):
+    demo.open("information?data=demo-learning")
+    demo.click("chernoff", across=0.26)
+    assert demo.fields["stimulus"] == 5000
+    assert demo.titles()[0].startswith("At frequency_hz 5,000")
