@@ -74,13 +74,18 @@
 
   function mark(reply) {
     root.dataset.bare = reply.bare;
+    root.dataset.current = reply.page;
+    root.dataset.presenting = reply.presenting;
     for (const card of document.querySelectorAll("[data-card]")) {
       card.toggleAttribute("data-stale", reply.stale.includes(card.dataset.card));
     }
     for (const link of document.querySelectorAll("[data-page]")) {
       link.href = link.dataset.page + reply.carried;
       link.ariaCurrent = link.dataset.page === reply.page ? "page" : null;
-      if (link.ariaCurrent) document.title = `${link.textContent} · Spikelens`;
+      if (link.ariaCurrent && !document.title.startsWith(link.textContent)) {
+        document.title = `${link.textContent} · Spikelens`;
+        link.scrollIntoView({ block: "nearest" });
+      }
     }
   }
 
@@ -142,15 +147,8 @@
 
   const graphOf = (card) => document.querySelector(`[data-card="${CSS.escape(card)}"] .js-plotly-plot`);
 
-  function switchTheme() {
-    const scheme = root.dataset.mantineColorScheme === "dark" ? "light" : "dark";
-    localStorage.setItem("mantine-color-scheme-value", scheme);
-    // Mantine follows this key through storage events, which a tab does not get for its own writes.
-    const change = { key: "mantine-color-scheme-value", newValue: scheme, storageArea: localStorage };
-    dispatchEvent(new StorageEvent("storage", change));
-  }
-
-  const buttons = { theme: switchTheme, resume: reload };
+  // A button does what is registered here under its action, or else tells the server.
+  const buttons = { resume: reload };
 
   document.addEventListener("click", (event) => {
     const button = event.target.closest("[data-action]");
@@ -167,5 +165,5 @@
 
   const onNavigate = (address) => void (address && go(address));
   window.dash_clientside = { ...window.dash_clientside, spikelens: { onReply, onInput, onFigure, onNavigate } };
-  window.spikelens = { act, go, buttons, graphOf, here };
+  window.spikelens = { act, go, buttons, here, setProps };
 })();

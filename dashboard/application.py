@@ -8,9 +8,11 @@ from spikelens.analysis import settings
 from spikelens.analysis.runtime.jobs import Jobs
 from spikelens.dashboard.components.page import CustomPage
 from spikelens.dashboard.components.shell import shell
+from spikelens.dashboard.exports.dialog import register_exports
 from spikelens.dashboard.pages import all_pages
 from spikelens.dashboard.views.catalog import Catalog
 from spikelens.dashboard.views.respond import respond
+from spikelens.dashboard.views.saving import register_saving
 
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
@@ -48,6 +50,9 @@ def create_app(catalog: Catalog, prefix: str = "/") -> Dash:
         ],
     }.items():
         app.clientside_callback(ClientsideFunction("spikelens", function), *inputs)
+    app.server.extensions["catalog"] = catalog
+    register_exports(app, catalog)
+    register_saving(app, catalog)
     for page in all_pages().values():
         if isinstance(page, CustomPage):
             page.register(app)

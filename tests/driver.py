@@ -125,6 +125,6 @@ class Tab:
 
     @property
     def fields(self):
-        from spikelens.dashboard.views.address import Address
+        from spikelens.dashboard.address import Address
 
         return Address.parse(self.page.url).fields

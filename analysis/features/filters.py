@@ -62,6 +62,18 @@ def matching_rows(table: pd.DataFrame, conditions: Filter, what: str) -> np.ndar
     return keep
 
 
+def in_words(conditions: Filter) -> str:
+    """As in "difficulty easy or hard and reaction_ms at least 200"."""
+    parts = []
+    for name, wanted in conditions.items():
+        if isinstance(wanted, Mapping):
+            ends = {"min": "at least", "max": "at most"}
+            parts += [f"{name} {ends[end]} {bound:g}" for end, bound in wanted.items()]
+        else:
+            parts.append(f"{name} {' or '.join(map(as_text, wanted))}")
+    return " and ".join(parts)
+
+
 def chosen_units(units: pd.DataFrame, wanted: Sequence[Value] | Filter | None) -> np.ndarray:
     """Rows of the units table: all of them, those with the listed ids in that order, or a filter's."""
     if wanted is None:

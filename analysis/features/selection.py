@@ -125,6 +125,8 @@ class Selection:
         """float32 [trial, unit, window]. Meaningful only where `observed`."""
         self._check_size(len(windows))
         edges, first, last = windows.as_edges()
+        if self.session.activity is not None and np.array_equal(windows.starts[1:], windows.stops[:-1]):
+            return self.session.activity.bins(self.rows, self.anchors, self.units, edges)
         cumulative = self.cumulative(edges)
         counts = np.empty((*self.observed.shape, len(windows)), np.float32)
         return np.subtract(cumulative[..., _as_slice(last)], cumulative[..., _as_slice(first)], out=counts)

@@ -3,6 +3,7 @@
 import os
 from abc import abstractmethod
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
@@ -74,8 +75,9 @@ class Request(BaseModel):
         return other(**{**shared, **changes})
 
     @classmethod
-    def display_fields(cls) -> set[str]:
-        return {name for name, info in cls.model_fields.items() if picker_of(info).display}
+    @cache
+    def display_fields(cls) -> frozenset[str]:
+        return frozenset(name for name, info in cls.model_fields.items() if picker_of(info).display)
 
     def parameters(self, defaults: bool = False) -> dict[str, Any]:
         """The fields other than `data` as JSON values; those at their default only if asked for."""

@@ -1,6 +1,7 @@
 """What the runtime hands to a Request: its data, and the means to run other Requests."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from spikelens.analysis.data.session import Session
@@ -31,6 +32,9 @@ class Context(Protocol):
 
     def run_each(self, requests: Sequence[Child]) -> Iterator["Result[Child] | InputError"]:
         """The Results in order as they arrive, with progress. A Request that fails yields its error."""
+
+    def memo(self, request: "Request") -> AbstractContextManager[dict[str, float]]:
+        """Numbers kept in the cache beside a Request, by name. What is added is saved on leaving."""
 
     def publish(self, partial: Callable[[], "Result"]) -> None:
         """Offer what is known so far. `partial` is called at once, but only if someone is watching."""

@@ -1,9 +1,10 @@
 """Declaring a parameter once, for the picker, the URL, the command line and the reference."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import numpy as np
 from pydantic import BeforeValidator, Field
@@ -54,6 +55,27 @@ def param(
 
 def picker_of(info: FieldInfo) -> Picker:
     return next((item for item in info.metadata if isinstance(item, Picker)), Picker(place="hidden"))
+
+
+def member_types(annotation: Any) -> Iterator[Any]:
+    if get_origin(annotation) is Annotated:
+        yield from member_types(get_args(annotation)[0])
+    elif get_origin(annotation) in (Union, UnionType):
+        for member in get_args(annotation):
+            yield from member_types(member)
+    elif annotation is not NoneType:
+        yield annotation
+
+
+def literal_choices(annotation: Any) -> list[Any]:
+    """The values that a type spells out, for itself or for its items."""
+    choices: list[Any] = []
+    for member in member_types(annotation):
+        if get_origin(member) is Literal:
+            choices += get_args(member)
+        elif get_origin(member) is tuple:
+            choices += literal_choices(get_args(member)[0])
+    return choices
 
 
 def _as_list(value: Any) -> Any:

@@ -8,14 +8,14 @@ from pydantic import model_validator
 from spikelens.analysis.data.session import Session, find_column
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.defaults import default_label, default_range_ms
-from spikelens.analysis.features.filters import is_numeric
+from spikelens.analysis.features.filters import in_words, is_numeric
 from spikelens.analysis.features.labels import is_continuous
 from spikelens.analysis.features.selection import Selection, select
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import Conditions, Values, param
-from spikelens.analysis.text import choose_from
+from spikelens.analysis.text import choose_from, counted, listing
 
 _DAY_MS = 86_400_000
 
@@ -171,9 +171,12 @@ class TrialRequest(Request):
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         start_ms, stop_ms = self.range_ms
-        amount = (
-            f" ({facts['units']} units, {facts['trials']} trials)"
-            if {"units", "trials"} <= facts.keys()
-            else ""
-        )
-        return f"Activity was analysed from {start_ms:g} to {stop_ms:g} ms after {self.align}{amount}."
+        sizes = [counted(facts[f"{noun}s"], noun) for noun in ("unit", "trial") if facts.get(f"{noun}s")]
+        amount = f" ({', '.join(sizes)})" if sizes else ""
+        text = f"Activity was analysed from {start_ms:g} to {stop_ms:g} ms after {self.align}{amount}."
+        if self.label is not None and len(classes := facts.get("classes", ())) > 1:
+            text += f" Trials were grouped by {self.label} ({listing(classes)})."
+        for noun, conditions in (("trials", self.where), ("units", self.units)):
+            if conditions and isinstance(conditions, Mapping):
+                text += f" Only {noun} with {in_words(conditions)} were used."
+        return text

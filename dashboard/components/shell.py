@@ -9,7 +9,9 @@ from dash import dcc, html
 
 from spikelens.dashboard.components.card import button, icon
 from spikelens.dashboard.components.page import CustomPage, Page
+from spikelens.dashboard.components.saving import present_link, save_dialog
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.library.tours import shipped_tours
 
 _THEME: Any = {
     "fontFamily": theme.FONT["family"],
@@ -33,8 +35,24 @@ def _rail(pages: Iterable[Page | CustomPage]) -> html.Nav:
     )
 
 
+def _welcome() -> html.Div:
+    """Shown until it is dismissed, once for each browser."""
+    links = [present_link(tour.name, identity, tour) for identity, tour in shipped_tours().items()]
+    close = button("", "dismiss", "x", "Dismiss", className="quiet")
+    return html.Div([html.B("New here? Take a short tour."), html.Nav(links), close], id="welcome")
+
+
+def _presenter() -> html.Footer:
+    buttons = [
+        button("", "previous", "chevron-left", "Previous step (←)"),
+        button("", "next", "chevron-right", "Next step (→)"),
+        button("", "controls", "adjustments-horizontal", "Show or hide the pickers"),
+        button("", "leave", "x", "Leave the tour (Esc)"),
+    ]
+    return html.Footer([html.Div(id="caption"), html.Nav(buttons)], id="presenter")
+
+
 def shell(pages: Iterable[Page | CustomPage]) -> dmc.MantineProvider:
-    tools = [button("Reset", "reset", "restore", "Back to the defaults for this data")]
     progress = [html.Span(id="progress-text"), button("Cancel", "cancel"), button("Resume", "resume")]
     return dmc.MantineProvider(
         [
@@ -42,12 +60,17 @@ def shell(pages: Iterable[Page | CustomPage]) -> dmc.MantineProvider:
                 [
                     _rail(pages),
                     html.Header(id="bar"),
-                    html.Main([html.Div(progress, id="progress", role="status"), html.Div(id="cards")]),
-                    html.Aside([html.Div(id="heading"), html.Div(tools, id="tools"), html.Div(id="side")]),
+                    _presenter(),
+                    html.Main(
+                        [html.Div(progress, id="progress", role="status"), _welcome(), html.Div(id="cards")]
+                    ),
+                    html.Aside([html.Div(id="heading"), html.Div(id="tools"), html.Div(id="side")]),
                 ],
                 id="shell",
             ),
-            *(dcc.Store(id=name) for name in ("message", "reply", "navigate")),
+            *(dcc.Store(id=name) for name in ("message", "reply", "navigate", "exporting", "saving")),
+            dmc.Modal(id="export-dialog", title="Export", size="xl"),
+            save_dialog(),
         ],
         theme=_THEME,
         defaultColorScheme="auto",

@@ -1,15 +1,14 @@
 """The widget for a Request's field, which follows from the field's type and its `Picker`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
 import dash_mantine_components as dmc
 from dash import html
 from pydantic.fields import FieldInfo
 
-from spikelens.analysis.requests.fields import from_text, picker_of, to_text
+from spikelens.analysis.requests.fields import from_text, literal_choices, member_types, picker_of, to_text
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.components.conditions import from_tags, to_tags
 
@@ -25,34 +24,13 @@ class Control:
     state: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
-def _members(annotation: Any) -> Iterator[Any]:
-    if get_origin(annotation) is Annotated:
-        yield from _members(get_args(annotation)[0])
-    elif get_origin(annotation) in (Union, UnionType):
-        for member in get_args(annotation):
-            yield from _members(member)
-    elif annotation is not NoneType:
-        yield annotation
-
-
-def literal_choices(annotation: Any) -> list[Any]:
-    """The values that a type spells out, for itself or for its items."""
-    choices: list[Any] = []
-    for member in _members(annotation):
-        if get_origin(member) is Literal:
-            choices += get_args(member)
-        elif get_origin(member) is tuple:
-            choices += literal_choices(get_args(member)[0])
-    return choices
-
-
 def kind_of(info: FieldInfo) -> Kind:
-    types = {get_origin(member) or member for member in _members(info.annotation)}
+    types = {get_origin(member) or member for member in member_types(info.annotation)}
     has_options = picker_of(info).options is not None
     if dict in types:
         return (
             "conditions"
-            if any(get_args(m)[1:] not in ((), (Any,)) for m in _members(info.annotation))
+            if any(get_args(m)[1:] not in ((), (Any,)) for m in member_types(info.annotation))
             else "text"
         )
     if tuple in types:

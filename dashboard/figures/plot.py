@@ -16,7 +16,7 @@ from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
 
 Items = Sequence[Any] | np.ndarray
-MOST_ROWS, MOST_COLUMNS = 1200, 600  # of a heatmap; a screen shows no more
+MOST_ROWS, MOST_COLUMNS = 400, 600  # of a heatmap; a screen shows no more
 
 
 def plain(value: object) -> str:
@@ -45,6 +45,7 @@ class Plot:
         self.layout: dict[str, Any] = {**theme.LAYOUT, "shapes": [], "annotations": [], **layout}
         self.columns = columns
         self.cells: list[Axes] = []
+        self.names: dict[str, list[str]] = {}  # of every position, by axis
         for row, (top, bottom) in enumerate(_domains(heights or [1] * rows, gaps[1])):
             for column, across in enumerate(_domains(widths or [1] * columns, gaps[0])):
                 axes = Axes(self, len(self.cells), across, (1 - bottom, 1 - top))
@@ -55,6 +56,7 @@ class Plot:
                 self.cells.append(axes)
         for axes, title in zip(self.cells, titles, strict=False):
             axes.note(title, 0, 1, yanchor="bottom", font={"weight": 600})
+        self.headings: list[dict[str, Any]] = list(self.layout["annotations"])
 
     def __getitem__(self, cell: tuple[int, int]) -> "Axes":
         return self.cells[cell[0] * self.columns + cell[1]]
@@ -62,6 +64,14 @@ class Plot:
     @property
     def axes(self) -> "Axes":
         return self.cells[0]
+
+    def make_headroom(self) -> None:
+        """Lift the headings and the legend by a line, for labels just above the axes."""
+        for heading in self.headings:
+            heading["yshift"] = 12
+        if self.layout["legend"] is theme.LAYOUT["legend"]:
+            self.layout["legend"] = {**theme.LAYOUT["legend"], "yref": "container", "y": 1, "yanchor": "top"}
+        self.layout["margin"] = {**self.layout["margin"], "t": max(40, self.layout["margin"].get("t", 0))}
 
     def figure(self) -> dict[str, Any]:
         return {"data": self.traces, "layout": self.layout}
@@ -94,6 +104,7 @@ class Axes:
         if title and axis.get("showticklabels", True):
             axis["title"] = {"text": plain(title), "standoff": 8, "font": {"size": 12}}
         if names is not None:
+            self.plot.names[getattr(self, which)] = [as_text(name) for name in names]
             room = max(3, int(16 * (axis["domain"][1] - axis["domain"][0])))
             shown = list(range(0, len(names), max(1, -(-len(names) // room))))
             axis.update(tickvals=shown, ticktext=[plain(names[index]) for index in shown], showgrid=False)
@@ -103,9 +114,21 @@ class Axes:
         """Label x as time after the aligning event, and mark the events in range at their median times."""
         request = result.request
         self.x_axis(f"{title} after {request.align} (ms)", **options)
-        for event, time_ms in result.facts.get("events_ms", {request.align: 0}).items():
-            if request.start_ms < time_ms < request.stop_ms:
-                self.vline(time_ms, "" if event == request.align else event.removesuffix("_time"))
+        events = result.facts.get("events_ms", {request.align: 0})
+        span = (request.stop_ms - request.start_ms) / np.ptp(self.axis["x"]["domain"])
+        free_from = -np.inf
+        for event, time_ms in sorted(events.items(), key=lambda item: item[1]):
+            if not request.start_ms < time_ms < request.stop_ms:
+                continue
+            self.vline(time_ms)
+            name = event.removesuffix("_time").replace("_", " ")
+            half_width = span * len(name) / 200  # roughly, on a card of ordinary width
+            if event != request.align and time_ms - half_width > free_from:
+                self.note(
+                    name, time_ms, 1, xref=self.x, xanchor="center", yanchor="bottom", font={"size": 10}
+                )
+                self.plot.make_headroom()
+                free_from = time_ms + half_width
 
     def trace(self, kind: str, name: object = None, **properties: Any) -> dict[str, Any]:
         """Any Plotly trace. One with a name is in the legend, once however often the name is used."""

@@ -4,7 +4,6 @@ import numpy as np
 
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.filters import Value
-from spikelens.analysis.features.normalisation import NEUTRAL, SCALE_NAMES
 from spikelens.analysis.methods.psth import Psth
 from spikelens.analysis.methods.raster import Raster
 from spikelens.analysis.requests.result import Result
@@ -12,6 +11,7 @@ from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot, plain
+from spikelens.dashboard.figures.rates import rate_colours
 
 _MOST_HEATMAPS = 6
 _MOST_DOTS = 4000  # beyond this a raster is drawn as an image
@@ -19,14 +19,6 @@ _MOST_DOTS = 4000  # beyond this a raster is drawn as an image
 
 def _middles(request: Psth) -> np.ndarray:
     return (request.bins.start_ms + request.bins.stop_ms) / 2
-
-
-def _limits(values: np.ndarray, centre: float | None) -> tuple[float, float]:
-    """Robust to a few extreme cells, and symmetric about a centre."""
-    finite = values[np.isfinite(values)]
-    sample = np.abs(finite[:: max(1, len(finite) // 20_000) | 1] - (centre or 0))
-    reach = (float(np.quantile(sample, 0.99)) if len(sample) else 0) or 1.0
-    return (0, reach) if centre is None else (centre - reach, centre + reach)
 
 
 def heatmaps(result: Result[Psth]) -> Panel:
@@ -38,17 +30,17 @@ def heatmaps(result: Result[Psth]) -> Panel:
     if has_difference:
         titles.append(f"{titles[1]} − {titles[0]}")
     plot = Plot(1, count, titles=titles, share_y=True, share_x=True, gaps=(0.035, 0))
-    centre = NEUTRAL.get(request.normalisation)
-    limits, scale = _limits(values, centre), SCALE_NAMES[request.normalisation]
-    halves = [{"len": 0.48, "y": y, "yanchor": side} for y, side in ((1, "top"), (0, "bottom"))]
+    colours, middles = rate_colours(values, request.normalisation), _middles(request)
+    if request.normalisation == "zscore":
+        colours["title"] = "z-score"
+    upper, lower = ({"len": 0.48, "y": y, "yanchor": side} for y, side in ((1, "top"), (0, "bottom")))
     for column, code in enumerate(shown):
-        bar = column == 0 and (halves[0] if has_difference else True)
-        plot[0, column].heatmap(values[code], _middles(request), None, scale, limits, centre, bar)
+        bar = column == 0 and (upper if has_difference else True)
+        plot[0, column].heatmap(values[code], middles, colourbar=bar, **colours)
     if has_difference:
         difference = values[1] - values[0]
-        plot[0, 2].heatmap(
-            difference, _middles(request), None, "Difference", _limits(difference, 0), 0, halves[1]
-        )
+        symmetric = rate_colours(difference, "zscore") | {"title": "Difference"}
+        plot[0, 2].heatmap(difference, middles, colourbar=lower, **symmetric)
     for column, axes in enumerate(plot.cells):
         axes.time_axis(result, tickangle=0, nticks=4 if count > 3 else 6)
         axes.y_axis("Unit", result.facts["unit_order"], autorange="reversed", ticks="")
@@ -93,7 +85,7 @@ def unit_rates(result: Result[Psth]) -> Panel:
             middles[names == name], rates[names == name], name, colour, 2 if len(classes) < 7 else 1
         )
     plot.axes.time_axis(result, range=result.request.range_ms)
-    plot.axes.y_axis("Rate (Hz)", rangemode="tozero")
+    plot.axes.y_axis(f"Rate of {unit} (Hz)", rangemode="tozero")
     if not rates.any():
         return Panel(f"Unit {unit} is silent in this window", plot)
     best = rates.argmax()

@@ -4,23 +4,34 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from spikelens.dashboard.address import Address
 from spikelens.dashboard.components.page import Click
 from spikelens.dashboard.components.widgets import read_widget
-from spikelens.dashboard.views.address import Address
-from spikelens.dashboard.views.cards import Turn
 from spikelens.dashboard.views.catalog import Catalog
 from spikelens.dashboard.views.links import follow, on_other_data, with_data, with_field
+from spikelens.dashboard.views.outcomes import Turn
 from spikelens.dashboard.views.pickers import presets_of
+from spikelens.dashboard.views.presenting import stepped
 from spikelens.dashboard.views.view import View, open_view, opening_source
+from spikelens.dashboard.views.what_if import sweep_address
 
 
 def act(address: Address, action: Mapping[str, Any], catalog: Catalog, turn: Turn) -> Address:
+    if action["kind"] in ("previous", "next"):
+        return stepped(address, 1 if action["kind"] == "next" else -1)
+    if action["kind"] == "leave":
+        return replace(address, tour=None)
     view = open_view(address, catalog)
     match action["kind"]:
         case "set":
             return _set(view, action["name"], action["value"], catalog)
         case "click" | "range":
             return _on_figure(view, action, turn)
+        case "pin":
+            named = with_data(view)
+            return replace(named, pin=named.fields if address.pin is None else None)
+        case "sweep":
+            return sweep_address(view) or address
         case "reset":
             return replace(address, fields={"data": view.data_name})
     return address

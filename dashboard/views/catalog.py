@@ -1,12 +1,15 @@
 """The data that a server offers, by name. An address can reach nothing else."""
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from spikelens.analysis import settings
+from spikelens.analysis.data.readers import open_all
 from spikelens.analysis.data.references import Reference, open_data
 from spikelens.analysis.data.simulate import demo_studies
 from spikelens.analysis.data.study import Source, Study, as_study
@@ -17,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 class Catalog:
-    """What the server was started with (else the demos), then what was uploaded to it."""
+    """What the server was started with (else the demos), then what was uploaded or fetched."""
 
     def __init__(self, references: Sequence[Reference] = ()) -> None:
         self._references = list(references or demo_studies())
@@ -39,7 +42,8 @@ class Catalog:
     def find(self, name: str) -> tuple[Study, Source | None]:
         """The study of that name, or the session of that name and its study."""
         for again in (False, True):
-            for study in self.studies(again):
+            # The shipped tours need the demos, listed or not.
+            for study in (*self.studies(again), *demo_studies()):
                 for source in study.sources:
                     if source.name == name:
                         return study, source
@@ -49,14 +53,10 @@ class Catalog:
         raise InputError(f"data: this server lists nothing called '{name}'. {choose_from(name, names)}")
 
     def _list(self) -> list[Study]:
-        uploads = sorted((settings.home_folder() / "uploads").glob("[!.]*"))
+        home = settings.home_folder()
+        added = sorted([*home.glob("uploads/[!.]*"), *home.glob("fetched/[!.]*")])
         studies: dict[str, Study] = {}
-        for reference in [*self._references, *uploads]:
-            try:
-                study = as_study(open_data(reference))
-            except InputError as error:
-                log.warning("%s", error)
-                continue
+        for study in (study for reference in [*self._references, *added] for study in _opened(reference)):
             name, copies = study.name, 1
             while name in studies:
                 copies += 1
@@ -64,6 +64,18 @@ class Catalog:
             if study.sources:
                 studies[name] = study if name == study.name else _renamed(study, name)
         return list(studies.values())
+
+
+def _opened(reference: Reference) -> list[Study]:
+    """A folder of studies is listed whole, and study by study."""
+    try:
+        is_path = isinstance(reference, str | os.PathLike) and Path(reference).exists()
+        return [
+            as_study(data) for data in (open_all(Path(str(reference))) if is_path else [open_data(reference)])
+        ]
+    except InputError as error:
+        log.warning("%s", error)
+        return []
 
 
 def _renamed(study: Study, name: str) -> Study:

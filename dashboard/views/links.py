@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from spikelens.analysis.requests.fields import picker_of
+from spikelens.dashboard.address import Address
+from spikelens.dashboard.components.widgets import kind_of
 from spikelens.dashboard.figures.panel import Link
-from spikelens.dashboard.views.address import Address
 from spikelens.dashboard.views.view import View
 
 
@@ -27,7 +28,7 @@ def with_data(view: View) -> Address:
 def with_field(view: View, name: str, value: Any) -> Address:
     info = type(view.request).model_fields[name]
     address = with_data(view).changed({**dict.fromkeys(picker_of(info).resets), name: value})
-    if name in ("where", "units") and value is None and name not in view.address.fields:
+    if kind_of(info) == "conditions" and value is None and name not in view.address.fields:
         return address.changed({name: {}})  # the filter came from the data's own view, and is cleared
     if name == "label" and value is None and getattr(view.request, "label_use", None) == "optional":
         return replace(address, fields={**address.fields, "label": None})  # none, not the default

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from inspect import get_annotations
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -14,14 +15,13 @@ from dash import html
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features import defaults
-from spikelens.analysis.requests.fields import picker_of
+from spikelens.analysis.requests.fields import literal_choices, picker_of
 from spikelens.dashboard.components.conditions import suggested_tags
 from spikelens.dashboard.components.widgets import (
     Control,
     control,
     field_control,
     kind_of,
-    literal_choices,
     number,
     select,
 )
@@ -33,7 +33,9 @@ from spikelens.dashboard.views.view import View
 
 def show_pickers(screen: Screen, view: View, catalog: Catalog) -> None:
     fields = type(view.request).model_fields
-    places = {name: picker_of(info).place for name, info in fields.items()}
+    # The page's own fields first, then those that it inherits, nearest first.
+    declared = (name for kind in type(view.request).__mro__ for name in get_annotations(kind))
+    places = {name: picker_of(fields[name]).place for name in declared if name in fields}
 
     def controls(*names: str) -> list[Control]:
         return [_field(view, name) for name in names if name in fields]
@@ -44,8 +46,8 @@ def show_pickers(screen: Screen, view: View, catalog: Catalog) -> None:
     rows = [html.Div([each.layout for each in row], className="row") for row in (upper, lower) if row]
     screen.set_controls("bar", rows, upper + lower)
 
-    side = [*_presets(view), *controls(*(name for name in fields if places[name] == "side"))]
-    folded = controls(*(name for name in fields if places[name] == "folded" and name != "seed"), "seed")
+    side = [*_presets(view), *controls(*(name for name in places if places[name] == "side"))]
+    folded = controls(*(name for name in places if places[name] == "folded" and name != "seed"), "seed")
     more = html.Details([html.Summary("More settings"), *(each.layout for each in folded)])
     screen.set_controls("side", [*(each.layout for each in side), more], side + folded)
 
@@ -68,11 +70,11 @@ def _field(view: View, name: str) -> Control:
         hidden |= use == "none" or (use == "numeric" and name == "split")
     options = literal_choices(info.annotation)
     with suppress(InputError):  # the card says what is wrong
-        options = [] if hidden else [*options, *_options(view, name)]
+        options = [] if hidden else [*options, *options_of(view, name)]
     return field_control(name, info, _value(view, name), options, hidden)
 
 
-def _options(view: View, name: str) -> Sequence[Any]:
+def options_of(view: View, name: str) -> Sequence[Any]:
     info = type(view.request).model_fields[name]
     picker = picker_of(info)
     if kind_of(info) == "conditions":
@@ -87,7 +89,7 @@ def _options(view: View, name: str) -> Sequence[Any]:
         if getattr(view.request, "stop_ms", None) is not None:
             longest = getattr(view.request, "span_ms", longest)
         return [stop for stop in picker.slider if stop <= longest and not (grain and stop % grain)]
-    return []
+    return picker.slider or []
 
 
 @cached(LRUCache(64), key=lambda session, table: (session.fingerprint, table), lock=threading.Lock())
@@ -96,7 +98,7 @@ def _suggestions(session: Session, table: str) -> list[str]:
 
 
 def _data(view: View, catalog: Catalog) -> list[Control]:
-    studies = [(study.name, study.name) for study in catalog.studies()]
+    studies = [(study.name, study.name) for study in (*catalog.studies(), view.study)]
     study, scope = view.study, view.page.request.scope
     whole = [(study.name, f"All {len(study.sources)} sessions")] if len(study.sources) > 1 else []
     sessions = [(source.name, source.short_name) for source in study.sources]

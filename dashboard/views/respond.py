@@ -7,15 +7,18 @@ from typing import Any
 from dash import html
 
 from spikelens.analysis.runtime.jobs import Jobs, sentence_for
+from spikelens.dashboard.address import Address
 from spikelens.dashboard.components.page import CustomPage
 from spikelens.dashboard.pages import all_pages
 from spikelens.dashboard.views.actions import act
-from spikelens.dashboard.views.address import Address
-from spikelens.dashboard.views.cards import Turn, show_cards
+from spikelens.dashboard.views.cards import show_cards
 from spikelens.dashboard.views.catalog import Catalog
+from spikelens.dashboard.views.outcomes import Turn
 from spikelens.dashboard.views.pickers import show_pickers
+from spikelens.dashboard.views.presenting import show_caption
 from spikelens.dashboard.views.screen import Screen
-from spikelens.dashboard.views.view import View, open_view
+from spikelens.dashboard.views.view import View, open_view, pinned_view
+from spikelens.dashboard.views.what_if import likely_requests, show_tools
 
 
 def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[str, Any]:
@@ -38,13 +41,15 @@ def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[st
         sentence = sentence_for(error)
         notice = [html.Header(html.H2(sentence)), html.Footer(html.A("Start again", href="overview"))]
         _show_instead(screen, sentence, lambda: html.Section(notice, className="card message"))
+    presenting = show_caption(screen, address)
     jobs.keep_only(turn.tab, turn.number, turn.needed)
     waiting = turn.unfinished[0] if turn.unfinished else None
     return {
         "turn": turn.number,
         "address": str(address),
         "page": address.page,
-        "carried": str(address.on_page("")),
+        "carried": str(replace(address.on_page(""), tour=None)),
+        "presenting": presenting,
         "updates": screen.updates,
         "shown": screen.shown,
         "controls": screen.controls,
@@ -60,11 +65,14 @@ def _show_instead(screen: Screen, identity: str, layout: Any) -> None:
 
 
 def _show_view(screen: Screen, view: View, catalog: Catalog, turn: Turn) -> dict[str, Any]:
-    stale = show_cards(screen, view, turn)
+    stale = show_cards(screen, view, pinned_view(view, catalog), turn)
     show_pickers(screen, view, catalog)
     about = (view.page.request.__doc__ or "").strip().split("\n")[0]
     screen.set("heading", "heading", children=[html.H1(view.page.title), html.P(about)])
-    carried = view.address.on_page("")
+    show_tools(screen, view)
+    if not turn.unfinished and view.error is None:
+        turn.jobs.prefetch(lambda: likely_requests(view, catalog))
+    carried = replace(view.address.on_page(""), tour=None)
     if view.page.request.scope == "study" and view.source is None and "data" in carried.fields:
         # Nobody chose "all sessions" here, so the next page should not pool them.
         carried = replace(carried, fields={**carried.fields, "data": view.study.sources[0].name})

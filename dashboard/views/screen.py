@@ -19,8 +19,8 @@ def _jsonable(value: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else list(value)
 
 
-def digest(value: object) -> str:
-    return xxhash.xxh3_64_hexdigest(orjson.dumps(value, default=_jsonable, option=orjson.OPT_NON_STR_KEYS))
+def as_json(value: object) -> bytes:
+    return orjson.dumps(value, default=_jsonable, option=orjson.OPT_NON_STR_KEYS)
 
 
 def packed(value: Any) -> Any:
@@ -48,7 +48,7 @@ class Screen:
 
     def differs(self, slot: str, content: object) -> bool:
         """Whether the slot shows something else, noting that it will show this."""
-        self.shown[slot] = digest(content)
+        self.shown[slot] = xxhash.xxh3_64_hexdigest(as_json(content))
         return self._before.get(slot) != self.shown[slot]
 
     def leave(self, prefix: str) -> None:

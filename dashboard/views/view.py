@@ -14,9 +14,9 @@ from spikelens.analysis.requests.trials import saved_view
 from spikelens.analysis.runtime.jobs import sentence_for
 from spikelens.analysis.runtime.run import Runner
 from spikelens.analysis.text import choose_from
+from spikelens.dashboard.address import SHARED_FIELDS, Address
 from spikelens.dashboard.components.page import Page
 from spikelens.dashboard.pages import all_pages
-from spikelens.dashboard.views.address import SHARED_FIELDS, Address
 from spikelens.dashboard.views.catalog import Catalog
 
 _MOST_SESSIONS_TRIED = 3  # of each study, in the search for data that suits a page
@@ -65,6 +65,11 @@ def open_view(address: Address, catalog: Catalog) -> View:
             first = first or view
     assert first is not None
     return first
+
+
+def pinned_view(view: View, catalog: Catalog) -> View | None:
+    pin = view.address.pin
+    return None if pin is None else open_view(Address(view.address.page, pin), catalog)
 
 
 def opening_source(study: Study, page: Page) -> Source | None:

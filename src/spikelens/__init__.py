@@ -11,22 +11,34 @@ if not (Path(__file__).parent / "analysis").is_dir():
     __path__.append(str(Path(__file__).parents[2]))
 
 if TYPE_CHECKING:
+    from spikelens.analysis.data.lfp import Lfp as Lfp
+    from spikelens.analysis.data.memory import from_counts as from_counts
+    from spikelens.analysis.data.memory import from_neo as from_neo
+    from spikelens.analysis.data.memory import from_pynapple as from_pynapple
+    from spikelens.analysis.data.memory import from_spikes as from_spikes
+    from spikelens.analysis.data.references import open_data as open_data
     from spikelens.analysis.data.session import Session as Session
     from spikelens.analysis.data.study import Study as Study
     from spikelens.analysis.errors import InputError as InputError
     from spikelens.analysis.requests.base import Request as Request
-    from spikelens.analysis.requests.result import Result as Result
-    from spikelens.analysis.runtime.run import run as run
+    from spikelens.api import Result as Result
+    from spikelens.api import run as run
     from spikelens.dashboard.server import serve as serve
 
 # Public names load on first use, so that `spikelens --help` imports no numerical library.
 _HOMES = {
     "InputError": "analysis.errors",
+    "Lfp": "analysis.data.lfp",
     "Request": "analysis.requests.base",
-    "Result": "analysis.requests.result",
+    "Result": "api",
     "Session": "analysis.data.session",
     "Study": "analysis.data.study",
-    "run": "analysis.runtime.run",
+    "from_counts": "analysis.data.memory",
+    "from_neo": "analysis.data.memory",
+    "from_pynapple": "analysis.data.memory",
+    "from_spikes": "analysis.data.memory",
+    "open_data": "analysis.data.references",
+    "run": "api",
     "serve": "dashboard.server",
 }
 __all__ = list(_HOMES)

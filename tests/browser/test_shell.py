@@ -72,7 +72,7 @@ def test_bad_addresses_give_a_sentence_and_can_be_mended(real, recordings):
     for address, cause in {
         "nonsense": "There is no page 'nonsense'",
         f"psth?data={recordings / 'auditory-tones'}": "this server lists nothing called",
-        "psth?data=demo-v1": "this server lists nothing called",
+        "psth?data=../recordings/it-objects": "this server lists nothing called",
         f"{PREMOTOR}&bin_ms=-1": "bin_ms cannot be -1",
         f"{PREMOTOR}&where=[[": "where cannot be",
         f"{PREMOTOR}&start_ms=90000": "No trial was recorded",

@@ -27,13 +27,20 @@ def run(
     ],
     fields: Annotated[list[str] | None, Argument(help="Fields to set, such as label=choice.")] = None,
     table: Annotated[str | None, Option(help="Print this table in place of the main one.")] = None,
+    figure: Annotated[Path | None, Option(help="Also write the figure: .html, .svg, .png or .pdf.")] = None,
+    card: Annotated[
+        str | None, Option(help="The card to write as the figure; the page's first by default.")
+    ] = None,
+    methods: Annotated[
+        bool, Option("--methods", help="Print a methods paragraph in place of the notes.")
+    ] = False,
     cache: Annotated[bool, Option(help="Use and fill the cache.")] = True,
 ) -> None:
     """Run one Request: its table as CSV on standard output, its notes on standard error."""
     from spikelens.analysis.methods import analysis_names
     from spikelens.analysis.requests.fields import from_text
-    from spikelens.analysis.runtime.run import run as run_request
     from spikelens.analysis.runtime.spreadsheet import table_csv
+    from spikelens.api import run as run_request
     from spikelens.cli.progress import progress_bar
 
     given = {"analysis": request} if request in analysis_names() else read_json(request)
@@ -47,6 +54,8 @@ def run(
         result = run_request(given, cache)
     if table is not None and table not in result.tables:
         raise InputError(f"--table: there is no table '{table}'. {choose_from(table, result.tables)}")
+    if figure is not None:
+        result.write_figure(figure, card)
     sys.stdout.buffer.write(table_csv(result, table).encode())
-    for note in result.notes:
+    for note in [result.methods()] if methods else result.notes:
         print(note, file=sys.stderr)

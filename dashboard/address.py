@@ -43,10 +43,13 @@ class Address:
         return quote(self.page, safe="") + (f"?{query}" if query else "")
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A field changed to None goes back to its default."""
-        fields = {**self.fields, **changes}
-        return replace(self, fields={k: v for k, v in fields.items() if v is not None or k not in changes})
+        """A field changed to None goes back to its default. The field changed last comes last."""
+        kept = {name: value for name, value in self.fields.items() if name not in changes}
+        return replace(
+            self, fields=kept | {name: value for name, value in changes.items() if value is not None}
+        )
 
     def on_page(self, page: str) -> Self:
         """Another page, or this one's defaults, with the shared pickers kept."""
-        return type(self)(page, {name: value for name, value in self.fields.items() if name in SHARED_FIELDS})
+        shared = {name: value for name, value in self.fields.items() if name in SHARED_FIELDS}
+        return type(self)(page, shared, self.pin if page == self.page else None, self.tour)

@@ -1,0 +1,67 @@
+// What the browser does on its own: the theme, dialogs, image downloads and the keys of a tour.
+(() => {
+  const { act, buttons, here, setProps } = window.spikelens;
+  const root = document.documentElement;
+  const WELCOMED = "spikelens-welcomed";
+  root.dataset.welcomed = Boolean(localStorage.getItem(WELCOMED));
+
+  function dismissWelcome() {
+    localStorage.setItem(WELCOMED, "true");
+    root.dataset.welcomed = "true";
+  }
+
+  function leaveTour() {
+    if (document.fullscreenElement) document.exitFullscreen();
+    act({ kind: "leave" });
+  }
+
+  Object.assign(buttons, {
+    dismiss: dismissWelcome,
+    leave: leaveTour,
+    controls: () => root.toggleAttribute("data-controls"),
+    theme() {
+      const key = "mantine-color-scheme-value";
+      const scheme = root.dataset.mantineColorScheme === "dark" ? "light" : "dark";
+      localStorage.setItem(key, scheme);
+      // Mantine follows this key through storage events, which a tab does not get for its own writes.
+      dispatchEvent(new StorageEvent("storage", { key, newValue: scheme, storageArea: localStorage }));
+    },
+    save() {
+      const title = document.querySelector(".card h2")?.textContent ?? "";
+      setProps("saving", { data: { address: here(), title, time: Date.now() } });
+    },
+    export(button) {
+      const { card } = button.closest("[data-card]").dataset;
+      setProps("export-dialog", { opened: true, children: "Waiting for the result…" });
+      setProps("exporting", { data: { address: here(), base: location.href, card, time: Date.now() } });
+    },
+    async image(button) {
+      const figure = await (await fetch(button.dataset.source)).json();
+      const { width, height } = figure.layout;
+      const scale = button.value === "png" ? 3 : 1;
+      Plotly.downloadImage(figure, { format: button.value, filename: button.dataset.name, width, height, scale });
+    },
+    async copy(button) {
+      const text = button.closest("section").querySelector("pre");
+      getSelection().selectAllChildren(text);
+      // Browsers offer the clipboard on localhost and over TLS only; elsewhere the text is left selected.
+      await navigator.clipboard?.writeText(text.textContent);
+    },
+  });
+
+  document.addEventListener("click", (event) => {
+    if (!event.target.closest("[data-present]")) return;
+    dismissWelcome();
+    root.requestFullscreen?.().catch(() => {}); // refused in some frames; the tour still fills the window
+  });
+
+  document.addEventListener("keydown", (event) => {
+    const busyWithKeys = event.target.closest("input, textarea, [role=slider], [role=dialog], .ag-root");
+    if (root.dataset.presenting !== "true" || busyWithKeys || event.altKey || event.metaKey) return;
+    const kind = { ArrowRight: "next", PageDown: "next", ArrowLeft: "previous", PageUp: "previous" }[event.key];
+    if (kind) act({ kind });
+    else if (event.key === "Escape") leaveTour();
+    else return;
+    event.preventDefault();
+  });
+})();

@@ -1,0 +1,28 @@
+"""The dialog that saves a view, and links into tours."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import html
+
+from spikelens.dashboard.components.card import icon
+from spikelens.dashboard.library.tours import Tour
+
+
+def present_link(text: str, identity: str, tour: Tour) -> html.A:
+    marker: dict[str, Any] = {"data-present": "true"}
+    start = str(tour.steps[0].address((identity, 1)))
+    return html.A([icon("player-play"), text], href=start, className="action", **marker)
+
+
+def save_dialog() -> dmc.Modal:
+    fields = [
+        dmc.TextInput(id="save-name", label="Name"),
+        dmc.Textarea(id="save-caption", label="Caption", description="Shown under the figures in a tour."),
+        dmc.Autocomplete(
+            id="save-tour", label="Add to a tour", description="Pick one, type a new name, or leave it empty."
+        ),
+        dmc.Button("Save view", id="save-confirm"),
+        html.Div(id="save-outcome", role="status"),
+    ]
+    return dmc.Modal(dmc.Stack(fields, gap="sm"), id="save-dialog", title="Save this view")

@@ -1,0 +1,1 @@
+"""Taking results elsewhere: figures, tables, code, methods text and tours."""

@@ -1,0 +1,102 @@
+"""A card's export dialog, and the downloads that it links to."""
+
+import io
+import json
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode, urljoin
+
+import flask
+from dash import Dash, Input, Output, html
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.runtime.jobs import sentence_for
+from spikelens.analysis.runtime.spreadsheet import table_csv
+from spikelens.analysis.text import choose_from
+from spikelens.dashboard.address import Address
+from spikelens.dashboard.components.card import button, icon
+from spikelens.dashboard.exports.figures import standalone
+from spikelens.dashboard.exports.provenance import methods_paragraph, python_snippet, request_fields
+from spikelens.dashboard.exports.tour_file import tour_html
+from spikelens.dashboard.figures.panel import Panel
+from spikelens.dashboard.library.tours import find_tour
+from spikelens.dashboard.views.catalog import Catalog
+from spikelens.dashboard.views.links import with_data
+from spikelens.dashboard.views.outcomes import Outcomes
+from spikelens.dashboard.views.screen import as_json
+from spikelens.dashboard.views.slots import Slot, slots_of
+from spikelens.dashboard.views.view import open_view, pinned_view
+
+
+def _exported(query: Mapping[str, str], catalog: Catalog) -> tuple[Address, Slot, Result[Any]]:
+    view = open_view(replace(Address.parse(query.get("address", "")), tour=None), catalog)
+    slots = {slot.name: slot for slot in slots_of(view, pinned_view(view, catalog), Outcomes())}
+    slot = slots.get(query.get("card", ""))
+    if slot is None:
+        raise InputError(f"card: this page has no such card. {choose_from(query.get('card'), slots)}")
+    if slot.result is None:
+        raise InputError(slot.outcomes[0].error)
+    return with_data(view), slot, slot.result
+
+
+def _download(text: str, kind: str, query: Mapping[str, str]) -> html.A:
+    return html.A(
+        [icon("download"), text], href=f"export/{kind}?{urlencode(query)}", download="", className="action"
+    )
+
+
+def _copyable(title: str, text: str) -> html.Section:
+    return html.Section([html.H3([title, button("Copy", "copy")]), html.Pre(text)], className=title.lower())
+
+
+def _dialog(exporting: Mapping[str, str], catalog: Catalog) -> list[Any]:
+    address, slot, result = _exported(exporting, catalog)
+    query = {"address": str(address), "card": slot.name}
+    source = {"data-source": f"export/figure?{urlencode(query)}", "data-name": f"{address.page}-{slot.name}"}
+    downloads = [
+        *(button(kind.upper(), "image", "download", value=kind, **source) for kind in ("svg", "png")),
+        *(_download(f"{name}.csv", "table", query | {"table": name}) for name in result.tables),
+        _download("request.json", "request", query),
+    ]
+    return [
+        html.Nav(downloads),
+        _copyable("Link", urljoin(exporting["base"], str(address))),
+        _copyable("Methods", methods_paragraph(result)),
+        _copyable("Python", python_snippet(result)),
+    ]
+
+
+def _file(kind: str, query: Mapping[str, str], catalog: Catalog) -> tuple[str, bytes]:
+    if kind == "tour":
+        return "tour.html", tour_html(find_tour(query.get("tour", "")), catalog).encode()
+    address, slot, result = _exported(query, catalog)
+    if kind == "request":
+        return f"{address.page}-request.json", json.dumps(request_fields(result), indent=2).encode()
+    if kind == "figure":
+        panel, width = slot.draw()
+        if not isinstance(panel, Panel):
+            raise InputError(panel or "This card has no figure.")
+        return "figure.json", as_json(standalone(panel, slot.simulated, width, slot.card.height))
+    if (name := query.get("table", "")) not in result.tables:
+        raise InputError(f"table: there is no table '{name}'. {choose_from(name, result.tables)}")
+    # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.
+    return f"{address.page}-{name}.csv", table_csv(result, name).encode("utf-8-sig")
+
+
+def register_exports(app: Dash, catalog: Catalog) -> None:
+    @app.callback(Output("export-dialog", "children"), Input("exporting", "data"), prevent_initial_call=True)
+    def fill_dialog(exporting: dict[str, str]) -> Any:
+        try:
+            return html.Div(_dialog(exporting, catalog), id="export")
+        except Exception as error:
+            return html.P(sentence_for(error), className="problem")
+
+    @app.server.get(f"{app.config.routes_pathname_prefix}export/<any(figure, table, request, tour):kind>")
+    def download(kind: str) -> flask.Response:
+        try:
+            name, content = _file(kind, flask.request.args, catalog)
+        except InputError as error:
+            return flask.Response(str(error), 400, mimetype="text/plain")
+        return flask.send_file(io.BytesIO(content), as_attachment=True, download_name=name)

@@ -1,0 +1,112 @@
+"""Figures that stand alone, outside the dashboard."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import choose_from
+from spikelens.dashboard.components.card import GRAPH_CONFIG
+from spikelens.dashboard.components.grid import readable
+from spikelens.dashboard.components.page import Page
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.panel import Panel
+from spikelens.dashboard.figures.plot import plain
+from spikelens.dashboard.pages import all_pages
+from spikelens.dashboard.views.outcomes import Outcome, Outcomes
+from spikelens.dashboard.views.screen import packed
+from spikelens.dashboard.views.slots import draw_card
+
+_MOST_TABLE_ROWS = 60
+
+
+def standalone(panel: Panel, simulated: bool, width: int, height: int) -> dict[str, Any]:
+    """The panel on white, with its title. `width` is the card's, of 12, and `height` its figure's."""
+    height = round(1.25 * (panel.height or height))
+    if panel.plot is not None:
+        figure: dict[str, Any] = packed(panel.plot.figure())
+    else:
+        figure = {"data": [] if panel.table is None else [_table(panel)], "layout": dict(theme.LAYOUT)}
+        figure["layout"].update(xaxis={"visible": False}, yaxis={"visible": False})
+        height = 0 if panel.table is None else 110 + 26 * min(len(panel.table), _MOST_TABLE_ROWS)
+    pixels = 420 + 45 * width
+    lines = textwrap.wrap(panel.title + " (simulated data)" * simulated, pixels // 9)
+    top = 16 + 20 * len(lines)
+    margin = {**theme.LAYOUT["margin"], **figure["layout"]["margin"]}
+    title = {"text": "<br>".join(map(plain, lines)), "font": {"size": 15, "weight": 600}}
+    if figure["layout"]["legend"].get("yref") == "container":  # stay under the title
+        figure["layout"]["legend"] = {**figure["layout"]["legend"], "y": height / (height + top)}
+    figure["layout"].update(
+        title={
+            **title,
+            "x": 0,
+            "y": 1,
+            "yanchor": "top",
+            "pad": {"l": 14, "t": 26 if len(lines) > 1 else 14},
+        },
+        margin={**margin, "t": margin["t"] + top},
+        paper_bgcolor="white",
+        width=pixels,
+        height=height + top,
+        template={},
+    )
+    return figure
+
+
+def _table(panel: Panel) -> dict[str, Any]:
+    assert panel.table is not None
+    table = panel.table.head(_MOST_TABLE_ROWS)
+    cells = [[readable(value) for value in column.tolist()] for _, column in table.items()]
+    texts = [["" if cell is None else plain(cell) for cell in column] for column in cells]
+    if (more := len(panel.table) - len(table)) > 0:
+        texts[0].append(f"and {more:,} more")
+    look = {"align": "left", "height": 26, "line": {"color": "#E1E5EC"}, "fill": {"color": "white"}}
+    header = {"values": [plain(name) for name in table.columns], "font": {"weight": 600}}
+    return {"type": "table", "header": {**header, **look}, "cells": {"values": texts, **look}}
+
+
+def figure_of(result: Result[Any], card_name: str | None = None) -> dict[str, Any]:
+    """One card of the result's page; by default the first."""
+    page = all_pages().get(result.request.analysis)
+    if not isinstance(page, Page):
+        raise InputError(f"{result.request.analysis} has no page of its own, and so no figure.")
+    cards = {card.name: card for card in page.cards if card.when is None or card.when(result.request)}
+    card = cards.get(card_name or next(iter(cards)))
+    if card is None:
+        raise InputError(f"card: there is no card '{card_name}'. {choose_from(card_name, cards)}")
+    panel = draw_card(card, Outcomes().card_outcome(card, Outcome(result)))
+    if isinstance(panel, str):
+        raise InputError(panel)
+    return standalone(panel, result.simulated, card.width, card.height)
+
+
+def write_figure(figure: dict[str, Any], path: Path) -> None:
+    import plotly.io
+
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in ("html", "svg", "png", "pdf"):
+        raise InputError(f"{path.name}: a figure's name ends in .html, .svg, .png or .pdf. Rename it.")
+    if kind == "html":
+        content = plotly.io.to_html(figure, GRAPH_CONFIG, validate=False).encode()
+    else:
+        content = _rendered(figure, kind)
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def _rendered(figure: dict[str, Any], kind: str) -> bytes:
+    try:
+        import kaleido
+        from kaleido.errors import ChromeNotFoundError
+    except ImportError:
+        raise InputError(
+            f"A .{kind} figure needs kaleido: pip install kaleido. An .html one does not."
+        ) from None
+    options = {"format": kind, "scale": 2 if kind == "png" else 1}
+    try:
+        return bytes(kaleido.calc_fig_sync(figure, opts=options, kopts={"mathjax": False}))
+    except ChromeNotFoundError:
+        raise InputError(f"A .{kind} figure needs Chrome or Chromium. Install one, or write .html.") from None

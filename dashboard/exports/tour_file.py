@@ -1,0 +1,52 @@
+"""A tour as one HTML file that opens offline."""
+
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment
+from plotly.offline import get_plotlyjs
+
+from spikelens.analysis.errors import InputError
+from spikelens.dashboard.components.card import GRAPH_CONFIG, describe
+from spikelens.dashboard.exports.provenance import methods_paragraph
+from spikelens.dashboard.figures.panel import Panel
+from spikelens.dashboard.library.tours import Step, Tour
+from spikelens.dashboard.views.catalog import Catalog
+from spikelens.dashboard.views.outcomes import Outcomes
+from spikelens.dashboard.views.screen import as_json, packed
+from spikelens.dashboard.views.slots import slots_of
+from spikelens.dashboard.views.view import open_view, pinned_view
+
+
+def tour_html(tour: Tour, catalog: Catalog) -> str:
+    environment = Environment(autoescape=True)
+    environment.policies["json.dumps_function"] = lambda value, **_: as_json(value).decode()
+    template = environment.from_string(files(__package__).joinpath("tour.html").read_text("utf-8"))
+    steps = [{"caption": step.caption, **_drawn(step, catalog)} for step in tour.steps]
+    return template.render(tour=tour, steps=steps, config=GRAPH_CONFIG, plotly=get_plotlyjs())
+
+
+def _drawn(step: Step, catalog: Catalog) -> dict[str, Any]:
+    try:
+        view = open_view(step.address(), catalog)
+        slots = slots_of(view, pinned_view(view, catalog), Outcomes())
+    except InputError as error:
+        return {"cards": [{"title": str(error), "wide": True}]}
+    cards = []
+    for slot in slots:
+        panel, width = slot.draw() if not step.cards or slot.card.name in step.cards else (None, 0)
+        if panel is None:
+            continue
+        panel = Panel(panel) if isinstance(panel, str) else panel
+        cards.append(
+            {
+                "title": panel.title,
+                "wide": width > 6 or len(step.cards) == 1,
+                "simulated": slot.simulated,
+                "figure": panel.plot and packed(panel.plot.figure()),
+                "table": panel.table is not None and panel.table.to_html(index=False, border=0, na_rep=""),
+                "facts": slot.result and describe(slot.result),
+                "caption": panel.caption,
+            }
+        )
+    return {"cards": cards, "methods": slots[0].result and methods_paragraph(slots[0].result)}

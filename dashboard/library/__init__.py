@@ -1,0 +1,1 @@
+"""What users keep: saved views and tours."""

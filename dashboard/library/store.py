@@ -1,0 +1,112 @@
+"""Versioned JSON documents in the user's own folder, apart from the cache."""
+
+import os
+import re
+import secrets
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from spikelens.analysis import settings
+from spikelens.analysis.errors import InputError
+
+_editing = threading.RLock()
+
+
+class Document(BaseModel):
+    # Keys that this release does not know are kept when it rewrites a file.
+    model_config = ConfigDict(frozen=True, extra="allow")
+
+    format: Literal[1] = 1
+    name: str = Field(min_length=1)
+
+
+Kind = TypeVar("Kind", bound=Document)
+
+
+def read_document(path: Path, kind: type[Kind]) -> Kind:
+    try:
+        return kind.model_validate_json(path.read_text("utf-8-sig"))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        if problem["loc"] == ("format",):
+            raise InputError(f"{path.name} was saved by a later Spikelens. Upgrade to open it.") from None
+        place = ".".join(map(str, problem["loc"]))
+        raise InputError(
+            f"{path.name} cannot be read: {place} {problem['msg']}. Mend or remove it."
+        ) from None
+    except (OSError, UnicodeDecodeError) as error:
+        raise InputError(f"{path.name} cannot be read: {getattr(error, 'strerror', error)}.") from None
+
+
+@dataclass(frozen=True)
+class Store(Generic[Kind]):
+    """One file a document. A document's identity is its file's name, which never changes."""
+
+    folder_name: str
+    kind: type[Kind]
+
+    @property
+    def folder(self) -> Path:
+        return settings.home_folder() / self.folder_name
+
+    def all(self) -> tuple[dict[str, Kind], list[str]]:
+        """The documents by identity, and a sentence for each file that cannot be read."""
+        documents, problems = {}, []
+        for path in sorted(self.folder.glob("*.json")):
+            try:
+                documents[path.stem] = read_document(path, self.kind)
+            except InputError as error:
+                problems.append(str(error))
+        return documents, problems
+
+    def get(self, identity: str) -> Kind:
+        return read_document(self._path(identity), self.kind)
+
+    def add(self, document: Kind) -> str:
+        """Never replaces another, even one of the same name."""
+        slug = re.sub(r"[^a-z0-9]+", "-", document.name.lower())[:40].strip("-")
+        identity = f"{slug}-{secrets.token_hex(4)}".lstrip("-")
+        self._write(self.folder / f"{identity}.json", document)
+        return identity
+
+    def edit(self, identity: str, change: Callable[[Kind], Kind]) -> None:
+        with _editing:
+            self._write(self._path(identity), change(self.get(identity)))
+
+    def remove(self, identity: str) -> None:
+        """Into a `removed` folder, from which it can be moved back."""
+        with _editing:
+            path = self._path(identity)
+            (self.folder / "removed").mkdir(exist_ok=True)
+            path.replace(self.folder / "removed" / path.name)
+
+    def _path(self, identity: str) -> Path:
+        for path in self.folder.glob("*.json"):
+            if path.stem == identity:
+                return path
+        raise InputError(
+            f"There is no '{identity}' among the saved {self.folder_name}. It may have been removed."
+        )
+
+    def _write(self, path: Path, document: Kind) -> None:
+        """Whole or not at all, whenever the power goes."""
+        draft = path.with_suffix(f".{secrets.token_hex(4)}.draft")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with draft.open("w", encoding="utf-8") as file:
+                file.write(document.model_dump_json(indent=2) + "\n")
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(path)
+        except OSError as error:
+            with suppress(OSError):
+                draft.unlink()
+            raise InputError(
+                f"Nothing was saved: {error.strerror}. Check SPIKELENS_HOME and its disk."
+            ) from None

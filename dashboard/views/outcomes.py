@@ -1,0 +1,71 @@
+"""Getting the Results that a view draws from."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from spikelens.analysis.requests.base import Request
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.runtime.jobs import Job, Jobs, sentence_for
+from spikelens.analysis.runtime.run import as_asked, run
+from spikelens.dashboard.components.page import Card
+from spikelens.dashboard.views.view import View
+
+# How long a message waits for a finished job, and then for a partial Result. A finished figure that comes
+# a moment later is better than painting twice.
+_FINISHED_S, _PARTIAL_S, _POLL_S = 0.08, 0.4, 0.3
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a card has to draw from at this moment."""
+
+    result: Result[Any] | None = None
+    error: str | None = None
+    version: object = None
+
+
+class Outcomes:
+    """Gives finished Results, however long they take."""
+
+    def outcome(self, request: Request, replaces_others: bool = False) -> Outcome:
+        return Outcome(run(request))
+
+    def page_outcome(self, view: View, replaces_others: bool = False) -> Outcome:
+        return Outcome(error=view.error) if view.error else self.outcome(view.request, replaces_others)
+
+    def card_outcome(self, card: Card, page: Outcome) -> Outcome:
+        if card.request is None or page.result is None:
+            return page
+        try:
+            return self.outcome(card.request(page.result))
+        except Exception as error:
+            return Outcome(error=sentence_for(error))
+
+
+@dataclass
+class Turn(Outcomes):
+    """One message from a tab, and the jobs that it needs."""
+
+    jobs: Jobs
+    tab: str
+    number: int
+    polling: bool = False
+    needed: list[Job] = field(default_factory=list)
+    unfinished: list[Job] = field(default_factory=list)
+    began: float = field(default_factory=time.monotonic)
+
+    def outcome(self, request: Request, replaces_others: bool = False) -> Outcome:
+        job = self.jobs.start(self.tab, self.number, request)
+        if replaces_others and not job.done and job.version == 0 and not self.polling:
+            self.jobs.keep_only(self.tab, self.number, [job])  # free the cores before waiting
+        self.needed.append(job)
+        job.wait(self.began + (_POLL_S if self.polling else _FINISHED_S) - time.monotonic())
+        job.wait(self.began + _PARTIAL_S - time.monotonic(), or_partial=True)
+        # Read in this order, a change in between costs one more poll and never a stale figure.
+        done, version, result = job.done, job.version, job.result
+        if not done:
+            self.unfinished.append(job)
+        shown = {name: getattr(request, name) for name in request.display_fields()}
+        basis = (job.key, job.started, version, sorted(shown.items()))
+        return Outcome(result and as_asked(result, request), job.error, basis)

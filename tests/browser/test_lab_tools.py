@@ -1,0 +1,128 @@
+"""What-ifs, saved views, tours and exports."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from driver import Tab
+
+from spikelens.dashboard.library.tours import shipped_tours
+
+CURVE = "timecourse?data=premotor-decision"
+
+
+def press(tab, name):
+    tab.page.get_by_role("button", name=name, exact=True).first.click()
+    return tab.settle()
+
+
+def download(tab, name, folder):
+    with tab.page.expect_download() as started:
+        tab.page.get_by_text(name, exact=True).last.click()
+    started.value.save_as(path := folder / started.value.suggested_filename)
+    return path
+
+
+def test_pin_compare_sweep_and_reset(real):
+    press(real.open(CURVE), "Pin").choose("classifier", "prototype")
+    assert "pinned: classifier lda" in real.page.locator(".legendtext").all_text_contents()
+    real.page.reload()
+    assert "Now: classifier prototype." in real.settle().page.locator(".card footer").first.inner_text()
+
+    press(press(real, "Unpin"), "Sweep classifier")
+    assert (real.fields["vary"], real.messages()) == ("classifier", [])
+    real.page.go_back()
+    assert press(real.settle(), "Reset").fields == {"data": "premotor-decision"}
+
+
+def test_a_pinned_map_gets_a_difference_map(real):
+    press(real.open("psth?data=premotor-decision"), "Pin").choose("where", "difficulty = easy")
+    assert real.titles()[2].startswith("Now minus pinned")
+
+
+def test_exports_reproduce_the_figures_numbers(real, tmp_path):
+    real.open(f"{CURVE}&classifier=poisson")
+    drawn = real.page.evaluate(
+        "document.querySelector('.js-plotly-plot')._fullData.map(t => Array.from(t.y))"
+    )
+    real.page.get_by_label("Export").first.click()
+    table = pd.read_csv(download(real, "scores.csv", tmp_path))
+    assert any(values == pytest.approx(table.score.tolist()) for values in drawn)
+
+    snippet = (
+        real.page.locator("#export .python pre").inner_text()
+        + "\nresult.table.to_csv('again.csv', index=False)"
+    )
+    fresh = {
+        "cwd": tmp_path,
+        "env": os.environ | {"SPIKELENS_CACHE_DIR": str(tmp_path / "cache")},
+        "check": True,
+    }
+    subprocess.run([sys.executable, "-c", snippet], **fresh)
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "again.csv"), table, check_exact=True)
+
+    request = download(real, "request.json", tmp_path)
+    assert json.loads(request.read_text())["window_ms"] == table.stop_ms[0] - table.start_ms[0]
+    printed = subprocess.check_output([sys.executable, "-m", "spikelens", "run", request])
+    pd.testing.assert_frame_equal(pd.read_csv(io.BytesIO(printed)), table, check_exact=True)
+
+    assert "Genkin" in real.page.locator("#export .methods pre").inner_text()
+    assert real.page.locator("#export .link pre").inner_text() == real.page.url
+    assert download(real, "PNG", tmp_path).read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_image_of_simulated_data_says_so(demo, tmp_path):
+    demo.open("psth").page.get_by_label("Export").first.click()
+    assert "(simulated" in download(demo, "SVG", tmp_path).read_text("utf-8")
+
+
+def test_make_edit_present_and_export_a_tour(demo, browser, tmp_path):
+    for address, name in (
+        ("psth?data=demo-v1&bin_ms=20", "</script><b>Rates</b>"),
+        ("drift?data=demo-v1", "Drift"),
+    ):
+        press(demo.open(address), "Save")
+        demo.page.locator("#save-name").fill(name)
+        demo.page.locator("#save-tour").fill("Monday")
+        demo.page.locator("#save-tour").press("Tab")
+        demo.page.locator("#save-confirm").click()
+        demo.page.locator("#save-confirm").wait_for(state="hidden")
+    demo.open("tours").page.get_by_label("Move down").first.click()
+    demo.page.get_by_role("link", name="1. drift").wait_for()
+    demo.page.locator("#library input").first.fill("Rates wander")
+    with demo.page.expect_response(lambda response: "_dash-update" in response.url):
+        demo.page.keyboard.press("Enter")
+
+    exported = Tab(browser, "file:")
+    exported.page.goto(download(demo, "HTML", tmp_path).as_uri())
+    assert exported.page.locator("section > p").all_inner_texts() == ["Rates wander", "</script><b>Rates</b>"]
+    assert exported.page.locator(".js-plotly-plot").count() == exported.page.locator(".plot").count() > 3
+    assert exported.problems == []
+
+    demo.page.get_by_role("link", name="Present").last.click()
+    assert demo.settle().page.locator("#caption p").inner_text() == "Rates wander"
+    assert not demo.page.locator("#rail").is_visible()
+    demo.page.keyboard.press("ArrowRight")
+    assert demo.settle().fields["bin_ms"] == 20
+    assert "unit" in demo.click("heatmaps").fields  # the figures are live
+    demo.page.keyboard.press("Escape")
+    assert demo.settle().page.locator("#rail").is_visible()
+
+    demo.open("tours").page.get_by_role("link", name="</script><b>Rates</b>").click()
+    assert demo.settle().fields["bin_ms"] == 20
+
+
+@pytest.mark.parametrize("tour", shipped_tours().values(), ids=shipped_tours())
+def test_the_first_visit_offers_each_tour_and_every_step_opens(demo, tour):
+    demo.open("").page.locator("#welcome").get_by_text(tour.name).click()
+    for step in tour.steps:
+        assert demo.settle().page.locator("#caption p").inner_text() == step.caption
+        assert demo.messages() == [], step.caption
+        assert len(demo.titles()) >= len(step.cards) > 0
+        assert demo.page.locator(f"[data-card={step.cards[0]}]").is_visible()
+        demo.page.keyboard.press("ArrowRight")
+    assert not demo.open("overview").page.locator("#welcome").is_visible()
