@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 
 # How R, MATLAB, pandas and Excel write a missing number. Among words, these are labels like any other.
-_NO_NUMBER = ["", "na", "nan", "n/a", "#n/a", "<na>", "null", "#div/0!", "#value!", "#num!", "#nv"]
+NO_NUMBER = ["", "na", "nan", "n/a", "#n/a", "<na>", "null", "#div/0!", "#value!", "#num!", "#nv"]
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf)$"
 # Whole and decimal parts as written with one decimal mark, and perhaps the other between thousands.
 _WRITTEN_WITH = {
@@ -29,7 +29,7 @@ def trimmed(cells: Cells) -> Cells:
 
 def _candidates(cells: Cells) -> Cells:
     """The cells that should be numbers, with typographic minus signs and spaces made plain."""
-    cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(_NO_NUMBER)), None, cells)
+    cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(NO_NUMBER)), None, cells)
     return pc.replace_substring_regex(pc.replace_substring(cells, "−", "-"), "[\u00a0\u202f]", " ")
 
 

@@ -47,7 +47,7 @@ class _Checked(BaseModel):
 
     ordered: bool = Field(True, strict=True)
     simulated: bool = Field(False, strict=True)
-    columns: dict[str, str] = {}
+    columns: dict[str, str | dict[str, str]] = {}
     view: dict[str, Any] = {}
     reading: Reading | None = None
 
@@ -97,6 +97,12 @@ class Description:
     def column(self, role: str) -> str:
         """The name that `[columns]` gives to a role."""
         return str(self.meta.get("columns", {}).get(role, role))
+
+    def for_table(self, stem: str) -> Self:
+        """With a table's own names, such as those under `[columns.trials]`, in place of the shared ones."""
+        shared = self.meta.get("columns", {})
+        own = shared[stem] if isinstance(shared.get(stem), dict) else {}
+        return type(self)({**self.meta, "columns": shared | own}, self.reading)
 
     def with_defaults(self, **meta: Any) -> Self:
         """With what a data file says of itself, where session.toml is silent."""

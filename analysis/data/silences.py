@@ -61,7 +61,7 @@ def as_intervals(silences: list[Silence]) -> Intervals:
 def _silent_runs(counts: np.ndarray, tests: int, pooled: bool = False) -> Iterator[tuple[int, int, float]]:
     """First and last trial, and the spikes expected, of each run of silent trials too long for chance.
 
-    Chance comes from how often other trials are silent, not from a Poisson law, which bursts would break.
+    Chance comes from how many trials are silent, not from a Poisson law, which bursts would break.
     """
     silent = counts == 0
     if silent.all():
@@ -70,7 +70,11 @@ def _silent_runs(counts: np.ndarray, tests: int, pooled: bool = False) -> Iterat
     lengths = ends - firsts
     others = len(counts) - lengths
     expected = counts.sum() / others * lengths
-    chance = ((silent.sum() - lengths + 1) / (others + 2)) ** lengths * len(counts) * tests
+    # That a given stretch of that length is all silent, were the silent trials placed at random.
+    all_silent = np.cumprod(
+        (silent.sum() - np.arange(silent.sum())) / (len(counts) - np.arange(silent.sum()))
+    )
+    chance = all_silent[lengths - 1] * ((~silent).sum() + 1) * tests
     flagged = (chance < _FALSE_ALARMS) & (lengths >= _FEWEST_TRIALS) & (expected >= _FEWEST_MISSING_SPIKES)
     flagged |= pooled and np.quantile(counts[~silent], 0.05) >= _FEWEST_MISSING_SPIKES
     yield from zip(firsts[flagged], ends[flagged] - 1, expected[flagged].tolist(), strict=True)

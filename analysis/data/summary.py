@@ -58,11 +58,6 @@ def silences_table(session: Session, totals: TrialTotals) -> pd.DataFrame:
 def session_notes(session: Session, totals: TrialTotals | None) -> list[str]:
     """Everything that reading left out or assumed, and what analyses will have to leave out."""
     notes = list(session.notes)
-    blanks = session.trials[[*session.events, *session.labels]].isna().sum()
-    notes += [
-        f"{name} has no value in {counted(count, 'trial')}, which analyses of it leave out."
-        for name, count in blanks[blanks > 0].items()
-    ]
     if not session.ordered:
         notes.append(
             "The trials are not in recorded order, so folds are stratified and drift cannot be tested."

@@ -1,6 +1,7 @@
 """A table as it reached us, with the name that errors call it by."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -19,8 +20,8 @@ _KNOWN |= {"response", "reaction_ms", "correct", "position", "start_time", "stop
 
 
 def header_key(name: object) -> str:
-    """A form in which headers that differ in case or padding are equal."""
-    return " ".join(str(name).split()).casefold()
+    """A form in which headers that differ in case, padding or spaces for underscores are equal."""
+    return "_".join(str(name).split()).casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +43,9 @@ class Table:
     def with_roles(
         self, description: Description, required: Sequence[str], optional: Sequence[str] = ()
     ) -> Self:
-        """With known columns under their lower-case names, and `[columns]` applied."""
+        """With known columns under their lower-case names, and `[columns]` applied; "" means none."""
         keys = [header_key(name) for name in self.frame.columns]
-        if twice := [key for key in keys if keys.count(key) > 1]:
+        if twice := [key for key, count in Counter(keys).items() if count > 1]:
             raise self.error(f"two columns are named '{twice[0]}'. Rename one.")
         names = {
             key: key if key in _KNOWN else re.sub("(?i)_time$", "_time", str(name).strip())
@@ -68,7 +69,11 @@ class Table:
             for name in sources.values()
             if name and name not in sources and not name.endswith(("_time", "_times"))
         }
-        ignored = {names.get(header_key(name)) for name in description.reading.ignore_columns} - set(required)
+        unwanted = [
+            *description.reading.ignore_columns,
+            *(role for role in optional if not description.column(role)),
+        ]
+        ignored = {names.get(header_key(name)) for name in unwanted} - set(required)
         return replace(self, frame=frame.drop(columns=[name for name in spent | ignored if name]))
 
     def numbers(self, column: str) -> np.ndarray:

@@ -23,7 +23,9 @@ from spikelens.analysis.text import as_text, counted, listing
 from spikelens.analysis.work import advance, stage
 
 _MOST_CLASSES = 50
-_MOST_STRETCHES = 300  # of trials, in the picture of rates over the session
+# The picture of rates over the session pools trials until the median unit's rate is more than noise.
+_SPIKES_A_STRETCH = 20
+_STRETCHES = (12, 300)
 
 
 class Overview(Request):
@@ -55,6 +57,7 @@ class _Gathered:
     rows: list[dict[str, Any]] = field(default_factory=list)
     labels: dict[str, list[pd.Series]] = field(default_factory=lambda: defaultdict(list))
     events: Counter[str] = field(default_factory=Counter)
+    blanks: Counter[str] = field(default_factory=Counter)
     units: dict[str, pd.DataFrame] = field(default_factory=dict)
     silences: dict[str, pd.DataFrame] = field(default_factory=dict)
     sessions_by_note: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -73,6 +76,7 @@ class _Gathered:
         if self.has_passive or session.role("response"):
             reasons = "; ".join(Inclusion().reasons(session))
             self.rows[-1]["houck_preset"] = f"excluded: {reasons}" if reasons else "admitted"
+        self.blanks.update(session.trials[[*session.events, *session.labels]].isna().sum().to_dict())
         self.events.update(session.events)
         self.credits.update([str(session.meta["credit"])] if "credit" in session.meta else [])
         for label in session.labels:
@@ -111,8 +115,12 @@ class _Gathered:
             note if single else f"{listing(names, 3)}: {note}"
             for note, names in self.sessions_by_note.items()
         ]
+        notes += [
+            f"{name} has no value in {counted(count, 'trial')}, which analyses of it leave out."
+            for name, count in (+self.blanks).items()
+        ]
         facts = {
-            "sessions": len(self.study.sources),
+            "session_count": len(self.study.sources),
             "unreadable": list(self.unreadable),
             "description": self.study.description,
             "credits": list(self.credits),
@@ -162,7 +170,8 @@ def _labels_table(pooled: dict[str, pd.Series], classes: dict[str, dict[Any, int
 
 def _rates_over_trials(totals: TrialTotals) -> dict[str, np.ndarray]:
     """`rates_hz[unit, stretch]`, NaN where not observed, and each stretch's middle trial number."""
-    firsts = np.arange(0, len(totals.rows), -(-len(totals.rows) // _MOST_STRETCHES))
+    stretches = np.clip(np.median(totals.counts.sum(axis=0)) // _SPIKES_A_STRETCH, *_STRETCHES)
+    firsts = np.arange(0, len(totals.rows), -(-len(totals.rows) // int(stretches)))
     counts, seconds = (np.add.reduceat(values, firsts) for values in (totals.counts, totals.seconds))
     numbers = np.add.reduceat(totals.rows + 1, firsts) / np.diff(np.r_[firsts, len(totals.rows)])
     rates_hz = counts / np.where(seconds > 0, seconds, np.nan)

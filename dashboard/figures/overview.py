@@ -22,12 +22,14 @@ def contents(result: Result) -> Panel:
     if "units" not in sessions:
         return Panel("No session can be read" if not result.partial else "Reading sessions", table=sessions)
     amounts = " and ".join(counted(int(sessions[f"{noun}s"].sum()), noun) for noun in ("unit", "trial"))
-    if facts["sessions"] > 1:
+    if facts["session_count"] > 1:
         broken = f"; {len(facts['unreadable']):,} cannot be read" if facts["unreadable"] else ""
         return Panel(
-            f"{counted(facts['sessions'], 'session')} with {amounts}{broken}",
-            table=sessions.drop(columns=["first_event_s", "last_event_s", "clock"]),
+            f"{counted(facts['session_count'], 'session')} with {amounts}{broken}",
+            _session_bars(sessions),
             caption=" ".join(filter(None, [facts["description"], "Click a session to open it.", credit])),
+            links=_NEXT,
+            height=230,
         )
     only = sessions.iloc[0]
     seconds = only["last_event_s"] - only["first_event_s"]
@@ -39,6 +41,65 @@ def contents(result: Result) -> Panel:
         return Panel(title, table=sessions, caption=about, links=[("LFP", Link(page="lfp"))], height=110)
     caption = f"Each unit's rate through the session, against its own mean. Click a unit to open it. {about}"
     return Panel(amounts + span, _rates_over_session(result), caption=caption, links=_NEXT)
+
+
+def _session_bars(sessions: pd.DataFrame) -> Plot:
+    """A bar a session, by subject and context: its trials, or if all agree its spikes."""
+    table = sessions.reindex(columns=["session", "subject", "context", "units", "trials", "spikes"]).dropna(
+        subset="trials"
+    )
+    table = table.fillna({"subject": "", "context": ""}).sort_values("subject", kind="stable")
+    table["x"] = np.arange(len(table)) + pd.factorize(table["subject"])[0]
+    contexts = sorted(set(table["context"]), reverse=True)
+    amount = (
+        "trials"
+        if table["trials"].min() < 0.98 * table["trials"].max() or not table["spikes"].all()
+        else "spikes"
+    )
+    plot = Plot(bargap=0.2, barmode="overlay")
+    for context, colour in zip(contexts, theme.colours(contexts), strict=True):
+        own = table[table["context"] == context]
+        plot.axes.bars(
+            own["x"],
+            own[amount].to_numpy(int),
+            context or None,
+            colour,
+            [
+                f"{name}: {counted(units, 'unit')}"
+                for name, units in zip(own["session"], own["units"], strict=True)
+            ],
+            customdata=own.index.tolist(),
+            hovertemplate=f"%{{hovertext}}, %{{y:,}} {amount}<extra></extra>",
+            width=0.8,
+        )
+    by = "session" if len(table) <= 8 or table["subject"].nunique() == 1 else "subject"
+    ticks = table.groupby(by, sort=False)["x"].mean()
+    ticks = ticks.iloc[:: -(-len(ticks) // 8)]
+    plot.axes.x_axis(tickvals=ticks.tolist(), ticktext=list(map(plain, ticks.index)))
+    plot.axes.y_axis(words(amount))
+    return plot
+
+
+def members(result: Result) -> Panel:
+    """A study's sessions, or a session's units. What is the same in all sessions is said once."""
+    if result.facts["session_count"] == 1:
+        units = result.tables.get("units", pd.DataFrame())
+        areas = units["area"].value_counts() if "area" in units else pd.Series()
+        where = f", in {listing((f'{area} ({count:,})' for area, count in areas.items()), 5)}" * bool(
+            len(areas)
+        )
+        table = units if len(units) else None
+        return Panel(counted(len(units), "unit") + where, table=table, height=_fitting(units))
+    table = result.table.drop(columns=["first_event_s", "last_event_s", "clock", "spikes"], errors="ignore")
+    title, caption = f"All {counted(len(table), 'session')}", ""
+    if table["holds"].nunique() == 1:
+        caption = f"Every session holds {table.pop('holds').iloc[0]}. "
+    if "houck_preset" in table:
+        admitted = int((table["houck_preset"] == "admitted").sum())
+        title = f"The Houck preset admits {admitted:,} of {counted(len(table), 'session')}"
+        caption += "Only that preset leaves sessions out; every other analysis uses them all."
+        table.insert(1, "houck_preset", table.pop("houck_preset"))
+    return Panel(title, table=table, caption=caption, height=_fitting(table))
 
 
 def _rates_over_session(result: Result) -> Plot:
@@ -105,7 +166,7 @@ def labels(result: Result) -> Panel:
     table = result.tables["labels"]
     incomplete = table["label"][table["missing"] > 0].tolist()
     finding = f"values are missing in {listing(incomplete, 3)}" if incomplete else "no value is missing"
-    return Panel(f"{counted(len(table), 'label')}; {finding}", table=table, height=_fitting(table))
+    return Panel(f"{counted(len(table), 'label')}; {finding}", table=table.drop(columns="has"))
 
 
 def unit_rates(result: Result) -> Panel:
@@ -123,8 +184,9 @@ def unit_rates(result: Result) -> Panel:
     )
     plot.axes.x_axis("Mean rate (Hz)", tickvals=decades, ticktext=[f"{10**power:g}" for power in decades])
     plot.axes.y_axis("Units")
-    silent = f"; {counted(len(rates_hz) - len(firing), 'unit')} silent" if len(firing) < len(rates_hz) else ""
-    return Panel(f"The median unit fires at {np.median(rates_hz):.3g} Hz{silent}", plot)
+    silent = len(rates_hz) - len(firing)
+    caption = f"Not shown: {counted(silent, 'unit')} with no spike in any trial." if silent else ""
+    return Panel(f"Median rate {np.median(rates_hz):.3g} Hz", plot, caption=caption)
 
 
 def silences(result: Result) -> Panel:
@@ -145,4 +207,4 @@ def silences(result: Result) -> Panel:
 
 
 def _fitting(table: pd.DataFrame) -> int:
-    return min(300, 56 + 34 * max(1, len(table)))
+    return min(230, 48 + 28 * max(1, len(table)))

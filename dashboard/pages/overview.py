@@ -6,11 +6,15 @@ from spikelens.dashboard.figures.panel import Link
 
 
 def _open(result: Result, click: Click) -> Link | None:
-    if result.facts["sessions"] > 1:
-        return Link(session=result.table["session"].iloc[click.custom])
-    if click.y is None:
+    """The session or unit of a clicked bar, table row or heatmap row."""
+    row = click.y if click.custom is None else click.custom
+    if row is None:
         return None
-    return Link({"unit": result.tables["units"]["unit"].tolist()[round(click.y)]}, page="psth")
+    if result.facts["session_count"] > 1:
+        return Link(session=result.table["session"].iloc[round(row)])
+    if "units" not in result.tables:
+        return Link(page="lfp")
+    return Link({"unit": result.tables["units"]["unit"].tolist()[round(row)]}, page="psth")
 
 
 def _decode(result: Result, click: Click) -> Link | None:
@@ -29,8 +33,9 @@ PAGE = Page(
     [
         Card("contents", figures.contents, on_click=_open),
         Card("classes", figures.class_counts, on_click=_decode),
-        Card("labels", figures.labels),
-        Card("rates", figures.unit_rates, width=5, height=220),
-        Card("silences", figures.silences, width=7, height=220),
+        Card("members", figures.members, on_click=_open),
+        Card("labels", figures.labels, width=8, height=200),
+        Card("rates", figures.unit_rates, width=4, height=200),
+        Card("silences", figures.silences),
     ],
 )

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from spikelens.analysis.data.cells import NO_NUMBER
 from spikelens.analysis.data.table import Table, rows_text
 
 Id = int | str
 # Also as a column of floats writes them: 7.0 and 7.000e+00, but not 07.
-_WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})(\.0+)?|-?\d(\.\d+)?e\+\d\d")
+_WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})(\.0+)?|-?\d(\.\d+)?[eE]\+\d\d")
 
 
 def encode(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -25,6 +26,10 @@ def encode(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     else:
         codes, values = pd.factorize(column)
     texts = [_text(value) for value in values.tolist()]
+    if any(map(_WHOLE.fullmatch, texts)) and all(
+        _WHOLE.fullmatch(t) or t.lower() in NO_NUMBER for t in texts
+    ):
+        texts = ["" if text.lower() in NO_NUMBER else text for text in texts]
     if "" in texts:
         filled = np.array([bool(text) for text in texts])
         codes = np.r_[np.where(filled, np.cumsum(filled) - 1, -1), -1][codes]
@@ -48,7 +53,7 @@ def matched(*tables: Sequence[str]) -> list[list[Id]]:
     if all(
         _WHOLE.fullmatch(text) and float(text).is_integer() and abs(float(text)) < 1e18 for text in distinct
     ):
-        whole = {text: int(float(text)) if "e" in text else int(text.partition(".")[0]) for text in distinct}
+        whole = {text: int(float(text)) if "+" in text else int(text.partition(".")[0]) for text in distinct}
         return [[whole[text] for text in texts] for texts in tables]
     return [list(texts) for texts in tables]
 

@@ -138,7 +138,8 @@ def _cut_into_trials(session: Session, trials: Table, span_s: float) -> Session:
 def _with_spikes(
     session: Session, description: Description, trials: Table, given: Table, listed: Table | None
 ) -> Session:
-    spikes, reading = given.with_roles(description, ["unit", "time"], ["trial"]), description.reading
+    spikes = given.with_roles(description.for_table("spikes"), ["unit", "time"], ["trial"])
+    reading = description.reading
     times, per_second = spikes.numbers("time"), reading.per_second(reading.spike_times)
     codes, spiking = ids.encode(spikes.frame["unit"])
     units, unit_rows = checked_units(listed, description, spiking)

@@ -1,5 +1,6 @@
 """Checking the trials table, and placing trials on the session's clock."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -42,7 +43,7 @@ def tidy_labels(table: Table) -> Table:
 
 def checked_trials(given: Table, description: Description) -> Table:
     """With its events in seconds and its labels tidy, still in the order given."""
-    table = given.with_roles(description, ["onset"], _ROLES)
+    table = given.with_roles(description.for_table("trials"), ["onset"], _ROLES)
     if not len(table):
         raise table.error("there are no trials. Add a row for each.")
     frame = table.frame
@@ -90,6 +91,9 @@ def _spelling_notes(frame: pd.DataFrame) -> list[str]:
         spellings = Counter(value.casefold() for value in values)
         if alike := sorted(value for value in values if spellings[value.casefold()] > 1):
             notes.append(f"In {name}, values that differ only in case are kept apart: {listing(alike)}.")
+        words = [value for value in values if not re.fullmatch(r"[-+.\d]+", value)]
+        if len(values) > 8 and 0 < len(words) <= len(values) / 5:
+            notes.append(f"{name} is read as text, not numbers, because it holds {listing(words, 3)}.")
     return notes
 
 

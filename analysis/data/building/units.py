@@ -22,7 +22,7 @@ def checked_units(
         ids = sorted(set(fired), key=lambda unit: unit if isinstance(unit, int) else natural_order(unit))
         table = Table(pd.DataFrame({"unit": ids}), "units")
         return table, pd.Index(ids).get_indexer(fired)
-    table = given.with_roles(description, ["unit"])
+    table = given.with_roles(description.for_table("units"), ["unit"])
     listed, fired = matched(row_ids(table, "unit"), spiking)
     check_distinct(table, "unit", listed, "Give each unit one row.")
     unlisted, notes = sorted(set(fired) - set(listed), key=natural_order), list(table.notes)
@@ -49,12 +49,12 @@ def checked_observed(
     given: Table, description: Description, unit_ids: Sequence[Id]
 ) -> tuple[Intervals, dict[int, Intervals], list[str]]:
     """What was observed of all units, what of single units by their rows, and notes."""
-    table = given.with_roles(description, ["start", "stop"], ["unit"])
+    table = given.with_roles(description.for_table("observed"), ["start", "stop"], ["unit"])
     per_second = description.reading.per_second(given.time_unit or description.reading.trial_times)
     starts, stops = (table.numbers(name) / per_second for name in ("start", "stop"))
     if not len(table) or (blank := np.isnan(starts) | np.isnan(stops)).any():
         where = rows_text(blank) if len(table) else "the table"
-        raise table.error(f"{where} gives no start and stop. Fill both in, or delete it.")
+        raise table.error(f"a start or stop is missing in {where}. Fill both in.")
     check_spans(table, starts, stops)
     starts, stops = (seconds_to_ticks(times.clip(-LONGEST_S, LONGEST_S)) for times in (starts, stops))
     codes, texts = encode(table.frame["unit"]) if "unit" in table else (np.full(len(table), -1), [])

@@ -69,7 +69,9 @@ def with_side_files(
 
 def with_onset(trials: Table, description: Description, usual: Sequence[str]) -> Table:
     """With the first of a format's `usual` columns as the onset, unless the table or the user names one."""
-    named = description.column("onset") != "onset" or "onset" in map(header_key, trials.frame.columns)
+    named = description.for_table("trials").column("onset") != "onset" or "onset" in map(
+        header_key, trials.frame.columns
+    )
     column = next((name for name in usual if name in trials), None)
     if named or column is None:
         return trials

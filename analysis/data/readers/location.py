@@ -68,7 +68,7 @@ class Location:
         paths = self.tables(stem)
         if len(paths) > 1:
             raise InputError(f"{shown(paths[0])} and {paths[1].name} both give the {stem}. Keep only one.")
-        return read_table(paths[0], description, ROLES[stem]) if paths else None
+        return read_table(paths[0], description.for_table(stem), ROLES[stem]) if paths else None
 
     def stamp(self) -> str:
         """Of the files alone: a folder's own times change whenever an editor leaves a lock file in it."""

@@ -52,8 +52,11 @@ def read(location: Location, description: Description) -> Session:
             spans = _frame(bad, path)[0][["start_time", "stop_time"]].set_axis(["start", "stop"], axis=1)
             invalid = Table(spans, f"{shown(path)}, invalid_times", time_unit="s")
         if not location.tables("trials"):
-            if not intervals:
-                raise InputError(f"{shown(path)} has no interval table, and so {NO_TRIALS}")
+            if not reading.intervals and all(
+                len(one) < 2 and name != "trials" for name, one in intervals.items()
+            ):
+                lacking = f"only one row in {listing(intervals)}" if intervals else "no interval table"
+                raise InputError(f"{shown(path)} has {lacking}, and so {NO_TRIALS}")
             trials = _trials(_pick(intervals, reading.intervals, "intervals", path, notes), description, path)
     return with_side_files(
         location,
@@ -161,7 +164,7 @@ def _units(table: Any, description: Description, path: Path) -> tuple[Table, Tab
     name = f"{shown(path)}, {table.name}"
     frame = _frame(table, path)[0].drop(columns=["spike_times", "obs_intervals"], errors="ignore")
     units = Table(frame.rename(columns={} if "unit" in frame else {"id": "unit"}), name)
-    units = units.with_roles(description, ["unit"])
+    units = units.with_roles(description.for_table("units"), ["unit"])
     codes, ids = encode(units.frame["unit"])
     if len(ids) < len(codes):
         codes, ids = np.arange(len(codes)), list(map(str, range(len(codes))))

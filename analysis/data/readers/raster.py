@@ -91,8 +91,10 @@ def read(location: Location, description: Description) -> Session:
                 "session. " + state("simultaneous = false")
             )
     units = pd.DataFrame([site.info for site in sites], index=range(len(sites)))
-    units = units.rename(columns=lambda name: "site_unit" if name.lower() == "unit" else name)
-    units = units.rename(columns={} if "channel" in units else {"recording_channel": "channel"})
+    names = {"unit": "site_unit"} | (
+        {} if "channel" in map(str.lower, units) else {"recording_channel": "channel"}
+    )
+    units = units.rename(columns=lambda name: names.get(name.lower(), name))
     together = [f"The {len(sites):,} sites share their trials, and are taken as recorded together."]
     return build_session(
         location.name,

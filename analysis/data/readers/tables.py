@@ -1,6 +1,6 @@
 """Tables: CSV and TSV, plain or gzipped, Parquet and Excel."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,10 +10,10 @@ import pyarrow.compute as pc
 
 from spikelens.analysis.data.cells import Cells, decimal_marks, trimmed, typed, with_decimal_point
 from spikelens.analysis.data.description import Description, state
-from spikelens.analysis.data.readers.delimited import HEAD_ROWS, find_header, read_delimited
+from spikelens.analysis.data.readers.delimited import read_delimited
+from spikelens.analysis.data.readers.excel import read_excel
 from spikelens.analysis.data.readers.files import (
     check_unpacked,
-    check_zip,
     opening,
     shown,
 )
@@ -36,7 +36,7 @@ def read_table(
     """
 
     def names_of(*roles: str) -> set[str]:
-        return {header_key(name) for role in roles for name in (role, description.column(role))}
+        return {header_key(name) for role in roles for name in (role, description.column(role)) if name}
 
     suffix, decimal, wanted = path.suffix.lower(), description.reading.decimal, names_of(*expected)
     times, ids = names_of("time") & wanted, names_of("unit", "trial")
@@ -45,7 +45,7 @@ def read_table(
         if suffix in (".parquet", ".pqt"):
             return Table(_read_parquet(path), shown(path))
         if suffix == ".xlsx":
-            cells, delimiter = _read_excel(path, wanted), ""
+            cells, delimiter = read_excel(path, wanted), ""
         else:
             cells, delimiter = read_delimited(
                 path, wanted, lambda name: decimal != "," and (header_key(name) in times or numeric(name))
@@ -83,34 +83,6 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         return with_index_columns(file.read().to_pandas())
 
 
-def _read_excel(path: Path, wanted: Collection[str]) -> pa.Table:
-    from python_calamine import CalamineWorkbook
-
-    check_zip(path)
-    with CalamineWorkbook.from_path(str(path)) as book:
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    heads = {
-        name: [[_cell_text(cell) for cell in row] for row in sheet.to_python(nrows=HEAD_ROWS)]
-        for name, sheet in sheets.items()
-    }
-    headers = {name: find_header(head, wanted) for name, head in heads.items() if head}
-    if not headers:
-        raise InputError(f"{shown(path)} is empty. Give it a header and rows.")
-    fitting = [name for name, (score, _) in headers.items() if score[0]]
-    if len(fitting) > 1:
-        raise InputError(f"{shown(path)} has such a table on sheets {' and '.join(fitting)}. Keep only one.")
-    name = fitting[0] if fitting else next(iter(headers))
-    header, *rows = sheets[name].to_python()[headers[name][1] :]
-    columns = [
-        pa.array([_cell_text(row[index]) for row in rows], pa.string()) for index in range(len(header))
-    ]
-    return pa.table(columns, names=[_cell_text(cell) for cell in header])
-
-
-def _cell_text(cell: object) -> str:
-    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-
 def _without_filler(cells: pa.Table, path: Path) -> tuple[pa.Table, tuple[str, ...]]:
     """Without padding, empty rows, and unnamed columns such as the row numbers of pandas and R."""
     names, columns, notes = [], [], []
@@ -128,7 +100,23 @@ def _without_filler(cells: pa.Table, path: Path) -> tuple[pa.Table, tuple[str, .
         for column in columns[1:]:
             filled = pc.or_(filled, column.is_valid())
         table = table.filter(filled)
+    if len(table) > 1 and _is_total(table):
+        notes.append(f"Left out the last row of {path.name}, which sums up the others.")
+        table = table.slice(0, len(table) - 1)
     return table, tuple(notes)
+
+
+def _is_total(table: pa.Table) -> bool:
+    """Whether the last row starts with a word such as Total, which no other row does."""
+    word = table.column(0)[-1].as_py()
+    named = isinstance(word, str) and word.lower().rstrip(":") in (
+        "total",
+        "grand total",
+        "sum",
+        "mean",
+        "average",
+    )
+    return named and pc.sum(pc.equal(table.column(0), word)).as_py() == 1
 
 
 def _decimal_marks(

@@ -1,0 +1,80 @@
+"""The overview's clicks, and adding data without leaving the browser."""
+
+import os
+
+import pandas as pd
+import pytest
+import writers
+from driver import serving
+
+MADE = writers.recording()
+
+
+@pytest.fixture(scope="module")
+def own_server(tmp_path_factory):
+    """Uploads would show in every other test's list of studies."""
+    home = {"SPIKELENS_HOME": str(tmp_path_factory.mktemp("home")), "SPIKELENS_MAX_UPLOAD_MB": "1"}
+    with serving(env=os.environ | home) as (address, _):
+        yield address
+
+
+def upload(page, slot, path):
+    with page.expect_file_chooser() as chooser:
+        page.click(f'[data-slot="{slot}"]')
+    chooser.value.set_files(path)
+
+
+def answer(page, tile, question, option):
+    page.locator(".tile").nth(tile).get_by_role("textbox", name=question).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def accept(tab, name):
+    tab.page.wait_for_selector("#upload-preview .cartesianlayer .trace")
+    tab.page.fill("#upload-name", name)
+    tab.page.click("#upload-accept")
+    tab.page.wait_for_url("**/overview?data=*")
+    tab.page.wait_for_selector('[data-card="contents"].plot')
+    return tab.settle().titles()[0]
+
+
+def test_tables_with_other_names_and_units_reach_a_decoding_figure(new_tab, own_server, tmp_path):
+    units, samples = MADE.flat()
+    pd.DataFrame({"Cell": units, "t": samples / 30}).to_csv(
+        tmp_path / "s.csv", sep=";", decimal=",", index=False
+    )
+    MADE.labels.assign(shown=MADE.onsets).to_excel(tmp_path / "log.xlsx", index=False)
+    (tmp_path / "huge.csv").write_bytes(bytes(2_000_000))
+    tab = new_tab(own_server).open("add_data")
+    upload(tab.page, "spikes", tmp_path / "huge.csv")
+    tab.page.get_by_text("SPIKELENS_MAX_UPLOAD_MB").wait_for()
+    upload(tab.page, "spikes", tmp_path / "s.csv")
+    upload(tab.page, "trials", tmp_path / "log.xlsx")
+    answer(tab.page, 1, "Onset", "shown")
+    tab.page.get_by_text("both taken as seconds").wait_for()
+    assert tab.page.is_disabled("#upload-accept")
+    answer(tab.page, 0, "Times are in", "milliseconds")
+    assert accept(tab, "day 1").startswith("3 units and 24 trials")
+    tab.click("classes", 0.25, 0.7)
+    assert (
+        "/timecourse" in tab.page.url
+        and tab.fields == {"data": "day 1", "label": "side"}
+        and not tab.messages()
+    )
+
+
+def test_an_nwb_file_with_several_interval_tables(new_tab, own_server, tmp_path):
+    writers.save_nwb(writers.nwb_file(MADE, ["flashes", "gratings"]), tmp_path)
+    tab = new_tab(own_server).open("add_data")
+    upload(tab.page, "spikes", tmp_path / "recording.nwb")
+    answer(tab.page, 1, "Table in the NWB file", "gratings (24 rows)")
+    answer(tab.page, 1, "Onset", "stimulus_time")
+    assert accept(tab, "from nwb").startswith("3 units and 24 trials")
+
+
+def test_the_overview_leads_to_a_session_and_leaves_its_silences_out(real):
+    real.open("overview?data=prefrontal-two-step").page.get_by_role("gridcell", name="jacob-08").first.click()
+    real.page.wait_for_url("**jacob-08*")
+    assert "ACC-215 falls silent for long" in real.settle().titles()
+    real.page.get_by_text("Leave the silences out").click()
+    real.page.get_by_text("Long silences are taken as not recorded, for ACC-215").wait_for()
