@@ -157,7 +157,7 @@ class LfpSelection(Selection):
                 f"Left out {counted(len(gone), 'LFP channel')} with mostly missing samples: {listing(gone)}."
             )
             chosen = replace(self, channels=tuple(kept), notes=(*self.notes, note))
-        return chosen.keep_trials(finite[:, usable].all(axis=1), "with missing samples in the LFP")
+        return chosen.keep_trials(np.all(finite[:, usable], 1), "with missing samples in the LFP")
 
     def _blocks(self, starts: np.ndarray, stops: np.ndarray, most: int) -> Iterator[np.ndarray]:
         """At most so many trials at a time; of a continuous signal, those that one short read covers."""

@@ -64,9 +64,9 @@ def lfp_features(
         band: own for band, own in band_members(samples, rate_hz).items() if band in (bands or BANDS_HZ)
     }
     empty = [band for band, own in members.items() if not len(own)] if averaged or bands else []
-    notes = (empty_bands_note(empty, samples, rate_hz),) if empty else ()
+    note = empty_bands_note(empty, samples, rate_hz)
     if len(empty) == len(members):
-        raise InputError(f"bands: {notes[0]} Lengthen the window, or choose other bands.")
+        raise InputError(f"bands: {note} Lengthen the window, or choose other bands.")
 
     groups = [own for own in members.values() if len(own)]
     if not averaged:
@@ -88,4 +88,4 @@ def lfp_features(
         advance(0.0)
     assert values is not None
     units = len(selection.units) + np.repeat(np.arange(len(selection.channels)), len(parts))
-    return Features(values, units, are_counts=False, notes=notes)
+    return Features(values, units, are_counts=False, notes=(note,) if empty else ())

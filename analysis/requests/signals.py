@@ -22,8 +22,8 @@ from spikelens.analysis.requests.trials import TrialRequest
 from spikelens.analysis.text import counted, listing
 
 _AS_LIST = get_args(Values)[1:]
-Bands = Annotated[tuple[Band, ...], Field(max_length=50), *_AS_LIST]  # type: ignore[valid-type]
-Channels = Annotated[tuple[Annotated[int, Field(ge=0)], ...], *_AS_LIST]  # type: ignore[valid-type]
+Bands = Annotated[tuple[Band, ...], Field(max_length=50), *_AS_LIST]
+Channels = Annotated[tuple[Annotated[int, Field(ge=0)], ...], *_AS_LIST]
 WITH_LFP: dict[str, Any] = {"when": {"features": ["fourier", "bands", "both"]}, "empty": "all"}
 
 

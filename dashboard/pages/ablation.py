@@ -1,0 +1,45 @@
+from typing import Any
+
+from spikelens.analysis.methods.ablation import AblationRequest
+from spikelens.analysis.methods.decode import DecodeRequest
+from spikelens.analysis.methods.survey import SurveyRequest
+from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.sessions import key_text
+from spikelens.dashboard.components.page import Card, Click, Page
+from spikelens.dashboard.figures import ablation, decode
+from spikelens.dashboard.figures.panel import Link
+
+
+def _open_bands(result: Result[AblationRequest], click: Click) -> Link | None:
+    if click.custom not in result.table.index:
+        return None
+    arm = result.table.loc[[click.custom], ["kept", "band", "with_dc", "group"]].merge(
+        result.tables["points"]
+    )
+    bands = arm["bands"].iloc[0].split(" + ")
+    if result.facts["sessions"] > 1:
+        return Link(result.request.derive(SurveyRequest, bands=bands).parameters(), page="survey")
+    return Link(decode.link_to(DecodeRequest, result, bands=bands).fields, "decode", arm["session"].iloc[0])
+
+
+def _presets(request: Any, context: Context) -> list[tuple[str, Link]]:
+    kinds = {(key_text(source, "task"), key_text(source, "context")) for source in context.study.sources}
+    if len(context.study.sources) < 2 or ("speech", "behaving") not in kinds:
+        return []
+    fields = {"sessions": {"task": ["speech"], "context": ["behaving"]}, "metric": "peirce"}
+    return [("Houck 4.11: bands", Link({**fields, "start_ms": 0, "stop_ms": 128, "bin_ms": 4}))]
+
+
+PAGE = Page(
+    AblationRequest,
+    title="LFP bands",
+    icon="wave-saw-tool",
+    section="Decoding",
+    order=50,
+    cards=[
+        Card("alone", ablation.alone, on_click=_open_bands, height=260),
+        Card("left_out", ablation.left_out, on_click=_open_bands, height=240),
+    ],
+    presets=_presets,
+)
