@@ -1,0 +1,127 @@
+"""The map of training time × test time, and one of its rows."""
+
+import numpy as np
+
+from spikelens.analysis.decoding.nulls import ALPHA
+from spikelens.analysis.methods.generalisation import GeneralisationRequest
+from spikelens.analysis.requests.problem import significant_runs
+from spikelens.analysis.requests.result import Result
+from spikelens.dashboard.figures import decode, theme
+from spikelens.dashboard.figures.movement import mark_reactions
+from spikelens.dashboard.figures.panel import Panel, words
+from spikelens.dashboard.figures.plot import Plot
+
+_INK = "#2A3040"  # on the map, whose colours are the same in light and dark
+
+
+def _grids(result: Result[GeneralisationRequest]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The windows' ends, and the scores and p as [train, test]."""
+    time_ms = result.table["test_stop_ms"].unique()
+    scores, p = (result.table[name].to_numpy().reshape(len(time_ms), -1) for name in ("score", "p"))
+    return time_ms, scores, p
+
+
+def _best_cell(scores: np.ndarray, p: np.ndarray) -> tuple[int, int]:
+    """Of the significant ones, if there are any."""
+    eligible = np.where(p <= ALPHA, scores, np.nan) if (p <= ALPHA).any() else scores
+    train, test = np.unravel_index(np.nanargmax(eligible), scores.shape)
+    return int(train), int(test)
+
+
+def _shown_row(result: Result[GeneralisationRequest]) -> int:
+    """The row that was clicked, or else the best, among those computed so far."""
+    (time_ms, scores, p), at_ms = _grids(result), result.request.at_ms
+    if at_ms is None:
+        return _best_cell(scores, p)[0]
+    return int(np.abs(time_ms[np.isfinite(scores[:, 0])] - at_ms).argmin())
+
+
+def _outline(inside: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """x and y of one broken line around the marked cells."""
+    padded = np.pad(inside, 1)
+    row, column = np.nonzero(np.diff(padded, axis=0)[:, 1:-1])
+    flat = edges[np.c_[column, column + 1]], edges[np.c_[row, row]]
+    row, column = np.nonzero(np.diff(padded, axis=1)[1:-1])
+    upright = edges[np.c_[column, column]], edges[np.c_[row, row + 1]]
+    x, y = (
+        np.pad(np.concatenate(pair), ((0, 0), (0, 1)), constant_values=np.nan).ravel()
+        for pair in zip(flat, upright, strict=True)
+    )
+    return x, y
+
+
+def map_panel(result: Result[GeneralisationRequest]) -> Panel:
+    (time_ms, scores, p), request, chance = _grids(result), result.request, result.facts["chance"]
+    half = (request.step_ms or 0) / 2
+    edges = np.r_[time_ms - half, time_ms[-1] + half]
+    ends, reach = edges[[0, -1]].tolist(), max(np.nanmax(scores) - chance, 0.15)
+    plot = Plot()
+    axes = plot.axes
+    hover = "trained at %{y} ms, tested at %{x} ms: %{z:.2f}<extra></extra>"
+    limits = (chance - reach, chance + reach)
+    # The colours are symmetric about chance, which can take them below any possible score.
+    ticks = np.unique(np.linspace(*limits, 7).round(2))
+    bar = {"tickvals": ticks[(ticks >= 0) | (chance == 0)].tolist()}
+    axes.heatmap(
+        scores, time_ms, time_ms, result.facts["metric_title"], limits, chance, bar, hovertemplate=hover
+    )
+    axes.line(ends, ends, None, theme.NEUTRAL, 1, "dot", hoverinfo="skip")
+    axes.line(*_outline(p <= ALPHA, edges), None, _INK, 1.2, hoverinfo="skip")
+    axes.hline(time_ms[_shown_row(result)], colour=theme.PALETTE[2])
+    axes.time_axis(result, "Tested: window's end", range=ends)
+    axes.y_axis("Trained: window's end (ms)", range=ends)
+    for event_ms in result.facts["events_ms"].values():
+        if ends[0] < event_ms < ends[1]:
+            axes.hline(event_ms, dash="dot")
+    caption = "A square is one lasting code; a thin diagonal is a changing one. Click a row to plot it."
+    if (p <= ALPHA).any():
+        caption += " Outlined cells are significant, corrected over the map."
+    return Panel(_finding(result), plot, caption=caption, links=decode.untested_links(result))
+
+
+def _finding(result: Result[GeneralisationRequest]) -> str:
+    (time_ms, scores, p), label = _grids(result), words(str(result.request.label))
+    train, test = _best_cell(scores, p)
+    peak, significant = f"{scores[train, test]:.2f}", p <= ALPHA
+    if np.isnan(p).all():
+        where = f"trained at {time_ms[train]:g} ms and tested at {time_ms[test]:g} ms"
+        return f"{label} decoding peaks at {peak}, {where}" + "; still computing" * result.partial
+    if not significant.any():
+        failure = "does not transfer" if result.request.transfers else "is not decodable"
+        return f"{label} {failure} at any pair of times; best {peak}"
+    if result.request.transfers:
+        return f"{label} transfers; peak {peak}, tested at {time_ms[test]:g} ms"
+    # Windows that share spikes generalise whatever the code.
+    starts_ms = result.table["test_start_ms"].unique()
+    apart = (starts_ms[:, None] >= time_ms) & np.outer(*[np.diag(significant)] * 2)
+    if not apart.any():
+        return f"{label} is decodable too briefly to tell whether its code lasts; peak {peak}"
+    share = significant[apart | apart.T].mean()
+    return f"{label} generalises across {share:.0%} of the pairs of times when it is decodable"
+
+
+def row_panel(result: Result[GeneralisationRequest]) -> Panel:
+    (time_ms, scores, p), row, facts = _grids(result), _shown_row(result), result.facts
+    plot = Plot(hovermode="x")
+    axes, drawn = plot.axes, [scores[row], np.diag(scores)]
+    if facts["threshold"] is not None:
+        axes.band(time_ms[[0, -1]], facts["chance"], facts["threshold"], colour=theme.NEUTRAL)
+    axes.hline(facts["chance"], "chance")
+    if result.request.transfers and "training" in result.tables:
+        drawn.append(result.tables["training"]["score"].to_numpy())
+        axes.line(time_ms, drawn[-1], "within the training trials", theme.NEUTRAL, 1.5, "dash")
+    axes.line(time_ms, np.diag(scores), "diagonal", width=1.5)
+    axes.line(time_ms, scores[row], f"trained at {time_ms[row]:g} ms", theme.PALETTE[2], 2.5)
+    axes.points([time_ms[row]], [scores[row, row]], colour=theme.PALETTE[2], hoverinfo="skip")
+    mark_reactions(axes, facts.get("first_reactions_ms"), time_ms[0], time_ms[-1])
+    axes.time_axis(result, "Tested: window's end", range=time_ms[[0, -1]].tolist())
+    axes.y_axis(facts["metric_title"], range=decode.score_range(result, np.concatenate(drawn)))
+    best, runs = scores[row].argmax(), significant_runs(p[row])
+    reading = f"scores best at {time_ms[best]:g} ms: {scores[row, best]:.2f}"
+    if len(runs):
+        first, last = time_ms[runs[np.diff(runs).argmax()]]
+        reading = f"holds from {first:g} to {last:g} ms" if first < last else f"holds only at {first:g} ms"
+    elif np.isfinite(p).any():
+        reading = "is significant nowhere"
+    caption = "On the diagonal, each window has a classifier of its own."
+    return Panel(f"Trained at {time_ms[row]:g} ms, it {reading}", plot, caption=caption)
