@@ -20,6 +20,8 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.tuned import FEWEST_CELLS, Population, TunedRequest
 from spikelens.analysis.text import choose_from, counted
 
+_FEWEST_TO_TEST = 10  # with fewer units, the t test of a rank correlation is too lenient
+
 
 def _unit_names(request: Any, context: Context) -> list[str]:
     """Of a study, those of its first session: listing all would read every session."""
@@ -155,6 +157,7 @@ def _correlations(population: Population) -> pd.DataFrame:
     for group, members in population.members("gaussian").items():
         rho = pd.DataFrame(population.parameters[members]).corr("spearman").to_numpy()
         p = betainc(len(members) / 2 - 1, 0.5, (1 - rho**2).clip(0, 1))  # the t test, two-sided
+        p = np.where(len(members) < _FEWEST_TO_TEST, np.nan, p)
         for pair in combinations(range(4), 2):
             rows.append((group, PARAMETERS[pair[0]], PARAMETERS[pair[1]], rho[pair], p[pair], len(members)))
     return pd.DataFrame(rows, columns=["group", "first", "second", "rho", "p", "units"])

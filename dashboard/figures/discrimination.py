@@ -127,7 +127,7 @@ def d_primes(result: Result[Discrimination]) -> Panel:
                 fit["d_prime"], [row + shift], readout, colour, marker=_marker(readout), error_x=bars
             )
     plot.axes.x_axis(f"d′ of {result.request.size} cells", rangemode="tozero", showgrid=True)
-    plot.axes.y_axis("", groups, range=[len(groups) - 0.5, -0.5])
+    plot.axes.y_axis("", groups, range=[len(groups) - 0.5, -0.5], visible=groups != ["all"])
     means = table.groupby("readout")["d_prime"].mean()
     shares = means / (means["theory"] or np.inf)
     title = (
@@ -146,9 +146,7 @@ def estimation_by_size(result: Result[Discrimination]) -> Panel:
         f"{size} cells{whose} estimate {at_stimulus(result)} to {rounded(errors[_LIKELIEST], 2)} "
         f"{result.facts['axis_unit']}; the bound is {rounded(errors['bound'], 2)}"
     )
-    caption = (
-        "The bound holds for unbiased estimates. A linear one leans to the middle, so may beat it there."
-    )
+    caption = "The error is that of maximum likelihood. The bound holds for unbiased estimates only."
     return Panel(title, plot, caption=caption, height=height)
 
 

@@ -76,12 +76,12 @@ def unit_curve(result: Result[Tuning]) -> Panel:
         "thickness": 1.2,
         "width": 0,
     }
-    plot.axes.points(
-        stimuli, curve["rate_hz"], "Mean ± s.e.", theme.NEUTRAL, marker={"size": 6}, error_y=errors
-    )
+    plot.axes.points(stimuli, curve["rate_hz"], None, theme.NEUTRAL, marker={"size": 6}, error_y=errors)
     stimulus_axis(plot.axes, result)
     plot.axes.y_axis("Rate (Hz)", rangemode="tozero")
-    caption = "" if fit["tuned"] else "It is left out of the population models."
+    caption = "Points are means with their standard errors."
+    if not fit["tuned"]:
+        caption += " It is left out of the population models."
     return Panel(f"Unit {fit['name']} {_finding(fit)}", plot, caption=caption)
 
 

@@ -99,7 +99,9 @@ def correlations(result: Result[Tuning]) -> Panel:
         "Spearman's ρ within each group; p is corrected for all pairs and groups. Click a unit for its curve."
     )
     tested = table.dropna().sort_values("p")
-    if tested.empty or (p := len(tested) * tested["p"].iloc[0]) > 0.05:
+    if tested.empty:
+        return Panel("Too few units are tuned to test correlations between parameters", plot, caption=caption)
+    if (p := len(tested) * tested["p"].iloc[0]) > 0.05:
         return Panel("No two parameters are reliably correlated", plot, caption=caption)
     best = tested.iloc[0]
     where = "" if best["group"] == "all" else f" in {best['group']}"
@@ -112,7 +114,10 @@ def component_shapes(result: Result[Tuning]) -> Panel:
     shapes, count = _needs(result, "components"), result.facts["components"]
     if not count:
         return Panel("No component predicts held-out trials better than the mean curve does")
-    plot, shares = Plot(), result.tables["component_errors"]["variance_share"].to_numpy()
+    plot, shares = (
+        Plot(legend={"x": 1.02, "y": 1}),
+        result.tables["component_errors"]["variance_share"].to_numpy(),
+    )
     for number, colour in zip(range(1, min(count, _MOST_SHAPES) + 1), theme.PALETTE, strict=False):
         own = shapes[shapes["component"] == number]
         name = f"{number}: {shares[number] - shares[number - 1]:.0%}"
@@ -120,7 +125,7 @@ def component_shapes(result: Result[Tuning]) -> Panel:
     plot.axes.hline(0)
     stimulus_axis(plot.axes, result)
     plot.axes.y_axis("Loading")
-    title = f"{shares[count]:.0%} of the variance between units lies in {counted(count, 'component')}"
+    title = f"{shares[count]:.1%} of the variance between units lies in {counted(count, 'component')}"
     return Panel(title, plot, caption=f"The first {_MOST_SHAPES} are drawn." * (count > _MOST_SHAPES))
 
 
@@ -170,5 +175,5 @@ def synthetic_cells(result: Result[Tuning]) -> Panel:
         for name, mean in zip(list(kinds)[1:], means[1:], strict=True)
     ]
     caption = "Thin lines are single cells, and thick ones the mean of a group, in the colours above."
-    title = f"Synthetic populations miss the recorded mean curve by {' and '.join(misses)}"
+    title = f"Synthetic cells miss the recorded mean curve by {' and '.join(misses)}"
     return Panel(title, plot, caption=caption + trained_caption(result))

@@ -89,8 +89,9 @@ def test_held_out_error_finds_the_planted_number_of_components(rank):
     for fold in range(10):
         training = np.delete(sums, fold, 0).mean(axis=0)
         reference = PCA(2).fit(training)
-        errors.append(np.mean((reference.inverse_transform(reference.transform(training)) - sums[fold]) ** 2))
-    assert model.held_out_error[2] == pytest.approx(np.mean(errors))
+        rebuilt = reference.inverse_transform(reference.transform(training))
+        errors.append([np.mean((rebuilt - target) ** 2) for target in (sums[fold], training)])
+    assert [model.held_out_error[2], model.training_error[2]] == pytest.approx(np.mean(errors, axis=0))
 
 
 def test_sampling_keeps_distributions_and_correlations():

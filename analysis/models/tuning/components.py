@@ -24,9 +24,10 @@ class Components:
 def _decompose(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The mean, scores [unit, component], and shapes, each turned so that its largest value is positive."""
     mean = curves.mean(axis=0)
-    shapes = np.linalg.svd(curves - mean, full_matrices=False)[2][: len(curves) - 1]
+    centred = curves - mean
+    shapes = np.linalg.eigh(centred.T @ centred)[1].T[::-1][: len(curves) - 1].copy()
     shapes *= np.sign(np.take_along_axis(shapes, np.abs(shapes).argmax(axis=1)[:, None], 1))
-    return mean, (curves - mean) @ shapes.T, shapes
+    return mean, centred @ shapes.T, shapes
 
 
 def fit_components(sums: np.ndarray, trials: np.ndarray, count: int | None = None) -> Components:
@@ -37,13 +38,14 @@ def fit_components(sums: np.ndarray, trials: np.ndarray, count: int | None = Non
     for held_sum, held in zip(sums, trials, strict=True):
         if not held.any():
             continue
-        training = (total - held_sum) / (every - held)
-        own_mean, own_scores, own_shapes = _decompose(training)
-        misses = np.array([held_sum / np.maximum(held, 1), training]) - own_mean
+        own_mean, own_scores, own_shapes = _decompose((total - held_sum) / (every - held))
+        errors[1, :-1] += np.cumsum(own_scores.var(axis=0)[::-1])[::-1] * held.mean() / len(mean)
+        misses = held_sum / np.maximum(held, 1) - own_mean
         for kept in range(len(shapes) + 1):
             if kept:
-                misses -= np.outer(own_scores[:, kept - 1], own_shapes[kept - 1])
-            errors[:, kept] += (misses**2).reshape(2, -1) @ held.ravel() / every.sum()
+                misses -= own_scores[:, [kept - 1]] @ own_shapes[[kept - 1]]
+            errors[0, kept] += np.vdot(misses * held, misses) / held.size
+    errors /= every.mean()
     variances = scores.var(axis=0)
     kept = int(errors[0].argmin()) if count is None else count
     return Components(mean, shapes[:kept], variances / (variances.sum() or 1), *errors)
