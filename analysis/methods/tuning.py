@@ -129,7 +129,10 @@ class Tuning(TunedRequest):
             why = "" if self.components else ", the number with the least error on held-out trials"
             kept = counted(facts["components"], "principal component")
             text += f" A second model kept {kept} of their curves{why}."
-        return text + " Synthetic cells were drawn from a Gaussian copula of each model's parameters."
+        return text + (
+            " Synthetic cells were drawn from a copula of the Gaussian parameters, and by interpolating "
+            "between the component scores of neighbouring cells."
+        )
 
 
 def _curves(population: Population) -> pd.DataFrame:

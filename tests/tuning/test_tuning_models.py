@@ -105,6 +105,17 @@ def test_sampling_keeps_distributions_and_correlations():
     assert len(np.unique(drawn[:, 0])) > 19_000
 
 
+def test_cells_from_the_pca_model_are_new_and_like_the_recorded_ones():
+    rng = np.random.default_rng(0)
+    curves = random_cells(150, rng).rates_hz(X)
+    components = fit_components(np.array([curves, curves]), np.ones((2, *curves.shape)), 8)
+    drawn = ComponentCells(components.scores(curves), X, 0.01, components).sample(3000, rng).rates_hz(X)
+    assert len(np.unique(drawn[:, 0])) > 2900
+    assert np.corrcoef(drawn.T) == pytest.approx(np.corrcoef(curves.T), abs=0.12)
+    assert np.ptp(drawn, axis=1).mean() == pytest.approx(np.ptp(curves, axis=1).mean(), rel=0.05)
+    assert np.median(fit_gaussians(X, drawn)[1]) > 0.98
+
+
 def test_a_lone_dip_lends_its_baseline_to_no_bump():
     rng = np.random.default_rng(0)
     cells = GaussianCells(np.vstack([random_cells(9, rng).parameters, [-200, 4, 6, 250]]), X, 0.01)

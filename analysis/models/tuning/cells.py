@@ -10,6 +10,8 @@ import numpy as np
 from spikelens.analysis.models.tuning.components import Components
 from spikelens.analysis.models.tuning.gaussian import gaussian, gaussian_slope
 
+_NEIGHBOURS = 3
+
 
 def sample_like(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """New rows with each column's distribution and the columns' rank correlations (a Gaussian copula)."""
@@ -68,8 +70,9 @@ class Cells(ABC):
         """[cell, x], in Hz per unit of the axis."""
         return np.asarray(self._flattening[0] * self._slopes(x))
 
+    @abstractmethod
     def sample(self, count: int, rng: np.random.Generator) -> Self:
-        return replace(self, parameters=sample_like(self.parameters, count, rng))
+        """New cells like these."""
 
 
 class GaussianCells(Cells):
@@ -110,3 +113,17 @@ class ComponentCells(Cells):
 
     def _slopes(self, x: np.ndarray) -> np.ndarray:
         return self._spline(x, 1)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Self:
+        """Each new cell lies between a recorded one and one of those nearest to it.
+
+        The scores of single-peaked curves lie on a curved sheet. Correlations alone would lose its shape.
+        """
+        from scipy.spatial import KDTree
+
+        if not self.parameters.size:
+            return self[np.zeros(count, int)]
+        own = self.parameters[rng.integers(len(self), size=count)]
+        nearest = KDTree(self.parameters).query(own, range(2, min(_NEIGHBOURS + 1, len(self)) + 1))[1]
+        other = self.parameters[rng.permuted(nearest, axis=1)[:, 0]]
+        return replace(self, parameters=own + rng.uniform(0, 0.5, (count, 1)) * (other - own))
