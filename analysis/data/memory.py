@@ -35,8 +35,10 @@ def from_spikes(
     is_table = isinstance(spikes, pd.DataFrame) or (
         isinstance(spikes, Mapping) and {"unit", "time"} <= set(spikes)
     )
-    if lfp is not None and isinstance(lfp.data, np.ndarray):
-        lfp = replace(lfp, data=lfp.data.copy())
+    if lfp is not None:
+        if not isinstance(lfp, Lfp):
+            raise InputError("lfp: give it as spikelens.Lfp(data, rate_hz, start_s).")
+        lfp = lfp if lfp.stamp else replace(lfp, data=np.array(_numbers(lfp.data, "lfp")))
     return build_session(
         name,
         Description.of(meta, name),

@@ -97,7 +97,7 @@ class _Gathered:
 
     def result(self, request: Any) -> Result:
         single = len(self.study.sources) == 1
-        sessions = pd.DataFrame(self.rows).dropna(axis=1, how="all")
+        sessions = pd.DataFrame(self.rows, columns=list(max(self.rows, key=len))).dropna(axis=1, how="all")
         sessions = sessions.astype(
             {name: "Int64" for name in ("units", "trials", "spikes") if name in sessions}
         )
@@ -109,7 +109,7 @@ class _Gathered:
                 tables[name] = next(iter(by_session.values())) if single else _stacked(by_session)
         notes = [
             *self.study.notes,
-            *(f"{name} cannot be read. {why}" for name, why in self.unreadable.items()),
+            *(f"Left out {name}: {why}" for name, why in self.unreadable.items()),
         ]
         notes += [
             note if single else f"{listing(names, 3)}: {note}"

@@ -20,7 +20,7 @@ from spikelens.analysis.data.clock import FOREVER, TICKS_PER_SECOND, Intervals, 
 from spikelens.analysis.data.description import Description
 from spikelens.analysis.data.lfp import Lfp
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table, as_float64
+from spikelens.analysis.data.table import Table, as_float64, header_key
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import counted, listing
 
@@ -211,6 +211,9 @@ def _with_counts(
 ) -> Session:
     counts, edges = _checked_counts(given, trials)
     numbered = [str(unit) for unit in range(counts.shape[1])] if listed is None else []
+    id_column = header_key(description.for_table("units").column("unit"))
+    if listed is not None and not {id_column, "unit"} & set(map(header_key, listed.frame.columns)):
+        listed = replace(listed, frame=listed.frame.assign(unit=np.arange(len(listed))))
     units, _ = checked_units(listed, description, numbered)
     if len(units) != counts.shape[1]:
         raise units.error(

@@ -17,24 +17,30 @@ _SAMPLE = 100_000
 
 @numba.njit(nogil=True, cache=True)
 def _group(
-    times: np.ndarray, ticks_per_time: float, codes: np.ndarray, units: np.ndarray, unit_count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A counting sort by unit that keeps the given order within each, and counts where time falls back."""
-    offsets = np.zeros(unit_count + 1, np.int64)
+    times: np.ndarray,
+    ticks_per_time: float,
+    codes: np.ndarray,
+    units: np.ndarray,
+    offsets: np.ndarray,
+    ticks: np.ndarray,
+) -> np.ndarray:
+    """A counting sort into `offsets` and `ticks`. Returns how often each unit's time falls back."""
     for code in codes:
-        offsets[units[code] + 1] += 1
-    for unit in range(unit_count):
+        offsets[np.uintp(units[np.uintp(code)] + 1)] += 1
+    for unit in range(len(offsets) - 1):
         offsets[unit + 1] += offsets[unit]
-    ticks, ends = np.empty(len(times), np.int64), offsets.copy()
+    ends = offsets.copy()
     for spike in range(len(times)):
-        unit = units[codes[spike]]
-        ticks[ends[unit]] = np.rint(times[spike] * ticks_per_time)
-        ends[unit] += 1
-    falls = np.zeros(unit_count, np.int64)
-    for unit in range(unit_count):
-        for spike in range(offsets[unit] + 1, offsets[unit + 1]):
-            falls[unit] += ticks[spike] < ticks[spike - 1]
-    return ticks, offsets, falls
+        row = np.uintp(units[np.uintp(codes[spike])])
+        ticks[np.uintp(ends[row])] = np.rint(times[spike] * ticks_per_time)
+        ends[row] += 1
+    falls = np.zeros(len(offsets) - 1, np.int64)
+    for unit in range(len(falls)):
+        train, count = ticks[offsets[unit] : offsets[unit + 1]], 0
+        for spike in range(len(train) - 1):
+            count += train[spike + 1] < train[spike]
+        falls[unit] = count
+    return falls
 
 
 def _read_only(array: np.ndarray, dtype: type) -> np.ndarray:
@@ -48,13 +54,10 @@ def on_one_clock(
     spikes: Table, times: np.ndarray, per_second: float, codes: np.ndarray, units: np.ndarray, ids: list[Id]
 ) -> SpikeTrains:
     """Spike `i` belongs to row `units[codes[i]]` of the units, whose ids are `ids`."""
-    ticks, offsets, falls = _group(
-        _read_only(times, np.float64),
-        TICKS_PER_SECOND / per_second,
-        _read_only(codes, np.int32),
-        units,
-        len(ids),
-    )
+    # Allocated here, since NumPy asks for huge pages and numba does not.
+    ticks, offsets = np.empty(len(times), np.int64), np.zeros(len(ids) + 1, np.int64)
+    times, codes = _read_only(times, np.float64), _read_only(codes, np.int32)
+    falls = _group(times, TICKS_PER_SECOND / per_second, codes, _read_only(units, np.int64), offsets, ticks)
     trains = SpikeTrains(ticks, offsets)
     # Among shuffled spikes, a short train can look like a restart by chance.
     mostly_rising = falls.sum() < 0.25 * len(ticks)

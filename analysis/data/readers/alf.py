@@ -25,7 +25,7 @@ Attributes = dict[str, Path]
 
 
 def recognises(listing: Listing) -> bool:
-    named = (_NAME.fullmatch(path.name) for path in listing.files.values())
+    named = (_NAME.fullmatch(path.name) for path in listing.ending(".npy", ".pqt"))
     return any(match and match[1] in ("spikes", "trials") for match in named) or any(
         folder.name == "alf" for folder in listing.folders
     )

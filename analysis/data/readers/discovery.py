@@ -6,6 +6,7 @@ from pathlib import Path
 
 from spikelens.analysis.data.description import Description
 from spikelens.analysis.data.readers import alf, folder, nwb, phy, raster
+from spikelens.analysis.data.readers.files import opening
 from spikelens.analysis.data.readers.location import Listing, Location
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.errors import InputError
@@ -30,7 +31,8 @@ class Found:
         return description
 
     def read(self) -> Session:
-        return self.reader(self.location, self.describe())
+        with opening(self.path, "a session"):  # whatever is wrong with one, the rest of its study must open
+            return self.reader(self.location, self.describe())
 
     def under(self, owner: Path, alone: bool) -> "Found":
         """With another folder's session.toml and tables; if it is the only session, as that folder's own."""
