@@ -3,6 +3,7 @@
 Our time is that of `spikelens.run`, binning included. The peers are handed the binned counts.
 """
 
+import os
 import sys
 from collections.abc import Iterator
 from functools import partial
@@ -66,6 +67,8 @@ def simulated_session() -> Session:
 
 
 def comparisons(only: list[str] | None = None) -> Iterator[Comparison]:
+    # The workers read the variable. Progress bars would slow the peer.
+    os.environ["MNE_LOGGING_LEVEL"] = "error"
     mne.set_log_level("error")
     session = simulated_session()
     selection = select(session, label="stimulus")

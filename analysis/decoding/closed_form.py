@@ -32,7 +32,7 @@ def correlation(training: Training, test: np.ndarray) -> np.ndarray:
     """Pearson's r across features between the trial and each class mean; 0 if either is flat."""
     means = training.class_means
     patterns = training.scaled(means.reshape(len(means), -1, means.shape[-1])).reshape(means.shape)
-    patterns -= _total(patterns) / patterns.shape[-1]
+    patterns -= _total(patterns) / test.shape[2]
     # Against a centred pattern the trial needs no centring, except to find its length.
     test = training.scaled(test)
     evidence = project(patterns, test)

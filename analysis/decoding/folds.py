@@ -112,7 +112,9 @@ def make_folds(
     sizes = np.bincount(codes[trainable], minlength=len(classes))
     rarest = f"'{as_text(classes[int(sizes.argmin())])}' has {counted(int(sizes.min()), 'trial')} to train on"
     if sizes.min() < 2:
-        raise InputError(f"Class {rarest}, and cross-validation needs 2. Leave it out with classes.")
+        raise InputError(
+            f"Class {rarest}, and cross-validation needs 2. Leave it out with classes, or use split."
+        )
     if isinstance(folds, pd.Series):
         index = _from_column(folds)
         if missing := left_out(index):

@@ -81,10 +81,6 @@ class Plan:
         return sizes.reshape(len(self.splits), -1, self.classes)
 
     @lazy
-    def per_trial(self) -> np.ndarray:
-        return 1 / np.maximum(self.class_sizes[..., None], 1)
-
-    @lazy
     def lacks_a_class(self) -> list[bool]:
         """[split]. A permutation can leave a class out of a training set."""
         return list((self.class_sizes == 0).any(axis=(1, 2)))

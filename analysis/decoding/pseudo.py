@@ -29,6 +29,7 @@ class PseudoDesign:
     strata: np.ndarray | None  # [setting]
     classes: int
     folds: int
+    most_per_fold: int | None  # pseudo-trials of one class and setting
     repeats: int
     sampling: Sampling
     feature_session: np.ndarray  # [feature]
@@ -51,6 +52,7 @@ class PseudoDesign:
         slot = fold * conditions + condition
         cell = self.session * slots + slot
         drawn = np.bincount(cell, minlength=sessions * slots).reshape(sessions, slots).min(axis=0)
+        drawn = drawn.clip(max=self.most_per_fold)
         pseudo_fold, pseudo_condition = np.divmod(np.repeat(np.arange(slots), drawn), conditions)
         setting, codes = np.divmod(pseudo_condition, self.classes)
         if not len(codes):
@@ -60,7 +62,8 @@ class PseudoDesign:
         weights = None if strata is None else balancing_weights(codes, strata, testable)
         first_row, first_trial = np.cumsum(drawn) - drawn, np.searchsorted(self.session, np.arange(sessions))
         plans = []
-        for repeat, order in enumerate(self._orders):
+        # One draw varies more than the mean of many, so a null of single draws errs on the safe side.
+        for repeat, order in enumerate(self._orders if sources is None else self._orders[:1]):
             rank = rank_within(cell[order])
             used = rank < drawn[slot[order]]
             trial, session = order[used], self.session[order[used]]

@@ -125,8 +125,9 @@ def _classify(
     present = np.flatnonzero(sizes)
     if len(present) < 2:
         return False
-    weights = len(labels) / (len(present) * np.maximum(sizes, 1))
-    support, per_class, multipliers, intercepts = _solve(matrix, labels, C, class_weight=weights[present])
+    labels = np.searchsorted(present, labels)  # libsvm takes the weights to be of classes 0, 1, 2...
+    weights = len(labels) / (len(present) * sizes[present])
+    support, per_class, multipliers, intercepts = _solve(matrix, labels, C, class_weight=weights)
     if len(present) == 2:
         out[present[1]] = -(with_test.take(support, axis=1) @ multipliers[0] + intercepts[0])
     else:

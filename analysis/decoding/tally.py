@@ -24,7 +24,8 @@ class Tally:
             if plan.lacks_a_class[split]:
                 evidence = np.where(plan.class_sizes[split, ..., None] == 0, -1e30, evidence)
             evidence = np.ascontiguousarray(evidence, np.float32)
-            _count(evidence, test, *plan.tested[split], self.confusion, self.predicted)
+            truth, weights = plan.tested[split]
+            _count(evidence, test, truth, weights, self.confusion, self.predicted)
         else:
             self.predicted[:, test] = evidence[:, -1, 0]
         if self.metric.of_confusion is None:

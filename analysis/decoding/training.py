@@ -68,6 +68,10 @@ class Block:
         return self._sums(self.features.shape[2], lambda x, _, out: np.matmul(x.mT, x, out=out))
 
     @lazy
+    def per_trial(self) -> np.ndarray:
+        return 1 / np.maximum(self.plan.class_sizes[..., None], 1).astype(self.features.dtype)
+
+    @lazy
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """Mean and variance, each [split, cell, 1, feature]. A constant feature's variance is exactly 0."""
         parts, in_training = self.plan.parts
@@ -150,7 +154,7 @@ class Training:
     @property
     def per_trial(self) -> np.ndarray:
         """What turns a class's sums into means."""
-        return self.block.plan.per_trial[self.index]
+        return self.block.per_trial[self.index]
 
     def _by_class(self, sums: np.ndarray) -> np.ndarray:
         return sums.reshape(len(sums), -1, self.classes, sums.shape[2])

@@ -99,8 +99,8 @@ def _count(
             cursor, place = spike, (trial - first_trial) * len(units) + column
             while spike < end and ticks[spike] - starts[trial] < span:
                 time = ticks[spike] - starts[trial]
-                marks[int(max(time - length + step, 0) / step), place] += 1
-                marks[min(int(time / step) + 1, windows), place] -= 1
+                marks[max(time - length + step, 0) // step, place] += 1
+                marks[min(time // step + 1, windows), place] -= 1
                 spike += 1
     counts = np.zeros(width, np.int32)
     for window in range(windows):

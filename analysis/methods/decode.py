@@ -19,6 +19,7 @@ class DecodeRequest(DecodingRequest):
 
     analysis = "decode"
     scope = "any"
+    pools_sessions = True
 
     bin_ms: float | None = param(
         None,
@@ -47,8 +48,8 @@ class DecodeRequest(DecodingRequest):
         return problem.solve(context, as_result)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        bins = f" Each unit gave one feature for every {self.bin_ms:g} ms." if self.bin_ms else ""
-        return super().methods_text(facts) + bins
+        bins = f" Each unit gave one feature for every {self.bin_ms or 0:g} ms."
+        return super().methods_text(facts) + (bins if self.bin_ms and self.reads_spikes else "")
 
 
 def _details(problem: Problem, scored: Scored) -> dict[str, pd.DataFrame]:

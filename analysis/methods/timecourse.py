@@ -29,6 +29,7 @@ class TimecourseRequest(DecodingRequest):
 
     analysis = "timecourse"
     scope = "any"
+    pools_sessions = True
 
     window_ms: float | None = param(None, "Window", "How long each window is.", **_DURATION)
     step_ms: float | None = param(None, "Step", "From one window's start to the next.", **_DURATION)

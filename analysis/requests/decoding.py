@@ -1,209 +1,38 @@
-"""The fields of every decoding analysis, and the problem that they pose for a session or a study."""
+"""The base of every decoding analysis: the problem that its fields pose for a session or a study."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
-from typing import Any, Literal
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.decoding import folds as cutting
-from spikelens.analysis.decoding.design import Design, Sampling, SessionDesign, Validation, combine
-from spikelens.analysis.decoding.nulls import Nulls, make_nulls
+from spikelens.analysis.decoding.design import Design
+from spikelens.analysis.decoding.nulls import Nulls
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.behaviour import first_reactions_ms, movement_note
-from spikelens.analysis.features.filters import matching_rows
-from spikelens.analysis.features.labels import is_continuous, make_classes
+from spikelens.analysis.features.filters import in_words
 from spikelens.analysis.features.matrix import Features
 from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
-from spikelens.analysis.requests.fields import Conditions, param
+from spikelens.analysis.requests.design import DesignRequest
 from spikelens.analysis.requests.pooling import pool_sessions
 from spikelens.analysis.requests.problem import Problem
-from spikelens.analysis.requests.signals import SignalRequest
-from spikelens.analysis.text import listing
 
 Reader = Callable[[Selection], Features]
+_RESAMPLES = 20
 
 
-class DecodingRequest(SignalRequest):
-    repeats: int = param(
-        1,
-        "Repeats",
-        "Averages the score over so many draws of random folds, subsamples or pseudo-trials.",
-        ge=1,
-        le=200,
-        place="folded",
-    )
-    balance: Literal["weights", "subsample"] = param(
-        "weights",
-        "Balance classes by",
-        "Equal priors or class weights, or training on equally many trials of each class.",
-        place="folded",
-    )
-    train_per_class: int | None = param(
-        None,
-        "Training trials per class",
-        "Subsamples each training set to at most so many trials of each class.",
-        ge=1,
-        le=10_000_000,
-        empty="all",
-        place="folded",
-    )
-    balance_over: str | None = param(
-        None,
-        "Balance over",
-        "A second label that is given the same mix in every class, so that it cannot explain the score.",
-        empty="nothing",
-        options=options.labels,
-        place="folded",
-    )
-    train_where: Conditions | None = param(
-        None, "Train on", "Trains only on these trials; a filter like `where`.", empty="all", place="folded"
-    )
-    test_where: Conditions | None = param(
-        None, "Test on", "Tests only these trials; a filter like `where`.", empty="all", place="folded"
-    )
-    score_label: str | None = param(
-        None,
-        "Score against",
-        "Trains on the label, but scores against this column, which holds the same classes.",
-        empty="the label",
-        options=options.labels,
-        place="folded",
-    )
-    shuffle_noise: bool = param(
-        False,
-        "Remove noise correlations",
-        "Shuffles each unit's trials on their own, within each class and fold.",
-        place="folded",
-    )
-    validation: Validation = param(
-        "none",
-        "Validation fold",
-        "Keeps the fold after each test fold out of training too, and scores either it or the test fold.",
-        place="hidden",
-    )
+class DecodingRequest(DesignRequest):
+    # Whether a study is decoded as one pseudo-population, and not session by session.
+    pools_sessions: ClassVar[bool] = False
 
-    def choose(self, session: Session) -> Selection:
-        chosen = super().choose(session)
-        if self.regresses:
-            chosen = replace(chosen, classes=("all trials",), codes=np.zeros_like(chosen.codes))
-        if self.balance_over is not None:
-            present = chosen.column(self.balance_over, "balance_over").notna().to_numpy()
-            chosen = chosen.keep_trials(present, f"with no value in {self.balance_over}")
-        if self.train_where or self.test_where:
-            chosen = chosen.keep_trials(np.logical_or(*self.roles(chosen)))
-        return chosen
-
-    def decoded_trials(self, session: Session) -> Selection:
-        """The trials and units that are decoded: every unit was recorded on every trial."""
-        return self.select(session).complete()
-
-    def read_range(self, selection: Selection, bin_ms: float | None) -> Features:
-        """One cell for the whole range: units × bins."""
-        return self.read_bins(selection, self.bins(bin_ms))
-
-    def bins(self, bin_ms: float | None) -> Windows:
-        return Windows.single(*self.range_ms) if bin_ms is None else Windows.bins(*self.range_ms, bin_ms)
-
-    def roles(self, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
-        """bool [trial]: which may train, and which may be tested."""
-        trials = selection.session.trials
-        trainable, testable = (
-            matching_rows(trials, getattr(self, field) or {}, field)[selection.rows]
-            for field in ("train_where", "test_where")
-        )
-        for field, chosen in (("train_where", trainable), ("test_where", testable)):
-            if not chosen.any():
-                raise InputError(f"{field}: none of the chosen trials passes this filter. Loosen it.")
-        return trainable, testable
-
-    def strata(self, selection: Selection) -> pd.Series | None:
-        """The second label; a measurement is cut into its quartiles."""
-        if self.balance_over is None:
-            return None
-        if self.regresses:
-            raise InputError("balance_over: a regression has no classes to balance. Leave it out.")
-        column = selection.column(self.balance_over, "balance_over")
-        return pd.qcut(column, 4, labels=False, duplicates="drop") if is_continuous(column) else column
-
-    def sampling(self) -> Sampling:
-        subsample = self.balance == "subsample" or bool(self.train_per_class or self.balance_over)
-        return Sampling(subsample, self.train_per_class, self.validation, self.seed)
-
-    def design(self, selection: Selection) -> SessionDesign:
-        """How one session's trials are used. It needs no features, so it is cheap."""
-        labels, classes = selection.codes, len(selection.classes)
-        if self.regresses:
-            labels, classes = selection.column(str(self.label), "label").to_numpy(np.float64), 0
-            if not np.isfinite(labels).all() or labels.min() == labels.max():
-                raise InputError(f"label: '{self.label}' is constant or infinite here. Choose another.")
-        else:
-            self.check_classes(selection)
-        trainable, testable = self.roles(selection)
-        truth, scorable = self._truth(selection)
-        folds, groups = self.make_folds(selection, trainable, self.repeats), self.groups(selection)
-        if len(folds.index) < self.repeats and (self.sampling().subsample or self.shuffle_noise):
-            folds = replace(folds, index=np.repeat(folds.index, self.repeats, axis=0))
-        refold = None
-        if folds.follows_labels and classes and (selection.session.ordered or folds.scheme == "random"):
-            settings: dict[str, Any] = {"groups": groups, "repeats": len(folds.index), "seed": self.seed}
-            refold = partial(
-                cutting.assign, count=folds.count, scheme=folds.scheme, by_class=True, **settings
-            )
-        strata = self.strata(selection)
-        return SessionDesign(
-            labels,
-            classes,
-            folds,
-            trainable,
-            testable & scorable,
-            self.sampling(),
-            truth,
-            None if strata is None else pd.factorize(strata, sort=True)[0],
-            groups,
-            refold,
-        )
-
-    def _truth(self, selection: Selection) -> tuple[np.ndarray | None, np.ndarray | bool]:
-        """What `score_label` says of each trial, and whether that can be scored."""
-        if self.score_label is None:
-            return None, True
-        if self.regresses or self.split is not None:
-            raise InputError("score_label: it needs classes, not a split or a regression. Leave it out.")
-        truth = pd.Index(selection.classes).get_indexer(selection.column(self.score_label, "score_label"))
-        if truth.max() < 0:
-            raise InputError(
-                f"score_label: '{self.score_label}' holds none of the classes {listing(selection.classes)}. "
-                "Choose a column that does."
-            )
-        return truth.clip(min=0), truth >= 0
-
-    def design_nulls(self, selection: Selection, design: SessionDesign) -> Nulls:
-        """Labels move only among trials that are used alike."""
-        if not self.permutations:
-            return Nulls({}, 0)
-        ordered, folds = selection.session.ordered, design.folds
-        alike = [design.trainable, design.testable, *([] if design.strata is None else [design.strata])]
-        if folds.follows_labels and design.refold is None and not ordered:
-            alike.append(folds.index[0])
-        codes = design.labels
-        if self.regresses:
-            column = pd.Series(codes)
-            codes = make_classes(column, "median" if is_continuous(column) else None)[1]
-        return make_nulls(
-            codes, self.permutations, self.seed, ordered=ordered, groups=design.groups, strata=combine(alike)
-        )
-
-    def fewest_training(self, session: Session) -> int:
-        """The fewest training trials of any class in any fold, found without decoding."""
-        plans = self.design(self.decoded_trials(session)).plans()
-        return min(plan.fewest_training for plan in plans)
+    def resolve(self, context: Context) -> Self:
+        """As in the decoding toolboxes, a given number of folds is the number of pseudo-trials a class."""
+        request = super().resolve(context)
+        if not self.pools_sessions or len(context.study.sources) == 1:
+            return request.filled(repeats=1)
+        request = request.filled(pseudo_trials=0 if self.folds is None else 1)
+        return request.filled(repeats=_RESAMPLES if request.pseudo_trials else 1)
 
     def problem(self, context: Context, read: Reader, length_s: float) -> Problem:
         """For a session, or the pseudo-population of a study. `read` counts in windows of `length_s`."""
@@ -280,9 +109,9 @@ class DecodingRequest(SignalRequest):
             within = f" within each value of {self.balance_over}" if self.balance_over else ""
             most = f", at most {self.train_per_class} a class" if self.train_per_class else ""
             sentences.append(f"Training sets were subsampled to equal classes{within}{most}.")
-        for verb, conditions in (("Training", self.train_where), ("Testing", self.test_where)):
-            if conditions:
-                sentences.append(f"{verb} used only trials with {_describe(conditions)}.")
+        for verb, field in (("Training", "train_where"), ("Testing", "test_where")):
+            if conditions := getattr(self, field):
+                sentences.append(f"{verb} used only trials with {in_words(conditions)}.")
         if self.score_label:
             sentences.append(f"Predictions were scored against {self.score_label}.")
         if "metric_title" in facts and "folds" in facts:
@@ -293,12 +122,3 @@ class DecodingRequest(SignalRequest):
                 f"The whole cross-validation was rerun for {facts['nulls']} of the labels{larger}."
             )
         return " ".join(sentences)
-
-
-def _describe(conditions: Conditions) -> str:
-    return " and ".join(
-        f"{column} from {wanted.get('min', -np.inf):g} to {wanted.get('max', np.inf):g}"
-        if isinstance(wanted, Mapping)
-        else f"{column} {listing(wanted)}"
-        for column, wanted in conditions.items()
-    )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,10 @@ from spikelens.analysis.decoding.pseudo import PseudoDesign, joint_nulls
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.matrix import Features, side_by_side
 from spikelens.analysis.features.selection import Selection
+from spikelens.analysis.requests.design import DesignRequest
+from spikelens.analysis.requests.scoring import FOLDS
 from spikelens.analysis.text import counted, listing
 from spikelens.analysis.work import advance, stage
-
-if TYPE_CHECKING:
-    from spikelens.analysis.requests.decoding import DecodingRequest
 
 # What pseudo-trials must agree on beside the class: whether it trains, whether it is tested, the label to
 # balance over, and the columns that the two filters list values of.
@@ -33,7 +32,7 @@ class _Member:
 
 
 def pool_sessions(
-    request: "DecodingRequest", study: Study, read: Callable[[Selection], Features]
+    request: DesignRequest, study: Study, read: Callable[[Selection], Features]
 ) -> tuple[Features, PseudoDesign, Nulls, dict[str, Any], list[str]]:
     """The features, design, nulls, facts and notes of a study's pseudo-population."""
     if request.regresses or request.score_label or isinstance(request.folds, str):
@@ -42,7 +41,7 @@ def pool_sessions(
             "score_label or folds from a column. Choose one session."
         )
     members, notes = _members(request, study)
-    members, conditions, folds = _in_common(members, request.folds, notes)
+    members, conditions, folds = _in_common(members, request.folds or FOLDS, notes)
     classes = sorted({name for name, _ in conditions}, key=lambda name: (isinstance(name, str), name))
     settings = sorted({setting for _, setting in conditions}, key=str)
     if len(classes) < 2:
@@ -70,7 +69,8 @@ def pool_sessions(
         strata=pd.factorize(pd.Series(strata))[0] if request.balance_over else None,
         classes=len(classes),
         folds=folds,
-        repeats=request.repeats,
+        most_per_fold=request.pseudo_trials or None,
+        repeats=request.repeats or 1,
         sampling=request.sampling(),
         feature_session=np.repeat(np.arange(len(parts)), [len(part.units) for part in parts]),
         shuffled_units=features.units if request.shuffle_noise else None,
@@ -101,10 +101,17 @@ def pool_sessions(
         f"This is a pseudo-population of {counted(len(members), 'session')}: its trials are pieced together "
         "from trials of the same class, so it has no noise correlations between sessions."
     )
+    if request.pseudo_trials:
+        opening += (
+            f" Each fold holds {counted(request.pseudo_trials, 'pseudo-trial')} of each class, scored "
+            f"over {counted(design.repeats, 'draw')}. Set pseudo_trials to 0 to use all trials at once."
+        )
+    else:
+        opening += " It uses as many trials as the smallest session has."
     return features, design, joint_nulls(nulls, sizes), facts, [opening, *notes, *_left_out(selections)]
 
 
-def _members(request: "DecodingRequest", study: Study) -> tuple[list[_Member], list[str]]:
+def _members(request: DesignRequest, study: Study) -> tuple[list[_Member], list[str]]:
     members, failures = [], dict[str, list[str]]()
     filters = {**(request.train_where or {}), **(request.test_where or {})}
     listed = [column for column, wanted in filters.items() if not isinstance(wanted, Mapping)]

@@ -15,6 +15,7 @@ from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.trials import TrialRequest
 from spikelens.analysis.text import as_text, counted
 
+FOLDS = 10
 MOST_CLASSES = 200
 
 
@@ -34,8 +35,11 @@ class ScoringRequest(TrialRequest):
         le=100_000,
         slider=(0, 19, 99, 199, 499, 999),
     )
-    folds: Annotated[int, Field(ge=2, le=1000)] | str = param(
-        10, "Folds", "How many folds, or the trials column that assigns them.", place="folded"
+    folds: Annotated[int, Field(ge=2, le=1000)] | str | None = param(
+        None,
+        "Folds",
+        "How many folds, 10 by default, or the trials column that assigns them.",
+        place="folded",
     )
     fold_scheme: Scheme | None = param(
         None,
@@ -59,6 +63,7 @@ class ScoringRequest(TrialRequest):
         if isinstance(request.folds, str) and request.folds.isdecimal():
             request = request.replace(folds=int(request.folds))
         return request.filled(
+            folds=FOLDS,
             permutations=request.default_permutations(),
             fold_scheme="contiguous" if session.ordered else "stratified",
         )
@@ -89,7 +94,7 @@ class ScoringRequest(TrialRequest):
         return make_folds(
             selection.codes,
             selection.classes,
-            selection.column(self.folds, "folds") if isinstance(self.folds, str) else self.folds,
+            selection.column(self.folds, "folds") if isinstance(self.folds, str) else self.folds or FOLDS,
             self.fold_scheme or "contiguous",
             groups=self.groups(selection),
             trainable=trainable,

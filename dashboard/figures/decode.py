@@ -7,6 +7,7 @@ from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.timecourse import TimecourseRequest
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.scoring import FOLDS
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.panel import Link, Panel, p_text, words
@@ -28,6 +29,9 @@ def untested_links(result: Result) -> list[tuple[str, Link]]:
 def link_to(kind: type[Request], result: Result, **changes: object) -> Link:
     """To the same decoding on another page."""
     fields = result.request.derive(kind, permutations=None).parameters()
+    # Defaults stay out of the address, where they would count as chosen.
+    usual = {"folds": FOLDS, "repeats": 1} if not result.request.pseudo_trials else {}
+    fields = {name: value for name, value in fields.items() if value != usual.get(name)}
     return Link({**fields, **changes}, page=kind.analysis)
 
 

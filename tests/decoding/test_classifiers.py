@@ -248,6 +248,12 @@ def test_regressors_equal_the_reference(units):
     np.testing.assert_allclose(svm(training, test).ravel(), target.mean() + target.std() * scores, atol=0.2)
 
 
+def test_svm_class_weights_survive_a_missing_class():
+    training, test, _ = train_and_test(2, 12)
+    with_gaps = Training.of(training.features, 2 * training.labels + 1, 4)
+    np.testing.assert_array_equal(svm(with_gaps, test)[:, :, 3], svm(training, test)[:, :, 1])
+
+
 def test_a_grid_equals_its_cells_fitted_alone():
     training, test, _ = train_and_test(3, 12)
     costs, gammas = [0.1, 10, 1000, 1e5], [0.01, 1.0]

@@ -64,7 +64,7 @@ def test_the_blocked_sound_level_is_found_after_onset_only(recordings):
 
 
 def test_the_pseudo_population_of_objects(recordings):
-    """NeuroDecodeR's tutorial trains on 19 trials of each object, and we by default on all."""
+    """As in NeuroDecodeR's tutorial, each of 20 folds holds one trial of each object."""
     fields = {"label": "stimulus_ID", "classifier": "correlation", "folds": 20, "permutations": 0}
     times = {"start_ms": -500, "stop_ms": 500, "window_ms": 150, "step_ms": 50}
 
@@ -72,9 +72,9 @@ def test_the_pseudo_population_of_objects(recordings):
         request = {"analysis": "timecourse", "data": recordings / "it-objects", **fields, **times, **more}
         return spikelens.run(request, cache=False).table.set_index("stop_ms")["score"]
 
-    tutorial = curve(train_per_class=19, repeats=3)
+    tutorial = curve()
     assert tutorial.loc[:0].mean() == pytest.approx(1 / 7, abs=0.02)
     assert tutorial.max() == pytest.approx(0.86, abs=0.03) and tutorial.idxmax() in (250, 300)
-    assert curve().max() > tutorial.max()
+    assert curve(pseudo_trials=0).max() > tutorial.max()
     trained, tested = ({"stimulus_position": where} for where in (["upper", "middle"], ["lower"]))
-    assert 0.6 < curve(train_where=trained, test_where=tested).max() < tutorial.max()
+    assert 0.6 < curve(train_where=trained, test_where=tested, repeats=3).max() < tutorial.max()
