@@ -105,7 +105,7 @@ def main(sessions: int) -> None:
         ]
         print(f"| {design} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
 
-    print(print("| Design | Noise, common practice | Noise, `lda` | Noise, `prototype` | Weak | Moderate |"))
+    print("| Design | Noise, common practice | Noise, `lda` | Noise, `prototype` | Weak | Moderate |")
     print("|---|---|---|---|---|---|")
     for design in DESIGNS:
         print_row(design, *(partial(simulated, design, effect) for effect in (0, WEAK, MODERATE)))
