@@ -36,13 +36,20 @@ def stimulus_label(session: Session) -> str | None:
     return true_class_column(session) or default_label(stimuli)
 
 
-def reaction_times_ms(session: Session, align: str = "onset") -> np.ndarray:
-    """Each trial's reaction, which its column counts from onset, after `align`; NaN where it has none."""
+def stated_reactions_ms(session: Session) -> np.ndarray:
+    """The reaction-time column; NaN where a trial, or the session, has none."""
     column = session.role("reaction_ms")
     if column is None or not is_numeric(session.trials[column]):
         return np.full(len(session.trials), np.nan)
-    delay_ms = 1000 * (session.event_seconds(align) - session.event_seconds("onset"))
-    return np.asarray(session.trials[column].to_numpy(np.float64, na_value=np.nan) - delay_ms)
+    return session.trials[column].to_numpy(np.float64, na_value=np.nan)
+
+
+def reaction_times_ms(session: Session, align: str = "onset") -> np.ndarray:
+    """When each reaction came after `align`: at the event `response_time`, or else so long after onset."""
+    zero_s = session.event_seconds(align)
+    if (event := session.role("response_time")) in session.events:
+        return np.round(1000 * (session.event_seconds(str(event)) - zero_s), 6)
+    return np.asarray(stated_reactions_ms(session) - 1000 * (zero_s - session.event_seconds("onset")))
 
 
 def first_reactions_ms(session: Session, align: str, rows: np.ndarray) -> float | None:

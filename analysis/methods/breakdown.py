@@ -11,11 +11,12 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.behaviour import response_column, true_class_column
 from spikelens.analysis.features.filters import distinct, is_numeric
 from spikelens.analysis.features.labels import is_continuous
-from spikelens.analysis.methods.survey import Run, SurveyRequest
+from spikelens.analysis.methods.survey import SurveyRequest
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.inclusion import confusion_of
+from spikelens.analysis.requests.points import Run
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog
 from spikelens.analysis.requests.summaries import anova_tables, mean_scores

@@ -11,12 +11,13 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.behaviour import response_column, true_class_column
 from spikelens.analysis.features.filters import distinct
 from spikelens.analysis.methods.decode import DecodeRequest
-from spikelens.analysis.methods.survey import Point, Run, SurveyRequest
+from spikelens.analysis.methods.survey import SurveyRequest
 from spikelens.analysis.models.paired import paired_tests
 from spikelens.analysis.requests import sweeping
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.pairing import Side, find_pairs, matched
+from spikelens.analysis.requests.points import Point, Run
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog, key_text, varying_keys
 from spikelens.analysis.text import as_text, choose_from
@@ -80,13 +81,14 @@ class CompareRequest(SurveyRequest):
         return request.replace(by=[key for key in request.by or () if key != request.vary] or ["none"])
 
     def _with_arms(self, context: Context) -> Self:
-        usual = {
+        usual: dict[str, list[Any]] = {
             "classifier": ["prototype", "lda" if self.classifier == "prototype" else self.classifier],
             "context": ["passive", "behaving"],
             "features": ["spikes", "fourier"],
             "label": [self.label, response_column(context.session)],
-        }.get(str(self.vary), [None])
-        return self.replace(values=usual if None not in usual else None)
+        }
+        values = usual.get(str(self.vary), [None])
+        return self.replace(values=None if None in values else values)
 
     def compute(self, context: Context) -> Result[Self]:
         values = self.values or _arms(self, context)[:2]
@@ -104,14 +106,10 @@ def compare(request: SurveyRequest, context: Context, vary: str, values: Sequenc
     arms = [sweeping.value_text(value) for value in values]
     arms = [f"{vary} {arm}" for arm in arms] if set(arms) & set(_IDENTITY) else arms
     with stage("Pairing sessions", 0, 0.05):
-        if is_field:
-            points = [
-                request.point(source, {vary: value}, pair=source.short_name, arm=arm)
-                for source, _ in request.admitted(context, run)
-                for value, arm in zip(values, arms, strict=True)
-            ]
-        else:
-            points = _matched_points(request, context, run, vary, values, arms)
+        points = (_session_points if is_field else _matched_points)(request, context, run, vary, values, arms)
+    # A key that the sessions left share names no group.
+    keys = varying_keys([point.source for point in points], [str(key) for key in request.by or ()])
+    grouped = request.replace(by=keys or ["none"])
     sides: list[dict[str, Any]] = []
     confusions: list[pd.DataFrame] = []
 
@@ -125,22 +123,29 @@ def compare(request: SurveyRequest, context: Context, vary: str, values: Sequenc
     for point, result in request.outcomes(context, run, points, so_far):
         sizes = {name: result.facts[name] for name in ("trials", "units", "train_per_class")}
         scores = result.table[["score", "chance", "p"]].iloc[0].to_dict()
-        sides.append({**point.tags, **request.identity(point.source), **scores, **sizes})
+        sides.append({**point.tags, **grouped.identity(point.source), **scores, **sizes})
         if (confusion := result.tables.get("confusion")) is not None:
-            named = {side: [as_text(name) for name in confusion[side]] for side in ("true", "predicted")}
-            confusions.append(
-                pd.DataFrame(
-                    {
-                        "pair": point.tags["pair"],
-                        "arm": point.tags["arm"],
-                        **named,
-                        "trials": confusion["trials"],
-                    }
-                )
-            )
+            cells = {side: [as_text(name) for name in confusion[side]] for side in ("true", "predicted")}
+            place = {name: point.tags[name] for name in ("pair", "arm")}
+            confusions.append(pd.DataFrame({**place, **cells, "trials": confusion["trials"]}))
     if (result := so_far()).table.empty:
         raise run.log.nothing_left()
     return result
+
+
+def _session_points(
+    request: SurveyRequest, context: Context, run: Run, name: str, values: Sequence[Any], arms: Sequence[str]
+) -> list[Point]:
+    points = []
+    for source, session in request.admitted(context, run):
+        if name == "label" and (lacking := [v for v in map(as_text, values) if session.role(v) is None]):
+            run.log.leave_out(source, f"it has no column '{lacking[0]}'.")
+            continue
+        points += [
+            request.point(source, {name: value}, pair=source.short_name, arm=arm)
+            for value, arm in zip(values, arms, strict=True)
+        ]
+    return points
 
 
 def _matched_points(
@@ -172,8 +177,6 @@ def _matched_points(
         for point, child in zip(both, children, strict=True):
             run.log.remark(point.source, notes)
             points.append(replace(point, request=child))
-    if not points:
-        raise run.log.nothing_left()
     return points
 
 

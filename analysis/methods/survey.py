@@ -3,8 +3,8 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,61 +12,26 @@ import pandas as pd
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.study import Source
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.behaviour import first_reactions_ms, movement_note, stimulus_label
+from spikelens.analysis.features.behaviour import first_reactions_ms, stimulus_label
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.grid import GridRequest
 from spikelens.analysis.requests import protocol
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.points import Point, Run, Runs, run_apart
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, key_text
-from spikelens.analysis.requests.sweeping import value_text
 from spikelens.analysis.text import counted
 from spikelens.analysis.work import stage
 
 _PUBLISH_EVERY_S = 0.25
 
 
-@dataclass(frozen=True)
-class Point:
-    """One child Request. `setting` is what was varied to get it, and `tags` is for its maker's use."""
-
-    source: Source
-    request: Any
-    setting: Mapping[str, Any] = field(default_factory=dict)
-    tags: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def setting_text(self) -> str:
-        return ", ".join(f"{name} {value_text(value)}" for name, value in self.setting.items())
-
-
-@dataclass
-class Run:
-    """What running points gathers beside their scores."""
-
-    log: SessionLog
-    facts: dict[str, Any] = field(default_factory=dict)
-    reactions_ms: list[float] = field(default_factory=list)
-    grid: list[pd.DataFrame] = field(default_factory=list)
-
-    def result(
-        self, request: Any, tables: dict[str, pd.DataFrame], notes: Sequence[str] = (), **facts: Any
-    ) -> Result[Any]:
-        first_reactions = float(np.median(self.reactions_ms)) if self.reactions_ms else None
-        shared = {name: value for name, value in self.facts.items() if value is not None}
-        facts = {**shared, "first_reactions_ms": first_reactions, **facts}
-        moving = movement_note(first_reactions, facts.pop("last_stop_ms", -np.inf))
-        grid = {"grid": pd.concat(self.grid, ignore_index=True)} if self.grid else {}
-        every = {**tables, **grid, "remarks": self.log.table()}
-        return Result(request, every, [*notes, *moving, *self.log.notes()], facts)
-
-
 class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
     """A decoding score for every session of a study, by default or by the protocol of Houck (2012)."""
 
     analysis = "survey"
-    scope = "study"
+    scope: ClassVar[Any] = "study"
 
     permutations: int | None = param(
         0, "Permutations", "Tests each score on its own, too; 0 for none.", ge=0, le=100_000, place="hidden"
@@ -90,12 +55,8 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         start_ms, stop_ms = child.range_ms
         if request.start_ms is None and start_ms < 0 < stop_ms and request.scores_one_window():
             start_ms = 0
-        return request.filled(
-            split=child.split,
-            metric=child.metric if request.scores_one_window() else None,
-            start_ms=start_ms,
-            stop_ms=stop_ms,
-        )
+        own = {"metric": child.metric, "features": child.features} if request.scores_one_window() else {}
+        return request.filled(split=child.split, start_ms=start_ms, stop_ms=stop_ms, **own)
 
     def first_setting(self) -> dict[str, Any]:
         """Fields without which a session that suits the request might be refused."""
@@ -139,7 +100,12 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
             yield source, session
 
     def outcomes(
-        self, context: Context, run: Run, points: Sequence[Point], so_far: Callable[[], Result[Any]]
+        self,
+        context: Context,
+        run: Run,
+        points: Sequence[Point],
+        so_far: Callable[[], Result[Any]],
+        run_points: Runs = run_apart,
     ) -> Iterator[tuple[Point, Result[Any]]]:
         """Each point that can be run, with its Result. `so_far` is published between them."""
         tunes = any(self._takes_shared_pair(point) for point in points)
@@ -149,14 +115,12 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         failures: dict[Source, list[tuple[Point, InputError]]] = defaultdict(list)
         served, published = set(), time.monotonic()
         with stage("Decoding each session", 0.9 if tunes else 0.05, 1):
-            results = context.run_each([point.request for point in points])
-            for point, result in zip(points, results, strict=True):
+            for point, result in run_points(context, points):
                 if isinstance(result, InputError):
                     failures[point.source].append((point, result))
                     continue
                 served.add(point.source)
-                run.log.remark(point.source, [note for note in result.notes if "decode movement" not in note])
-                _gather_facts(run.facts, result)
+                run.gather(point, result)
                 yield point, result
                 if time.monotonic() - published > _PUBLISH_EVERY_S:
                     context.publish(so_far)
@@ -186,9 +150,7 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
 
         tuned = [point for point in points if self._takes_shared_pair(point)]
         grids = [
-            request.derive(
-                GridRequest, validation="validate", **self.grid(getattr(request, "features", "spikes"))
-            )
+            request.derive(GridRequest, validation="validate", **self.grid(request.features))
             for request in (point.request for point in tuned)
         ]
         scores = defaultdict(list)
@@ -209,7 +171,7 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         ]
 
     def compute(self, context: Context) -> Result[Self]:
-        run, rows = Run(SessionLog(context.study)), []
+        run, rows = Run(SessionLog(context.study)), list[dict[str, Any]]()
         with stage("Reading sessions", 0, 0.05):
             points = [self.point(source, {}) for source, _ in self.admitted(context, run)]
 
@@ -241,11 +203,3 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
             f"{self.min_stimuli} stimuli and a skill score above {self.min_skill:g}, and any session "
             f"{counted(self.min_driven, 'driven channel')}."
         )
-
-
-def _gather_facts(facts: dict[str, Any], result: Result[Any]) -> None:
-    """What holds for every point; None where they differ."""
-    own = {name: result.facts.get(name) for name in ("metric_title", "chance", "folds")}
-    facts.update({name: value if facts.get(name, value) == value else None for name, value in own.items()})
-    if "stop_ms" in result.table:
-        facts["last_stop_ms"] = max(facts.get("last_stop_ms", -np.inf), float(result.table["stop_ms"].max()))

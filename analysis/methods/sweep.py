@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from itertools import product
-from math import prod
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,23 +13,25 @@ from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.study import Source, Study
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.driven import DRIVEN_MS, driven_units
-from spikelens.analysis.features.selection import select
 from spikelens.analysis.methods import request_class
-from spikelens.analysis.methods.survey import Point, Run, SurveyRequest
+from spikelens.analysis.methods.driven import DrivenRequest
+from spikelens.analysis.methods.survey import SurveyRequest
 from spikelens.analysis.models.paired import bootstrap_interval, t_interval
 from spikelens.analysis.requests import sweeping
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.points import Point, Run, run_apart
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog
 from spikelens.analysis.requests.summaries import anova_tables, mean_scores
 from spikelens.analysis.requests.sweeping import LENGTH, UNIT_COUNT, Settings
+from spikelens.analysis.requests.variants import peak_score, run_together, with_subset
 from spikelens.analysis.text import counted, listing
 from spikelens.analysis.work import stage
 
-MOST_POINTS = 50_000
 Swept = Literal["decode", "timecourse", "scalespace"]
+_FIRST_VARIED = {"decode": LENGTH, "timecourse": "window_ms", "scalespace": "distribution"}
 _WITH_SUBSETS: dict[str, Any] = {"when": {"vary": [UNIT_COUNT]}}
 
 
@@ -76,7 +77,11 @@ class SweepRequest(SurveyRequest):
         None, "Draw as", "Two fields can be drawn as lines or as a map.", display=True, place="folded"
     )
     of: Swept = param(
-        "decode", "Analysis", "What is run at each point; a curve or map counts by its peak.", place="folded"
+        "decode",
+        "Analysis",
+        "What is run at each point; a curve or map counts by its peak.",
+        place="folded",
+        resets=("vary", "values", "second", "second_values", "fixed"),
     )
     fixed: dict[str, Any] | None = param(
         None,
@@ -132,7 +137,7 @@ class SweepRequest(SurveyRequest):
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)
         if request.grid_of is None:
-            request = request.filled(vary=LENGTH if request.of == "decode" else "seed")
+            request = request.filled(vary=_FIRST_VARIED[request.of])
             if request.second == request.vary:
                 raise InputError(f"second: {request.vary} is varied already. Choose another field, or none.")
         for name in request.factors:
@@ -165,7 +170,9 @@ class SweepRequest(SurveyRequest):
             return "all"
 
     def _unit_pool(self, session: Session) -> np.ndarray:
-        selection = select(session, align=self.align, units=self.units)
+        selection = self.derive(DrivenRequest, label=None, classes=None, split=None, where=None).choose(
+            session
+        )
         if self.pool != "driven":
             return selection.recorded_over(*self.range_ms).unit_ids
         table = driven_units(selection.recorded_over(-DRIVEN_MS, DRIVEN_MS))
@@ -199,21 +206,9 @@ class SweepRequest(SurveyRequest):
             if (count := changes.pop(UNIT_COUNT, None)) is None:
                 yield self.point(source, setting, changes)
                 continue
+            whole = self.point(source, setting, changes)
             for order in orders:
-                yield self.point(source, setting, {**changes, "units": pool[np.sort(order[: int(count)])]})
-
-    def _check_size(self, sessions: int) -> None:
-        points = sessions * sum(prod(map(len, grid.values())) for grid in self.grids)
-        if (points := points * (self.subsets if UNIT_COUNT in self.factors else 1)) > MOST_POINTS:
-            raise InputError(
-                f"values: this sweep has {points:,} points, past the limit of {MOST_POINTS:,}. "
-                "Use fewer values, subsets or sessions."
-            )
-        for grid in self.grids:
-            if not all(sweeping.is_number(ms) and ms for ms in grid.get(LENGTH, ())):
-                raise InputError(f"values: each {LENGTH} is a number of ms other than 0.")
-            if not all(sweeping.is_number(n) and n >= 1 and n % 1 == 0 for n in grid.get(UNIT_COUNT, ())):
-                raise InputError(f"values: each {UNIT_COUNT} is a whole number from 1.")
+                yield with_subset(whole, tuple(pool[np.sort(order[: int(count)])].tolist()))
 
     def compute(self, context: Context) -> Result[Self]:
         return self.sweep(context, lambda result: result)
@@ -225,7 +220,7 @@ class SweepRequest(SurveyRequest):
         on_point: Callable[[Point, Result[Any]], None] | None = None,
     ) -> Result[Any]:
         """Run a resolved sweep for another analysis, whose `reduce` gets each partial Result too."""
-        self._check_size(len(self.sources(context)))
+        sweeping.check_grids(self.grids, len(self.sources(context)), self.subsets)
         run, points = Run(SessionLog(context.study)), []
         with stage("Reading sessions", 0, 0.05):
             for source, session in self.admitted(context, run):
@@ -237,14 +232,16 @@ class SweepRequest(SurveyRequest):
         rows: list[dict[str, Any]] = []
         curves: list[pd.DataFrame] = []
 
+        run_points = run_together if self.of == "decode" and on_point is None else run_apart
+
         def so_far(tested: bool = False) -> Result[Any]:
             return reduce(self._result(run, pd.DataFrame(rows), curves, tested))
 
-        for point, result in self.outcomes(context, run, points, so_far):
+        for point, result in self.outcomes(context, run, points, so_far, run_points):
             if on_point is not None:
                 on_point(point, result)
             place = {**self.identity(point.source), **cells(point.setting)}
-            rows.append({**place, "score": float(np.nanmax(result.table["score"].to_numpy()))})
+            rows.append({**place, "score": peak_score(result)})
             if self.of == "timecourse":
                 own = result.table.drop(columns=[name for name in place if name in result.table])
                 curves.append(own.assign(**place))
@@ -295,4 +292,4 @@ def sweep_of(request: Request, name: str) -> SweepRequest | None:
     given = {field: value for field, value in request.parameters().items() if field not in skipped}
     shared = {field: value for field, value in given.items() if field in SurveyRequest.model_fields}
     fixed = {field: value for field, value in given.items() if field in kind.model_fields.keys() - shared}
-    return SweepRequest(data=request.data, of=swept, vary=name, fixed=fixed or None, **shared)
+    return SweepRequest(data=request.data, of=cast(Swept, swept), vary=name, fixed=fixed or None, **shared)

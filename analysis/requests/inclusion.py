@@ -51,7 +51,7 @@ class Inclusion:
         if skill is None and self.min_skill >= 0:
             reasons.append("it has no response column with a label's classes, so its skill is unknown")
         elif skill is not None and skill <= self.min_skill:
-            reasons.append(f"the animal's skill score is {skill:.2f}, not above {self.min_skill:g}")
+            reasons.append(f"the animal's skill score is {skill:.3f}, not above {self.min_skill:g}")
         return reasons
 
     def _of_channels(self, session: Session) -> list[str]:

@@ -89,7 +89,7 @@ def matched(requests: Sequence[DecodingRequest], context: Context) -> tuple[list
         found = {"units": [selection.unit_ids.tolist() for selection in chosen]}
         if sides[0].split is None:
             found["classes"] = [list(selection.classes) for selection in chosen]
-        changes = {name: _shared(name, *both, notes) for name, both in found.items() if _differ(*both)}
+        changes = {name: _shared(name, a, b, notes) for name, (a, b) in found.items() if _differ(a, b)}
         if not changes:
             break
         sides = [side.replace(**changes) for side in sides]

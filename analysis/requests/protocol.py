@@ -8,7 +8,7 @@ import numpy as np
 
 from spikelens.analysis.data.session import Session, find_column
 from spikelens.analysis.data.study import Source
-from spikelens.analysis.features.behaviour import reaction_times_ms, response_column, true_class_column
+from spikelens.analysis.features.behaviour import response_column, stated_reactions_ms, true_class_column
 from spikelens.analysis.features.filters import is_numeric
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.base import Request
@@ -104,7 +104,7 @@ def _marked(source: Source, label: str) -> Session:
 
 def trial_filters(session: Session, label: str) -> tuple[np.ndarray, np.ndarray]:
     """bool [trial], twice: which may train, and which are tested. A rule without its column keeps all."""
-    earlier, reaction_ms = _earlier_in_group(session), reaction_times_ms(session)
+    earlier, reaction_ms = _earlier_in_group(session), stated_reactions_ms(session)
     trains, tested = ~(earlier < 3), ~(earlier < 1)
     if is_speech(session):
         hasty = _is_target(session, true_class_column(session) or label) & (reaction_ms < _HASTY_MS)

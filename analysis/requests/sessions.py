@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from numbers import Real
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar, cast
 
 import pandas as pd
 
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.study import Source, Study
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.filters import matching_rows
+from spikelens.analysis.features.filters import Filter, matching_rows
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.context import Context
@@ -75,7 +75,10 @@ class SessionLog:
         return pd.DataFrame(rows, columns=["session", "note"], dtype=str)
 
     def _sentences(self, most: int) -> list[str]:
-        return [f"Left out {listing(names, most)}{why}" for why, names in self._left_out.items()]
+        return [
+            f"Left out {listing(names, most if len(names) <= most else 2)}{why}"
+            for why, names in self._left_out.items()
+        ]
 
 
 def key_text(source: Source, key: str) -> str:
@@ -116,7 +119,7 @@ class StudyRequest(Request):
         study = context.study
         if self.sessions is None:
             return list(study.sources)
-        keep = matching_rows(_keys_table(study), self.sessions, "sessions")
+        keep = matching_rows(_keys_table(study), cast(Filter, self.sessions), "sessions")
         if not keep.any():
             raise InputError("sessions: no session passes this filter. Loosen it.")
         return [source for source, kept in zip(study.sources, keep, strict=True) if kept]

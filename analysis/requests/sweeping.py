@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from math import prod
 from numbers import Real
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -23,6 +24,7 @@ TITLES = {LENGTH: "Window length (ms)", UNIT_COUNT: "Units"}
 _LADDERS: dict[str, Sequence[float]] = {"seed": range(8), "folds": (2, 5, 10, 20)}
 _TIMES = ("start_ms", "stop_ms", "bin_ms", LENGTH)
 _MOST_VALUES = 8
+MOST_POINTS = 50_000
 
 # Values of any field, so lists and filters too.
 Settings = Annotated[tuple[JsonValue, ...], Field(min_length=1, max_length=500), get_args(Values)[-1]]
@@ -76,6 +78,20 @@ def check_varied(request: Request, kind: type[Request], names: Sequence[str]) ->
                 )
 
 
+def check_grids(grids: Sequence[Mapping[str, Sequence[Any]]], sessions: int, subsets: int) -> None:
+    sizes = (prod(map(len, grid.values())) * (subsets if UNIT_COUNT in grid else 1) for grid in grids)
+    if (points := sessions * sum(sizes)) > MOST_POINTS:
+        raise InputError(
+            f"values: this sweep has {points:,} points, past the limit of {MOST_POINTS:,}. "
+            "Use fewer values, subsets or sessions."
+        )
+    for grid in grids:
+        if not all(is_number(ms) and ms for ms in grid.get(LENGTH, ())):
+            raise InputError(f"values: each {LENGTH} is a number of ms other than 0.")
+        if not all(is_number(n) and n >= 1 and n % 1 == 0 for n in grid.get(UNIT_COUNT, ())):
+            raise InputError(f"values: each {UNIT_COUNT} is a whole number from 1.")
+
+
 def offered_fields(request: Request, kind: type[Request]) -> list[str]:
     names = [*TITLES, *kind.model_fields]
     return [name for name in names if has_usual_values(kind, name) and not idle_because(request, name)]
@@ -109,8 +125,8 @@ def _usual_times(request: TrialRequest, name: str, context: Context) -> list[flo
     first, last = default_range_ms(context.session, request.align)
     longest = span if name == "start_ms" else max(span, last - start)
     grain = max(grain, getattr(request, "bin_ms", None) or 0, getattr(request, "window_ms", None) or 0)
-    lengths = [ms for ms in DURATIONS_MS if longest / 25 <= ms <= longest and ms % grain == 0]
-    lengths = _thinned(lengths) or [span]
+    ladder = [ms for ms in DURATIONS_MS if longest / 25 <= ms <= longest and ms % grain == 0]
+    lengths = _thinned(ladder) or [span]
     if name == LENGTH:
         controls = [-ms for ms in lengths if ms <= min(span, -first)]
         return [*controls[-1:], *lengths]

@@ -35,12 +35,13 @@ def by_value(result: Result[BreakdownRequest]) -> Panel:
     for (group, reader), part in means.groupby(["group", "reader"], sort=False):
         name = f"{reader} ({group})" if len(groups) > 1 else reader
         dash = scores.dashes(groups)[group]
-        scores.mean_line(
-            axes, part["value"].map(values.index), part, name, _COLOURS[str(reader)], dash, hoverinfo="y+name"
-        )
-    axes.x_axis(
-        words(str(result.request.column)), [f"{v:.5g}" if isinstance(v, float) else v for v in values]
-    )
+        x, colour = part["value"].map(values.index), _COLOURS[str(reader)]
+        if isinstance(values[0], str):  # no order to draw a line through
+            axes.points(x, part["score"], name, colour, hoverinfo="y+name", **scores.error_bars(part, colour))
+        else:
+            scores.mean_line(axes, x, part, name, colour, dash, hoverinfo="y+name")
+    names = [f"{value:.5g}" if isinstance(value, float) else value for value in values]
+    axes.x_axis(words(str(result.request.column)), names, range=[-0.4, len(values) - 0.6])
     scores.score_axis(axes, result)
     caption = "Mean and 95% interval over sessions. " * (result.facts["sessions"] > 1)
     if (means["reader"] == ANIMAL).any():
@@ -59,7 +60,8 @@ def overall(result: Result[BreakdownRequest]) -> Panel:
             axes.bars(
                 part["group"].map(groups.index), part["score"] - chance, reader, colour, labels, **extras
             )
-    axes.x_axis("", groups)
+    margin = max(0.5, (5 - len(groups)) / 2)
+    axes.x_axis("", groups, range=[-margin, len(groups) - 1 + margin])
     scores.score_axis(axes, result)
     decoded = means[means["reader"] == TRUE]
     best = decoded.iloc[np.argmax(decoded["score"])]

@@ -34,7 +34,7 @@ def _day(row: Any) -> str:
 
 
 def _verdict(result: Result[Any], over: str) -> str:
-    """Who wins in each group, by the paired t test."""
+    """Who wins in each group, by the paired t test with Bonferroni's correction over groups."""
     first, second = result.facts["arms"]
     tests = result.tables["tests"].query("over == @over")
     if len(tests) == 1:
@@ -46,9 +46,11 @@ def _verdict(result: Result[Any], over: str) -> str:
         if test.p_t > scores.ALPHA:
             return f"{first} and {second} do not differ significantly ({p_text(test.p_t)}, {amount})"
         return f"{winner} beats {loser} by {size} ({p_text(test.p_t)}, {amount})"
-    clauses = []
+    clauses: list[str] = []
     for sign, winner, loser in ((1, second, first), (-1, first, second)):
-        won = tests["group"][(tests["p_t"] <= scores.ALPHA) & (sign * tests["difference"] > 0)].tolist()
+        won = tests["group"][
+            (tests["p_t"] <= scores.ALPHA / len(tests)) & (sign * tests["difference"] > 0)
+        ].tolist()
         if len(won) == len(tests):
             return f"{winner} beats {loser} in all {len(won)} groups"
         if won:
@@ -79,7 +81,9 @@ def scatter(result: Result[Any]) -> Panel:
     metric = scores.score_title(result)
     axes.x_axis(f"{metric}, {first}", range=ends, constrain="domain")
     axes.y_axis(f"{metric}, {second}", range=ends, scaleanchor=axes.x, constrain="domain", showgrid=False)
-    pairing = "matched in units and training examples" if result.facts["matched"] else "of one session"
+    pairing = (
+        "matched in units and training examples" if result.facts["matched"] else "of scores of one session"
+    )
     caption = f"A point is a pair {pairing}; above the diagonal, {second} wins. Click one to open it."
     return Panel(words(_verdict(result, "pairs")), plot, caption=caption)
 
@@ -140,9 +144,12 @@ def pair(result: Result[Any]) -> Panel:
     links = [(f"{words(side.arm)} over time", _own_page(result, side)) for side in (first, second)]
     if "confusions" not in result.tables:
         return Panel(title, caption=caption, links=links)
-    plot = Plot(1, 2, titles=[words(arm) for arm in sides["arm"]], share_y=result.facts["matched"])
-    for axes, side in zip(plot.cells, (first, second), strict=True):
-        cells = result.tables["confusions"].query("pair == @side.pair and arm == @side.arm")
+    confusions = result.tables["confusions"].query("pair == @first.pair")
+    both = [confusions[confusions["arm"] == side.arm] for side in (first, second)]
+    alike = both[0]["true"].tolist() == both[1]["true"].tolist()
+    titles = [words(arm) for arm in sides["arm"]]
+    plot = Plot(1, 2, titles=titles, share_y=alike, gaps=(0.06 if alike else 0.3, 0))
+    for axes, side, cells in zip(plot.cells, (first, second), both, strict=True):
         classes = cells["true"].unique().tolist()
         counts = cells["trials"].to_numpy().reshape(len(classes), -1)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

@@ -61,7 +61,7 @@ def number_text(value: float, digits: int = 2) -> str:
 
 
 def p_cell(p: float) -> str:
-    return "" if np.isnan(p) else p_text(p).removeprefix("p ").removeprefix("= ")
+    return "" if np.isnan(p) else p_text(p).lstrip("p=\N{NO-BREAK SPACE}")
 
 
 def shown(table: pd.DataFrame) -> pd.DataFrame:

@@ -31,8 +31,9 @@ def sessions(result: Result[SurveyRequest]) -> Panel:
     if len(means) > 1:
         low, high = (f"{means[group]:.2f} ({group})" for group in (means.idxmin(), means.idxmax()))
         title = f"Mean scores run from {low} to {high}"
+    caption = "A point is a session, and a line its group's mean. Click to decode a session"
     return Panel(
-        title, plot, caption="A point is a session, and a line its group's mean. Click to open a session."
+        title, plot, caption=caption + (" without the preset." if result.request.preset != "none" else ".")
     )
 
 

@@ -51,7 +51,7 @@ def _caption(result: Result[SweepRequest]) -> str:
         )
     if request.vary == LENGTH and (result.table[LENGTH] < 0).any():
         text += "Open points are the control: a window that ends at the event. "
-    return f"{text}Click to open a setting."
+    return text if UNIT_COUNT in request.factors else f"{text}Click to open a setting."
 
 
 def summary(result: Result[SweepRequest]) -> Panel:
@@ -155,7 +155,7 @@ def _map(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> None:
         hoverinfo="z",
         xgap=1,
         ygap=1,
-        **({"texttemplate": "%{z:.2f}"} if len(across) * axes.plot.columns <= 16 else {}),
+        texttemplate="%{z:.2f}" if len(across) * axes.plot.columns <= 16 else "",
     )
     axes.x_axis(result.facts["titles"][request.vary], across)
     axes.y_axis(result.facts["titles"][request.second], up)

@@ -12,7 +12,7 @@ from spikelens.dashboard.figures.panel import Link
 def open_setting(result: Result[SweepRequest], click: Click) -> Link | None:
     """The clicked setting on the page of its analysis; for several sessions, on the page that shows each."""
     request = result.request
-    if click.custom not in result.table.index:
+    if click.custom not in result.table.index or UNIT_COUNT in request.factors:
         return None
     row, points = result.table.loc[click.custom], result.tables["points"]
     setting: dict[str, Any] = {
@@ -20,7 +20,7 @@ def open_setting(result: Result[SweepRequest], click: Click) -> Link | None:
         for grid in request.grids
         for name, values in grid.items()
         for value in values
-        if name != UNIT_COUNT and value_text(value) == value_text(row[name])
+        if value_text(value) == value_text(row[name])
     }
     changes = request.window_fields(setting)
     if result.facts["sessions"] > 1 and request.of == "decode":

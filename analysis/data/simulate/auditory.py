@@ -71,8 +71,8 @@ def _channels(parameters: Parameters, meta: Mapping[str, Any]) -> pd.DataFrame:
             "true_driven": driven,
             "true_gain": (driven * rng.uniform(0.5, 1.5, count) * rng.uniform(0.8, 1.2)).round(2),
             "true_best_khz": np.geomspace(2.5, 26, count).round(1),
-            "true_latency_ms": rng.uniform(8, 20, count).round(),
-            "true_background": rng.uniform(0.6, 1.4, count).round(2),
+            "true_latency_ms": np.round(rng.uniform(8, 20, count)),
+            "true_background": np.round(rng.uniform(0.6, 1.4, count), 2),
         }
     )
 
