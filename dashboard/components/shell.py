@@ -64,7 +64,14 @@ def shell(pages: Iterable[Page | CustomPage]) -> dmc.MantineProvider:
                     html.Main(
                         [html.Div(progress, id="progress", role="status"), _welcome(), html.Div(id="cards")]
                     ),
-                    html.Aside([html.Div(id="heading"), html.Div(id="tools"), html.Div(id="side")]),
+                    html.Aside(
+                        [
+                            html.Div(id="heading"),
+                            html.Div(id="tools"),
+                            html.Div(id="side"),
+                            html.Nav(id="studies"),
+                        ]
+                    ),
                 ],
                 id="shell",
             ),

@@ -26,7 +26,7 @@ class Control:
 
 def kind_of(info: FieldInfo) -> Kind:
     types = {get_origin(member) or member for member in member_types(info.annotation)}
-    has_options = picker_of(info).options is not None
+    has_options = picker_of(info).options is not None and picker_of(info).slider is None
     if dict in types:
         return (
             "conditions"

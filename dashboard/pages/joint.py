@@ -14,8 +14,8 @@ PAGE = Page(
     Joint,
     title="Joint maps",
     icon="layers-union",
-    section="Coding",
-    order=3,
+    section="Decoding",
+    order=12,
     cards=[
         Card("map", figures.joint_map, width=6, height=250),
         Card("added", figures.added_unit, width=6, height=250),

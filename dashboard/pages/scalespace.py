@@ -47,8 +47,8 @@ PAGE = Page(
     ScaleSpace,
     title="Scale-space",
     icon="grid-4x4",
-    section="Coding",
-    order=1,
+    section="Decoding",
+    order=10,
     cards=[
         Card("unit", figures.unit_map, on_click=_open_cell, width=6, height=250),
         Card("population", figures.population_map, on_click=_decode_cell, width=6, height=250),

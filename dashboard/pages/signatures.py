@@ -18,8 +18,8 @@ PAGE = Page(
     Signatures,
     title="Signatures",
     icon="fingerprint",
-    section="Coding",
-    order=2,
+    section="Decoding",
+    order=11,
     cards=[
         Card("unit", figures.unit_maps, height=250),
         Card("combinations", figures.combinations, on_click=_list_units, width=6, height=260),

@@ -16,6 +16,7 @@ from spikelens.analysis.data.session import Session
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features import defaults
 from spikelens.analysis.requests.fields import literal_choices, picker_of
+from spikelens.analysis.requests.trials import saved_view
 from spikelens.dashboard.components.conditions import suggested_tags
 from spikelens.dashboard.components.widgets import (
     Control,
@@ -116,7 +117,9 @@ def _window(view: View) -> Control:
     ends = [_value(view, name) for name in ("start_ms", "stop_ms")]
     low, high, step = -1000.0, 2000.0, 10.0
     with suppress(InputError):
-        low, high, step = _window_limits(view.context.session, view.request.align)  # type: ignore[attr-defined]
+        low, high, step = _window_limits(
+            view.context.session, getattr(view.request, "align", "onset"), view.page.name
+        )
     start, stop = (
         end if isinstance(end, int | float) else limit for end, limit in zip(ends, (low, high), strict=True)
     )
@@ -137,12 +140,15 @@ def _window(view: View) -> Control:
     return control("window", "Window", "The range of time around the event.", first, slider, last)
 
 
-@cached(LRUCache(64), key=lambda session, align: (session.fingerprint, align), lock=threading.Lock())
-def _window_limits(session: Session, align: str) -> tuple[float, float, float]:
+@cached(LRUCache(64), key=lambda session, *rest: (session.fingerprint, *rest), lock=threading.Lock())
+def _window_limits(session: Session, align: str, analysis: str) -> tuple[float, float, float]:
     """Well beyond the default range, but within what half the trials recorded."""
     start, stop = defaults.default_range_ms(session, align)
+    if (saved := saved_view(session.meta, analysis)).get("align", "onset") == align:
+        start, stop = saved.get("start_ms", start), saved.get("stop_ms", stop)
     first, last = defaults.recorded_range_ms(session, align, share=0.5)
-    low, high = max(first, start - (stop - start)), min(last, stop + 2 * (stop - start))
+    span = max(stop - start, 100)
+    low, high = max(first, start - span), min(last, stop + 2 * span)
     step = defaults.round_duration_ms(session, max(high - low, 1) / 300)
     if defaults.resolution_ms(session):
         return low, high, step

@@ -7,7 +7,8 @@ from typing import Any
 from dash import html
 
 from spikelens.analysis.runtime.jobs import Jobs, sentence_for
-from spikelens.dashboard.address import Address
+from spikelens.analysis.text import counted
+from spikelens.dashboard.address import HOME, Address
 from spikelens.dashboard.components.page import CustomPage
 from spikelens.dashboard.pages import all_pages
 from spikelens.dashboard.views.actions import act
@@ -68,7 +69,9 @@ def _show_view(screen: Screen, view: View, catalog: Catalog, turn: Turn) -> dict
     stale = show_cards(screen, view, pinned_view(view, catalog), turn)
     show_pickers(screen, view, catalog)
     about = (view.page.request.__doc__ or "").strip().split("\n")[0]
+    studies = _study_list(view, catalog) if view.page.name == HOME else None
     screen.set("heading", "heading", children=[html.H1(view.page.title), html.P(about)])
+    screen.set("studies", "studies", children=studies)
     show_tools(screen, view)
     if not turn.unfinished and view.error is None:
         turn.jobs.prefetch(lambda: likely_requests(view, catalog))
@@ -77,3 +80,17 @@ def _show_view(screen: Screen, view: View, catalog: Catalog, turn: Turn) -> dict
         # Nobody chose "all sessions" here, so the next page should not pool them.
         carried = replace(carried, fields={**carried.fields, "data": view.study.sources[0].name})
     return {"stale": stale, "bare": False, "carried": str(carried)}
+
+
+def _study_list(view: View, catalog: Catalog) -> list[html.A]:
+    return [
+        html.A(
+            [
+                html.B(study.name),
+                html.Small(f"{counted(len(study.sources), 'session')}. {study.description}"),
+            ],
+            href=str(Address(HOME, {"data": study.name})),
+            className="on" if study.name == view.study.name else None,
+        )
+        for study in catalog.studies()
+    ]
