@@ -1,9 +1,11 @@
 """From a Request to its Result."""
 
+import json
 import logging
 import threading
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar, overload
@@ -24,6 +26,7 @@ from spikelens.analysis.work import advance, single_threaded_blas, stage
 
 Asked = TypeVar("Asked", bound=Request)
 log = logging.getLogger(__name__)
+_MEMO_ENTRIES = 20_000
 SIMULATED_NOTE = "The data is simulated."
 
 
@@ -106,6 +109,21 @@ class RunContext:
 
     def run_each(self, requests: Sequence[Asked]) -> Iterator[Result[Asked] | InputError]:
         return replace(self.runner, on_partial=None).run_each(requests)
+
+    @contextmanager
+    def memo(self, request: Request) -> Iterator[dict[str, float]]:
+        key = self.runner.use_cache and result_key(request, self.runner.context(request).data)
+        known: dict[str, float] = {}
+        if key and (stored := disk.read(f"memo:{key}")):
+            with suppress(ValueError, zlib.error):  # zlib's checksum reveals damage
+                known = json.loads(zlib.decompress(stored))
+        size = len(known)
+        try:
+            yield known
+        finally:
+            if key and len(known) > size:
+                latest = dict(list(known.items())[-_MEMO_ENTRIES:])
+                disk.write(f"memo:{key}", zlib.compress(json.dumps(latest).encode()))
 
     def publish(self, partial: Callable[[], Result]) -> None:
         if self.runner.on_partial is not None:
