@@ -86,6 +86,8 @@ def check_grids(grids: Sequence[Mapping[str, Sequence[Any]]], sessions: int, sub
             "Use fewer values, subsets or sessions."
         )
     for grid in grids:
+        if not all(is_number(ms) for name in ("start_ms", "stop_ms") for ms in grid.get(name, ())):
+            raise InputError("values: each start_ms or stop_ms is a number of ms.")
         if not all(is_number(ms) and ms for ms in grid.get(LENGTH, ())):
             raise InputError(f"values: each {LENGTH} is a number of ms other than 0.")
         if not all(is_number(n) and n >= 1 and n % 1 == 0 for n in grid.get(UNIT_COUNT, ())):

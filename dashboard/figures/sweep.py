@@ -35,7 +35,7 @@ def _title(result: Result[SweepRequest]) -> str:
     best = means.loc[means["score"].idxmax()]
     group = f" ({best['group']})" if means["group"].nunique() > 1 else ""
     own = means["score"][means["group"] == best["group"]]
-    if own.max() - own.min() < 0.005:
+    if round(own.max(), 2) == round(own.min(), 2):
         return f"The score stays at {best.score:.2f} over these settings{group}"
     span = f"from {own.min():.2f} to {best.score:.2f}"
     return f"The score runs {span}, highest with {_setting(result, best)}{group}"

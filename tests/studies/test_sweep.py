@@ -133,6 +133,7 @@ def test_each_field_that_is_offered_has_a_sweep_that_runs():
         ({"grid_of": [{"data": ["elsewhere"]}]}, "no field 'data'"),
         ({"vary": "where"}, "list the values"),
         ({"vary": "bin_ms", "second": "bin_ms"}, "varied already"),
+        ({"vary": "stop_ms", "values": [None, 200]}, "number of ms"),
         ({"vary": "length_ms", "values": ["long"]}, "number of ms"),
         ({"vary": "unit_count", "values": [7], "pool": "all"}, "6 units, fewer than 7"),
         ({"vary": "seed", "values": range(500), "second": "folds", "second_values": range(2, 200)}, "limit"),
