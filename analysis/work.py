@@ -1,4 +1,4 @@
-"""One thread pool for all numerical work, with progress and cooperative cancelling."""
+"""Threads for numerical work, with progress and cooperative cancelling."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -30,22 +30,27 @@ class Monitor:
         """Hear how far the work has come."""
 
     def checkpoint(self) -> None:
-        """Raise `Cancelled`, or wait, if the work should not go on now."""
+        """Raise `Cancelled`, or wait, if the work should not go on now. Called from any of its threads."""
 
 
 _monitor: ContextVar[Monitor] = ContextVar("monitor", default=Monitor())  # noqa: B039
 _stage: ContextVar[tuple[float, float, str]] = ContextVar("stage", default=(0.0, 1.0, "Computing"))
 _on_pool: ContextVar[bool] = ContextVar("on_pool", default=False)
-_pool = ThreadPoolExecutor(THREADS, thread_name_prefix="spikelens-work")
+_new_pool = partial(ThreadPoolExecutor, thread_name_prefix="spikelens-work")
+_pool: ContextVar[ThreadPoolExecutor] = ContextVar("pool", default=_new_pool(THREADS))  # noqa: B039
 
 
 @contextmanager
-def monitored(monitor: Monitor) -> Iterator[None]:
-    token = _monitor.set(monitor)
+def monitored(monitor: Monitor, threads: int = THREADS) -> Iterator[None]:
+    """The work inside has a pool of its own, so it never queues behind work that is slow or paused."""
+    pool = _new_pool(threads)
+    monitor_token, pool_token = _monitor.set(monitor), _pool.set(pool)
     try:
         yield
     finally:
-        _monitor.reset(token)
+        _monitor.reset(monitor_token)
+        _pool.reset(pool_token)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @contextmanager
@@ -65,7 +70,18 @@ def advance(fraction: float) -> None:
     if not _on_pool.get():
         low, high, text = _stage.get()
         _monitor.get().progress(low + fraction * (high - low), text)
-        _monitor.get().checkpoint()
+    checkpoint()
+
+
+def checkpoint() -> None:
+    """Cancelled work stops here, and long work gives way. Cheap enough to call between any two fits."""
+    _monitor.get().checkpoint()
+
+
+def announce(text: str | None) -> None:
+    """Name a delay that is no part of the stage, or with None go back to the stage's name."""
+    low, _, stage_text = _stage.get()
+    _monitor.get().progress(low, text or stage_text)
 
 
 def chunks(length: int, size: int) -> list[slice]:
@@ -76,14 +92,17 @@ def chunks(length: int, size: int) -> list[slice]:
 def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> Iterator[Output]:
     """Yield `function(item)` in order, computed on the pool. `function` should release the GIL.
 
-    Few items are queued at a time, so other users' work interleaves and cancelling is prompt.
+    Few items are queued at a time, so that outputs do not pile up.
     """
     if _on_pool.get() or len(items) < 2:
-        yield from map(function, items)
+        for item in items:
+            checkpoint()
+            yield function(item)
         return
 
     def on_pool(item: Item) -> Output:
         _on_pool.set(True)
+        checkpoint()
         return function(item)
 
     queued: deque[Future[Output]] = deque()
@@ -91,7 +110,7 @@ def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> I
         with single_threaded_blas():
             for done in range(len(items)):
                 for item in items[done + len(queued) : done + 2 * THREADS]:
-                    queued.append(_pool.submit(copy_context().run, on_pool, item))
+                    queued.append(_pool.get().submit(copy_context().run, on_pool, item))
                 output = queued.popleft().result()
                 advance((done + 1) / len(items))
                 yield output

@@ -4,7 +4,8 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 
 from cachetools import LRUCache, TTLCache
 
@@ -13,48 +14,71 @@ from spikelens.analysis.data.study import as_study
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
+from spikelens.analysis.runtime import turns
 from spikelens.analysis.runtime.run import Runner
 from spikelens.analysis.work import Cancelled, Monitor, monitored
 
 log = logging.getLogger(__name__)
 _ABANDONED_S = 120  # a closed tab says nothing; it just stops asking
 _KEPT_BYTES = 150e6
+_IDLE_S, _LONGEST_GUESS_S, _PAUSE_S = 0.4, 15, 0.01
+MOST_JOBS = 100
+_BUSY = "The server is busy with as many analyses as it takes. Try again shortly."
 
 
 class Job(Monitor):
     """`result` is the latest partial Result until the job is `done`; `version` counts its changes."""
 
-    def __init__(self, key: str, request: Request) -> None:
+    def __init__(self, key: str, request: Request, tab: str | None, table: "Jobs") -> None:
         self.key, self.request = key, request
+        self.tab = tab  # whose turns it uses; None while it is only a guess at what will be asked
         self.result: Result | None = None
         self.error: str | None = None
         self.done = self.cancelled = False
         self.version, self.fraction, self.text = 0, 0.0, "Computing"
         self.started = self.asked = time.monotonic()
+        self._table = table
         self._changed = threading.Condition()
+
+    @property
+    def long(self) -> bool:
+        return time.monotonic() - self.started > turns.QUICK_S
 
     def progress(self, fraction: float, text: str) -> None:
         self.fraction, self.text = fraction, text
 
     def checkpoint(self) -> None:
-        self.cancelled |= time.monotonic() - self.asked > _ABANDONED_S
-        if self.cancelled:
-            raise Cancelled
+        while True:
+            if time.monotonic() - self.asked > (_LONGEST_GUESS_S if self.tab is None else _ABANDONED_S):
+                self.cancelled = True
+            if self.cancelled:
+                raise Cancelled
+            if self._may_run():
+                return
+            time.sleep(_PAUSE_S)
+
+    def _may_run(self) -> bool:
+        if self.tab is None:
+            return not turns.foreground_is_busy()
+        return not self.long or turns.may_run(self.tab, self._table.tabs_with_long_jobs())
 
     def wait(self, seconds: float, or_partial: bool = False) -> None:
         """Until the job is done, or has something to show."""
-        with self._changed:
+        with turns.waiting(), self._changed:
             self._changed.wait_for(lambda: self.done or (or_partial and self.result is not None), seconds)
 
-    def run(self) -> None:
+    def run(self, runner: Runner) -> None:
         try:
             with monitored(self):
-                self._show(Runner(on_partial=self._show).run(self.request), done=True)
+                self._show(replace(runner, on_partial=self._show).run(self.request), done=True)
         except Cancelled:
             pass
         except Exception as error:
-            self.error = sentence_for(error)
-            self._show(None, done=True)
+            self.fail(error)
+
+    def fail(self, error: Exception) -> None:
+        self.error = sentence_for(error)
+        self._show(None, done=True)
 
     def _show(self, result: Result | None, done: bool = False) -> None:
         with self._changed:
@@ -89,12 +113,14 @@ def _size(job: Job) -> float:
 
 
 class Jobs:
-    def __init__(self) -> None:
+    def __init__(self, runner: Runner | None = None) -> None:
+        self._runner = runner or Runner()
         self._lock = threading.Lock()
         self._running: dict[str, Job] = {}
         self._finished: LRUCache[str, Job] = LRUCache(_KEPT_BYTES, getsizeof=_size)
         # Holding the jobs themselves keeps a tab's results alive however large they are.
         self._wanted: TTLCache[str, tuple[int, dict[str, Job]]] = TTLCache(1000, _ABANDONED_S)
+        self._guessing: threading.Event | None = None  # set to drop the latest call of `prefetch`
 
     def start(self, tab: str, turn: int, request: Request) -> Job:
         """The job for a Request, begun if need be. `turn` rises with each message from the tab."""
@@ -104,11 +130,20 @@ class Jobs:
             known = (wanted.get(key), self._running.get(key), self._finished.get(key))
             job = next((job for job in known if job and (job.done or not job.cancelled)), None)
             if turn < latest:  # overtaken: the tab has moved on, and will not read the answer
-                return job or Job(key, request)
+                return job or Job(key, request, tab, self)
             if job is None:
-                job = self._running[key] = Job(key, request)
-                threading.Thread(target=self._run, args=(job,), name="spikelens-job", daemon=True).start()
+                job = Job(key, request, tab, self)
+                if sum(not other.cancelled for other in self._running.values()) >= MOST_JOBS:
+                    job.fail(InputError(_BUSY))
+                    return job
+                self._running[key] = job
+                threading.Thread(
+                    target=self._run_asked, args=(job,), name="spikelens-job", daemon=True
+                ).start()
             job.asked = time.monotonic()
+            if not job.done:
+                job.tab = job.tab or tab  # a right guess carries on
+                self._drop_guesses()
             self._wanted[tab] = (turn, {**wanted, key: job})
             return job
 
@@ -118,17 +153,66 @@ class Jobs:
             latest, before = self._wanted.get(tab, (0, {}))
             if turn < latest:
                 return
-            self._wanted[tab] = (turn, {job.key: job for job in jobs})
+            # A job that was refused is not remembered, so that asking again tries again.
+            kept = {job.key: job for job in jobs if job.error != _BUSY}
+            self._wanted[tab] = (turn, kept)
             for job in before.values():
-                if not any(job.key in wanted for _, wanted in self._wanted.values()):
+                if not job.done and not any(job.key in wanted for _, wanted in self._wanted.values()):
                     job.cancelled = True
+
+    def prefetch(self, make_requests: Callable[[], Iterable[Request]]) -> None:
+        """Fill the cache with likely next Requests, in order, once the server has been idle for a moment.
+
+        They are dropped when real work arrives, or at the next call. `make_requests` runs in the background.
+        """
+        with self._lock:
+            self._drop_guesses()
+            self._guessing = dropped = threading.Event()
+        threading.Thread(
+            target=self._guess, args=(make_requests, dropped), name="spikelens-prefetch", daemon=True
+        ).start()
 
     @property
     def idle(self) -> bool:
         return not self._running
 
+    def tabs_with_long_jobs(self) -> list[str]:
+        jobs = self._running.copy().values()
+        return sorted({job.tab for job in jobs if job.tab is not None and job.long})
+
+    def _drop_guesses(self) -> None:
+        if self._guessing is not None:
+            self._guessing.set()
+        for job in self._running.values():
+            if job.tab is None:
+                job.cancelled = True
+
+    def _guess(self, make_requests: Callable[[], Iterable[Request]], dropped: threading.Event) -> None:
+        while not dropped.wait(_IDLE_S) and (not self.idle or turns.foreground_is_busy()):
+            pass
+        try:
+            for request in () if dropped.is_set() else make_requests():
+                job = Job(job_key(request), request, None, self)
+                with self._lock:
+                    if dropped.is_set():
+                        return
+                    if job.key in self._finished:
+                        continue
+                    self._running[job.key] = job
+                self._run(job)
+        except Exception as error:
+            sentence_for(error)  # nobody asked, so only a fault of ours is worth a word, in the log
+
+    def _run_asked(self, job: Job) -> None:
+        with turns.foreground():
+            self._run(job)
+        if job.long:
+            ending = "was cancelled" if not job.done else "failed" if job.error else "finished"
+            took_s = time.monotonic() - job.started
+            log.info("%s of %r %s after %.1f s", job.request.analysis, job.request.data, ending, took_s)
+
     def _run(self, job: Job) -> None:
-        job.run()
+        job.run(self._runner)
         with self._lock:
             if self._running.get(job.key) is job:
                 del self._running[job.key]
