@@ -118,7 +118,9 @@ def compare(request: SurveyRequest, context: Context, vary: str, values: Sequenc
         if confusions:
             tables["confusions"] = pd.concat(confusions, ignore_index=True)
         sessions = len({side["session"] for side in sides})
-        return run.result(request, tables, vary=vary, arms=arms, matched=not is_field, sessions=sessions)
+        return run.result(
+            request, tables, vary=vary, varied=[vary], arms=arms, matched=not is_field, sessions=sessions
+        )
 
     for point, result in request.outcomes(context, run, points, so_far):
         sizes = {name: result.facts[name] for name in ("trials", "units", "train_per_class")}

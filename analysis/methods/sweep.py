@@ -65,6 +65,7 @@ class SweepRequest(SurveyRequest):
         "A second field, crossed with the first.",
         options=_fields,
         resets=("second_values",),
+        empty="nothing else",
     )
     second_values: Settings | None = param(
         None, "Over these", "The second field's values.", options=partial(_choices, "second"), free=True
@@ -266,7 +267,9 @@ class SweepRequest(SurveyRequest):
                 "Contexts are not matched in training examples here, as they are on the Contexts page."
             )
         titles = {name: sweeping.title_of(self.kind_swept, name) for name in factors}
-        return run.result(self, tables, notes, titles=titles, sessions=points["session"].nunique())
+        return run.result(
+            self, tables, notes, titles=titles, varied=factors, sessions=points["session"].nunique()
+        )
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         varied = "; ".join(

@@ -113,6 +113,9 @@ def usual_values(request: TrialRequest, kind: type[Request], name: str, context:
         return _usual_times(request, name, context)
     info = kind.model_fields[name]
     picker = picker_of(info)
+    if name in ("window_ms", "step_ms"):
+        grain, span = resolution_ms(context.session) or 1, request.span_ms
+        return _thinned([ms for ms in DURATIONS_MS if span / 100 <= ms <= span / 2 and ms % grain == 0])
     if picker.options:
         return list(picker.options(request, context))
     return _thinned(_LADDERS.get(name) or picker.slider or []) or _choices(info.annotation)

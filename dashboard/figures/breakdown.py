@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.methods.breakdown import ANIMAL, PERCEIVED, TRUE, BreakdownRequest
 from spikelens.analysis.requests.result import Result
@@ -17,8 +18,7 @@ def _title(result: Result[BreakdownRequest]) -> str:
     column, tests = result.request.column, result.tables.get("follow_ups")
     if tests is not None:
         better = tests[
-            (tests["p_bonferroni"] <= scores.ALPHA)
-            & ((tests["difference"] > 0) == (tests["to"] == PERCEIVED))
+            (tests["p_bonferroni"] <= ALPHA) & ((tests["difference"] > 0) == (tests["to"] == PERCEIVED))
         ]
         if len(better):
             return f"The perceived class beats the true class at {column} {listing(better['value'].unique())}"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.requests.result import Result
@@ -43,14 +44,12 @@ def _verdict(result: Result[Any], over: str) -> str:
         size, amount = f"{abs(test.difference):.2f}", counted(int(test.pairs), over[:-1])
         if np.isnan(test.p_t):
             return f"{winner} scores {size} above {loser} in {amount}, which allows no test"
-        if test.p_t > scores.ALPHA:
+        if test.p_t > ALPHA:
             return f"{first} and {second} do not differ significantly ({p_text(test.p_t)}, {amount})"
         return f"{winner} beats {loser} by {size} ({p_text(test.p_t)}, {amount})"
     clauses: list[str] = []
     for sign, winner, loser in ((1, second, first), (-1, first, second)):
-        won = tests["group"][
-            (tests["p_t"] <= scores.ALPHA / len(tests)) & (sign * tests["difference"] > 0)
-        ].tolist()
+        won = tests["group"][(tests["p_t"] <= ALPHA / len(tests)) & (sign * tests["difference"] > 0)].tolist()
         if len(won) == len(tests):
             return f"{winner} beats {loser} in all {len(won)} groups"
         if won:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
@@ -14,7 +15,7 @@ from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.panel import Panel, p_text, words
 from spikelens.dashboard.figures.plot import Axes
 
-ALPHA = 0.05
+_MOST_IN_ORDER = 12  # of more contrasts, the significant ones come first
 
 
 def score_title(result: Result[Any]) -> str:
@@ -103,6 +104,8 @@ def anova(result: Result[Any]) -> Panel:
 def follow_ups(result: Result[Any]) -> Panel:
     table = _tested(result, "follow_ups")
     level = table.columns[0]
+    if len(table) > _MOST_IN_ORDER:
+        table = table.sort_values("p_bonferroni", key=lambda p: p > ALPHA, kind="stable")
     cells = {
         "Group": table["group"],
         words(_named(result, level)): table[level],

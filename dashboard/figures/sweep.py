@@ -41,15 +41,15 @@ def _title(result: Result[SweepRequest]) -> str:
     return f"The score runs {span}, highest with {_setting(result, best)}{group}"
 
 
-def _caption(result: Result[SweepRequest]) -> str:
+def _caption(result: Result[SweepRequest], as_map: bool) -> str:
     request, sessions = result.request, result.facts["sessions"]
-    text = f"Mean and 95% interval over sessions, {sessions} in all. " if sessions > 1 else ""
+    text = f"Mean{'' if as_map else ' and 95% interval'} over sessions. " if sessions > 1 else ""
     if UNIT_COUNT in request.factors:
         over = "sessions" if sessions > 1 else "subsets"
         text = (
             f"Mean of {request.subsets} subsets of {request.pool} units; bootstrap 95% interval over {over}. "
         )
-    if request.vary == LENGTH and (result.table[LENGTH] < 0).any():
+    if request.vary == LENGTH and not as_map and (result.table[LENGTH] < 0).any():
         text += "Open points are the control: a window that ends at the event. "
     return text if UNIT_COUNT in request.factors else f"{text}Click to open a setting."
 
@@ -73,7 +73,7 @@ def summary(result: Result[SweepRequest]) -> Panel:
     parts = [means[means["group"] == group] for group in panels] or [means]
     for axes, part in zip(plot.cells, parts, strict=False):
         (_map if as_map else _lines)(axes, result, part)
-    caption = _caption(result) + (
+    caption = _caption(result, as_map) + (
         f" The first {len(panels)} groups are drawn." if 0 < len(panels) < len(groups) else ""
     )
     return Panel(_title(result), plot, caption=caption, height=500 if rows > 1 else None)

@@ -14,8 +14,8 @@ from spikelens.analysis.data.simulate import demo_parameters, simulated_study
 from spikelens.analysis.data.study import Study
 from spikelens.analysis.methods import request_class
 from spikelens.analysis.runtime.run import Runner
+from spikelens.dashboard.address import Address
 from spikelens.dashboard.pages import all_pages
-from spikelens.dashboard.views.address import Address
 
 BEHAVING_TONES = {"task": ["tones"], "context": ["behaving"]}
 BEHAVING_SPEECH = {"task": ["speech"], "context": ["behaving"]}
