@@ -1,0 +1,28 @@
+"""How well single trials of a signal tell the conditions apart."""
+
+import numpy as np
+
+_SHUFFLES = 99
+
+
+def explained_share(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """[signal], from `values[trial, signal]`: ε², the share of variance between conditions, 0 for noise."""
+    sizes, centred = np.bincount(codes), values - values.mean(axis=0)
+    sums = np.array([np.bincount(codes, column) for column in centred.T])
+    between, total = (sums**2 / sizes).sum(axis=1), (centred**2).sum(axis=0)
+    within = np.divide(total - between, total, out=np.full(len(total), np.nan), where=total > 1e-12)
+    return np.nan_to_num(1 - within * (len(codes) - 1) / (len(codes) - len(sizes)))
+
+
+def separation(
+    rates_hz: np.ndarray, codes: np.ndarray, matrices: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each source's explained share, and the level that 95% of label shuffles stay under.
+
+    A trial of `rates_hz[trial, unit]` is demixed by its condition's matrix, [condition, source, unit].
+    Matrices that differ separate conditions by themselves, and do so in the shuffles too.
+    """
+    rng = np.random.default_rng(seed)
+    labellings = [codes, *(rng.permutation(codes) for _ in range(_SHUFFLES))]
+    shares = [explained_share(np.einsum("tsu,tu->ts", matrices[each], rates_hz), each) for each in labellings]
+    return shares[0], np.quantile(shares[1:], 0.95, axis=0)

@@ -1,0 +1,55 @@
+"""Which few of a session's units are demixed."""
+
+import numpy as np
+import pandas as pd
+
+from spikelens.analysis.decoding.metrics import correlation
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.selection import Selection
+from spikelens.analysis.features.smoothing import Kernel, mean_rates
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.models.ica.components import has_full_rank
+from spikelens.analysis.text import counted, listing
+
+_COARSE_BINS = 25
+
+
+def most_reliable(selection: Selection, bins: Windows, count: int) -> tuple[Selection, list[str]]:
+    """The `count` units whose time courses repeat best between alternate trials, or all that fire.
+
+    Choosing by the likeness of two units would select for the dependency that is then measured.
+    """
+    merged = max(1, len(bins) // _COARSE_BINS)
+    stops = bins.stops[merged - 1 :: merged]
+    coarse, conditions = Windows(bins.starts[::merged][: len(stops)], stops), len(selection.classes)
+    half = pd.Series(selection.codes).groupby(selection.codes).cumcount().to_numpy() % 2
+    rates = np.zeros((2 * conditions, len(selection.units), len(coarse)))
+    found = mean_rates(selection, coarse, Kernel(), selection.codes + conditions * half)
+    rates[: len(found)] = np.nan_to_num(found)
+    halves = rates.reshape(2, conditions, *rates.shape[1:])
+
+    firing = halves.any(axis=(0, 3)).sum(axis=0)  # in how many conditions
+    if np.count_nonzero(firing) < 2:
+        silent = selection.unit_ids[firing == 0]
+        why = f" Silent in this range: {listing(silent)}." if len(silent) else ""
+        raise InputError(
+            f"units: independent components need two or more units that fire, not {np.count_nonzero(firing)}."
+            f"{why} Choose more units, or another range."
+        )
+    if np.count_nonzero(firing) <= count:
+        return selection.keep_units(firing > 0, "silent in this range"), []
+
+    courses = (halves - halves.mean(axis=3, keepdims=True)).transpose(0, 2, 1, 3).reshape(2, len(firing), -1)
+    reliability = correlation(courses[0], courses[1]) * selection.observed.mean(axis=0)
+    ranked, chosen = np.lexsort((-reliability, -firing))[: np.count_nonzero(firing)], list[int]()
+    for unit in ranked:
+        if len(chosen) < count and has_full_rank(courses[:, [*chosen, unit]].sum(axis=0)):
+            chosen.append(unit)
+    if len(chosen) < 2:
+        raise InputError("units: their rates are flat, or copies of one another. Choose other units.")
+    kept = selection.keep_units(np.isin(np.arange(len(firing)), chosen))
+    note = (
+        f"Of {counted(len(firing), 'unit')}, those with the most reliable time courses are demixed: "
+        f"{listing(kept.unit_ids)}. List others in units."
+    )
+    return kept, [note]

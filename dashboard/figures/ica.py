@@ -1,0 +1,167 @@
+"""Dependency removed, sources beside rates, and how well each tells the conditions apart."""
+
+import numpy as np
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.methods.ica import Ica
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text, counted
+from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.panel import Panel, words
+from spikelens.dashboard.figures.plot import Axes, Plot, plain
+
+_MOST_ROWS = 6  # of units and sources drawn
+_KIND_COLOURS = {
+    "unit": theme.NEUTRAL,
+    "source, one matrix": theme.ACCENT,
+    "source, own matrix": theme.PALETTE[5],
+}
+
+
+def chosen_condition(result: Result[Ica]) -> int:
+    """Its row: the one asked for if it was demixed, or else the most dependent."""
+    removed, wanted = result.table["dependency_removed"].to_numpy(), result.request.condition
+    for row, name in enumerate(result.table.iloc[:, 0].tolist()):
+        if wanted is not None and as_text(name) == as_text(wanted) and np.isfinite(removed[row]):
+            return row
+    return int(np.nanargmax(removed))
+
+
+def _named(result: Result[Ica], row: int) -> str:
+    return f"{result.request.label} {as_text(result.facts['classes'][row])}"
+
+
+def _condition_axis(axes: Axes, result: Result[Ica]) -> None:
+    classes = result.facts["classes"]
+    axes.x_axis(str(result.request.label), classes, range=[-0.5, len(classes) - 0.5])
+
+
+def dependency(result: Result[Ica]) -> Panel:
+    table, plot = result.table, Plot()
+    x, removed = np.arange(len(table)), table["dependency_removed"].to_numpy()
+    caption = "Click a condition to pick it out below."
+    if result.request.surrogates:
+        steps, level = np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x)), table["surrogate_95"].fillna(0)
+        plot.axes.band(steps, 0, np.repeat(level.to_numpy(), 2), "95% of surrogates", theme.NEUTRAL)
+        means = np.repeat(table["surrogate_mean"].to_numpy(), 2)
+        plot.axes.line(steps, means, "their mean", theme.NEUTRAL, 1, "dash", hoverinfo="skip")
+        caption = (
+            f"Surrogates shift the curves apart in time; 1 condition in 20 passes them by chance. {caption}"
+        )
+    if not any(isinstance(name, str) for name in result.facts["classes"]):
+        plot.axes.line(x, removed, None, theme.NEUTRAL, 1.2, hoverinfo="skip")
+    sizes = np.where(x == chosen_condition(result), 16, 10)
+    labels, colours = [_named(result, row) for row in x], theme.class_colours(result)[: len(x)]
+    plot.axes.points(x, removed, None, colours, labels, {"size": sizes, "opacity": 1}, customdata=x.tolist())
+    _condition_axis(plot.axes, result)
+    plot.axes.y_axis("Dependency removed (nats)", rangemode="tozero")
+    best = int(np.nanargmax(removed))
+    title = f"Demixing removes up to {removed[best]:.2f} nats, at {_named(result, best)}"
+    if result.request.surrogates >= 19:
+        passed, tested = int((table["p"] <= 0.05).sum()), int(table["p"].count())
+        title += f"; {passed or 'none'} of {counted(tested, 'condition')} above the surrogates"
+    return Panel(title, plot, caption=caption)
+
+
+def _curves(result: Result[Ica], column: str) -> np.ndarray:
+    """[condition, unit, bin]."""
+    return np.asarray(result.tables["curves"][column]).reshape(len(result.table), result.facts["units"], -1)
+
+
+def sources(result: Result[Ica]) -> Panel:
+    request, units, chosen = result.request, result.facts["unit_ids"][:_MOST_ROWS], chosen_condition(result)
+    titles = [name for row, unit in enumerate(units) for name in (f"Unit {unit}", f"Source {row + 1}")]
+    plot = Plot(len(units), 2, titles=titles, share_x=True, gaps=(0.1, 0.24 / len(units)), showlegend=False)
+    middles, colours = (request.bins.start_ms + request.bins.stop_ms) / 2, theme.class_colours(result)
+    both = [_curves(result, column).astype(np.float32) for column in ("rate_hz", "source_hz")]
+    shown = [code for code in range(len(result.table)) if code != chosen]
+    for row, column in np.ndindex(len(units), 2):
+        axes = plot[row, column]
+        for code in (*shown, chosen):
+            look = (colours[code], 2.4) if code == chosen else (theme.faded(colours[code], 0.6), 1)
+            axes.line(middles, both[column][code, row], _named(result, code), *look)
+        if request.separation_ms != request.range_ms:
+            axes.shade(*request.separation_ms)
+        axes.time_axis(result, range=request.range_ms)
+        axes.y_axis("Scaled to Hz" if column else "Rate (Hz)")
+    before, after = (_likeness(each[chosen]) for each in both)
+    most = "up to " * (result.facts["units"] > 2)
+    title = f"At {_named(result, chosen)}, rates correlate by {most}{before:.2f}, sources by {after:.2f}"
+    caption = (
+        f"A line a condition, coloured as above, with a spline period of {result.facts['spline_ms']:.0f} ms. "
+        "Drag to set the window in which separation is measured."
+    )
+    if len(units) < result.facts["units"]:
+        caption += f" The first {len(units)} units and sources are drawn; the tables hold all."
+    return Panel(title, plot, caption=caption, height=70 + 150 * len(units))
+
+
+def _likeness(curves: np.ndarray) -> float:
+    """The strongest correlation between any two, to two places."""
+    pairs = np.corrcoef(curves)[np.triu_indices(len(curves), 1)]
+    return round(float(pairs[np.abs(pairs).argmax()]), 2) + 0.0
+
+
+def separation(result: Result[Ica]) -> Panel:
+    if "separation" not in result.tables:
+        return Panel("Separation follows once every condition is demixed")
+    if (table := result.tables["separation"]).empty:
+        raise InputError("Separation needs two demixed conditions, and more trials than conditions.")
+    plot, x = Plot(barmode="overlay"), np.arange(len(table)) + np.arange(len(table)) // (len(table) // 3) / 2
+    for kind, colour in _KIND_COLOURS.items():
+        own = (table["kind"] == kind).to_numpy()
+        plot.axes.bars(
+            x[own], table["explained"][own], kind, colour, table["signal"][own].tolist(), width=0.8
+        )
+    ticks = (x[:, None] + [-0.45, 0.45, np.nan]).ravel()
+    plot.axes.line(
+        ticks, np.repeat(table["shuffled_95"].to_numpy(), 3), None, theme.HIGHLIGHT, hoverinfo="skip"
+    )
+    step = -(-len(table) // 15)
+    plot.axes.x_axis(tickvals=x[::step].tolist(), ticktext=[plain(name) for name in table["signal"][::step]])
+    plot.axes.y_axis("Variance explained", tickformat=".0%", nticks=5)
+    unit, source = (
+        table.loc[table["explained"][table["kind"] == kind].idxmax()] for kind in [*_KIND_COLOURS][:2]
+    )
+    label, (start, stop) = result.request.label, result.request.separation_ms
+    title = (
+        f"{words(str(label))} explains {max(source['explained'], 0):.0%} of the variance of "
+        f"{source['signal']}, and {max(unit['explained'], 0):.0%} of the best unit's"
+    )
+    fair = table[table["kind"] != "source, own matrix"]
+    if not (fair["explained"] > fair["shuffled_95"]).any():
+        title = f"No unit or source tells {label} apart in this window"
+    caption = (
+        f"Single trials, {start:g} to {stop:g} ms. Orange marks what 95% of label shuffles stay under. "
+        "A matrix of each condition's own knows the label, so judge by the one matrix fitted to all."
+    )
+    return Panel(title, plot, caption=caption)
+
+
+def joint(result: Result[Ica]) -> Panel:
+    chosen, units = chosen_condition(result), result.facts["unit_ids"]
+    plot, colour = Plot(1, 2, gaps=(0.22, 0)), theme.class_colours(result)[chosen]
+    names = [f"Unit {unit} (Hz)" for unit in units[:2]], ["Source 1", "Source 2"]
+    for axes, column, (across, up) in zip(plot.cells, ("rate_hz", "source_hz"), names, strict=True):
+        first, second = _curves(result, column)[chosen, :2]
+        axes.points(first, second, None, colour, marker={"size": 5, "opacity": 0.7})
+        axes.x_axis(across)
+        axes.y_axis(up)
+    removed = result.table["dependency_removed"].iloc[chosen]
+    title = f"At {_named(result, chosen)}, demixing removes {removed:.2f} nats"
+    return Panel(title, plot, caption="A point a bin, before and after.")
+
+
+def convergence(result: Result[Ica]) -> Panel:
+    table, plot = result.table, Plot()
+    x, demixed = np.arange(len(table)), table["dependency_removed"].notna().to_numpy()
+    settled = table["converged"].to_numpy()
+    for name, which, colour in ((None, settled, theme.ACCENT), ("not converged", ~settled, theme.HIGHLIGHT)):
+        if (which := which & demixed).any():
+            plot.axes.bars(x[which], table["steps"][which], name, colour, width=0.7)
+    _condition_axis(plot.axes, result)
+    plot.axes.y_axis("Steps")
+    algorithm = "PottsICA" if result.request.algorithm == "potts" else "FastICA"
+    return Panel(
+        f"{algorithm} converged in {settled.sum()} of {counted(int(demixed.sum()), 'condition')}", plot
+    )

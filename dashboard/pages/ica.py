@@ -1,0 +1,30 @@
+from spikelens.analysis.methods.ica import Ica
+from spikelens.analysis.requests.result import Result
+from spikelens.dashboard.components.page import Card, Click, Page, set_window
+from spikelens.dashboard.figures import ica
+from spikelens.dashboard.figures.panel import Link
+
+
+def _pick_condition(result: Result[Ica], click: Click) -> Link | None:
+    return None if click.custom is None else Link({"condition": result.facts["classes"][click.custom]})
+
+
+def _set_separation(result: Result[Ica], start_ms: float, stop_ms: float) -> Link | None:
+    window = set_window(result, start_ms, stop_ms)
+    return window and Link({f"separation_{end}": value for end, value in window.fields.items()})
+
+
+PAGE = Page(
+    Ica,
+    title="Components",
+    icon="arrows-split",
+    section="Coding",
+    order=8,
+    cards=[
+        Card("dependency", ica.dependency, on_click=_pick_condition, height=250),
+        Card("sources", ica.sources, on_range=_set_separation, height=370),
+        Card("separation", ica.separation, height=230),
+        Card("joint", ica.joint, width=6, height=220),
+        Card("convergence", ica.convergence, width=6, height=220),
+    ],
+)

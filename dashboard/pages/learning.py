@@ -1,0 +1,26 @@
+import numpy as np
+
+from spikelens.analysis.methods.learning import Learning
+from spikelens.analysis.requests.result import Result
+from spikelens.dashboard.components.page import Card, Click, Page
+from spikelens.dashboard.figures import learning
+from spikelens.dashboard.figures.panel import Link
+
+
+def _train_at(result: Result[Learning], click: Click) -> Link:
+    stimuli = result.facts["classes"]
+    return Link({"trained": float(np.clip(float(f"{click.x:.4g}"), stimuli[0], stimuli[-1]))})
+
+
+PAGE = Page(
+    Learning,
+    title="Learning",
+    icon="topology-full",
+    section="Coding",
+    order=7,
+    cards=[
+        Card("information", learning.information, on_click=_train_at, height=210),
+        Card("curves", learning.tuning_curves, on_click=_train_at, height=230),
+        Card("weights", learning.weight_changes, height=300),
+    ],
+)
