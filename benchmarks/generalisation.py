@@ -8,7 +8,7 @@ from functools import partial
 
 import mne
 import numpy as np
-from decoding import FOLDS, PEERS, RANGE, TRIALS, simulated_session
+from decoding import FOLDS, PEERS, SLIDING, TRIALS, simulated_session
 from mne.decoding import GeneralizingEstimator, cross_val_multiscore
 from sklearn.model_selection import PredefinedSplit
 from timing import Comparison, report, seconds
@@ -18,34 +18,22 @@ from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.work import THREADS
 
-# The peer's time grows with the square of the windows, so there are 40 here and not 200.
-SLIDING = {**RANGE, "window_ms": 45, "step_ms": 25}
-
 
 def comparisons() -> Iterator[Comparison]:
     mne.set_log_level("error")
     session = simulated_session()
     selection = select(session, label="stimulus")
-    counts = selection.counts(Windows.sliding(**SLIDING)).astype(np.float64)
+    request = {"analysis": "generalisation", "data": session, "label": "stimulus", "permutations": 0}
+    estimator = GeneralizingEstimator(PEERS["lda"][0], scoring="balanced_accuracy", verbose=False)
     folds = PredefinedSplit(np.arange(TRIALS) * FOLDS // TRIALS)
-    estimator = GeneralizingEstimator(PEERS["lda"][0], scoring="balanced_accuracy")
-
-    def peer(windows: slice = slice(None)) -> np.ndarray:
-        return cross_val_multiscore(
-            estimator, counts[..., windows], selection.codes, cv=folds, n_jobs=THREADS
-        )
-
-    def ours(permutations: int) -> spikelens.Result:
-        request = {"analysis": "generalisation", "data": session, "label": "stimulus", **SLIDING}
-        return spikelens.run({**request, "permutations": permutations}, cache=False)
-
-    peer(slice(2))  # starts the peer's worker processes
-    peer_s, work = seconds(peer, repeats=1, warm_up=False), "Generalisation map, `lda`, 40 × 40 windows"
-    yield Comparison(work, "MNE `GeneralizingEstimator`", seconds(partial(ours, 0)), peer_s, 100)
-    tested_s = seconds(partial(ours, 199), repeats=2)
-    yield Comparison(
-        f"{work}, 2 × 199 permutations", "the same, its time multiplied by 399", tested_s, 399 * peer_s, 5000
-    )
+    peer = partial(cross_val_multiscore, estimator, y=selection.codes, cv=folds, n_jobs=THREADS)
+    for sliding in (SLIDING, {**SLIDING, "step_ms": 25}):
+        counts = selection.counts(Windows.sliding(**sliding)).astype(np.float64)
+        peer(counts[..., :2])  # starts the peer's worker processes
+        peer_s = seconds(partial(peer, counts), repeats=1, warm_up=False)
+        ours_s = seconds(partial(spikelens.run, {**request, **sliding}, cache=False), repeats=10)
+        work = f"Generalisation map, `lda`, {counts.shape[2]} × {counts.shape[2]} windows"
+        yield Comparison(work, "MNE `GeneralizingEstimator`", ours_s, peer_s, 100)
 
 
 if __name__ == "__main__":

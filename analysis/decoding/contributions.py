@@ -37,7 +37,7 @@ def contributions(
                 fit,
                 len(removed),
                 lambda part: np.where(removed[part, None], fit.mean, test),
-            )[0]
+            )[:, 0]
         weights, at_mean = affine_form(decoder.classifier, fit)
         terms = weights[0, 0, :, None] * (test - fit.mean[0])
         lost = removed.astype(terms.dtype) @ terms.reshape(-1, terms.shape[2]).T

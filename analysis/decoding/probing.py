@@ -16,7 +16,7 @@ _PROBE_DEVIATIONS = 1024  # far enough out that the rounding of the offset does 
 def evidence_for_each(
     classifier: Classifier, fit: Training, count: int, versions: Callable[[slice], np.ndarray]
 ) -> np.ndarray:
-    """[cell, version, labelling, class, test], from a function that gives some [version, test, feature].
+    """[version, cell, labelling, class, test], from a function that gives some [version, test, feature].
 
     The versions are stacked as further test trials, so they share one fit as far as memory allows.
     """
@@ -24,8 +24,8 @@ def evidence_for_each(
     for part in chunks(count, _TEST_VALUES // (cells * tests * max(width, fit.size))):
         stacked = versions(part).reshape(-1, width)
         evidence = classifier(fit, np.broadcast_to(stacked, (cells, *stacked.shape)))
-        parts.append(np.moveaxis(evidence.reshape(*evidence.shape[:3], -1, tests), 3, 1))
-    return np.concatenate(parts, axis=1)
+        parts.append(np.moveaxis(evidence.reshape(*evidence.shape[:3], -1, tests), 3, 0))
+    return np.concatenate(parts)
 
 
 def affine_form(classifier: Classifier, fit: Training) -> tuple[np.ndarray, np.ndarray]:
@@ -33,10 +33,11 @@ def affine_form(classifier: Classifier, fit: Training) -> tuple[np.ndarray, np.n
 
     They are read off its answers to one probe a feature, so any scaling or reduction is included.
     """
-    mean, width = fit.mean, fit.mean.shape[2]
-    probes = np.repeat(mean, width + 1, axis=1)
-    moved = np.einsum("cff->cf", probes[:, :width])
-    moved += _PROBE_DEVIATIONS * np.sqrt(fit.variance + (fit.variance == 0))[:, 0]
-    evidence = classifier(fit, probes).astype(mean.dtype, copy=False)
-    at_mean = evidence[..., width:]
-    return (evidence[..., :width] - at_mean) / (moved - mean[:, 0])[:, None, None], at_mean
+    mean, (cells, _, width), weights = fit.mean, fit.mean.shape, []
+    moved = (mean + _PROBE_DEVIATIONS * np.sqrt(fit.variance + (fit.variance == 0)))[:, 0]
+    for part in chunks(width, _TEST_VALUES // (cells * width)):
+        probes = np.repeat(mean, part.stop - part.start + 1, axis=1)  # the last stays at the mean
+        np.einsum("cff->cf", probes[:, :-1, part])[:] = moved[:, part]
+        evidence = classifier(fit, probes).astype(mean.dtype, copy=False)
+        weights.append(evidence[..., :-1] - evidence[..., -1:])
+    return np.concatenate(weights, axis=3) / (moved - mean[:, 0])[:, None, None], evidence[..., -1:]

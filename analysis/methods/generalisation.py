@@ -141,7 +141,7 @@ class GeneralisationRequest(TimecourseRequest):
             return generaliser.scores(rows, plan).reshape(-1, len(plan.labels))
 
         with stage("Decoding", 0, 0.9 - nulls_share), noting_unfinished_fits(problem.notes):
-            parts = generaliser.row_chunks()
+            parts = generaliser.row_chunks(problem.plans[0])
             for rows, scored in zip(parts, parallel_map(real, parts), strict=True):
                 scores[rows] = scored
                 context.publish(as_result)

@@ -41,7 +41,7 @@ def join_sessions(
     def joined(ours: np.ndarray | None, theirs: np.ndarray | None) -> np.ndarray | None:
         return None if ours is None or theirs is None else np.r_[ours, theirs]
 
-    repeats = request.repeats if request.sampling().subsample or request.shuffle_noise else 1
+    repeats = (request.repeats or 1) if request.sampling().subsample or request.shuffle_noise else 1
     design = SessionDesign(
         np.r_[training.labels, testing.labels],
         training.classes,

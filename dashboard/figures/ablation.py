@@ -96,4 +96,5 @@ def left_out(result: Result[AblationRequest]) -> Panel:
         title = f"Leaving out {_name(worst['band'])} costs most: {-worst['change']:.2f}{test}"
         title += _in_group(result, worst)
     caption = "A point below its line is a band that the others do not replace."
+    caption += " One session gives no test of that." * (result.facts["sessions"] == 1)
     return Panel(title, _plot(result, "without"), caption=_captioned(result, caption))

@@ -60,7 +60,8 @@ def map_panel(result: Result[GeneralisationRequest]) -> Panel:
     hover = "trained at %{y} ms, tested at %{x} ms: %{z:.2f}<extra></extra>"
     limits = (chance - reach, chance + reach)
     # The colours are symmetric about chance, which can take them below any possible score.
-    ticks = np.unique(np.linspace(*limits, 7).round(2))
+    step = 0.1 if reach < 0.4 else 0.2 if reach < 1 else 1
+    ticks = (step * np.arange(limits[0] // step, limits[1] // step + 1)).round(1)
     bar = {"tickvals": ticks[(ticks >= 0) | (chance == 0)].tolist()}
     axes.heatmap(
         scores, time_ms, time_ms, result.facts["metric_title"], limits, chance, bar, hovertemplate=hover
@@ -69,6 +70,7 @@ def map_panel(result: Result[GeneralisationRequest]) -> Panel:
     axes.line(*_outline(p <= ALPHA, edges), None, _INK, 1.2, hoverinfo="skip")
     axes.hline(time_ms[_shown_row(result)], colour=theme.PALETTE[2])
     axes.time_axis(result, "Tested: window's end", range=ends)
+    plot.layout["annotations"].clear()  # the events are named on the card beside it, which has the room
     axes.y_axis("Trained: window's end (ms)", range=ends)
     for event_ms in result.facts["events_ms"].values():
         if ends[0] < event_ms < ends[1]:

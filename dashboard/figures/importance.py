@@ -20,12 +20,12 @@ _MOST_NAMED_CLASSES = 6
 def _names(result: Result[ImportanceRequest]) -> list[str]:
     """Such as "12 (V1)"."""
     table = result.table
-    extras = table.reindex(columns=["group", "session"]).astype("str").fillna("").to_numpy()
-    details = (", ".join(filter(None, extra)) for extra in extras)
-    return [
-        as_text(unit) + (f" ({detail})" if detail else "")
-        for unit, detail in zip(table["unit"], details, strict=True)
-    ]
+    details = table.reindex(columns=["group", "session"]).astype("str").fillna("").to_numpy()
+    names = []
+    for unit, own in zip(map(as_text, table["unit"]), details, strict=True):
+        extra = ", ".join(detail for detail in own if detail not in ("", unit))
+        names.append(f"{unit} ({extra})" if extra else unit)
+    return names
 
 
 def _colours(result: Result[ImportanceRequest]) -> dict[object, str]:
@@ -123,7 +123,7 @@ def groups(result: Result[ImportanceRequest]) -> Panel:
     title = f"With {each}, {result.request.unit_column} {best['group']} scores best: {best['score']:.2f}"
     if best["p"] > ALPHA:
         title = f"With {each}, no group is above chance"
-    elif best["p"] <= ALPHA:
+    elif best["p"] <= ALPHA and len(table) > 1:
         title += f"; {(table['p'] <= ALPHA).sum()} of {len(table)} above chance"
     caption = "The band is for the means, corrected over groups. " * (facts["threshold"] is not None)
     return Panel(title, plot, caption=caption + "Click a mean for that group's time course.")

@@ -111,6 +111,15 @@ def test_the_linear_shortcut_and_small_chunks_change_no_null(name, classes, seed
     assert np.abs(found - expected).max() < 0.03 and np.median(np.abs(found - expected)) < 1e-5
 
 
+@pytest.mark.parametrize("rare", [0, 1])
+def test_a_class_that_a_permutation_leaves_out_of_training_is_not_predicted(rare):
+    request = run(session_of(*planted(48)), folds=3, permutations=0).request
+    problem = request.pose(Runner().context(request))
+    plan = replace(problem.plans[0], labels=np.where(np.arange(48) < 8, rare, 1 - rare)[None])
+    fast, slow = (Generaliser(problem.features.values, problem.decoder, linear) for linear in (True, False))
+    np.testing.assert_allclose(fast.scores(slice(4), plan), slow.scores(slice(4), plan))
+
+
 def test_a_lasting_code_and_a_changed_one_are_told_apart():
     result = run(session_of(*planted()))
     expected = [[0, 0, 0, 0], [0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 0, 1]]
@@ -184,9 +193,10 @@ def test_a_pseudo_population_has_the_time_course_as_its_diagonal():
     study = Study.of(
         "study", [session_of(*planted(40 + 20 * n, effect=2, seed=n), name=f"s{n}") for n in range(2)]
     )
-    result = run(study, permutations=19, folds=4)
+    result = run(study, permutations=19, folds=4, pseudo_trials=0)
     np.testing.assert_allclose(
-        np.diag(grid(result)), run(study, "timecourse", permutations=0, folds=4).table["score"]
+        np.diag(grid(result)),
+        run(study, "timecourse", permutations=0, folds=4, pseudo_trials=0).table["score"],
     )
     assert grid(result, "p")[1, 2] <= 0.05
 

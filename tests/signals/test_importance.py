@@ -120,7 +120,7 @@ def test_a_pseudo_population_names_each_unit_s_session():
         session_of(*planted(own, 80, seed=len(name)), name, area=list("aabb"))
         for name, own in effects.items()
     ]
-    result = run(Study.of("study", sessions), permutations=19, folds=4)
+    result = run(Study.of("study", sessions), permutations=19, folds=4, pseudo_trials=0)
     assert result.table.loc[0, ["unit", "group", "session"]].tolist() == [2, "b", "second"]
     assert (result.tables["groups"]["p"] <= 0.05).tolist() == [False, True]
 
