@@ -21,23 +21,24 @@ _INDEX = """<!DOCTYPE html>
 </html>"""
 
 
-def create_app(catalog: Catalog, prefix: str = "/") -> Dash:
+def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) -> Dash:
     app = Dash(
         "spikelens",
         title="Spikelens",
         update_title="",
         index_string=_INDEX,
         assets_folder=str(settings.SHIPPED / "assets"),
-        url_base_pathname=prefix,
+        requests_pathname_prefix=prefix,
+        routes_pathname_prefix="/",  # the server strips the prefix
         suppress_callback_exceptions=True,  # pages come and go
         add_log_handler=False,
     )
     app.layout = shell(all_pages().values())
-    jobs = Jobs()
+    job_table = jobs or Jobs()
 
     @app.callback(Output("reply", "data"), Input("message", "data"), prevent_initial_call=True)
     def reply(message: dict[str, Any]) -> dict[str, Any]:
-        return respond(message, catalog, jobs)
+        return respond(message, catalog, job_table)
 
     for function, inputs in {
         "onReply": [Input("reply", "data")],

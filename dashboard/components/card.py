@@ -72,8 +72,9 @@ def describe(result: Result[Any]) -> str:
     for name, noun in (("units", "unit"), ("channels", "LFP channel"), ("sessions", "session")):
         if isinstance(facts.get(name), int) and facts[name]:
             parts.append(counted(facts[name], noun))
-    if isinstance(classifier := getattr(result.request, "classifier", None), str):
-        parts.append(f"{classifier} classifier")
+    classifier = getattr(result.request, "classifier", None)
+    if isinstance(classifier, str) and "classifier" not in facts.get("varied", ()):
+        parts.append(f"classifier: {classifier}")
     return " · ".join(parts)
 
 

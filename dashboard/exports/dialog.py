@@ -93,7 +93,7 @@ def register_exports(app: Dash, catalog: Catalog) -> None:
         except Exception as error:
             return html.P(sentence_for(error), className="problem")
 
-    @app.server.get(f"{app.config.routes_pathname_prefix}export/<any(figure, table, request, tour):kind>")
+    @app.server.get("/export/<any(figure, table, request, tour):kind>")
     def download(kind: str) -> flask.Response:
         try:
             name, content = _file(kind, flask.request.args, catalog)

@@ -133,8 +133,8 @@ def _window(view: View) -> Control:
         size="sm",
         label=None,
         updatemode="drag",
-        thumbFromLabel="Start",
-        thumbToLabel="Stop",
+        thumbFromLabel="Start of the window",
+        thumbToLabel="End of the window",
     )
     first, last = number("start_ms", "Start", ends[0], "ms"), number("stop_ms", "Stop", ends[1], "ms")
     return control("window", "Window", "The range of time around the event.", first, slider, last)

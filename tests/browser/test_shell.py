@@ -49,7 +49,7 @@ def test_a_heatmap_row_opens_its_unit_and_a_drag_sets_the_window(real):
 
     real.drag("heatmaps", 0.25, 0.75)
     assert (real.fields["start_ms"], real.fields["stop_ms"]) == (200, 600)
-    assert real.page.get_by_label("Start", exact=True).first.input_value() == "200 ms"
+    assert real.page.get_by_label("Start", exact=True).input_value() == "200 ms"
 
 
 def test_a_slider_answers_while_it_moves_and_is_one_step_of_history(real):
