@@ -15,7 +15,14 @@ from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.smoothing import Kernel, mean_rates
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.models.ica import splines
-from spikelens.analysis.models.ica.components import Algorithm, Components, demix, has_full_rank, is_flat
+from spikelens.analysis.models.ica.components import (
+    Algorithm,
+    Components,
+    demix,
+    has_full_rank,
+    is_flat,
+    shifted_apart,
+)
 from spikelens.analysis.models.ica.separation import separation
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
@@ -26,7 +33,7 @@ from spikelens.analysis.requests.unit_sets import most_reliable
 from spikelens.analysis.text import as_text, counted, listing
 from spikelens.analysis.work import parallel_map, stage
 
-_MOST_UNITS, _MOST_CONDITIONS, _MOST_BINS = 16, 200, 20_000
+_MOST_UNITS, _MOST_CONDITIONS, _MOST_BINS = 16, 200, 10_000
 _FEWEST_BINS_PER_UNIT = 4
 _MEASURES = ("dependency_removed", "surrogate_mean", "surrogate_95", "p", "trials", "steps", "converged")
 _OTHER_COLUMNS = ("unit", "source", "start_ms", "stop_ms", "rate_hz", "source_hz", "weight")
@@ -82,7 +89,7 @@ class Ica(TrialRequest):
         "Surrogates",
         "How often each condition is demixed again with its curves shifted apart in time; 0 for never.",
         ge=0,
-        le=999,
+        le=199,
         place="folded",
     )
 
@@ -117,13 +124,17 @@ class Ica(TrialRequest):
 
     def compute(self, context: Context) -> Result[Self]:
         curves = self._curves(context)
-        usable, rates_hz = curves.usable, curves.rates_hz
+        usable, rates_hz = curves.usable, splines.thinned(curves.rates_hz, curves.period)
         shared = demix(np.hstack(list(rates_hz[usable])), self.algorithm)
 
         def one(code: int) -> Components | None:
             if not usable[code]:
                 return None
-            return demix(rates_hz[code], self.algorithm, self.surrogates, shared.matrix)
+            # Shifted before the spline, whose noisier ends would otherwise coincide in the data alone.
+            surrogates = splines.smooth(shifted_apart(curves.binned_hz[code], self.surrogates), curves.period)
+            return demix(
+                rates_hz[code], self.algorithm, splines.thinned(surrogates, curves.period), shared.matrix
+            )
 
         found: list[Components | None] = []
         with stage("Demixing each condition"):
@@ -138,7 +149,7 @@ class Ica(TrialRequest):
         selection, bins, window = self.select(context.session), self.bins, Windows.single(*self.separation_ms)
         self._check_sizes(selection, len(bins))
         selection, notes = most_reliable(selection, bins, self.set_size)
-        together = selection.observed.all(axis=1)
+        together = np.asarray(selection.observed.all(axis=1))
         selection = selection.keep_trials(together, "on which some of these units were not recorded")
         binned = mean_rates(selection, bins, Kernel())
         period = splines.best_period(binned) if self.spline_ms is None else self.spline_ms / self.bin_ms
@@ -157,7 +168,7 @@ class Ica(TrialRequest):
             skipped = listing(name for name, ok in zip(selection.classes, usable, strict=True) if not ok)
             notes.append(f"Nothing is demixed at {self.label} {skipped}, where {why}.")
         trials_hz = selection.counts(window)[..., 0] / window.length_s
-        return _Curves(selection, rates_hz, usable, trials_hz, period * self.bin_ms, notes)
+        return _Curves(selection, binned, rates_hz, usable, trials_hz, period, notes)
 
     def _check_sizes(self, selection: Selection, bins: int) -> None:
         if len(selection.classes) > _MOST_CONDITIONS:
@@ -210,7 +221,8 @@ class Ica(TrialRequest):
         stuck = [as_text(names[code]) for code, each in enumerate(found) if each and not each.converged]
         if stuck := stuck + ["all conditions together"] * (not shared.converged):
             notes.append(f"The algorithm did not converge for {listing(stuck)}; those sources are uncertain.")
-        facts = {**selection.facts(), "unit_ids": units.tolist(), "spline_ms": curves.spline_ms}
+        spline_ms = curves.period * float(self.bin_ms or 0)
+        facts = {**selection.facts(), "unit_ids": units.tolist(), "spline_ms": spline_ms}
         return Result(self, tables, notes, facts)
 
     def _separation(self, curves: "_Curves", shared: np.ndarray, own: np.ndarray) -> pd.DataFrame:
@@ -249,10 +261,11 @@ class Ica(TrialRequest):
 @dataclass(frozen=True, eq=False)
 class _Curves:
     selection: Selection
-    rates_hz: np.ndarray  # [condition, unit, bin], through the spline
+    binned_hz: np.ndarray  # [condition, unit, bin]
+    rates_hz: np.ndarray  # the same, through the spline
     usable: np.ndarray  # bool [condition]
     trials_hz: np.ndarray  # [trial, unit], in the separation window
-    spline_ms: float
+    period: float  # of the spline, in bins
     notes: list[str]
 
 

@@ -51,12 +51,12 @@ def dependency(result: Result[Ica]) -> Panel:
     if not any(isinstance(name, str) for name in result.facts["classes"]):
         plot.axes.line(x, removed, None, theme.NEUTRAL, 1.2, hoverinfo="skip")
     sizes = np.where(x == chosen_condition(result), 16, 10)
-    labels, colours = [_named(result, row) for row in x], theme.class_colours(result)[: len(x)]
+    labels, colours = [_named(result, row) for row in range(len(x))], theme.class_colours(result)[: len(x)]
     plot.axes.points(x, removed, None, colours, labels, {"size": sizes, "opacity": 1}, customdata=x.tolist())
     _condition_axis(plot.axes, result)
     plot.axes.y_axis("Dependency removed (nats)", rangemode="tozero")
     best = int(np.nanargmax(removed))
-    title = f"Demixing removes up to {removed[best]:.2f} nats, at {_named(result, best)}"
+    title = f"Demixing removes up to {removed[best]:z.2f} nats, at {_named(result, best)}"
     if result.request.surrogates >= 19:
         passed, tested = int((table["p"] <= 0.05).sum()), int(table["p"].count())
         title += f"; {passed or 'none'} of {counted(tested, 'condition')} above the surrogates"
@@ -86,7 +86,7 @@ def sources(result: Result[Ica]) -> Panel:
         axes.y_axis("Scaled to Hz" if column else "Rate (Hz)")
     before, after = (_likeness(each[chosen]) for each in both)
     most = "up to " * (result.facts["units"] > 2)
-    title = f"At {_named(result, chosen)}, rates correlate by {most}{before:.2f}, sources by {after:.2f}"
+    title = f"At {_named(result, chosen)}, rates correlate by {most}{before:z.2f}, sources by {after:z.2f}"
     caption = (
         f"A line a condition, coloured as above, with a spline period of {result.facts['spline_ms']:.0f} ms. "
         "Drag to set the window in which separation is measured."
@@ -97,9 +97,9 @@ def sources(result: Result[Ica]) -> Panel:
 
 
 def _likeness(curves: np.ndarray) -> float:
-    """The strongest correlation between any two, to two places."""
+    """The strongest correlation between any two."""
     pairs = np.corrcoef(curves)[np.triu_indices(len(curves), 1)]
-    return round(float(pairs[np.abs(pairs).argmax()]), 2) + 0.0
+    return float(pairs[np.abs(pairs).argmax()])
 
 
 def separation(result: Result[Ica]) -> Panel:
@@ -148,7 +148,7 @@ def joint(result: Result[Ica]) -> Panel:
         axes.x_axis(across)
         axes.y_axis(up)
     removed = result.table["dependency_removed"].iloc[chosen]
-    title = f"At {_named(result, chosen)}, demixing removes {removed:.2f} nats"
+    title = f"At {_named(result, chosen)}, demixing removes {removed:z.2f} nats"
     return Panel(title, plot, caption="A point a bin, before and after.")
 
 

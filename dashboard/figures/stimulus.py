@@ -91,3 +91,9 @@ def error_bars(rows: pd.DataFrame, column: str, colour: str) -> dict[str, Any]:
     """A trace's `error_x` or `error_y`, from the columns `low` and `high`."""
     above, below = (rows["high"] - rows[column]).to_numpy(), (rows[column] - rows["low"]).to_numpy()
     return {"array": above, "arrayminus": below, "color": colour, "thickness": 1.2, "width": 0}
+
+
+def clicked_stimulus(result: Result[Any], x: float) -> float:
+    """Short enough for an address, and inside the tested range."""
+    stimuli = result.facts["classes"]
+    return float(np.clip(float(f"{x:.5g}"), stimuli[0], stimuli[-1]))

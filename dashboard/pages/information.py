@@ -1,15 +1,13 @@
-import numpy as np
-
 from spikelens.analysis.methods.information import Information
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.components.page import Card, Click, Page
 from spikelens.dashboard.figures import information
 from spikelens.dashboard.figures.panel import Link
+from spikelens.dashboard.figures.stimulus import clicked_stimulus
 
 
 def _compare_at(result: Result[Information], click: Click) -> Link:
-    stimuli = result.facts["classes"]
-    return Link({"stimulus": float(np.clip(float(f"{click.x:.5g}"), stimuli[0], stimuli[-1]))})
+    return Link({"stimulus": clicked_stimulus(result, click.x)})
 
 
 PAGE = Page(

@@ -1,15 +1,13 @@
-import numpy as np
-
 from spikelens.analysis.methods.learning import Learning
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.components.page import Card, Click, Page
 from spikelens.dashboard.figures import learning
 from spikelens.dashboard.figures.panel import Link
+from spikelens.dashboard.figures.stimulus import clicked_stimulus
 
 
 def _train_at(result: Result[Learning], click: Click) -> Link:
-    stimuli = result.facts["classes"]
-    return Link({"trained": float(np.clip(float(f"{click.x:.4g}"), stimuli[0], stimuli[-1]))})
+    return Link({"trained": clicked_stimulus(result, click.x)})
 
 
 PAGE = Page(

@@ -1,7 +1,7 @@
 def test_a_click_picks_a_condition_and_a_drag_sets_the_separation_window(demo):
     demo.open("ica?data=demo-mt")
     demo.drag("sources", 0.2, 0.4)
-    fields = demo.fields()
+    fields = demo.fields
     assert 400 < fields["separation_start_ms"] < fields["separation_stop_ms"] < 950
     demo.page.locator(".js-plotly-plot").first.locator(".point").nth(9).click(force=True)
     demo.page.wait_for_url("**condition=3.2*")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.interpolate import make_smoothing_spline
 from scipy.special import softmax
 from sklearn.decomposition import FastICA
 from synthetic import planted_session, session_from_rates
@@ -93,6 +94,13 @@ def test_the_spline_halves_its_period_and_is_chosen_to_follow_the_signal():
     assert errors[0] < 1.1 * min(errors)
 
 
+def test_the_spline_is_scipys_on_the_mirrored_curve():
+    curve, time = np.random.default_rng(0).normal(size=100), np.arange(300.0)
+    stiffness = (2 + np.cos(np.pi / 5)) / (3 * (2 - 2 * np.cos(np.pi / 5)) ** 2)
+    peer = make_smoothing_spline(time, np.r_[curve[::-1], curve, curve[::-1]], lam=stiffness)
+    assert splines.smooth(curve, 10) == pytest.approx(peer(time[100:200]))
+
+
 def test_explained_share_is_epsilon_squared():
     from scipy.stats import f_oneway
 
@@ -117,6 +125,11 @@ def test_the_mt_pair_grows_more_dependent_and_one_source_carries_coherence():
     for each in sources[5:]:
         against_last = np.corrcoef(each, sources[-1])[:2, 2:]
         assert (np.diag(against_last) > np.abs(np.diag(against_last[::-1]))).all()
+
+
+def test_finer_bins_give_the_same_dependency():
+    coarse, fine = (ica("demo-mt", bin_ms=size, spline_ms=80, surrogates=0).table for size in (10, 1))
+    assert fine["dependency_removed"].to_numpy() == pytest.approx(coarse["dependency_removed"], abs=0.04)
 
 
 def test_independent_noise_stays_at_the_surrogate_level_and_does_not_separate():

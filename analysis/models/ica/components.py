@@ -1,6 +1,7 @@
 """Demixing one condition's curves, its surrogates, and a fixed order and sign for its sources."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -39,12 +40,12 @@ def has_full_rank(curves: np.ndarray) -> bool:
 def demix(
     curves: np.ndarray,
     algorithm: Algorithm = "potts",
-    surrogates: int = 0,
+    surrogates: Iterable[np.ndarray] = (),
     guide: np.ndarray | None = None,
 ) -> Components:
     """Of `curves[unit, sample]` of full rank. Sources are matched to the units and the `guide` matrix's."""
-    signals = standardised(curves)
-    sets = np.array([signals, *(each for each in _shifted(signals, surrogates) if has_full_rank(each))])
+    sets = standardised(np.array([curves, *filter(has_full_rank, surrogates)]))
+    signals = sets[0]
     found = potts_ica(sets) if algorithm == "potts" else _fast_ica(sets)
     removed = dependency_removed(sets, found.matrices)
     templates = signals if guide is None else signals + standardised(guide @ curves)
@@ -53,15 +54,14 @@ def demix(
     return Components(in_hz, float(removed[0]), removed[1:], int(found.steps[0]), bool(found.converged[0]))
 
 
-def _shifted(signals: np.ndarray, count: int) -> np.ndarray:
+def shifted_apart(curves: np.ndarray, count: int) -> np.ndarray:
     """[surrogate, unit, sample]: the curves turned round in time against one another.
 
-    That keeps their histograms and smoothness, which are what bias the dependency upwards. With the data
-    itself the turns are evenly spaced, so that it is one among equals.
+    The turns and the data itself are evenly spaced, so that for unrelated curves it is one among equals.
     """
-    units, samples = signals.shape
+    units, samples = curves.shape
     shifts = np.outer(np.arange(1, count + 1), np.arange(units)) * samples // (count + 1)
-    return signals[np.arange(units)[:, None], (np.arange(samples) + shifts[..., None]) % samples]
+    return curves[np.arange(units)[:, None], (np.arange(samples) + shifts[..., None]) % samples]
 
 
 def _fast_ica(signals: np.ndarray) -> Demixing:

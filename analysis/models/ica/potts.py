@@ -99,7 +99,7 @@ def _descend(
                 continue
             costs[index], bend = cost, 0.0
             for row, column in np.ndindex(units, units):
-                bend += gradient[row, column] * (gradient[row, column] - next_gradient[row, column])
+                bend += float(gradient[row, column] * (gradient[row, column] - next_gradient[row, column]))
                 matrix[row, column], gradient[row, column] = trial[row, column], next_gradient[row, column]
             rate *= squared / bend if bend > 0 else 4.0
 

@@ -1,4 +1,7 @@
-"""Cubic smoothing splines through evenly spaced bins, described by the period that they halve."""
+"""Cubic smoothing splines through evenly spaced bins, described by the period that they halve.
+
+With the curve mirrored at its ends, such a spline is one gain for each frequency of the cosine transform.
+"""
 
 import numpy as np
 
@@ -11,28 +14,30 @@ def _roughness(frequency: np.ndarray | float) -> np.ndarray:
     return np.asarray(3 * (2 - 2 * np.cos(frequency)) ** 2 / (2 + np.cos(frequency)))
 
 
-def best_period(curves: np.ndarray) -> float:
-    """The period, in bins, with the least generalised cross-validation error over all of `curves[..., bin]`.
+def _gains(bins: int, period: float) -> np.ndarray:
+    return 1 / (1 + _roughness(np.pi * np.arange(bins) / bins) / _roughness(2 * np.pi / period))
 
-    In the cosine basis a spline is a gain per frequency, exactly so away from the ends.
-    """
+
+def best_period(curves: np.ndarray) -> float:
+    """The period, in bins, with the least generalised cross-validation error over `curves[..., bin]`."""
     from scipy.fft import dct
 
     bins = curves.shape[-1]
-    power = dct(curves, norm="ortho").reshape(-1, bins) ** 2
+    power = dct(curves[np.ptp(curves, axis=-1) > 0], norm="ortho") ** 2
     periods = np.geomspace(_SHORTEST_PERIOD, max(_SHORTEST_PERIOD, bins / _FEWEST_PERIODS), 24)
-    ratios = _roughness(np.pi * np.arange(bins) / bins)[:, None] / _roughness(2 * np.pi / periods)
-    removed = ratios / (1 + ratios)
-    errors = power[np.ptp(curves, axis=-1).ravel() > 0] @ removed**2 / removed.mean(axis=0) ** 2
+    removed = 1 - np.array([_gains(bins, period) for period in periods]).T
+    errors = power @ removed**2 / removed.mean(axis=0) ** 2
     # A sum of logarithms gives each curve the same say, whatever its scale.
     return float(periods[np.log(errors).sum(axis=0).argmin()])
 
 
 def smooth(curves: np.ndarray, period: float) -> np.ndarray:
     """`curves[..., bin]` at the same bins. One filter serves all, so mixtures stay the same mixtures."""
-    from scipy.interpolate import make_smoothing_spline
+    from scipy.fft import dct, idct
 
-    bins = np.arange(curves.shape[-1], dtype=np.float64)
-    stiffness = 1 / float(_roughness(2 * np.pi / period))
-    spline = make_smoothing_spline(bins, curves.reshape(-1, len(bins)).T, lam=stiffness)
-    return np.asarray(spline(bins).T.reshape(curves.shape))
+    return np.asarray(idct(dct(curves) * _gains(curves.shape[-1], period)))
+
+
+def thinned(curves: np.ndarray, period: float) -> np.ndarray:
+    """Of long smooth curves, every so many bins: more than 8 a period add time and no information."""
+    return curves[..., :: max(1, min(int(period / 8), curves.shape[-1] // 200))]
