@@ -99,7 +99,8 @@ def sentence_for(error: Exception) -> str:
 
 def job_key(request: Request) -> str:
     """Cheaper than the cache's key, since it reads no data. `request.data` must be opened already."""
-    computed = {k: v for k, v in request.parameters().items() if k not in request.display_fields()}
+    display = request.display_fields()
+    computed = {name: value for name, value in request.parameters().items() if name not in display}
     sources = as_study(request.data).sources if request.data is not None else ()
     data = [repr(request.data), *(f"{source.name}:{source.stamp()}" for source in sources)]
     return fingerprint(json.dumps([request.analysis, computed, data]))

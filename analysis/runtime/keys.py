@@ -1,12 +1,10 @@
 """Cache keys: the data's content, the Request, and the code that computes it."""
 
 import json
-import threading
 from functools import cache as memoised
 from importlib.metadata import version
 from pathlib import Path
 
-from cachetools import LRUCache, cached
 from pydantic_core import PydanticSerializationError
 
 from spikelens.analysis.data.fingerprint import fingerprint
@@ -22,10 +20,18 @@ def code_version() -> str:
     return fingerprint([[path.read_bytes() for path in sources], [version(name) for name in libraries]])
 
 
-@cached(LRUCache(10_000), key=lambda source: source.stamp(), lock=threading.Lock())
+def _content_key(source: Source) -> str:
+    return f"content:{code_version()}:{source.stamp()}"
+
+
+def is_known(data: Source | Study | None) -> bool:
+    """Whether a key for this data can be made without reading it."""
+    return not isinstance(data, Source) or cache.holds(_content_key(data))
+
+
 def _content(source: Source) -> str:
     """Remembered on disk by the files' stamp, so that a cached Result needs no session loaded."""
-    key = f"content:{code_version()}:{source.stamp()}"
+    key = _content_key(source)
     if (known := cache.read(key)) is None:
         known = source.load().fingerprint.encode()
         cache.write(key, known)
@@ -43,6 +49,7 @@ def result_key(request: Request, data: Source | Study | None) -> str | None:
         parameters = request.parameters(defaults=True)
     except PydanticSerializationError:
         return None
-    computed = {name: value for name, value in parameters.items() if name not in request.display_fields()}
+    display = request.display_fields()
+    computed = {name: value for name, value in parameters.items() if name not in display}
     content = _study_content(data) if isinstance(data, Study) else data and _content(data)
     return "result:" + fingerprint([code_version(), request.analysis, json.dumps(computed), content])

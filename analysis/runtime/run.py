@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar, overload
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 from weakref import WeakValueDictionary
 
 from spikelens.analysis.data.references import open_data
@@ -20,9 +21,12 @@ from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.runtime import cache as disk
 from spikelens.analysis.runtime import storage
-from spikelens.analysis.runtime.keys import result_key
+from spikelens.analysis.runtime.keys import is_known, result_key
 from spikelens.analysis.text import listing
 from spikelens.analysis.work import advance, single_threaded_blas, stage
+
+if TYPE_CHECKING:
+    from spikelens.analysis.runtime.workers import Workers
 
 Asked = TypeVar("Asked", bound=Request)
 log = logging.getLogger(__name__)
@@ -46,6 +50,7 @@ def run(request: Request | Mapping[str, Any], cache: bool = True) -> Result:
 class Runner:
     use_cache: bool = True
     on_partial: Callable[[Result], None] | None = None
+    workers: "Workers | None" = None  # where the Requests of `run_each` are computed
 
     def run(self, request: Asked) -> Result[Asked]:
         context = self.context(request)
@@ -61,18 +66,29 @@ class Runner:
                     result = context.compute(resolved)
                     disk.write(resolved_key, storage.to_bytes(result))
             if key != resolved_key:
-                disk.write(key, resolved_key.encode())
+                disk.write(f"alias:{key}", resolved_key.encode())
         return as_asked(result, request)
 
     def run_each(self, requests: Sequence[Asked]) -> Iterator[Result[Asked] | InputError]:
+        """Workers only fill the cache. What they fail at is run here, so their troubles alter no Result."""
+        troubles = self.workers.fill(requests) if self.workers and self.use_cache else repeat(None)
         for index, request in enumerate(requests):
             outcome: Result[Asked] | InputError
             try:
                 with stage(None, index / len(requests), (index + 1) / len(requests)):
+                    trouble = next(troubles)
                     outcome = self.run(request)
+                if trouble is not None:
+                    log.warning("Ran %s here, since a worker could not: %s", request.analysis, trouble)
             except InputError as error:
                 outcome = error
             yield outcome
+
+    def has_cached(self, request: Request) -> bool:
+        """Reads neither the data nor the Result."""
+        data = _open_for(request)
+        key = result_key(request, data) if is_known(data) else None
+        return key is not None and disk.holds(_followed(key))
 
     def context(self, request: Request) -> "RunContext":
         return RunContext(_open_for(request), self)
@@ -166,10 +182,14 @@ def _open_for(request: Request) -> Source | Study | None:
     return data.sources[0]
 
 
+def _followed(key: str) -> str:
+    """A Request's Result is kept under the key of its resolved form."""
+    alias = disk.read(f"alias:{key}")
+    return key if alias is None else alias.decode(errors="replace")
+
+
 def _recall(key: str, request: Asked) -> Result[Asked] | None:
-    content = disk.read(key)
-    if content is not None and content.startswith(b"result:"):
-        content = disk.read(content.decode(errors="replace"))
+    content = disk.read(key) or disk.read(_followed(key))
     if content is None:
         return None
     try:

@@ -1,3 +1,4 @@
+import logging
 import os
 import pickle
 import sqlite3
@@ -141,3 +142,62 @@ def test_it_is_bounded_and_private(folder, monkeypatch):
         psth(bin_ms=1, seed=seed)
     assert sum(path.stat().st_size for path in folder.rglob("*.val")) <= 1e6
     assert os.name == "nt" or folder.stat().st_mode & 0o077 == 0
+
+
+def test_the_index_can_name_no_other_file_and_set_no_attribute(folder, tmp_path):
+    (other := tmp_path / "other").write_text("kept")
+    cache.write("key", b"x" * 100_000)
+    with sqlite3.connect(folder / "cache.db") as database:
+        database.execute("UPDATE Cache SET filename = ?", [str(other)])
+        database.execute("INSERT INTO Settings VALUES ('_disk', 'anything')")
+    assert cache.read("key") is None
+    cache.clear()
+    assert other.exists()
+    cache.store().close()
+    cache._open.cache_clear()
+    cache.write("key", b"new")
+    assert cache.read("key") == b"new"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs a limit on the size of files")
+@pytest.mark.parametrize("room", [0, 300_000])
+def test_a_full_disk_still_gives_results_and_is_left_no_halves(folder, room):
+    import resource
+
+    expected = psth(bin_ms=1)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    if not room:
+        cache.store().close()
+        cache._open.cache_clear()
+    files = set(folder.rglob("*.val"))
+    logging.disable()  # the captured log is a file too
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        result = psth(bin_ms=1, seed=1)
+        cache.write("large", b"x" * 1_000_000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        logging.disable(logging.NOTSET)
+    assert result.table.equals(expected.table)
+    assert cache.read("large") is None
+    assert all(path.stat().st_size != room for path in set(folder.rglob("*.val")) - files)
+
+
+def test_a_process_killed_while_it_writes_leaves_a_usable_cache(computed):
+    expected = psth().table
+    script = (
+        "from spikelens.analysis.runtime import cache\n"
+        "for n in range(100_000):\n"
+        "    cache.write(str(n % 8), bytes([n % 8]) * (2_000_000 if n % 2 else 20_000))\n"
+        "    if n == 20: print(flush=True)"
+    )
+    for delay_s in (0, 0.003, 0.007, 0.02):
+        with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as writer:
+            writer.stdout.readline()
+            time.sleep(delay_s)
+            writer.kill()
+        for n in range(8):
+            assert cache.read(str(n)) == bytes([n]) * (2_000_000 if n % 2 else 20_000)
+    assert psth().table.equals(expected)
+    assert psth(seed=1).table.equals(psth(seed=1).table)
+    assert len(computed) == 2

@@ -8,7 +8,7 @@ import typer
 
 from spikelens import __version__
 from spikelens.analysis.errors import InputError
-from spikelens.cli import inspect, run, serve
+from spikelens.cli import batch, cache, fetch, fields, inspect, run, serve
 
 app = typer.Typer(
     help="Explore what neural recordings encode. With no command, or just a path, serves the dashboard.",
@@ -16,7 +16,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-COMMANDS: dict[str, Callable[..., None]] = {"serve": serve.serve, "run": run.run, "inspect": inspect.inspect}
+COMMANDS: dict[str, Callable[..., None]] = {
+    "serve": serve.serve,
+    "run": run.run,
+    "batch": batch.batch,
+    "inspect": inspect.inspect,
+    "fields": fields.fields,
+    "fetch": fetch.fetch,
+    "cache": cache.cache,
+}
 for name, command in COMMANDS.items():
     app.command(name)(command)
 

@@ -31,6 +31,9 @@ def progress_bar() -> Iterator[None]:
     if not sys.stderr.isatty():
         yield
         return
+    from spikelens.analysis.runtime.compiling import announce_compiling
+
+    announce_compiling()
     monitor = _Bar()
     try:
         with monitored(monitor):

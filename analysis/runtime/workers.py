@@ -1,0 +1,152 @@
+"""Other processes that fill the cache: this machine's, or a Dask cluster's.
+
+A worker never opens the cache, since SQLite is unsafe on network disks. It sends back the entries that it
+would have written, and the client writes them.
+"""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
+
+from cachetools import TTLCache, cached
+
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.requests.base import Request
+from spikelens.analysis.runtime import cache
+from spikelens.analysis.runtime.keys import code_version
+from spikelens.analysis.runtime.run import Runner
+from spikelens.analysis.work import THREADS, Monitor, announce, checkpoint, monitored
+
+Entries = dict[str, bytes]
+_THREADS_EACH = min(THREADS, 4)  # so that the last Requests of a batch use the cores that have come free
+
+
+class WorkerError(Exception):
+    """The worker failed, whatever the Request's merits."""
+
+
+def _compute(version: str, pickled: bytes) -> Entries:
+    if version != code_version():
+        raise WorkerError("a worker has other versions of Spikelens or its libraries. Install the client's.")
+    with cache.collected() as entries, monitored(Monitor(), _THREADS_EACH):
+        Runner().run(pickle.loads(pickled))
+    return entries
+
+
+@dataclass(frozen=True)
+class Workers:
+    submit: Callable[[str, bytes], Future[Entries]]  # the arguments of `_compute`
+    capacity: Callable[[], int]
+
+    def fill(self, requests: Sequence[Request]) -> Iterator[Exception | None]:
+        """For each Request in order, None once its Result has been given to the cache, or what went wrong.
+
+        Results are written as they arrive, in any order, so an interruption loses only what is under way.
+        """
+        unsent = deque(enumerate(requests))
+        sent: dict[Future[Entries], int] = {}
+        outcomes: dict[int, Exception | None] = {}
+        try:
+            for due in range(len(requests)):
+                while due not in outcomes:
+                    while unsent and due not in outcomes and len(sent) <= 2 * self.capacity():
+                        index, request = unsent.popleft()
+                        try:
+                            if Runner().has_cached(request):
+                                outcomes[index] = None
+                            else:
+                                sent[self.submit(code_version(), pickle.dumps(request))] = index
+                        except Exception as error:
+                            outcomes[index] = error
+                    for future in wait(sent, 0 if due in outcomes else 0.1, FIRST_COMPLETED).done:
+                        outcomes[sent.pop(future)] = _keep(future)
+                    checkpoint()
+                yield outcomes.pop(due)
+        finally:
+            for future in sent:
+                future.cancel()
+
+
+def _keep(future: Future[Entries]) -> Exception | None:
+    if future.cancelled():
+        return WorkerError("the connection to the cluster was lost.")
+    try:
+        entries = future.result()
+    except Exception as error:
+        return error
+    for key, value in entries.items():
+        cache.write(key, value)
+    return None
+
+
+def _end_with(lifeline: Connection) -> None:
+    """In a worker: leave interruption to the client, and end when the client does, however it ends."""
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def local_processes(count: int = THREADS) -> Iterator[Workers]:
+    """Each process is a pool of its own, so one that dies takes only its own Request with it."""
+    spawning, own = multiprocessing.get_context("spawn"), threading.local()
+    lifeline, held = spawning.Pipe(duplex=False)
+
+    def in_own_process(version: str, pickled: bytes) -> Entries:
+        if getattr(own, "process", None) is None:
+            own.process = ProcessPoolExecutor(1, spawning, _end_with, (lifeline,))
+        try:
+            return own.process.submit(_compute, version, pickled).result()
+        except BrokenProcessPool:
+            own.process = None
+            raise WorkerError("its process died, perhaps for lack of memory. Try fewer --workers.") from None
+
+    threads = ThreadPoolExecutor(count)
+    with lifeline, held:
+        try:
+            yield Workers(lambda *task: threads.submit(in_own_process, *task), lambda: count)
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Workers]:
+    """Dask itself gives the Requests of a lost worker to the others."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install Spikelens with its extra 'cluster'.") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"--scheduler: no Dask scheduler answers at {address} ({error}). Give the address that "
+            "`dask scheduler` prints."
+        ) from None
+
+    def capacity() -> int:
+        threads = sum(client.nthreads().values()) if client.status == "running" else 0
+        if not threads:
+            announce("Waiting for the cluster's workers")
+        return threads
+
+    with client:
+        executor = client.get_executor(pure=False)
+        yield Workers(
+            lambda *task: executor.submit(_compute, *task),
+            cached(TTLCache(1, 2), lock=threading.Lock())(capacity),
+        )
