@@ -24,8 +24,9 @@ _PAINT = """([id, value]) => new Promise(resolve => {
   dash_clientside.set_props(id, {value});
   const check = setInterval(() => {
     const now = performance.now();
-    if (document.documentElement.dataset.busy === 'true') working = now;
-    if (now - Math.max(last, working) < 400) return;
+    const {busy} = document.documentElement.dataset;  // a bare app has no such mark
+    if (busy ? busy === 'true' : !first.size) working = now;
+    if (now - Math.max(last, working) < 600) return;
     clearInterval(check);
     const done = first.size ? last : working;
     resolve([Math.min(done, ...first.values()) - start, done - start]);
