@@ -17,15 +17,19 @@ def mean_scores(points: pd.DataFrame, keys: Sequence[str], interval: Interval = 
     A session with several scores there counts once, by their mean. If it is the only session, the
     interval is over those scores.
     """
-    cell = points.groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
+    columns = {key: points[key].array for key in keys}
+    cell = np.zeros(len(points), np.int64)
+    for column in columns.values():
+        cell = pd.factorize(cell * len(cell) + pd.factorize(column, use_na_sentinel=False)[0])[0]
     session, scores = pd.factorize(points["session"])[0], points["score"].to_numpy(np.float64)
     rows, firsts = [], np.unique(cell, return_index=True)[1]
     for members in np.split(np.argsort(cell, kind="stable"), np.cumsum(np.bincount(cell)))[:-1]:
         own = np.unique(session[members], return_inverse=True)[1]
         means = np.bincount(own, scores[members]) / np.bincount(own)
         rows.append((means.mean(), *interval(means if len(means) > 1 else scores[members]), len(means)))
-    summary = pd.DataFrame(rows, columns=["score", "low", "high", "sessions"])
-    return pd.concat([points[list(keys)].iloc[firsts].reset_index(drop=True), summary], axis=1)
+    score, low, high, sessions = np.reshape(rows, (-1, 4)).T
+    summary = {"score": score, "low": low, "high": high, "sessions": sessions.astype(np.int64)}
+    return pd.DataFrame({key: column.take(firsts) for key, column in columns.items()} | summary)
 
 
 def anova_tables(points: pd.DataFrame, first: str, second: str) -> dict[str, pd.DataFrame]:

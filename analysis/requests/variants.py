@@ -95,9 +95,13 @@ def _shared_problem(request: Any, variants: Sequence[Variant], context: Context)
         selection = chosen.recorded_over(*span)
         if selection.observed.shape != chosen.observed.shape or not selection.observed.all():
             return None
-        if selection.observed.size * len(_all_edges(variants)) > _MOST_SHARED_COUNTS:
+        edges = _all_edges(variants)
+        if selection.observed.size * len(edges) > _MOST_SHARED_COUNTS:
             return None
-        problem: Problem = request.session_problem(selection, partial(request.read_range, bin_ms=None))
+        # The variants bring their own counts; one short bin shows which units are features.
+        shortest = np.diff(edges).argmin(keepdims=True)
+        read = partial(request.read_features, windows=Windows(edges[shortest], edges[shortest + 1]))
+        problem: Problem = request.session_problem(selection, read)
     except InputError:  # each point will give its own reason
         return None
     # A unit that never fires is no feature, so subsets of one size would differ in theirs.
