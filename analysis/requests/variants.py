@@ -99,7 +99,7 @@ def _shared_problem(request: Any, variants: Sequence[Variant], context: Context)
         if selection.observed.size * len(edges) > _MOST_SHARED_COUNTS:
             return None
         # The variants bring their own counts; one short bin shows which units are features.
-        shortest = np.diff(edges).argmin(keepdims=True)
+        shortest = np.diff(edges).argmin(axis=0, keepdims=True)
         read = partial(request.read_features, windows=Windows(edges[shortest], edges[shortest + 1]))
         problem: Problem = request.session_problem(selection, read)
     except InputError:  # each point will give its own reason

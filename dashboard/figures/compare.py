@@ -56,7 +56,9 @@ def _verdict(result: Result[Any], over: str) -> str:
             named = len(tests) <= _MOST_GROUPS_NAMED
             where = f"for {scores.and_list(won)}" if named else f"in {len(won)} of {len(tests)} groups"
             clauses.append(f"the reverse holds {where}" if clauses else f"{winner} beats {loser} {where}")
-    return "; ".join(clauses) or f"{first} and {second} differ significantly in no group"
+    untested = int(tests["p_t"].isna().sum())
+    caveat = f"; too few {over} to test {untested} of {len(tests)}" if untested else ""
+    return "; ".join(clauses) or f"{first} and {second} differ significantly in no group{caveat}"
 
 
 def scatter(result: Result[Any]) -> Panel:
