@@ -13,6 +13,7 @@ from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
 from spikelens.analysis.data.fingerprint import fingerprint
 from spikelens.analysis.data.lfp import Lfp
 from spikelens.analysis.data.silences import Silence, as_intervals, find_silences
+from spikelens.analysis.data.table import header_key
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import choose_from, listing
 
@@ -22,7 +23,7 @@ def find_column(table: pd.DataFrame, name: str, what: str) -> str:
     if name in table.columns:
         return name
     for column in table.columns:
-        if column.casefold() == name.strip().casefold():
+        if header_key(column) == header_key(name):
             return str(column)
     raise InputError(f"{what}: there is no column '{name}'. {choose_from(name, table.columns)}")
 
@@ -45,6 +46,8 @@ class Session:
     observed_by_unit: Mapping[int, Intervals] = field(default_factory=dict)  # by row of `units`
     meta: Mapping[str, Any] = field(default_factory=dict)  # as in session.toml
     notes: tuple[str, ...] = ()  # what reading it left out or assumed
+    # Whether a column is an event, where its values say otherwise than its name.
+    misnamed_events: Mapping[str, bool] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Session({self.name!r}, {len(self.units)} units, {len(self.trials)} trials)"
@@ -68,7 +71,7 @@ class Session:
     def events(self) -> list[str]:
         """The columns that trials can be aligned to."""
         times = self.trials.select_dtypes("number").columns
-        return ["onset", *(column for column in times if column.endswith("_time"))]
+        return ["onset", *(name for name in times if self.misnamed_events.get(name, name.endswith("_time")))]
 
     @property
     def labels(self) -> list[str]:
@@ -77,13 +80,19 @@ class Session:
 
     def role(self, role: str) -> str | None:
         """The trials column that plays a role such as `response` or `reaction_ms`, if there is one."""
-        name = str(self.meta.get("columns", {}).get(role, role)).casefold()
-        return next((column for column in self.trials.columns if column.casefold() == name), None)
+        key = header_key(self.meta.get("columns", {}).get(role, role))
+        return next((column for column in self.trials.columns if header_key(column) == key), None)
 
     def event_seconds(self, event: str) -> np.ndarray:
         """Each trial's time of an event, NaN where it has none."""
         if event not in self._event_seconds:
             name = event[:-1] if event.endswith("_times") else event  # as ALF's files spell it
+            if header_key(name) in map(header_key, self.labels):
+                raise InputError(
+                    f"align: there is no column of events '{name}'; {name} is a label. An event's name ends "
+                    "in _time, and its times have the onsets' clock and unit. "
+                    f"Choose from: {listing(self.events, 30)}."
+                )
             event = find_column(self.trials[self.events], name, "align")
         return self._event_seconds[event]
 

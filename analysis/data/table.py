@@ -20,8 +20,9 @@ _KNOWN |= {"response", "reaction_ms", "correct", "position", "start_time", "stop
 
 
 def header_key(name: object) -> str:
-    """A form in which headers that differ in case, padding or spaces for underscores are equal."""
-    return "_".join(str(name).split()).casefold()
+    """A form in which headers are equal that differ in case, padding, spaces for underscores, or the # with
+    which NumPy starts one."""
+    return "_".join(str(name).removeprefix("# ").split()).casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ class Table:
         if twice := [key for key, count in Counter(keys).items() if count > 1]:
             raise self.error(f"two columns are named '{twice[0]}'. Rename one.")
         names = {
-            key: key if key in _KNOWN else re.sub("(?i)_time$", "_time", str(name).strip())
+            key: key if key in _KNOWN else re.sub("(?i)[ _]time$", "_time", str(name).strip())
             for key, name in zip(keys, self.frame.columns, strict=True)
         }
         given = self.frame.set_axis(list(names.values()), axis=1).reset_index(drop=True)

@@ -43,14 +43,14 @@ def test_tables_with_other_names_and_units_reach_a_decoding_figure(new_tab, own_
     pd.DataFrame({"Cell": units, "t": samples / 30}).to_csv(
         tmp_path / "s.csv", sep=";", decimal=",", index=False
     )
-    MADE.labels.assign(shown=MADE.onsets).to_excel(tmp_path / "log.xlsx", index=False)
+    MADE.labels.assign(flash=MADE.onsets).to_excel(tmp_path / "log.xlsx", index=False)
     (tmp_path / "huge.csv").write_bytes(bytes(2_000_000))
     tab = new_tab(own_server).open("add_data")
     upload(tab.page, "spikes", tmp_path / "huge.csv")
     tab.page.get_by_text("SPIKELENS_MAX_UPLOAD_MB").wait_for()
     upload(tab.page, "spikes", tmp_path / "s.csv")
     upload(tab.page, "trials", tmp_path / "log.xlsx")
-    answer(tab.page, 1, "Onset", "shown")
+    answer(tab.page, 1, "Onset", "flash")
     tab.page.get_by_text("both taken as seconds").wait_for()
     assert tab.page.is_disabled("#upload-accept")
     answer(tab.page, 0, "Times are in", "milliseconds")
@@ -61,6 +61,16 @@ def test_tables_with_other_names_and_units_reach_a_decoding_figure(new_tab, own_
         and tab.fields == {"data": "day 1", "label": "side"}
         and not tab.messages()
     )
+
+
+def test_a_header_that_names_its_unit_answers_the_question(new_tab, own_server, tmp_path):
+    units, samples = MADE.flat()
+    pd.DataFrame({"Neuron": units, "Time (ms)": samples / 30}).to_csv(tmp_path / "s.csv", index=False)
+    MADE.labels.assign(shown_ms=MADE.onsets * 1000).to_csv(tmp_path / "t.csv", index=False)
+    tab = new_tab(own_server).open("add_data")
+    upload(tab.page, "spikes", tmp_path / "s.csv")
+    upload(tab.page, "trials", tmp_path / "t.csv")
+    assert accept(tab, "in ms") == f"3 units and 24 trials over {MADE.onsets[-1] - MADE.onsets[0]:.0f} s"
 
 
 def test_an_nwb_file_with_several_interval_tables(new_tab, own_server, tmp_path):

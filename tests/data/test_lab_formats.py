@@ -82,6 +82,7 @@ def test_nwb_index_that_does_not_fit_its_spikes(tmp_path):
         (writers.phy, "spike_clusters.npy"),
         (writers.phy, "spike_templates.npy"),
         (writers.alf, "spikes.clusters.npy"),
+        (writers.alf, "spikes.amps.npy"),
         (writers.alf, "trials.side.npy"),
     ],
 )
@@ -114,6 +115,43 @@ def test_phy_sample_rate_is_used_as_it_is_and_never_assumed_or_run(tmp_path):
     with pytest.raises(InputError, match="sample_rate ="):
         load(tmp_path)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("labels", ["cluster_group.tsv", "cluster_groups.csv"])
+def test_noise_stays_out_though_a_units_table_lists_it(tmp_path, labels):
+    (writers.phy(MADE, tmp_path) / labels).write_text("cluster_id\tgroup\n1\tnoise\n")
+    (tmp_path / "units.csv").write_text("Unit,area\n0,V1\n1,V2\n2,MT\n")
+    assert load(tmp_path).units.to_dict("list") == {"unit": [0, 2], "area": ["V1", "MT"]}
+    assert np.array_equal(counts_of(tmp_path), COUNTS[:, [0, 2]])
+
+
+def test_samples_that_wrapped_in_32_bits_are_refused(tmp_path):
+    writers.phy(recording(trials=12, first_sample=2**31 - 300_000), tmp_path, dtype=np.int32)
+    with pytest.raises(InputError, match="wrapped around"):
+        load(tmp_path)
+
+
+def test_nwb_keeps_its_ids_beside_a_column_of_unit_letters(tmp_path):
+    made = recording(trials=12)
+    made.trains = dict(zip([5, 9, 11], made.trains.values(), strict=True))
+    file = writers.nwb_file(made)
+    file.units.add_column("unit", "", data=["a", "b", "a"])
+    units = load(writers.save_nwb(file, tmp_path)).units
+    assert units.to_dict("list") == {"unit": [5, 9, 11], "site_unit": ["a", "b", "a"]}
+
+
+def test_a_pickled_attribute_of_clusters_is_left_out(tmp_path):
+    np.save(writers.alf(MADE, tmp_path) / "clusters.acronym.npy", np.array(["V1"] * 3, object))
+    assert "clusters.acronym.npy: pickled" in load(tmp_path).notes[0]
+    assert np.array_equal(counts_of(tmp_path), COUNTS)
+
+
+def test_sites_said_to_be_simultaneous_must_share_their_labels(tmp_path):
+    path = writers.raster_csv(MADE, tmp_path) / "1_raster_data.csv"
+    pd.read_csv(path)[::-1].to_csv(path, index=False)
+    (tmp_path / "session.toml").write_text("[reading]\nsimultaneous = true")
+    with pytest.raises(InputError, match="differ in their labels"):
+        load(tmp_path)
 
 
 def test_trials_beside_the_sorters_folder(tmp_path):

@@ -77,26 +77,6 @@ def test_trials_in_ms_beside_spikes_in_seconds_are_refused(tmp_path):
         load(tmp_path)
 
 
-def test_a_few_trials_early_in_a_long_recording_are_no_mistake_of_units():
-    train = np.arange(0, 3600, 0.5)
-    assert len(memory.from_spikes({"onset": [1.0, 3.0]}, [train]).activity.ticks) == len(train)
-
-
-@pytest.mark.parametrize("pieces", [(0, 2, 1), (2, 1, 0), (1, 2, 0), (3, 0, 5, 1, 4, 2)])
-def test_pieces_of_one_clock_out_of_order_are_no_restart(pieces):
-    train = MADE.trains[0] / MADE.rate
-    mixed = np.concatenate([np.array_split(train, len(pieces))[piece] for piece in pieces])
-    assert np.allclose(memory.from_spikes(MADE.trials, [mixed]).activity.ticks / 1e9, train)
-
-
-@pytest.mark.parametrize("lengths_s", [(20, 20), (6, 20), (20, 6), (20, 20, 20, 20)])
-def test_blocks_of_any_length_that_restart_are_refused(lengths_s):
-    rng = np.random.default_rng(0)
-    train = np.concatenate([np.sort(rng.uniform(0, length, 3 * length)) for length in lengths_s])
-    with pytest.raises(InputError, match="restarts"):
-        memory.from_spikes(MADE.trials, [train])
-
-
 def test_ids_that_one_table_lacks_are_listed(tmp_path):
     (writers.tables(MADE, tmp_path) / "units.csv").write_text("unit,area\n0,V1\n9,V2\n")
     session = load(tmp_path)

@@ -71,6 +71,7 @@ def test_saved_forms_read_like_the_clean_table(session, text):
 @pytest.mark.parametrize(
     "text",
     [
+        "# unit,time\n1,1.6\n2,3.25\n1,1200.5\n",
         "Unit;Time\r\n1;1,6\r\n2;3,25\r\n;\r\n1;1200,5",
         "unit,time\n1.000000e+00,1.600000e+00\n2.000000e+00,3.250000e+00\n1.000000e+00,1.200500e+03\n",
         "sorted on Monday\nunit\ttime\n1.0\t1.6\n2.0\t3.25\nNA\t9\n2.0\tNaN\n1.0\t1200.5\n",
@@ -112,6 +113,15 @@ def test_ids_that_differ_only_in_padding_stay_distinct(session):
 def test_r_tells_the_label_na_from_no_label(session):
     read = session(trials_csv='"onset","region"\n1,"NA"\n2,NA\n3,"EU"\n')
     assert read.trials["region"].fillna("-").tolist() == ["NA", "-", "EU"]
+
+
+def test_an_accent_is_one_class_however_it_is_encoded_and_near_spellings_are_noted(session):
+    read = session(trials_csv="onset,side\n1,caf\u00e9\n2,cafe\u0301\n3,left\n4,Left.\n")
+    assert read.trials["side"].nunique() == 3 and read.notes[0].endswith("kept apart: Left., left.")
+
+
+def test_an_event_may_be_named_in_words(session):
+    assert session(trials_csv="Onset,Go Time\n1,1.5\n3,3.5\n").event_seconds("go_time").tolist() == [1.5, 3.5]
 
 
 def test_an_ambiguous_comma_is_asked_about(session):

@@ -8,7 +8,13 @@ import pandas as pd
 
 from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
 from spikelens.analysis.data.building import ids
-from spikelens.analysis.data.building.spikes import check_scale, on_one_clock, on_own_clocks
+from spikelens.analysis.data.building.clocks import (
+    check_own_clocks,
+    check_restarts,
+    check_scale,
+    misnamed_events,
+)
+from spikelens.analysis.data.building.spikes import by_unit, on_own_clocks
 from spikelens.analysis.data.building.trials import (
     checked_trials,
     onsets_share_a_clock,
@@ -111,15 +117,16 @@ def _in_recorded_order(session: Session, trials: Table) -> Session:
             session = replace(session, activity=binned)
         if session.lfp is not None and not session.lfp.is_continuous:
             session = replace(session, lfp=replace(session.lfp, data=session.lfp.data[order]))
-    return _noted(session, *notes)
+    misnamed, event_notes = misnamed_events(trials.frame)
+    return _noted(replace(session, misnamed_events=misnamed), *notes, *event_notes)
 
 
 def _with_observed(
     session: Session, description: Description, observed: Table | None, invalid: Table | None
 ) -> Session:
     if observed is not None:
-        shared, by_unit, notes = checked_observed(observed, description, session.units["unit"].tolist())
-        gaps = {unit: own.gaps() for unit, own in by_unit.items()}
+        shared, of_units, notes = checked_observed(observed, description, session.units["unit"].tolist())
+        gaps = {unit: own.gaps() for unit, own in of_units.items()}
         session = _noted(replace(session, observed=shared).without(gaps), *notes)
     if invalid is not None:
         bad = checked_observed(invalid, description, [])[0]
@@ -156,7 +163,10 @@ def _with_spikes(
     if "trial" in spikes:
         session = _with_trial_clocks(session, trials, spikes, times / per_second, unit_rows[codes])
     else:
-        trains = on_one_clock(spikes, times, per_second, codes, unit_rows, units.frame["unit"].tolist())
+        trains, falls = by_unit(times, TICKS_PER_SECOND / per_second, codes, unit_rows, len(units))
+        check_restarts(spikes, trains, falls, units.frame["unit"].tolist(), trials.frame["onset"])
+        for unit in np.flatnonzero(falls):
+            trains.train(unit).sort()
         session = replace(session, activity=trains)
     assert isinstance(session.activity, SpikeTrains)
     if silent := units.frame["unit"][np.diff(session.activity.offsets) == 0].tolist():
@@ -197,8 +207,9 @@ def _with_trial_clocks(
     if known.dtype.kind == "i" and not known.is_monotonic_increasing:
         notes.append("Trial ids do not rise from row to row; the rows' order is taken as the recorded order.")
     origins, observed = own_clocks(trials, lanes, float(np.abs(seconds).max()))
-    lane_origins = origins[np.unique(lanes, return_index=True)[1]]
-    lane = spike_lanes[codes]
+    first_rows = np.unique(lanes, return_index=True)[1]
+    lane_origins, lane = origins[first_rows], spike_lanes[codes]
+    check_own_clocks(spikes, seconds, lane, trials.frame["onset"][first_rows].reset_index(drop=True))
     kept = lane >= 0
     trains = on_own_clocks(
         (seconds_to_ticks(seconds) + lane_origins[lane])[kept], units[kept], len(session.units)

@@ -1,6 +1,7 @@
 """Checking the trials table, and placing trials on the session's clock."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import replace
 
@@ -35,6 +36,7 @@ def tidy_labels(table: Table) -> Table:
             columns[name] = column.dt.total_seconds()
         elif column.dtype != object or column.map(pd.api.types.is_scalar).all():
             codes, texts = encode(column)
+            texts = [unicodedata.normalize("NFC", text) for text in texts]  # macOS spells é as two marks
             columns[name] = pd.array([*texts, None], dtype="str")[codes]
         else:
             notes.append(f"Left out the column {name} of {table.name}, which holds several values a row.")
@@ -88,9 +90,10 @@ def _spelling_notes(frame: pd.DataFrame) -> list[str]:
     notes = []
     for name, column in frame.items():
         values = column.dropna().unique().tolist() if column.dtype == "str" else []
-        spellings = Counter(value.casefold() for value in values)
-        if alike := sorted(value for value in values if spellings[value.casefold()] > 1):
-            notes.append(f"In {name}, values that differ only in case are kept apart: {listing(alike)}.")
+        plain = {value: unicodedata.normalize("NFKC", value).casefold().rstrip(".\0") for value in values}
+        spellings = Counter(plain.values())
+        if alike := sorted(value for value in values if spellings[plain[value]] > 1):
+            notes.append(f"In {name}, values that are spelt almost alike are kept apart: {listing(alike)}.")
         words = [value for value in values if not re.fullmatch(r"[-+.\d]+", value)]
         if len(values) > 8 and 0 < len(words) <= len(values) / 5:
             notes.append(f"{name} is read as text, not numbers, because it holds {listing(words, 3)}.")
@@ -106,7 +109,7 @@ def check_spans(table: Table, starts: np.ndarray, stops: np.ndarray) -> None:
         )
 
 
-def event_times(trials: Table) -> pd.DataFrame:
+def _event_times(trials: Table) -> pd.DataFrame:
     """The event columns, onset first."""
     kinds = trials.frame.dtypes.items()
     return trials.frame[
@@ -122,7 +125,7 @@ def onsets_share_a_clock(trials: Table, span_s: float) -> bool:
 
 def order_on_one_clock(trials: Table) -> tuple[np.ndarray, list[str]]:
     """The rows in recorded order, and notes. A trial with no onset is placed by another of its events."""
-    events, notes = event_times(trials), []
+    events, notes = _event_times(trials), []
     for name, column in events.items():
         times = column.dropna()
         if len(times) > 1 and (times == (times.iloc[0] if name == "onset" else 0)).all():
@@ -130,10 +133,9 @@ def order_on_one_clock(trials: Table) -> tuple[np.ndarray, list[str]]:
                 f"{name} is {as_text(times.iloc[0])} in {rows_text(column.notna().to_numpy())}, though all "
                 "trials share one clock. Give each its time on that clock; or, if every trial has a clock of "
                 "its own, give the spikes a trial column."
-                + ("" if name == "onset" else " " + _ignoring(name))
+                + (" It can also be left out. " + state(f'ignore_columns = ["{name}"]'))
+                * (name != "onset")
             )
-        if len(times) > 4 and np.ptp(times) < 0.05 * np.ptp(events["onset"][column.notna()].fillna(0)):
-            notes.append(f"{name} looks like a duration, not a time on the clock: do not align to it.")
     if (shared := (events["onset"].duplicated(keep=False) & events["onset"].notna()).to_numpy()).any():
         notes.append(
             f"{counted(int(shared.sum()), 'trial')} share an onset with another: {rows_text(shared)}."
@@ -141,16 +143,12 @@ def order_on_one_clock(trials: Table) -> tuple[np.ndarray, list[str]]:
     return np.argsort(events.bfill(axis=1)["onset"].to_numpy(), kind="stable"), notes
 
 
-def _ignoring(name: str) -> str:
-    return "The column can also be left out. " + state(f'ignore_columns = ["{name}"]')
-
-
 def own_clocks(trials: Table, lanes: np.ndarray, reach_s: float) -> tuple[np.ndarray, Intervals]:
     """The origin of each row's clock, and what its bounds say was observed.
 
     Rows with the same number in `lanes` share a clock; nothing lies further than `reach_s` from its zero.
     """
-    half_s = np.ceil(max(1000.0, 2 * reach_s, 2 * np.nanmax(np.abs(event_times(trials).to_numpy()))))
+    half_s = np.ceil(max(1000.0, 2 * reach_s, 2 * np.nanmax(np.abs(_event_times(trials).to_numpy()))))
     if 4 * half_s * (lanes.max() + 1) > LONGEST_S:
         raise trials.error(
             f"times reach {half_s / 2:g} s, too far for clocks that start anew with each trial. "

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.readers.files import check_per_spike, read_npy, shown
+from spikelens.analysis.data.readers.files import check_per_spike, holds_objects, read_npy, shown
 from spikelens.analysis.data.readers.folder import with_onset, with_side_files
 from spikelens.analysis.data.readers.location import Listing, Location
 from spikelens.analysis.data.readers.tables import read_table
@@ -21,6 +21,7 @@ DEPTH = 4  # alf/probe00/sorter/#revision#
 # An optional _namespace_, the object, the attribute, and optional extra parts such as a UUID.
 _NAME = re.compile(r"(?:_[^_.]+_)?(spikes|clusters|channels|trials)\.(\w+)(?:\.[\w-]+)*\.(?:npy|pqt|tsv|csv)")
 _ONSETS = ("stimOn_times", "visualStim_times", "onset_times", "goCue_times", "start_time")
+_PER_SPIKE = ("times", "clusters", "amps", "depths", "samples", "templates")
 Attributes = dict[str, Path]
 
 
@@ -39,7 +40,7 @@ def read(location: Location, description: Description) -> Session:
             f"{location.name} is an ALF folder with no spikes.times.npy. Add it and spikes.clusters.npy, "
             "there or in a folder for each probe."
         )
-    parts = [_probe(collections[folder]) for folder in probes.values()]
+    parts = [_probe(collections[folder], notes) for folder in probes.values()]
     spikes, units = parts[0] if len(parts) == 1 else _joined(list(probes), parts)
     trials = None
     if holders := [objects["trials"] for objects in collections.values() if "trials" in objects]:
@@ -89,13 +90,17 @@ def _probes(root: Path, collections: dict[Path, dict[str, Attributes]]) -> tuple
     return {probe: folders[-1] for probe, folders in sortings.items()}, notes
 
 
-def _probe(objects: dict[str, Attributes]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _probe(objects: dict[str, Attributes], notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     files = objects["spikes"]
     if "clusters" not in files:
         raise InputError(f"{shown(files['times'])} has no spikes.clusters.npy beside it. Add it.")
-    check_per_spike(files["times"], files["clusters"])
+    check_per_spike(*(files[name] for name in _PER_SPIKE if name in files))
     spikes = pd.DataFrame({"unit": read_npy(files["clusters"]), "time": read_npy(files["times"])}, copy=False)
-    units = _table(objects.get("clusters", {}), f"{files['times'].parent.name}/clusters.*").frame
+    described = objects.get("clusters", {})
+    if pickled := [path for path in described.values() if holds_objects(path)]:
+        notes.append(f"Left out {listing(map(shown, pickled))}: pickled Python objects are never read.")
+    described = {name: path for name, path in described.items() if path not in pickled}
+    units = _table(described, f"{files['times'].parent.name}/clusters.*").frame
     if not len(units):
         return spikes, pd.DataFrame({"unit": np.sort(spikes["unit"].dropna().unique())})
     if "peakChannel" in units and (path := objects.get("channels", {}).get("brainLocation")):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -30,12 +30,26 @@ def opening(path: Path, kind: str) -> Iterator[None]:
         yield
     except (InputError, Cancelled):
         raise
+    except MemoryError as error:
+        raise InputError(
+            f"{shown(path)} does not fit in memory, or is damaged and overstates its size. Split it, or save "
+            "it again."
+        ) from error
     except Exception as error:
         reason = str(error.args[-1] if error.args else type(error).__name__)
         reason = reason.replace(str(path), path.name).strip().split("\n")[0][:200].rstrip(".")
         raise InputError(
             f"{shown(path)} cannot be read as {kind}: {reason}. Save or copy it again."
         ) from error
+
+
+@contextmanager
+def open_hdf5(path: Path, kind: str) -> Iterator[Any]:
+    """Without a lock, which would shut the file's owner out, and which many network drives refuse."""
+    import h5py
+
+    with opening(path, kind), h5py.File(path, "r", locking=False) as file:
+        yield file
 
 
 def remembered(look: Callable[[Path], Seen]) -> Callable[[Path], Seen]:
@@ -65,6 +79,12 @@ def read_npy(path: Path) -> np.ndarray:
         array = np.lib.format.read_array(file, allow_pickle=False)
     is_vector = array.ndim == 2 and 1 in array.shape and array.shape != (1, 2)  # that is one interval
     return array.ravel() if is_vector else array
+
+
+def holds_objects(path: Path) -> bool:
+    """Whether it is a pickled .npy file, as NumPy saves a pandas column of text."""
+    with opening(path, "a NumPy array"), path.open("rb") as file:
+        return path.suffix == ".npy" and b"'descr': '|O'" in file.read(64)
 
 
 def check_per_spike(*paths: Path) -> None:

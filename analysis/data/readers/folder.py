@@ -1,8 +1,12 @@
 """The session folder: tables of trials, spikes, units and observed time, and arrays of counts and LFP."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from spikelens.analysis.data.building.ids import matched, row_ids
 from spikelens.analysis.data.building.session import Counts, build_session
 from spikelens.analysis.data.description import Description
 from spikelens.analysis.data.lfp import Lfp
@@ -39,8 +43,12 @@ def with_side_files(
     invalid: Table | None = None,
     lfp: Lfp | None = None,
     notes: Sequence[str] = (),
+    left_out: Sequence[int] = (),
 ) -> Session:
-    """A session of what a format's own files gave, completed or replaced by a session folder's files."""
+    """A session of what a format's own files gave, completed or replaced by a session folder's files.
+
+    Units whose spikes were `left_out` must not come back, silent, by way of a table that lists them.
+    """
     replaced = []
 
     def preferring_side(stem: str, own: Table | None) -> Table | None:
@@ -52,6 +60,10 @@ def with_side_files(
     if (trials := preferring_side("trials", trials)) is None:
         raise InputError(f"{location.name} {NO_TRIALS}")
     units, observed = preferring_side("units", units), preferring_side("observed", observed)
+    if units is not None and len(left_out):
+        named = units.with_roles(description.for_table("units"), ["unit"])
+        listed, gone = matched(row_ids(named, "unit"), list(map(str, left_out)))
+        units = replace(units, frame=units.frame[~np.isin(listed, gone)])
     if path := location.file("lfp.npz"):
         lfp = _read_lfp(path)
     return build_session(

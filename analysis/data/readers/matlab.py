@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from spikelens.analysis.data.readers.files import check_unpacked, may_unpack_too_far, opening
+from spikelens.analysis.data.readers.files import check_unpacked, may_unpack_too_far, open_hdf5, opening
 
 _HEADER_BYTES = 128
 _COMPRESSED = 15  # the type of a v7 variable that is a zlib stream
@@ -18,14 +18,13 @@ def _is_hdf5(path: Path) -> bool:
 
 
 def mat_variables(path: Path) -> list[str]:
-    import h5py
     from scipy.io import whosmat
 
     with opening(path, "a MATLAB file"):
         if not _is_hdf5(path):
             return [name for name, _, _ in whosmat(path)]
-        with h5py.File(path, "r", locking=False) as file:
-            return list(file)
+    with open_hdf5(path, "a MATLAB file") as file:
+        return list(file)
 
 
 def read_mat(path: Path, names: list[str]) -> dict[str, Any]:
@@ -40,10 +39,8 @@ def read_mat(path: Path, names: list[str]) -> dict[str, Any]:
 
 
 def _check_hdf5(path: Path) -> None:
-    import h5py
-
     sizes: list[int] = []
-    with h5py.File(path, "r", locking=False) as file:
+    with open_hdf5(path, "a MATLAB file") as file:
         file.visititems(lambda _, item: sizes.append(getattr(item, "nbytes", 0)))
     check_unpacked(path, sum(sizes))
 

@@ -1,7 +1,8 @@
 """Neurodata Without Borders, version 2."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,22 +12,20 @@ import pandas as pd
 
 from spikelens.analysis.data.building.ids import encode
 from spikelens.analysis.data.description import Description, state
-from spikelens.analysis.data.readers.files import check_unpacked, opening, remembered, shown
+from spikelens.analysis.data.readers.files import check_unpacked, open_hdf5, remembered, shown
 from spikelens.analysis.data.readers.folder import NO_TRIALS, with_onset, with_side_files
 from spikelens.analysis.data.readers.location import Location
 from spikelens.analysis.data.readers.nwb_lfp import read_lfp
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.table import Table
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import choose_from, listing
+from spikelens.analysis.text import choose_from, counted, listing
 
 
 @remembered
 def own_meta(path: Path) -> dict[str, str]:
     """The subject and date, quickly enough for a list of sessions."""
-    import h5py
-
-    with opening(path, "NWB"), h5py.File(path, "r", locking=False) as file:
+    with open_hdf5(path, "NWB") as file:
         places = {"subject": "general/subject/subject_id", "date": "session_start_time"}
         meta = {key: str(file[place].asstr()[()]) for key, place in places.items() if place in file}
     return {key: text[:10] if key == "date" else text for key, text in meta.items() if text}
@@ -34,8 +33,7 @@ def own_meta(path: Path) -> dict[str, str]:
 
 def read(location: Location, description: Description) -> Session:
     path, reading = location.data, description.reading
-    with opening(path, "NWB"), warnings.catch_warnings(action="ignore"), _open(path) as io:
-        file = io.read()
+    with _opened(path) as file:
         lfp, notes = read_lfp(path, _of_type(file, "ElectricalSeries"), reading.lfp)
         spikes = units = observed = trials = invalid = None
         sorted_units = {name: one for name, one in _of_type(file, "Units").items() if "spike_times" in one}
@@ -73,16 +71,21 @@ def read(location: Location, description: Description) -> Session:
 
 def interval_tables(path: Path) -> dict[str, pd.DataFrame]:
     """Every table that could be the trials."""
-    with opening(path, "NWB"), warnings.catch_warnings(action="ignore"), _open(path) as io:
-        tables = _of_type(io.read(), "TimeIntervals")
+    with _opened(path) as file:
+        tables = _of_type(file, "TimeIntervals")
         return {name: _frame(table, path)[0] for name, table in tables.items() if name != "invalid_times"}
 
 
-def _open(path: Path) -> Any:
-    import h5py
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     from pynwb import NWBHDF5IO
 
-    return NWBHDF5IO(file=h5py.File(path, "r", locking=False), mode="r")
+    with (
+        open_hdf5(path, "NWB") as file,
+        warnings.catch_warnings(action="ignore"),
+        NWBHDF5IO(file=file, mode="r") as io,
+    ):
+        yield io.read()
 
 
 def _of_type(file: Any, kind: str) -> dict[str, Any]:
@@ -101,7 +104,7 @@ def _pick(tables: Mapping[str, Any], chosen: str | None, setting: str, path: Pat
     if chosen is not None and chosen not in tables:
         raise InputError(f"{shown(path)} has no table '{chosen}'. {choose_from(chosen, tables)}")
     if chosen is None and usual not in tables and len(tables) > 1:
-        sizes = listing((f"{name} ({len(table):,} rows)" for name, table in tables.items()), 40)
+        sizes = listing((f"{name} ({counted(len(table), 'row')})" for name, table in tables.items()), 40)
         raise InputError(
             f"{shown(path)} has several tables that could be the {usual}: {sizes}. Pick one. "
             + state(f'{setting} = "{next(iter(tables))}"')
@@ -163,7 +166,10 @@ def _units(table: Any, description: Description, path: Path) -> tuple[Table, Tab
     """The spikes, the units, and what was observed of them."""
     name = f"{shown(path)}, {table.name}"
     frame = _frame(table, path)[0].drop(columns=["spike_times", "obs_intervals"], errors="ignore")
-    units = Table(frame.rename(columns={} if "unit" in frame else {"id": "unit"}), name)
+    # A column of that name may give the ids, or only a letter for each unit of an electrode.
+    if "unit" not in frame or frame["unit"].duplicated().any():
+        frame = frame.rename(columns={"id": "unit", "unit": "site_unit"})
+    units = Table(frame, name)
     units = units.with_roles(description.for_table("units"), ["unit"])
     codes, ids = encode(units.frame["unit"])
     if len(ids) < len(codes):

@@ -10,7 +10,7 @@ import numpy as np
 from spikelens.analysis.data.description import state
 from spikelens.analysis.data.fingerprint import file_stamp
 from spikelens.analysis.data.lfp import Lfp
-from spikelens.analysis.data.readers.files import check_unpacked, opening, shown
+from spikelens.analysis.data.readers.files import check_unpacked, open_hdf5, shown
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import choose_from, listing
 
@@ -28,11 +28,9 @@ class Volts:
     offset: float
 
     def __getitem__(self, key: slice | tuple[slice, Any]) -> np.ndarray:
-        import h5py
-
         samples, channels = key if isinstance(key, tuple) else (key, slice(None))
         check_unpacked(self.path, 8 * len(range(self.shape[0])[samples]) * self.shape[1])
-        with opening(self.path, "NWB"), h5py.File(self.path, "r", locking=False) as file:
+        with open_hdf5(self.path, "NWB") as file:
             stored = file[self.dataset][samples].reshape(-1, self.shape[1])
         return stored[:, channels] * self.gains[channels] + self.offset
 

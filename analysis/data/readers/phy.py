@@ -18,8 +18,8 @@ from spikelens.analysis.data.table import Table, header_key
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import counted, listing
 
-# Most trusted first: Phy rewrites cluster_group.tsv at every save.
-_LABEL_FILES = ("cluster_group.tsv", "cluster_info.tsv", "cluster_kslabel.tsv")
+# Most trusted first: Phy rewrites cluster_group.tsv at every save. It once wrote cluster_groups.csv.
+_LABEL_FILES = ("cluster_group.tsv", "cluster_groups.csv", "cluster_info.tsv", "cluster_kslabel.tsv")
 _SAMPLE_RATE = re.compile(rb"^[ \t]*sample_rate[ \t]*=([^#\r\n]*)", re.MULTILINE)
 
 
@@ -46,13 +46,13 @@ def read(location: Location, description: Description) -> Session:
     path = files["spike_times.npy"]
     check_per_spike(path, ids_path, *filter(None, map(files.get, ("spike_templates.npy", "amplitudes.npy"))))
     spikes = pd.DataFrame({"unit": read_npy(ids_path), "time": _samples(path, description)}, copy=False)
-    units, notes = _clusters(np.sort(spikes["unit"].unique()), files), []
+    units, notes, gone = _clusters(np.sort(spikes["unit"].unique()), files), [], []
     if "quality" in units and (noise := units["quality"] == "noise").any():
         if noise.all():
             raise InputError(
                 f"{location.name}: every cluster is labelled noise. Label some otherwise in Phy."
             )
-        gone = units["unit"][noise]
+        gone = units["unit"][noise].tolist()
         notes.append(f"Left out {counted(len(gone), 'cluster')} labelled noise: {listing(gone)}.")
         spikes, units = spikes[np.isin(spikes["unit"].to_numpy(), gone, invert=True)], units[~noise]
     if ids_path.name.lower() == "spike_templates.npy":
@@ -64,6 +64,7 @@ def read(location: Location, description: Description) -> Session:
         Table(spikes, shown(path)),
         units=Table(units, "the cluster labels"),
         notes=notes,
+        left_out=gone,
     )
 
 
@@ -86,6 +87,11 @@ def _samples(path: Path, description: Description) -> np.ndarray:
         raise InputError(
             f"{shown(path)} holds fractions, so its times may not be samples. "
             + state('spike_times = "s" or "samples"')
+        )
+    if samples.dtype == np.int32 and samples.min(initial=0) < -(2**30):
+        raise InputError(
+            f"{shown(path)} holds 32-bit times that have wrapped around to {samples.min():,}. "
+            "Save them again from the sorter, as int64."
         )
     # Drift correction can move the first spikes before zero, which an unsigned array stores as huge.
     return (samples.view(np.int64) if samples.dtype == np.uint64 else samples).astype(np.float64)

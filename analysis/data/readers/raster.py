@@ -73,21 +73,28 @@ def _recording(path: Path) -> str | None:
     session = [(key, str(value)) for key, value in sorted(info.items()) if "session" in key.lower()]
     changes = int((frame != frame.shift()).any(axis=1).sum())
     # Sites that were recorded apart look alike once each one's trials are sorted by condition.
-    is_sorted = changes <= len(frame.drop_duplicates())
-    return (
-        fingerprint([frame.sort_index(axis=1).astype("str"), session]) if session or not is_sorted else None
-    )
+    if not session and changes <= len(frame.drop_duplicates()):
+        return None
+    return fingerprint([_run_of(labels), session, str(info.get("alignment_event_time"))])
+
+
+def _run_of(labels: Table) -> str:
+    return fingerprint(tidy_labels(labels).frame.sort_index(axis=1).astype("str"))
 
 
 def read(location: Location, description: Description) -> Session:
     """One site, or the folder of sites that were recorded together."""
     paths = site_files(Listing.of(location.data)) if location.data.is_dir() else [location.data]
     sites = [(_read_mat if path.suffix.lower() == ".mat" else _read_csv)(path, description) for path in paths]
-    first = sites[0]
+    first, labels = sites[0], _run_of(sites[0].labels)
     for path, site in zip(paths, sites, strict=True):
-        if site.counts.shape != first.counts.shape or (site.edges_ms != first.edges_ms).any():
+        if (
+            site.counts.shape != first.counts.shape
+            or (site.edges_ms != first.edges_ms).any()
+            or _run_of(site.labels) != labels
+        ):
             raise InputError(
-                f"{shown(path)} and {paths[0].name} differ in their trials or bins, so they cannot be one "
+                f"{shown(path)} and {paths[0].name} differ in their labels or bins, so they cannot be one "
                 "session. " + state("simultaneous = false")
             )
     units = pd.DataFrame([site.info for site in sites], index=range(len(sites)))

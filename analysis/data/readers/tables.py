@@ -12,11 +12,7 @@ from spikelens.analysis.data.cells import Cells, decimal_marks, trimmed, typed, 
 from spikelens.analysis.data.description import Description, state
 from spikelens.analysis.data.readers.delimited import read_delimited
 from spikelens.analysis.data.readers.excel import read_excel
-from spikelens.analysis.data.readers.files import (
-    check_unpacked,
-    opening,
-    shown,
-)
+from spikelens.analysis.data.readers.files import check_unpacked, opening, shown
 from spikelens.analysis.data.table import Table, header_key, with_index_columns
 from spikelens.analysis.errors import InputError
 
