@@ -24,7 +24,7 @@ from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.study import as_study
 
 TRIALS, UNITS, WINDOW_MS = 240, 20, 1000
-WEAK, MODERATE = 0.1, 0.15  # the spread of a unit's log rate over classes
+WEAK, MODERATE, STRONG = 0.1, 0.15, 0.3  # the spread of a unit's log rate over classes
 DRIFT = 0.3  # the spread of a unit's log rate over the session
 Maker = Callable[[np.random.Generator], Session]
 
@@ -105,10 +105,12 @@ def main(sessions: int) -> None:
         ]
         print(f"| {design} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
 
-    print("| Design | Noise, common practice | Noise, `lda` | Noise, `prototype` | Weak | Moderate |")
-    print("|---|---|---|---|---|---|")
+    print(
+        "| Design | Noise, common practice | Noise, `lda` | Noise, `prototype` | Weak | Moderate | Strong |"
+    )
+    print("|---|---|---|---|---|---|---|")
     for design in DESIGNS:
-        print_row(design, *(partial(simulated, design, effect) for effect in (0, WEAK, MODERATE)))
+        print_row(design, *(partial(simulated, design, effect) for effect in (0, WEAK, MODERATE, STRONG)))
     if recordings := os.environ.get("SPIKELENS_RECORDINGS"):
         study = as_study(open_data(Path(recordings) / "prefrontal-two-step"))
         real = [source.load() for source in study.sources]

@@ -15,6 +15,7 @@ ALPHA = 0.05
 STRETCH = 8  # trials, or blocks, that a local shuffle mixes
 BLOCK_RUN = 6  # the median run of equal labels from which they count as blocks
 FEWEST_WAYS = 20
+_LISTED_WAYS = 200  # so few shuffles of blocks are listed, and not drawn blindly
 _TIE = 1e-9  # equal scores may differ in their last digits
 
 # For some of the permutations, int [permutation, trial]: the trial whose label each trial takes.
@@ -103,9 +104,10 @@ def make_nulls(
 
         return draw
 
-    shuffles: list[Draw] = [
-        partial(_shuffle, starts, len(member), stretch)
-        for starts, member in zip(blocks, members, strict=True)
+    listing_rng = np.random.default_rng([seed, 6])
+    shuffles = [
+        _shuffler(label, starts, len(member), stretch, permutations, listing_rng)
+        for label, starts, member in zip(labels, blocks, members, strict=True)
     ]
     if not ordered:
         return Nulls({"shuffle": joined(shuffles)}, permutations, seed)
@@ -145,11 +147,27 @@ def _log_ways(labels: np.ndarray, stretch: int) -> float:
     return float(log_factorial[np.bincount(part)].sum() - log_factorial[repeats].sum())
 
 
-def _shuffle(
-    starts: np.ndarray, length: int, stretch: int, part: slice, rng: np.random.Generator
-) -> np.ndarray:
-    keys = rng.random((part.stop - part.start, len(starts))) + np.arange(len(starts)) // stretch
-    order = np.argsort(keys, axis=1)
+def _shuffler(
+    labels: np.ndarray, starts: np.ndarray, length: int, stretch: int, count: int, rng: np.random.Generator
+) -> Draw:
+    """Of few arrangements of blocks, none is used again until all have been.
+
+    Blind draws would now and then hit the real arrangement so often that no effect could reach p ≤ 0.05.
+    """
+
+    def orders(rows: int, rng: np.random.Generator) -> np.ndarray:
+        return np.argsort(rng.random((rows, len(starts))) + np.arange(len(starts)) // stretch, axis=1)
+
+    if len(starts) == length or not 0 < (ways := _log_ways(labels, stretch)) <= math.log(_LISTED_WAYS):
+        return lambda part, rng: _move_blocks(starts, length, orders(part.stop - part.start, rng))
+    drawn = orders(round(20 * math.exp(ways)), rng)  # misses a given one with a chance of e⁻²⁰
+    listed = drawn[~pd.DataFrame(labels[drawn]).duplicated().to_numpy()]
+    turns = np.argsort(rng.random((-(-count // len(listed)), len(listed))), axis=1).ravel()
+    return lambda part, _: _move_blocks(starts, length, listed[turns[part]])
+
+
+def _move_blocks(starts: np.ndarray, length: int, order: np.ndarray) -> np.ndarray:
+    """From the block that each block takes its labels from, to the same for each trial."""
     if len(starts) == length:
         return order
     sizes = np.diff(np.r_[starts, length])

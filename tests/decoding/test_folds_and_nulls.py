@@ -127,3 +127,12 @@ def test_metrics_equal_scikit_learn(seed, classes):
 
 def test_peirce_is_hit_rate_minus_false_alarm_rate():
     assert metrics.peirce(np.array([[90, 10], [6, 14]])) == pytest.approx(0.7 - 0.1)
+
+
+@given(seeds)
+def test_eight_blocks_can_be_significant_whatever_the_seed(seed):
+    """Two of their 70 arrangements are the real one, up to renaming."""
+    codes = np.arange(80) // 10 % 2
+    shuffled = codes[next(make_nulls(codes, 199, seed).batches(199))]
+    assert len(np.unique(shuffled[:70], axis=0)) == 70
+    assert 4 <= (np.ptp(shuffled ^ codes, axis=1) == 0).sum() <= 6
