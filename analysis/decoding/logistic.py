@@ -31,9 +31,9 @@ def logistic(training: Training, test: np.ndarray, C: float = 1.0) -> np.ndarray
     weights = (members * balance).sum(axis=1, keepdims=True)
     penalty = np.r_[np.full(train.shape[2] - 1, 1 / C), 0].astype(train.dtype)
     if training.classes > 2:
-        return project(_fit(train, members, weights, penalty), test)
+        return training.unless_constant(project(_fit(train, members, weights, penalty), test))
     odds = project(_fit(train, members[:, 1:], weights, penalty), test)
-    return np.concatenate([np.zeros_like(odds), odds], axis=2)
+    return training.unless_constant(np.concatenate([np.zeros_like(odds), odds], axis=2))
 
 
 def _in_span(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -19,7 +19,7 @@ def knn(training: Training, test: np.ndarray, k: int = 10) -> np.ndarray:
         closeness = test[cells] @ train[cells].mT
         closeness -= 0.5 * dot(train[cells], train[cells]).mT
         _vote(closeness.astype(np.float32, copy=False), training.labels, k, votes[cells])
-    return votes / k
+    return training.unless_constant(votes / k)
 
 
 @numba.njit(nogil=True, cache=True)

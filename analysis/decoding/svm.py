@@ -78,7 +78,7 @@ def svm_grid(
                         # With no multiplier at its bound, every larger C has the same solution.
                         by_cost[index + 1 :] = by_cost[index]
                         break
-    return evidence.reshape(-1, *shape)
+    return training.unless_constant(evidence.reshape(-1, *shape))
 
 
 def _fill_kernel(

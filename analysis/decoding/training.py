@@ -188,6 +188,12 @@ class Training:
     def variance(self) -> np.ndarray:
         return self.block.moments[1][self.index]
 
+    def unless_constant(self, evidence: np.ndarray) -> np.ndarray:
+        """Where no feature varies the classes tie, whatever rounding or the order of trials would say."""
+        if self.classes:
+            evidence[..., ~self.variance.any(axis=(1, 2)), :, :, :] = 0
+        return evidence
+
     @property
     def gain(self) -> np.ndarray:
         return self.block.gains[self.index]

@@ -39,7 +39,8 @@ class Features:
 def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None = None) -> Features:
     """One cell for each of the evenly sliding windows, and one feature a unit.
 
-    A unit with no spike in the whole session is no feature, so that it changes no score.
+    A unit with no spike in the whole session, or with the same spikes counted on every trial, is no
+    feature, so that it changes no score.
     """
     firing = _ever_fires(selection)
     selection, activity = selection.keep_units(firing), selection.session.activity
@@ -47,7 +48,17 @@ def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None
         values = _count_sliding(activity, selection, windows)
     else:
         values = smoothed_counts(selection, windows, kernel or Kernel()).transpose(2, 0, 1)
-    return Features(np.ascontiguousarray(values), np.flatnonzero(firing))
+    units, stuck = np.flatnonzero(firing), _is_stuck(values)
+    if stuck.any() and not stuck.all():
+        values, units = values[..., ~stuck], units[~stuck]
+    return Features(np.ascontiguousarray(values), units)
+
+
+def _is_stuck(values: np.ndarray) -> np.ndarray:
+    """bool [unit]: it fires, and alike on all trials. Two trials rule out nearly every unit."""
+    stuck = values[:, 0].any(axis=0) & (values[:, 0] == values[:, -1]).all(axis=0)
+    stuck[stuck] = (values[..., stuck] == values[:, :1, stuck]).all(axis=(0, 1))
+    return stuck
 
 
 def _count_sliding(spikes: SpikeTrains, selection: Selection, windows: Windows) -> np.ndarray:

@@ -115,11 +115,9 @@ def test_nothing_is_learnt_from_test_trials(rule, classes):
 @every_classifier
 @pytest.mark.filterwarnings("ignore::RuntimeWarning:sklearn")
 def test_ties_go_to_the_first_class(rule):
-    labels = np.arange(60) % 2
-    if rule is CLASSIFIERS["svm"] or rule is CLASSIFIERS["linear svm"] or rule is CLASSIFIERS["tuned"]:
-        assert outcome(rule, np.zeros((1, 60, 12), np.float32), labels, 2).scores[0] == 0.5
-    else:
-        assert not outcome(rule, np.zeros((1, 60, 12), np.float32), labels, 2).predicted.any()
+    for labels in (np.arange(60) % 2, np.random.default_rng(0).choice(3, 60, p=[0.6, 0.2, 0.2])):
+        silence = np.zeros((1, 60, 12), np.float32)
+        assert not outcome(rule, silence, labels, labels.max() + 1).predicted.any()
 
 
 @every_classifier
