@@ -1,6 +1,8 @@
 """Choosing among a classifier's settings by a cross-validation inside each training set."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -17,6 +19,18 @@ from spikelens.analysis.decoding.validation import Decoder
 from spikelens.analysis.work import parallel_map
 
 INNER_FOLDS = 3
+Setting = Mapping[str, float | None]
+_choices: ContextVar[list[Setting]] = ContextVar("nested_choices")
+
+
+@contextmanager
+def recording_choices(choices: list[Setting]) -> Iterator[None]:
+    """Add to `choices` the setting that nested selection picks for each fit inside, in no fixed order."""
+    token = _choices.set(choices)
+    try:
+        yield
+    finally:
+        _choices.reset(token)
 
 
 @dataclass(frozen=True)
@@ -24,20 +38,30 @@ class Candidates:
     """Classifiers to choose from. Of equally good ones, the first wins."""
 
     classifiers: Sequence[Classifier]
+    settings: Sequence[Setting]  # what sets each apart
     shared: Callable[[Training, np.ndarray], Iterable[np.ndarray]] | None = None  # all of them, for less
 
     @classmethod
     def of_svm(cls, C_values: Sequence[float], gammas: Sequence[float | None], kernel: KernelName) -> Self:
         """Each gamma in turn, and within it each of the rising `C_values`."""
-        each = [partial(svm, C=C, gamma=gamma, kernel=kernel) for gamma in gammas for C in C_values]
-        return cls(each, partial(svm_grid, C_values=C_values, gammas=gammas, kernel=kernel))
+        pairs = [(C, gamma) for gamma in gammas for C in C_values]
+        each = [partial(svm, C=C, gamma=gamma, kernel=kernel) for C, gamma in pairs]
+        settings: list[Setting] = [
+            {"C": C} if kernel == "linear" else {"C": C, "gamma": gamma} for C, gamma in pairs
+        ]
+        return cls(each, settings, partial(svm_grid, C_values=C_values, gammas=gammas, kernel=kernel))
 
     def evidence(self, training: Training, test: np.ndarray) -> Iterable[np.ndarray]:
         if self.shared is not None:
             return self.shared(training, test)
         return (classifier(training, test) for classifier in self.classifiers)
 
-    def tallies(self, trainings: Sequence[Training], metric: Metric) -> list[Tally]:
+    def tallies(
+        self,
+        trainings: Sequence[Training],
+        metric: Metric,
+        on_split: Callable[[list[Tally]], None] | None = None,
+    ) -> list[Tally]:
         """A whole cross-validation of each candidate, from the training sets of one plan."""
         block = trainings[0].block
         tallies = [Tally(block.plan, len(block.features), metric) for _ in self.classifiers]
@@ -45,6 +69,8 @@ class Candidates:
         for split, by_candidate in enumerate(by_split):
             for tally, evidence in zip(tallies, by_candidate, strict=True):
                 tally.add(split, evidence)
+            if on_split is not None:
+                on_split(tallies)
         return tallies
 
 
@@ -70,6 +96,7 @@ def inner_scores(training: Training, candidates: Candidates, metric: Metric) -> 
 def tuned(training: Training, test: np.ndarray, candidates: Candidates, metric: Metric) -> np.ndarray:
     """For each cell and labelling, the evidence of the candidate with the best inner score."""
     choice = inner_scores(training, candidates, metric).argmax(axis=0)
+    _choices.get([]).extend([candidates.settings[chosen] for chosen in choice.flat])
     block = training.block
     evidence = np.empty((*choice.shape, max(training.classes, 1), test.shape[1]))
     for (cell, labelling), chosen in np.ndenumerate(choice):
@@ -81,7 +108,7 @@ def tuned(training: Training, test: np.ndarray, candidates: Candidates, metric: 
 
 def validation_scores(features: np.ndarray, plan: Plan, decoder: Decoder) -> np.ndarray:
     """[split, cell]: one decoder's inner scores, by which it can be chosen over others without bias."""
-    only = Candidates([decoder.classifier])
+    only = Candidates([decoder.classifier], [{}])
 
     def score(part: slice) -> list[np.ndarray]:
         trainings = decoder.trainings(features[part], plan)

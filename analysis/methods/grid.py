@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import Field
 
 from spikelens.analysis.decoding.svm import noting_unfinished_fits
+from spikelens.analysis.decoding.tally import Tally
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.requests.context import Context
@@ -48,22 +49,23 @@ class GridRequest(DecodeRequest):
                 raise InputError(f"{field}: every value must lie between 1e-9 and 1e9.")
         problem = self.replace(permutations=0, tune=False).pose(context)
         candidates, decoder = self.svm_candidates(C_values, gammas, problem.features), problem.decoder
-        scores = []
+        note = "The best cell's score is optimistic, since it was chosen on the trials that test it."
+        repeats: list[list[Tally]] = []
+
+        def as_result(by_repeat: list[list[Tally]]) -> Result[Self]:
+            scores = np.mean([[tally.scores().item() for tally in each] for each in by_repeat], axis=0)
+            table = pd.DataFrame(candidates.settings).assign(score=scores, chance=problem.facts["chance"])
+            return Result(self, {"scores": table}, [*problem.notes, note], problem.facts)
+
+        def publish(so_far: list[Tally]) -> None:
+            context.publish(lambda: as_result(repeats or [so_far]))
+
         for repeat, plan in enumerate(problem.plans):
             share = repeat / len(problem.plans), (repeat + 1) / len(problem.plans)
             with stage("Fitting the grid", *share), noting_unfinished_fits(problem.notes):
-                tallies = candidates.tallies(decoder.trainings(problem.features.values, plan), decoder.metric)
-            scores.append([tally.scores().item() for tally in tallies])
-        table = pd.DataFrame(
-            {
-                "C": np.tile(C_values, len(gammas)),
-                "gamma": np.repeat(gammas, len(C_values)),
-                "score": np.mean(scores, axis=0),
-                "chance": problem.facts["chance"],
-            }
-        )
-        note = "The best cell's score is optimistic, since it was chosen on the trials that test it."
-        return Result(self, {"scores": table}, [*problem.notes, note], problem.facts)
+                trainings = decoder.trainings(problem.features.values, plan)
+                repeats.append(candidates.tallies(trainings, decoder.metric, publish))
+        return as_result(repeats)
 
     def describe_classifier(self) -> str:
         return (

@@ -227,8 +227,10 @@ class ClassifierRequest(ScoringRequest):
     def _candidates(self, features: Features) -> Candidates:
         function, _, (field, *_) = _RULES[self.classifier]
         if function is not svm:
-            each = [partial(function, **{field: value}) for value in _CHOICES[field]]
-            return Candidates([self.reduced(rule, features) for rule in each])
+            settings = [{field: value} for value in _CHOICES[field]]
+            return Candidates(
+                [self.reduced(partial(function, **each), features) for each in settings], settings
+            )
         share = min(1, (self.best_units or np.inf) / len(np.unique(features.units)))
         width = min(share * len(features.units), self.components or np.inf)
         gammas = [1.0] if self.kernel == "linear" else [gamma / width for gamma in _GAMMAS]
@@ -238,7 +240,9 @@ class ClassifierRequest(ScoringRequest):
         candidates = Candidates.of_svm(C_values, gammas, self.kernel)
         if self.components is None and self.best_units is None:
             return candidates
-        return Candidates([self.reduced(rule, features) for rule in candidates.classifiers])
+        return Candidates(
+            [self.reduced(rule, features) for rule in candidates.classifiers], candidates.settings
+        )
 
     def describe_classifier(self) -> str:
         """A sentence for a paper's methods."""

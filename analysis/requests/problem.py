@@ -1,7 +1,7 @@
 """A decoding problem, ready to run: features, design, nulls and decoder."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from spikelens.analysis.decoding.design import Design
 from spikelens.analysis.decoding.nulls import ALPHA, Nulls
 from spikelens.analysis.decoding.plan import Plan
 from spikelens.analysis.decoding.svm import noting_unfinished_fits
+from spikelens.analysis.decoding.tuning import Setting, recording_choices
 from spikelens.analysis.decoding.validation import Decoder, Outcome, cross_validate, null_maxima
 from spikelens.analysis.features.matrix import Features
 from spikelens.analysis.features.selection import Selection
@@ -61,19 +62,30 @@ class Problem:
             context.publish(lambda: as_result(Scored(outcome, np.full(len(values), np.nan))))
 
         share = 0.1 if len(self.nulls) else 1.0
-        with stage("Decoding", 0, share), noting_unfinished_fits(self.notes):
+        choices: list[Setting] = []
+        with stage("Decoding", 0, share), noting_unfinished_fits(self.notes), recording_choices(choices):
             outcome = cross_validate(values, self.plans, self.decoder, publish)
         if len(self.nulls):
             publish(outcome)
         with stage("Testing against rearranged labels", share, 1):
             maxima = null_maxima(values, self.design, self.nulls, self.decoder)
         p, by_kind = self.nulls.p_values(outcome.scores, maxima), self.nulls.by_kind(maxima)
-        return as_result(Scored(outcome, p, self.nulls.threshold(maxima), by_kind))
+        result = as_result(Scored(outcome, p, self.nulls.threshold(maxima), by_kind))
+        return _with_choices(result, choices) if choices else result
 
     def table(self, windows: Windows, scored: Scored) -> pd.DataFrame:
         chance = np.full(len(windows), self.facts["chance"])
         columns = [windows.start_ms, windows.stop_ms, scored.outcome.scores, chance, scored.p]
         return pd.DataFrame(np.column_stack(columns), columns=["start_ms", "stop_ms", "score", "chance", "p"])
+
+
+def _with_choices(result: Result[Any], choices: list[Setting]) -> Result[Any]:
+    """How often nested selection chose each setting, over all folds and windows."""
+    fits = pd.DataFrame(choices).value_counts(sort=False).sort_index()
+    chosen = fits.sort_values(ascending=False, kind="stable").reset_index(name="fits")
+    usual = " and ".join(f"{name} {value:.3g}" for name, value in chosen.iloc[0].drop("fits").items())
+    note = f"Nested selection most often chose {usual}: in {fits.max():,} of {len(choices):,} fits."
+    return replace(result, tables={**result.tables, "chosen": chosen}, notes=[*result.notes, note])
 
 
 def significant_runs(p: np.ndarray) -> np.ndarray:

@@ -38,7 +38,9 @@ def score_map(result: Result[GridRequest]) -> Panel:
     axes.x_axis("C", [_name(value) for value in scores.columns])
     axes.y_axis("Gamma", [_name(value) for value in scores.index])
     return Panel(
-        f"The best score is {best.score:.2f}, at C = {_name(best.C)} and gamma = {_name(best.gamma)}",
+        "Scores of the folds fitted so far…"
+        if result.partial
+        else f"The best score is {best.score:.2f}, at C = {_name(best.C)} and gamma = {_name(best.gamma)}",
         plot,
         caption=f"White is chance, {chance:.2f}. Click a cell to decode with that pair.",
         links=[("Get an unbiased score by nested selection", link_to(DecodeRequest, result, tune=True))],

@@ -129,6 +129,24 @@ def test_a_silent_unit_changes_no_score(classifier):
     assert score(more, **fields) == score(weak, **fields)
 
 
+@pytest.mark.parametrize("classifier", ["correlation", "poisson", "svm"])
+def test_a_unit_that_fires_alike_on_every_trial_changes_no_score(classifier):
+    weak = planted_session(101, effect_hz=2)
+    trains = [weak.activity.train(unit) / 1e9 for unit in range(8)]
+    stuck = SpikeTrains.from_seconds([*trains, weak.trials["onset"].to_numpy() + 0.2])
+    more = replace(weak, activity=stuck, units=pd.DataFrame({"unit": range(9)}))
+    fields = {"classifier": classifier, "metric": "roc_auc"}
+    assert score(more, **fields) == score(weak, **fields)
+
+
+def test_nested_selection_reports_what_it_chose_for_the_real_labels():
+    result = decode(planted_session(effect_hz=60), tune=True, permutations=2)
+    assert result.tables["chosen"].to_dict("records") == [{"shrinkage": 10, "fits": 10}]
+    assert "Nested selection most often chose shrinkage 10: in 10 of 10 fits." in result.notes
+    chosen = course(classifier="svm", tune=True, folds=2, start_ms=350).tables["chosen"]
+    assert list(chosen) == ["C", "gamma", "fits"] and chosen["fits"].sum() == 4
+
+
 def test_folds_from_a_column():
     session = with_columns(part=np.arange(120) % 3)
     assert decode(session, folds="part").tables["predictions"]["fold"].tolist() == [0, 1, 2] * 40
@@ -252,6 +270,13 @@ def test_the_trial_number_is_a_feature_only_when_asked():
     plain, told = (course(session, label="half", trial_number=asked) for asked in (False, True))
     assert plain.table["score"].mean() < 0.6 and told.table["score"].min() > 0.85
     assert told.table["p"].isna().all() and "told from time" in told.notes[0]
+
+
+def test_the_grid_is_published_fold_by_fold():
+    partials = []
+    request = parse_request({"analysis": "grid", "data": SESSION, "C_values": [1], "gamma_values": [0.1, 99]})
+    final = Runner(False, lambda result: partials.append(result.table)).run(request).table
+    assert len(partials) == 10 and partials[0]["score"].notna().all() and partials[-1].equals(final)
 
 
 def test_the_grid_equals_single_decodings():
