@@ -84,7 +84,7 @@ def _is_direct() -> bool:
     return (
         (name if port.isdecimal() else host) in _LOOPBACK_HOSTS
         and not any(header in request.headers for header in _PROXY_HEADERS)
-        # A bare nginx proxy_pass shows in nothing but this, which no browser speaks.
+        # A proxy that adds no header may still show in this, which no browser speaks.
         and request.environ["SERVER_PROTOCOL"] != "HTTP/1.0"
         # Otherwise a browser still names the address that it really has open.
         and request.headers.get("Origin", f"http://{host}") == f"http://{host}"

@@ -128,9 +128,11 @@ def cluster(address: str) -> Iterator[Workers]:
     """Dask itself gives the Requests of a lost worker to the others."""
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("--scheduler needs Dask. Install Spikelens with its extra 'cluster'.") from None
     try:
+        get_address_host_port(address)  # a Client made with a malformed one hangs when it is collected
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
@@ -139,7 +141,9 @@ def cluster(address: str) -> Iterator[Workers]:
         ) from None
 
     def capacity() -> int:
-        threads = sum(client.nthreads().values()) if client.status == "running" else 0
+        threads = 0
+        with suppress(OSError):  # a lost scheduler shows in the Requests that were sent to it
+            threads = sum(client.nthreads().values()) if client.status == "running" else 0
         if not threads:
             announce("Waiting for the cluster's workers")
         return threads

@@ -163,3 +163,17 @@ def test_a_batch_on_a_cluster_equals_the_local_one_though_a_worker_is_killed(das
     for request, result in zip(requests, results, strict=True):
         pd.testing.assert_frame_equal(result.table, run(request, cache=False).table)
     assert not workers_cache.exists()
+
+
+@pytest.mark.parametrize("address", ["nope://127.0.0.1:1", "tcp://127.0.0.1:port", "127.0.0.1"])
+def test_a_malformed_scheduler_address_is_a_sentence(address, monkeypatch):
+    monkeypatch.setattr(pytest.importorskip("distributed"), "Client", None)  # nothing is dialled
+    with pytest.raises(InputError, match="--scheduler"), workers.cluster(address):
+        pass
+
+
+def test_fetch_prints_the_folder_and_the_credit(tmp_path, monkeypatch):
+    monkeypatch.setattr("spikelens.analysis.data.fetch.fetch", lambda name, folder: folder / name)
+    done = CliRunner().invoke(app, ["fetch", "it-objects", str(tmp_path)])
+    assert done.stdout == f"{tmp_path / 'it-objects'}\n"
+    assert "Zhang" in done.stderr
