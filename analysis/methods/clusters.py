@@ -1,7 +1,7 @@
 """Hierarchical clustering of units by their activity over the trial."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +27,32 @@ from spikelens.analysis.work import advance, stage
 Measure = Callable[[np.ndarray], np.ndarray]
 
 
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """The tree of some of the trials, and the clusters taken from it."""
+
+    repeats: np.ndarray  # [group of trials]: how often it counts
+    distances: np.ndarray  # [unit, unit]
+    tree: Tree
+    branches: np.ndarray
+    labels: np.ndarray  # [unit]: its cluster from 1, or 0 for an outlier
+    cut: float | None
+    smallest: int
+    notes: list[str]
+
+    @property
+    def members(self) -> np.ndarray:
+        """bool [cluster, unit]"""
+        return self.labels == np.arange(1, self.labels.max() + 1)[:, None]
+
+    def numbered_like(self, other: "Clustering") -> Self:
+        """So that as many units as possible have the same number in both. Both have as many clusters."""
+        from scipy.optimize import linear_sum_assignment
+
+        _, match = linear_sum_assignment(self.members.astype(float) @ other.members.T, maximize=True)
+        return replace(self, labels=np.r_[0, match + 1][self.labels])
+
+
 class Clusters(ClusteringRequest):
     """Which units behave alike over the trial: a dendrogram beside their activity."""
 
@@ -39,12 +65,6 @@ class Clusters(ClusteringRequest):
         ge=0,
         le=10_000,
         slider=(0, 10, 20, 50, 100, 200, 500),
-        place="folded",
-    )
-    held_out: bool = param(
-        False,
-        "Show held-out trials",
-        "Grows the tree on half of the trials and draws the other half, where noise cannot pass for a type.",
         place="folded",
     )
     branch: Branch | None = param(
@@ -72,14 +92,17 @@ class Clusters(ClusteringRequest):
         with stage("Comparing units", 0, 0.5):
             baseline = measure_baseline(selection, *self.range_ms)
             traces = Traces.measure(selection, self.bins, self.kernel, baseline, self.normalisation, rng)
-            measure, (grown, drawn) = self._measure(selection, traces), self._split(len(traces.trials))
-            activity, distances = traces.normalised(drawn), measure(grown)
-        tree = Tree.grow(distances, self.linkage, rank=traces.normalised(grown).argmax(axis=1))
-        branches, cut, notes = self._choose_branches(tree, selection.unit_ids)
-        labels = tree.label(branches)
-        members = labels == np.arange(1, labels.max() + 1)[:, None]
+            measure, everything = self._measure(selection, traces), np.ones(len(traces.trials), np.int64)
+            shown = np.arange(len(everything)) % 2
+            halved = self.held_out and len(shown) > 1
+            grown, shown = (1 - shown, shown) if halved else (everything, everything)
+            drawn = listed = self._cluster(measure, traces, grown, selection.unit_ids)
+            # A height or a branch is read off the drawn tree, and means nothing in another.
+            if halved and self.cut is None and not self.branches:
+                listed = self._cluster(measure, traces, everything, selection.unit_ids).numbered_like(drawn)
+        members, activity = listed.members, traces.normalised(shown)
 
-        units = _unit_table(everyone.unit_ids, fires, members, distances, activity)
+        units = _unit_table(everyone.unit_ids, fires, listed, traces.normalised(everything))
         units["rate_hz"] = np.nanmean(rates_hz, axis=0)
         summary = pd.DataFrame({"cluster": np.arange(1, len(members) + 1), "units": members.sum(axis=1)})
         if context.session.ordered:
@@ -87,28 +110,21 @@ class Clusters(ClusteringRequest):
             summary["rising"] = (members & (slopes[fires] > 0)).sum(axis=1)
             summary["falling"] = (members & (slopes[fires] < 0)).sum(axis=1)
         used_baseline = baseline.notes if self.normalisation in ("baseline", "change") else ()
+        arrays = {"activity": activity.astype(np.float32), "branches": drawn.branches, "drawn": drawn.labels}
         result = Result(
             self,
-            {"units": units, "clusters": summary, "traces": self._mean_traces(members, activity)},
-            [*selection.notes, *used_baseline, *notes, *_status_notes(units)],
-            {**everyone.facts(), "clusters": len(members), "cut": cut},
-            {"activity": activity.astype(np.float32), "branches": branches, **asdict(tree)},
+            {"units": units, "clusters": summary, "traces": self._mean_traces(drawn.members, activity)},
+            [*selection.notes, *used_baseline, *listed.notes, *_status_notes(units)],
+            {**everyone.facts(), "clusters": len(members), "cut": drawn.cut, "held_out": halved},
+            {**arrays, **asdict(drawn.tree)},
         )
-        if not self.resamples or grown.sum() < 2:
+        if not self.resamples or (groups := listed.repeats.sum()) < 2:
             return result
         context.publish(lambda: result)
         with stage("Resampling trials", 0.5, 1):
-            repeats = rng.multinomial(grown.sum(), grown / grown.sum(), self.resamples)
-            stability = self._stability(measure, repeats, members)
+            repeats = rng.multinomial(groups, listed.repeats / groups, self.resamples)
+            stability = self._stability(measure, repeats, listed)
         return replace(result, tables={**result.tables, "clusters": summary.assign(stability=stability)})
-
-    def _split(self, groups: int) -> tuple[np.ndarray, np.ndarray]:
-        """How often each group of trials counts in the tree, and in the activity that is drawn."""
-        if not self.held_out:
-            return np.ones(groups, np.int64), np.ones(groups, np.int64)
-        if groups < 2:
-            raise InputError("held_out: one trial cannot be halved. Keep more trials.")
-        return 1 - np.arange(groups) % 2, np.arange(groups) % 2
 
     def _measure(self, selection: Selection, traces: Traces) -> Measure:
         if self.distance != "van_rossum":
@@ -118,8 +134,16 @@ class Clusters(ClusteringRequest):
             return lambda repeats: pairs.distances(repeats, np.ones(len(selection.units)))
         return lambda repeats: pairs.distances(repeats, 1 / traces.baseline_hz(repeats))
 
-    def _choose_branches(self, tree: Tree, ids: np.ndarray) -> tuple[np.ndarray, float | None, list[str]]:
-        """The nodes that are clusters, the height of the cut if there is one, and notes."""
+    def _cluster(self, measure: Measure, traces: Traces, repeats: np.ndarray, ids: np.ndarray) -> Clustering:
+        distances = measure(repeats)
+        tree = Tree.grow(distances, self.linkage, rank=traces.normalised(repeats).argmax(axis=1))
+        branches, cut, smallest, notes = self._choose_branches(tree, ids)
+        return Clustering(repeats, distances, tree, branches, tree.label(branches), cut, smallest, notes)
+
+    def _choose_branches(
+        self, tree: Tree, ids: np.ndarray
+    ) -> tuple[np.ndarray, float | None, int, list[str]]:
+        """The nodes that are clusters, the height of any cut, the least size of a cluster, and notes."""
         notes = []
         if self.branches:
             found = [find_branch(tree, ids, branch) for branch in self.branches]
@@ -128,28 +152,33 @@ class Clusters(ClusteringRequest):
                     f"Ignored {counted(lost, 'branch', 'branches')} whose units are not in the tree."
                 )
             if lost < len(found):
-                return np.unique([node for node in found if node is not None]), None, notes
+                return np.unique([node for node in found if node is not None]), None, 1, notes
         assert self.clusters and self.smallest
-        if self.cut is None:
-            merges = tree.merges_for(self.clusters, self.smallest)
-            cut = float(np.r_[0, tree.heights, 1.1 * tree.heights[-1]][merges : merges + 2].mean())
-        else:
-            merges, cut = int(np.searchsorted(tree.heights, self.cut, side="right")), self.cut
-        branches = tree.branches_after(merges, self.smallest)
-        if not len(branches):
-            raise InputError(
-                f"smallest: no branch below the cut has {self.smallest} units. Lower it, or raise the cut."
-            )
-        if self.cut is None and len(branches) < self.clusters:
+        if self.cut is not None:
+            merges = int(np.searchsorted(tree.heights, self.cut, side="right"))
+            if not len(branches := tree.branches_after(merges, self.smallest)):
+                raise InputError(
+                    f"smallest: no branch below the cut has {self.smallest} units. Lower it or raise the cut."
+                )
+            return branches, self.cut, self.smallest, notes
+        for smallest in range(max(1, min(self.smallest, tree.leaves // self.clusters)), 0, -1):
+            merges = tree.merges_for(self.clusters, smallest)
+            if len(branches := tree.branches_after(merges, smallest)) == self.clusters:
+                break
+        if len(branches) < self.clusters:
+            notes.append(f"Only {tree.leaves} units fire, so there are as many clusters.")
+        elif smallest < self.smallest:
             notes.append(
-                f"No cut gives {self.clusters} clusters of at least {counted(self.smallest, 'unit')}; "
-                f"this one gives {len(branches)}."
+                f"No cut gives {self.clusters} clusters of at least {self.smallest} units, so they may be "
+                f"as small as {smallest}."
             )
-        return branches, cut, notes
+        cut = float(np.r_[0, tree.heights, 1.1 * tree.heights[-1]][merges : merges + 2].mean())
+        return branches, cut, smallest, notes
 
-    def _stability(self, measure: Measure, resamples: np.ndarray, members: np.ndarray) -> np.ndarray:
+    def _stability(self, measure: Measure, resamples: np.ndarray, clustering: Clustering) -> np.ndarray:
         """Each cluster's mean Jaccard index with its best match in a resample's tree, cut as finely."""
-        total, smallest = np.zeros(len(members)), self.smallest or 1
+        members, smallest = clustering.members, clustering.smallest
+        total = np.zeros(len(members))
         for done, repeats in enumerate(resamples, 1):
             tree = Tree.grow(measure(repeats), self.linkage, rank=np.zeros(members.shape[1]))
             if self.branches:  # a choice by hand cannot be repeated, so any branch may match
@@ -178,8 +207,8 @@ class Clusters(ClusteringRequest):
             f" A cluster's stability is its mean Jaccard index with the most similar cluster in "
             f"{self.resamples} bootstrap resamples of the trials."
         )
-        halves = " The tree was grown on a random half of the trials, and the other half is shown."
-        return super().methods_text(facts) + halves * self.held_out + stability * bool(self.resamples)
+        halves = " The drawn tree was grown on a random half of the trials, and the other half is shown."
+        return super().methods_text(facts) + halves * facts["held_out"] + stability * bool(self.resamples)
 
 
 def find_branch(tree: Tree, ids: np.ndarray, branch: Branch) -> int | None:
@@ -190,9 +219,10 @@ def find_branch(tree: Tree, ids: np.ndarray, branch: Branch) -> int | None:
 
 
 def _unit_table(
-    ids: np.ndarray, fires: np.ndarray, members: np.ndarray, distances: np.ndarray, activity: np.ndarray
+    ids: np.ndarray, fires: np.ndarray, clustering: Clustering, activity: np.ndarray
 ) -> pd.DataFrame:
     """Every unit has a cluster: an outlier the nearest on average, and a silent unit the flattest."""
+    members, distances = clustering.members, clustering.distances
     means = members / members.sum(axis=1, keepdims=True)
     cluster = np.full(len(ids), (means @ activity).std(axis=1).argmin() + 1)
     inside = members.any(axis=0)

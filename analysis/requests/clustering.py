@@ -64,6 +64,12 @@ class ClusteringRequest(SmoothedRequest):
     linkage: Linkage = param(
         "average", "Linkage", "Two clusters are as far apart as their mean, farthest or nearest pair."
     )
+    held_out: bool = param(
+        True,
+        "Show held-out trials",
+        "Draws the tree of half of the trials beside the other half, where noise cannot pass for a type.",
+        place="folded",
+    )
 
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)

@@ -25,7 +25,7 @@ _STABLE = 0.75  # mean Jaccard index
 
 @dataclass(frozen=True)
 class Dendrogram:
-    """A Result's tree, and its leaves as rows of the main table."""
+    """A Result's tree, and its leaves as rows of the main table. `drawn` is a leaf's cluster in this tree."""
 
     tree: Tree
     leaves: pd.DataFrame
@@ -33,11 +33,18 @@ class Dendrogram:
     @classmethod
     def of(cls, result: Result[Clusters]) -> "Dendrogram":
         tree = Tree(*(result.arrays[field.name] for field in fields(Tree)))
-        return cls(tree, result.table[result.table["status"] != "silent"])
+        return cls(
+            tree, result.table[result.table["status"] != "silent"].assign(drawn=result.arrays["drawn"])
+        )
 
     @property
     def order(self) -> np.ndarray:
         return np.argsort(self.tree.positions)
+
+    @property
+    def sizes(self) -> pd.Series:
+        """The units of each drawn cluster."""
+        return self.leaves["drawn"].value_counts().drop(0, errors="ignore").sort_index()
 
     def name(self, node: int) -> list[Any]:
         """The branch's first and last unit, which name it in a Request."""
@@ -55,7 +62,7 @@ def same_clusters(request: ClusteringRequest) -> dict[str, Any]:
 def dendrogram(result: Result[Clusters]) -> Panel:
     request, shown = result.request, Dendrogram.of(result)
     tree, leaves = shown.tree, shown.leaves.iloc[shown.order]
-    clusters = leaves["cluster"].where(leaves["status"] == "member", 0).to_numpy()
+    clusters = leaves["drawn"].to_numpy()
     drifts = "slope_hz_per_trial" in leaves
     plot = Plot(1, 2 + drifts, widths=[0.27, 0.7, 0.03][: 2 + drifts], gaps=(0.006, 0), share_y=True)
     selected = request.branch and find_branch(tree, shown.leaves["unit"].to_numpy(), request.branch)
@@ -79,7 +86,7 @@ def dendrogram(result: Result[Clusters]) -> Panel:
         axes.axis["y"].update(range=[tree.leaves - 0.5, -0.5], visible=False)
     plot.layout["margin"] = {**theme.LAYOUT["margin"], "l": 12}
     plot.layout["legend"] = {**theme.LAYOUT["legend"], "y": 1.04, "itemsizing": "constant"}
-    sizes = result.tables["clusters"]["units"]
+    sizes = shown.sizes
     clustered = f"{sizes.sum():,} of " if sizes.sum() < len(result.table) else ""
     return Panel(
         f"{clustered}{counted(len(result.table), 'unit')} fall into {counted(len(sizes), 'cluster')} "
@@ -87,9 +94,15 @@ def dendrogram(result: Result[Clusters]) -> Panel:
         plot,
         caption="Click a fork to select its branch, or a row to open that unit."
         + " The strip marks each unit's drift over the session." * drifts
-        + " The tree is from half of the trials, and the activity from the other half." * request.held_out,
+        + (_halves(leaves) if result.facts["held_out"] else ""),
         links=_links(result, shown, selected),
     )
+
+
+def _halves(leaves: pd.DataFrame) -> str:
+    moved = int((leaves["cluster"].where(leaves["status"] == "member", 0) != leaves["drawn"]).sum())
+    table = f" The table uses all trials, and places {counted(moved, 'unit')} differently." * bool(moved)
+    return f" The tree is from half of the trials, and the activity from the other half.{table}"
 
 
 def _draw_drift(axes: Axes, leaves: pd.DataFrame) -> None:
@@ -120,10 +133,7 @@ def _links(result: Result[Clusters], shown: Dendrogram, selected: int | None) ->
         links.append((action, Link({"branches": branches or None, "branch": None})))
     if request.branches:
         links.append(("Back to the cut", Link({"branches": None})))
-    elif (
-        request.distance != "correlation"
-        and result.tables["clusters"]["units"].max() > 0.7 * shown.tree.leaves
-    ):
+    elif request.distance != "correlation" and shown.sizes.max() > 0.7 * shown.tree.leaves:
         links.append(("One cluster dominates: compare shapes only", Link({"distance": "correlation"})))
     if "rising" in result.tables["clusters"]:
         links.append(("Test clusters against drift", Link(same_clusters(request), "association")))
@@ -132,16 +142,16 @@ def _links(result: Result[Clusters], shown: Dendrogram, selected: int | None) ->
 
 def mean_traces(result: Result[Clusters]) -> Panel:
     request, traces = result.request, result.tables["traces"].groupby("cluster")
-    summary = result.tables["clusters"].nlargest(_MOST_PANELS, "units").sort_values("cluster")
-    columns = min(3, len(summary))
-    rows = -(-len(summary) // columns)
-    titles = [f"Cluster {row.cluster} · {counted(row.units, 'unit')}" for row in summary.itertuples()]
+    sizes = Dendrogram.of(result).sizes.nlargest(_MOST_PANELS).sort_index()
+    columns = min(3, len(sizes))
+    rows = -(-len(sizes) // columns)
+    titles = [f"Cluster {cluster} · {counted(units, 'unit')}" for cluster, units in sizes.items()]
     plot = Plot(rows, columns, titles=titles, share_x=True, gaps=(0.05, 0.3 / rows))
     events = [
         time for time in result.facts["events_ms"].values() if request.start_ms < time < request.stop_ms
     ]
     swings = {}
-    for axes, cluster in zip(plot.cells, summary["cluster"], strict=False):
+    for axes, cluster in zip(plot.cells, sizes.index, strict=False):
         trace, colour = traces.get_group(cluster), cluster_colour(cluster)
         times, mean = (trace["start_ms"] + trace["stop_ms"]) / 2, trace["mean"].astype(np.float32)
         axes.band(times, mean - trace["standard_error"], mean + trace["standard_error"], colour=colour)
@@ -154,7 +164,7 @@ def mean_traces(result: Result[Clusters]) -> Panel:
         swings[cluster] = (np.ptp(mean), mean.min(), mean.max())
     for axes in plot.cells[::columns]:
         axes.y_axis(SCALE_NAMES[request.normalisation])
-    for axes in plot.cells[len(summary) :]:
+    for axes in plot.cells[len(sizes) :]:
         axes.axis["x"]["visible"] = axes.axis["y"]["visible"] = False
     most = max(swings, key=swings.__getitem__)
     _, low, high = swings[most]

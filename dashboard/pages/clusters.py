@@ -14,7 +14,7 @@ def select_or_open(result: Result[Clusters], click: Click) -> Link:
 
 def select_cluster(result: Result[Clusters], click: Click) -> Link:
     shown = figures.Dendrogram.of(result)
-    members = (shown.leaves["cluster"] == click.meta) & (shown.leaves["status"] == "member")
+    members = shown.leaves["drawn"] == click.meta
     return Link({"branch": shown.name(shown.tree.joining(members.to_numpy().nonzero()[0].tolist()))})
 
 

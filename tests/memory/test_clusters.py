@@ -120,7 +120,8 @@ def test_outliers_take_no_cluster_of_their_own():
 
 def test_a_cut_at_the_drawn_height_gives_the_same_clusters():
     by_count = run(typed_session(), clusters=5)
-    assert run(typed_session(), cut=by_count.facts["cut"]).table.equals(by_count.table)
+    by_height = run(typed_session(), cut=by_count.facts["cut"])
+    assert by_height.table["cluster"].tolist() == by_count.arrays["drawn"].tolist()
 
 
 def test_a_unit_recorded_for_half_of_the_session_keeps_its_type_and_rate():
@@ -169,7 +170,7 @@ def test_real_recordings(recordings, name):
 
 
 def test_held_out_trials_show_planted_types_but_not_noise():
-    planted = run(typed_session(), clusters=3, held_out=True, resamples=0)
+    planted = run(typed_session(), clusters=3, resamples=0)
     assert planted.tables["traces"].groupby("cluster")["mean"].max().min() > 4
     noise = session_from_rates(np.full((40, 90, 1), 10.0), [-200, 1200], {})
     same, other = (
@@ -179,3 +180,18 @@ def test_held_out_trials_show_planted_types_but_not_noise():
         for each in (False, True)
     )
     assert other["mean"].std() < 0.8 * same["mean"].std()
+
+
+def test_by_default_the_figure_is_held_out_and_the_table_uses_all_trials():
+    weak = typed_session(gain=0.25)
+    default, whole = (run(weak, clusters=3, resamples=0, **fields) for fields in ({}, {"held_out": False}))
+    assert adjusted_rand_score(default.table["cluster"], whole.table["cluster"]) == 1
+    assert adjusted_rand_score(default.table["cluster"], default.arrays["drawn"]) < 1
+    assert "The table uses all trials" in figures.dendrogram(default).caption
+    assert not np.allclose(default.arrays["activity"], whole.arrays["activity"])
+
+
+@pytest.mark.parametrize("clusters", [5, 60, 150])
+def test_a_large_population_gets_as_many_clusters_as_asked_for(clusters):
+    noise = session_from_rates(np.full((6, 300, 1), 20.0), [-200, 400], {})
+    assert run(noise, clusters=clusters, resamples=0).table["cluster"].nunique() == clusters
