@@ -11,7 +11,8 @@
   let awaited = null; // the message whose reply is due
   let queue = [];
   let shown = {};
-  let controls = {};
+  const controls = {};
+  const unpainted = new Map(); // figures by card
   let lastChange = { name: null, time: 0 };
   let silence = null;
 
@@ -59,17 +60,46 @@
   }
 
   function update(reply) {
-    // A picker that the user has moved again keeps its place.
-    const moved = new Set(queue.map((action) => action.key));
-    for (const key of moved) {
-      if (key in controls) reply.controls[key] = controls[key];
-      delete reply.shown[key];
-    }
-    controls = reply.controls;
     shown = reply.shown;
     for (const [id, props] of reply.updates) {
-      if (!moved.has(id.input ?? id.switch)) setProps(id, props);
+      if (id === "cards") unpainted.clear();
+      if (id.graph) unpainted.set(id.graph, props);
+      else setProps(id, props);
     }
+    for (const [key, control] of Object.entries(reply.controls)) {
+      // A picker that the user has moved again keeps its place.
+      if (!control.built && queue.some((action) => action.key === key)) continue;
+      const changed = !control.built && !same(controls[key]?.value, control.value);
+      controls[key] = control;
+      if (changed) setProps(control.id, { [control.id.switch ? "checked" : "value"]: control.value });
+    }
+    for (const { key } of queue) if (key) askAgain(controls[key]);
+    paint(isInView);
+  }
+
+  // The server must confirm or correct a picker that the user touched, even if its own value is unchanged.
+  const askAgain = (control) => delete shown[`control:${control.of}:basis`];
+
+  function isInView(card) {
+    const box = cardOf(card)?.getBoundingClientRect();
+    return !box || (box.top < innerHeight && box.bottom >= 0);
+  }
+
+  function paint(wanted) {
+    for (const [card, props] of unpainted) {
+      if (wanted(card) && unpainted.delete(card)) setProps({ graph: card }, props);
+    }
+  }
+
+  // Figures out of view wait for a pause, so that those in view keep up with a slider.
+  function rest() {
+    const finish = () => {
+      if (awaited) return;
+      paint(() => true);
+      root.dataset.busy = "false";
+    };
+    if (unpainted.size) setTimeout(finish, 150);
+    else finish();
   }
 
   function mark(reply) {
@@ -107,19 +137,17 @@
     }
     if (queue.length) send();
     else if (reply.progress) send(true);
-    else root.dataset.busy = "false";
+    else rest();
   }
 
   function onInput() {
-    for (const { id, value } of window.dash_clientside.callback_context.inputs_list.flat()) {
+    for (const { prop_id: source, value } of window.dash_clientside.callback_context.triggered) {
+      const [id] = splitSource(source);
       const key = id.input ?? id.switch;
       const known = controls[key];
-      const triggered = window.dash_clientside.callback_context.triggered.some((input) =>
-        input.prop_id.includes(JSON.stringify(id)),
-      );
-      if (!known || !triggered || same(known.value, value)) continue;
+      if (!known || same(known.value, value)) continue;
       known.value = value;
-      delete shown[key];
+      askAgain(known);
       const dragged = Boolean(known.stops) || key === "window";
       act({ kind: "set", key, dragged, name: key.split(".")[0], value: known.stops?.[value] ?? value });
     }
@@ -129,14 +157,13 @@
     const context = window.dash_clientside.callback_context;
     for (const { prop_id: source, value } of context.triggered) {
       if (!value) continue;
-      const split = source.lastIndexOf(".");
-      const [id, prop] = [JSON.parse(source.slice(0, split)), source.slice(split + 1)];
+      const [id, prop] = splitSource(source);
       setProps(id, { [prop]: null }); // so that the same click counts again
       if (prop === "cellClicked") {
         act({ kind: "click", card: id.grid, point: { custom: Number(value.rowId) } });
       } else if (prop === "clickData") {
         const { x, y, customdata, curveNumber } = value.points[0];
-        const { meta } = graphOf(id.graph).data[curveNumber];
+        const { meta } = cardOf(id.graph).querySelector(".js-plotly-plot").data[curveNumber];
         act({ kind: "click", card: id.graph, point: { x, y, custom: customdata, meta } });
       } else if (value.range) {
         const axis = Object.keys(value.range).find((name) => name.startsWith("x"));
@@ -145,7 +172,13 @@
     }
   }
 
-  const graphOf = (card) => document.querySelector(`[data-card="${CSS.escape(card)}"] .js-plotly-plot`);
+  const cardOf = (card) => document.querySelector(`[data-card="${CSS.escape(card)}"]`);
+
+  // Dash names a trigger as its id in JSON, a dot, and its property.
+  function splitSource(source) {
+    const dot = source.lastIndexOf(".");
+    return [JSON.parse(source.slice(0, dot) || "{}"), source.slice(dot + 1)];
+  }
 
   // A button does what is registered here under its action, or else tells the server.
   const buttons = { resume: reload };
@@ -162,6 +195,7 @@
     }
   });
   addEventListener("popstate", reload);
+  addEventListener("scroll", () => paint(isInView), true);
 
   const onNavigate = (address) => void (address && go(address));
   window.dash_clientside = { ...window.dash_clientside, spikelens: { onReply, onInput, onFigure, onNavigate } };

@@ -1,7 +1,8 @@
 """The widget for a Request's field, which follows from the field's type and its `Picker`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal, get_args, get_origin
 
 import dash_mantine_components as dmc
@@ -13,26 +14,34 @@ from spikelens.analysis.text import as_text
 from spikelens.dashboard.components.conditions import from_tags, to_tags
 
 Kind = Literal["conditions", "choices", "list", "switch", "choice", "number", "text"]
+# Closed lists are left out of the page, or their hundreds of options would slow every change.
+_DROPDOWN: Any = {"width": "max-content", "position": "bottom-start", "shadow": "md", "keepMounted": False}
 
 
 @dataclass(frozen=True)
 class Control:
-    """`parts` are the components whose properties may change; `state` is what the browser needs of them."""
+    """Inputs under one label. The last one moves over `stops`, if there are any."""
 
-    layout: Any
-    parts: list[Any]
-    state: dict[str, dict[str, Any]] = field(default_factory=dict)
+    name: str
+    title: str
+    help: str
+    inputs: list[Any]
+    hidden: bool = False
+    stops: list[float] | None = None
+
+    def layout(self) -> html.Div:
+        label = html.Span(self.title, title=self.help, className="label")
+        look = f"control {self.name}"
+        return html.Div([label, *self.inputs], id={"box": self.name}, className=look, hidden=self.hidden)
 
 
+@cache
 def kind_of(info: FieldInfo) -> Kind:
     types = {get_origin(member) or member for member in member_types(info.annotation)}
     has_options = picker_of(info).options is not None and picker_of(info).slider is None
     if dict in types:
-        return (
-            "conditions"
-            if any(get_args(m)[1:] not in ((), (Any,)) for m in member_types(info.annotation))
-            else "text"
-        )
+        holds_anything = all(get_args(each)[1:] in ((), (Any,)) for each in member_types(info.annotation))
+        return "text" if holds_anything else "conditions"
     if tuple in types:
         fixed = (has_options or literal_choices(info.annotation)) and not picker_of(info).free
         return "choices" if fixed else "list"
@@ -55,20 +64,6 @@ def read_widget(info: FieldInfo, shown: Any) -> Any:
     return from_text(shown) if isinstance(shown, str) else shown
 
 
-def control(name: str, title: str, help: str, *inputs: Any, hidden: bool = False, **state: Any) -> Control:
-    """Inputs under one label. `state` adds to what the browser is told of the last of them."""
-    label = html.Span(title, title=help, className="label")
-    box = html.Div([label, *inputs], id={"box": f"{name}.box"}, className=f"control {name}", hidden=hidden)
-    parts = [part for part in inputs if hasattr(part, "id")]
-    known = {next(iter(part.id.values())): {"value": getattr(part, _prop(part))} for part in parts}
-    known[next(reversed(known))].update(state)
-    return Control(box, [box, *parts], known)
-
-
-def _prop(part: Any) -> str:
-    return "checked" if "switch" in part.id else "value"
-
-
 def _common(key: str, title: str) -> dict[str, Any]:
     return {"id": {"input": key}, "size": "xs", "aria-label": title}
 
@@ -76,8 +71,7 @@ def _common(key: str, title: str) -> dict[str, Any]:
 def select(key: str, title: str, value: Any, choices: Sequence[tuple[Any, str]], **props: Any) -> Any:
     data = [{"value": text, "label": label} for text, label in dict(choices).items()]
     settings = {"searchable": len(data) > 12, "limit": 200, "allowDeselect": False, **props}
-    wide = {"width": "max-content", "position": "bottom-start", "shadow": "md"}
-    return dmc.Select(**_common(key, title), data=data, value=value, comboboxProps=wide, **settings)
+    return dmc.Select(**_common(key, title), data=data, value=value, comboboxProps=_DROPDOWN, **settings)
 
 
 def number(key: str, title: str, value: Any, unit: str = "", **props: Any) -> Any:
@@ -92,14 +86,13 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
     """`options` are the field's choices, a filter's suggestions, or a slider's stops."""
     kind, picker, title = kind_of(info), picker_of(info), info.title or name
     values = list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-    choices = [(to_text(option), as_text(option).replace("_", " ")) for option in [*options, *values]]
-    if picker.options is not None:  # the user's own names, as typed
-        choices = [(to_text(option), as_text(option)) for option in [*options, *values]]
+    choices = [] if kind == "conditions" else _choices([*options, *values], picker.options is not None)
     many = {
         **_common(name, title),
         "placeholder": "" if value else picker.empty,
         "limit": 200,
         "clearable": True,
+        "comboboxProps": _DROPDOWN,
     }
     inputs: list[Any]
     if kind == "conditions":
@@ -125,8 +118,15 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
         if picker.slider is not None:
             stops = list(options or picker.slider)
             inputs.append(_slider(name, title, value, stops))
-            return control(name, title, info.description or "", *inputs, hidden=hidden, stops=stops)
-    return control(name, title, info.description or "", *inputs, hidden=hidden)
+            return Control(name, title, info.description or "", inputs, hidden, stops)
+    return Control(name, title, info.description or "", inputs, hidden)
+
+
+def _choices(options: list[Any], as_typed: bool) -> list[tuple[str, str]]:
+    """Each option's text for the address, and its label. Names from the user's data stay as typed."""
+    return [
+        (to_text(each), as_text(each) if as_typed else as_text(each).replace("_", " ")) for each in options
+    ]
 
 
 def _slider(name: str, title: str, value: Any, stops: list[float]) -> Any:

@@ -13,7 +13,7 @@ from spikelens.dashboard.views.view import View
 
 # How long a message waits for a finished job, and then for a partial Result. A finished figure that comes
 # a moment later is better than painting twice.
-_FINISHED_S, _PARTIAL_S, _POLL_S = 0.08, 0.4, 0.3
+_FINISHED_S, _PARTIAL_S, _POLL_S = 0.03, 0.4, 0.3
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache, partial
 from inspect import get_annotations
 from typing import Any
 
@@ -15,12 +16,12 @@ from dash import html
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features import defaults
+from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.fields import literal_choices, picker_of
 from spikelens.analysis.requests.trials import saved_view
 from spikelens.dashboard.components.conditions import suggested_tags
 from spikelens.dashboard.components.widgets import (
     Control,
-    control,
     field_control,
     kind_of,
     number,
@@ -28,29 +29,36 @@ from spikelens.dashboard.components.widgets import (
 )
 from spikelens.dashboard.figures.panel import Link
 from spikelens.dashboard.views.catalog import Catalog
-from spikelens.dashboard.views.screen import Screen
+from spikelens.dashboard.views.screen import Recipe, Screen
 from spikelens.dashboard.views.view import View
+
+_UPPER, _LOWER = ("study", "data", "align", "window"), ("label", "classes", "split", "where", "units")
 
 
 def show_pickers(screen: Screen, view: View, catalog: Catalog) -> None:
-    fields = type(view.request).model_fields
-    # The page's own fields first, then those that it inherits, nearest first.
-    declared = (name for kind in type(view.request).__mro__ for name in get_annotations(kind))
-    places = {name: picker_of(fields[name]).place for name in declared if name in fields}
+    places = _places(type(view.request))
+    bar = [*_data(view, catalog), *(_field(view, name) for name in ("align", *_LOWER) if name in places)]
+    if places.get("start_ms") == "bar":
+        bar.append(_window(view))
 
-    def controls(*names: str) -> list[Control]:
-        return [_field(view, name) for name in names if name in fields]
+    def in_rows(layouts: dict[str, Any]) -> list[html.Div]:
+        rows = ([layouts[name] for name in names if name in layouts] for names in (_UPPER, _LOWER))
+        return [html.Div(row, className="row") for row in rows if row]
 
-    window = [_window(view)] if places.get("start_ms") == "bar" else []
-    upper = [*_data(view, catalog), *controls("align"), *window]
-    lower = controls("label", "classes", "split", "where", "units")
-    rows = [html.Div([each.layout for each in row], className="row") for row in (upper, lower) if row]
-    screen.set_controls("bar", rows, upper + lower)
+    def rare_ones_folded(layouts: dict[str, Any]) -> list[Any]:
+        rare = [layouts.pop(name) for name in list(layouts) if places.get(name) == "folded"]
+        return [*layouts.values(), html.Details([html.Summary("More settings"), *rare])]
 
-    side = [*_presets(view), *controls(*(name for name in places if places[name] == "side"))]
-    folded = controls(*(name for name in places if places[name] == "folded" and name != "seed"), "seed")
-    more = html.Details([html.Summary("More settings"), *(each.layout for each in folded)])
-    screen.set_controls("side", [*(each.layout for each in side), more], side + folded)
+    own = [_field(view, name) for name, place in places.items() if place in ("side", "folded")]
+    screen.set_controls("bar", bar, in_rows)
+    screen.set_controls("side", [*_presets(view), *own], rare_ones_folded)
+
+
+@cache
+def _places(kind: type[Request]) -> dict[str, str]:
+    """The page's own fields first, then those that it inherits, nearest first."""
+    declared = (name for base in kind.__mro__ for name in get_annotations(base) if name in kind.model_fields)
+    return {name: picker_of(kind.model_fields[name]).place for name in declared}
 
 
 def _value(view: View, name: str) -> Any:
@@ -60,7 +68,7 @@ def _value(view: View, name: str) -> Any:
     return getattr(view.request, name)
 
 
-def _field(view: View, name: str) -> Control:
+def _field(view: View, name: str) -> Recipe:
     info = type(view.request).model_fields[name]
     picker = picker_of(info)
     hidden = picker.place == "hidden" or any(
@@ -72,7 +80,8 @@ def _field(view: View, name: str) -> Control:
     options = literal_choices(info.annotation)
     with suppress(InputError):  # the card says what is wrong
         options = [] if hidden else [*options, *options_of(view, name)]
-    return field_control(name, info, _value(view, name), options, hidden)
+    kind = kind_of(info), info.title, info.description, picker.slider is None
+    return Recipe(name, partial(field_control, name, info), (_value(view, name), options, hidden), kind)
 
 
 def options_of(view: View, name: str) -> Sequence[Any]:
@@ -98,7 +107,7 @@ def _suggestions(session: Session, table: str) -> list[str]:
     return suggested_tags(session.units if table == "units" else session.trials[session.labels])
 
 
-def _data(view: View, catalog: Catalog) -> list[Control]:
+def _data(view: View, catalog: Catalog) -> list[Recipe]:
     studies = [(study.name, study.name) for study in (*catalog.studies(), view.study)]
     study, scope = view.study, view.page.request.scope
     whole = [(study.name, f"All {len(study.sources)} sessions")] if len(study.sources) > 1 else []
@@ -108,18 +117,24 @@ def _data(view: View, catalog: Catalog) -> list[Control]:
     )
     chosen = view.data_name if view.data_name in dict(choices) else choices[0][0]
     return [
-        control("study", "Study", "A folder of sessions.", select("study", "Study", study.name, studies)),
-        control("data", "Session", "One recording.", select("data", "Session", chosen, choices, limit=1000)),
+        Recipe("study", partial(_choice, "study", "Study", "A folder of sessions."), (study.name, studies)),
+        Recipe("data", partial(_choice, "data", "Session", "One recording."), (chosen, choices)),
     ]
 
 
-def _window(view: View) -> Control:
-    ends = [_value(view, name) for name in ("start_ms", "stop_ms")]
-    low, high, step = -1000.0, 2000.0, 10.0
+def _choice(name: str, title: str, help: str, value: str | None, choices: list[tuple[str, str]]) -> Control:
+    widget = select(name, title, value, choices, placeholder="Choose…", limit=1000)
+    return Control(name, title, help, [widget], hidden=not choices)
+
+
+def _window(view: View) -> Recipe:
+    limits = -1000.0, 2000.0, 10.0
     with suppress(InputError):
-        low, high, step = _window_limits(
-            view.context.session, getattr(view.request, "align", "onset"), view.page.name
-        )
+        limits = _window_limits(view.context.session, getattr(view.request, "align", "onset"), view.page.name)
+    return Recipe("window", _window_control, ([_value(view, "start_ms"), _value(view, "stop_ms")], *limits))
+
+
+def _window_control(ends: list[Any], low: float, high: float, step: float) -> Control:
     start, stop = (
         end if isinstance(end, int | float) else limit for end, limit in zip(ends, (low, high), strict=True)
     )
@@ -137,7 +152,7 @@ def _window(view: View) -> Control:
         thumbToLabel="End of the window",
     )
     first, last = number("start_ms", "Start", ends[0], "ms"), number("stop_ms", "Stop", ends[1], "ms")
-    return control("window", "Window", "The range of time around the event.", first, slider, last)
+    return Control("window", "Window", "The range of time around the event.", [first, slider, last])
 
 
 @cached(LRUCache(64), key=lambda session, *rest: (session.fingerprint, *rest), lock=threading.Lock())
@@ -161,15 +176,11 @@ def presets_of(view: View) -> dict[str, Link]:
     return {}
 
 
-def _presets(view: View) -> list[Control]:
+def _presets(view: View) -> list[Recipe]:
     if view.page.presets is None:
         return []
     presets = presets_of(view)
     matching = (name for name, link in presets.items() if view.address.changed(link.fields) == view.address)
     chosen = max(matching, key=lambda name: len(presets[name].fields), default=None)
-    widget = select(
-        "ready_made", "Ready-made", chosen, [(name, name) for name in presets], placeholder="Choose…"
-    )
-    return [
-        control("ready_made", "Ready-made", "Settings for a common question.", widget, hidden=not presets)
-    ]
+    build = partial(_choice, "ready_made", "Ready-made", "Settings for a common question.")
+    return [Recipe("ready_made", build, (chosen, [(name, name) for name in presets]))]

@@ -1,7 +1,8 @@
 """Sending a tab only what it does not show yet."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,16 @@ def packed(value: Any) -> Any:
     return value
 
 
+@dataclass(frozen=True)
+class Recipe:
+    """A control that is built only if `basis`, the arguments of `build`, differs from what is shown."""
+
+    name: str
+    build: Callable[..., Control]
+    basis: tuple[Any, ...]
+    kind: object = None  # controls of one name and kind have the same inputs
+
+
 class Screen:
     """Collects changes to components. The tab reports a digest of what it shows in each slot."""
 
@@ -53,7 +64,9 @@ class Screen:
 
     def leave(self, prefix: str) -> None:
         """The slots under a prefix stay as they are."""
-        self.shown = {slot: was for slot, was in self._before.items() if slot.startswith(prefix)} | self.shown
+        for slot, was in self._before.items():
+            if slot.startswith(prefix):
+                self.shown.setdefault(slot, was)
 
     def forget(self, prefix: str) -> None:
         """The slots under a prefix were rebuilt."""
@@ -63,15 +76,37 @@ class Screen:
         if self.differs(slot, props):
             self.updates.append((component, props))
 
-    def set_controls(self, container: str, layout: list[Any], controls: list[Control]) -> None:
+    def set_controls(
+        self, container: str, recipes: Sequence[Recipe], arrange: Callable[[dict[str, Any]], Any]
+    ) -> None:
         """Rebuild a container only when its controls are others, so that a dragged slider is left alone."""
-        parts = [part for control in controls for part in control.parts]
-        rebuilt = self.differs(container, [(part.id, type(part).__name__) for part in parts])
+        rebuilt = self.differs(container, [(recipe.name, recipe.kind) for recipe in recipes])
+        layouts = {}
+        for recipe in recipes:
+            prefix = f"control:{recipe.name}:"
+            if self.differs(f"{prefix}basis", recipe.basis) or rebuilt:
+                control = recipe.build(*recipe.basis)
+                layouts[recipe.name] = control.layout()
+                self._set_control(prefix, control, rebuilt)
+            self.leave(prefix)
         if rebuilt:
-            self.updates.append((container, {"children": layout}))
-        for part in parts:
-            props = {k: v for k, v in part.to_plotly_json()["props"].items() if k not in ("id", "children")}
-            if self.differs(":".join(part.id.values()), props) and not rebuilt:
+            self.updates.append((container, {"children": arrange(layouts)}))
+
+    def _set_control(self, prefix: str, control: Control, rebuilt: bool) -> None:
+        """Values go apart from other properties: the browser skips one that it has, or has moved on from."""
+        if self.differs(f"{prefix}hidden", control.hidden) and not rebuilt:
+            self.updates.append(({"box": control.name}, {"hidden": control.hidden}))
+        for part in control.inputs:
+            props = part.to_plotly_json()["props"]
+            ((kind, key),) = props.pop("id").items()
+            value = props.pop("checked" if kind == "switch" else "value", None)
+            if self.differs(prefix + key, props) and not rebuilt:
                 self.updates.append((part.id, props))
-        for control in controls:
-            self.controls.update(control.state)
+            stops = control.stops if part is control.inputs[-1] else None
+            self.controls[key] = {
+                "id": part.id,
+                "value": value,
+                "stops": stops,
+                "of": control.name,
+                "built": rebuilt,
+            }
