@@ -1,6 +1,7 @@
 """session.toml: what a session is, and how to read its files."""
 
 import json
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -74,6 +75,8 @@ class Description:
             raise InputError(f"{source}: {misplaced[0]} has no effect there. Put it under a line [reading].")
         if isinstance(meta.get("context"), str):
             meta["context"] = meta["context"].strip().lower()
+        if isinstance(meta.get("date"), str):  # sessions pair by their day, whatever the hour
+            meta["date"] = re.sub(r"^(\d{4}-\d\d-\d\d)[Tt ].*", r"\1", meta["date"].strip())
         meta.pop("reading", None)
         return cls(meta, reading)
 

@@ -81,6 +81,8 @@ class Session:
     def role(self, role: str) -> str | None:
         """The trials column that plays a role such as `response` or `reaction_ms`, if there is one."""
         key = header_key(self.meta.get("columns", {}).get(role, role))
+        if key and role in ("group", "context") and role in self.trials:
+            return role  # reading has renamed these
         return next((column for column in self.trials.columns if header_key(column) == key), None)
 
     def event_seconds(self, event: str) -> np.ndarray:
