@@ -34,6 +34,7 @@ from spikelens.analysis.text import as_text, counted, listing
 from spikelens.analysis.work import parallel_map, stage
 
 _MOST_UNITS, _MOST_CONDITIONS, _MOST_BINS = 16, 200, 10_000
+_MOST_UNLISTED = 4  # units that are all demixed without being listed by id
 _FEWEST_BINS_PER_UNIT = 4
 _MEASURES = ("dependency_removed", "surrogate_mean", "surrogate_95", "p", "trials", "steps", "converged")
 _OTHER_COLUMNS = ("unit", "source", "start_ms", "stop_ms", "rate_hz", "source_hz", "weight")
@@ -48,7 +49,8 @@ class Ica(TrialRequest):
     set_size: int | None = param(
         None,
         "Units demixed",
-        "How many of the chosen units, the most reliable first: all that are listed by id, or else a pair.",
+        "How many of the chosen units, the most reliable first: all if they are listed by id or at most "
+        "four, or else a pair.",
         ge=2,
         le=_MOST_UNITS,
     )
@@ -95,10 +97,10 @@ class Ica(TrialRequest):
 
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)
-        (start, stop), units = request.range_ms, request.units
-        listed = len(units) if isinstance(units, tuple) else 0
+        (start, stop), chosen = request.range_ms, len(request.choose(context.session).units)
+        most = _MOST_UNITS if isinstance(request.units, tuple) else _MOST_UNLISTED
         return request.filled(
-            set_size=listed if 2 <= listed <= _MOST_UNITS else 2,
+            set_size=chosen if 2 <= chosen <= most else 2,
             bin_ms=round_duration_ms(context.session, request.span_ms / 200),
             separation_start_ms=0 if start < 0 < stop else start,
             separation_stop_ms=stop,

@@ -154,6 +154,13 @@ def test_the_default_pair_is_the_modulated_one_and_listed_units_are_all_demixed(
     assert any("silent" in note for note in result.notes)
 
 
+def test_three_units_are_all_demixed_without_being_listed():
+    session = flat_session([20, 20, 20])
+    result = ica(session)
+    assert result.facts["unit_ids"] == [0, 1, 2]
+    assert result.table.equals(ica(session, units=[0, 1, 2]).table)
+
+
 def test_a_condition_with_a_silent_unit_is_noted_and_still_drawn():
     result = ica(flat_session(np.c_[np.full(60, 20), 20 * (np.arange(60) % 3 > 0)]))
     assert result.table["dependency_removed"].isna().tolist() == [True, False, False]
