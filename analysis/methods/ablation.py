@@ -14,7 +14,6 @@ from spikelens.analysis.methods.sweep import SweepRequest
 from spikelens.analysis.models.paired import t_test
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
-from spikelens.analysis.requests.points import Point
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.summaries import mean_scores
 from spikelens.analysis.requests.sweeping import value_text
@@ -45,15 +44,8 @@ class AblationRequest(SurveyRequest):
         empty = [band for band in asked if not len(members[band])]
         notes = [empty_bands_note(empty, samples, rate_hz)] if empty else []
         if len(asked) - len(empty) < 2:
-            raise InputError(
-                " ".join(
-                    [
-                        "bands: fewer than two are left to compare.",
-                        *notes,
-                        "Lengthen the window, or keep more.",
-                    ]
-                )
-            )
+            sentences = ["bands: fewer than two are left to compare.", *notes]
+            raise InputError(" ".join([*sentences, "Lengthen the window, or keep more."]))
         arms = _arms([band for band in asked if band not in empty])
         grids: list[dict[str, Any]] = [{"bands": [list(bands) for bands in arms["bands"].unique()]}]
         arms["bands"] = arms["bands"].map(value_text)
@@ -61,30 +53,14 @@ class AblationRequest(SurveyRequest):
             grids.append({"features": ["spikes"]})
             arms.loc[len(arms)] = ["spikes", "", False, ""]
 
-        sizes: dict[str, Any] = {}
-
-        def note_sizes(point: Point, result: Any) -> None:
-            if "bands" in point.setting:
-                sizes.update(
-                    {
-                        name: result.facts[name]
-                        for name in ("trials", "channels", "classes", "trials_per_class")
-                    }
-                )
-
         def reduce(swept: Result[SweepRequest]) -> Result[Self]:
             points = arms.merge(swept.tables["points"].drop(columns="features", errors="ignore"), on="bands")
             means = mean_scores(points, _KEYS).merge(_changes(points), how="left", on=_KEYS)
             tables = {"bands": means, "points": points, "remarks": swept.tables["remarks"]}
-            facts = {
-                **swept.facts,
-                **(sizes if swept.facts["sessions"] == 1 else {}),
-                "bands": asked,
-                "empty_bands": empty,
-            }
+            facts = {**swept.facts, "bands": asked, "empty_bands": empty}
             return Result(self, tables, [*notes, *swept.notes], facts)
 
-        return self.derive(SweepRequest, grid_of=grids).resolve(context).sweep(context, reduce, note_sizes)
+        return self.derive(SweepRequest, grid_of=grids).resolve(context).sweep(context, reduce)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         text = " Decoding was repeated with each band alone and with each left out, both with and without DC."

@@ -16,7 +16,7 @@ from spikelens.analysis.models.paired import paired_tests
 from spikelens.analysis.requests import sweeping
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
-from spikelens.analysis.requests.pairing import Side, find_pairs, matched
+from spikelens.analysis.requests.pairing import Side, check_side, find_pairs, has_tasks, matched
 from spikelens.analysis.requests.points import Point, Run
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog, key_text, varying_keys
@@ -107,8 +107,9 @@ def compare(request: SurveyRequest, context: Context, vary: str, values: Sequenc
     arms = [f"{vary} {arm}" for arm in arms] if set(arms) & set(_IDENTITY) else arms
     with stage("Pairing sessions", 0, 0.05):
         points = (_session_points if is_field else _matched_points)(request, context, run, vary, values, arms)
-    # A key that the sessions left share names no group.
-    keys = varying_keys([point.source for point in points], [str(key) for key in request.by or ()])
+    # A pair is in its first side's group, and a key that all of those share names none.
+    firsts = [point.source for point in points if point.tags["arm"] == arms[0]]
+    keys = varying_keys(firsts, [str(key) for key in request.by or ()])
     grouped = request.replace(by=keys or ["none"])
     sides: list[dict[str, Any]] = []
     confusions: list[pd.DataFrame] = []
@@ -123,9 +124,7 @@ def compare(request: SurveyRequest, context: Context, vary: str, values: Sequenc
         )
 
     for point, result in request.outcomes(context, run, points, so_far):
-        sizes = {name: result.facts[name] for name in ("trials", "units", "train_per_class")}
-        scores = result.table[["score", "chance", "p"]].iloc[0].to_dict()
-        sides.append({**point.tags, **grouped.identity(point.source), **scores, **sizes})
+        sides.append({**point.tags, **grouped.score_row(point.source, result)})
         if (confusion := result.tables.get("confusion")) is not None:
             cells = {side: [as_text(name) for name in confusion[side]] for side in ("true", "predicted")}
             place = {name: point.tags[name] for name in ("pair", "arm")}
@@ -153,24 +152,22 @@ def _session_points(
 def _matched_points(
     request: SurveyRequest, context: Context, run: Run, key: str, values: Sequence[Any], arms: Sequence[str]
 ) -> list[Point]:
+    def point_of(side: Side, **tags: Any) -> Point:
+        where = {**(request.where or {}), **side.where} or None
+        return request.point(side.source, {}, {"where": where}, where=json.dumps(side.where), **tags)
+
+    def check(side: Side) -> None:
+        check_side(point_of(side).request, context)
+
     with stage(None, 0, 0.5):
-        pairs = find_pairs(request.admitted(context, run), key, values, run.log)
+        by_task = has_tasks(context.study.sources, key)
+        pairs = find_pairs(request.admitted(context, run), key, values, run.log, check, by_task)
     points = []
     for index, pair in enumerate(pairs):
         advance(0.5 + 0.5 * index / len(pairs))
         name = " / ".join(dict.fromkeys(side.source.short_name for side in pair))
+        both = [point_of(side, pair=name, arm=arm) for side, arm in zip(pair, arms, strict=True)]
         try:
-            both = [
-                request.point(
-                    side.source,
-                    {},
-                    {"where": _within(side, request)},
-                    pair=name,
-                    arm=arm,
-                    where=json.dumps(side.where),
-                )
-                for side, arm in zip(pair, arms, strict=True)
-            ]
             children, notes = matched([point.request for point in both], context)
         except InputError as error:
             for side in pair:
@@ -180,10 +177,6 @@ def _matched_points(
             run.log.remark(point.source, notes)
             points.append(replace(point, request=child))
     return points
-
-
-def _within(side: Side, request: SurveyRequest) -> dict[str, Any] | None:
-    return {**(request.where or {}), **side.where} or None
 
 
 def _tables(sides: pd.DataFrame, arms: list[str]) -> dict[str, pd.DataFrame]:

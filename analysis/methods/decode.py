@@ -43,9 +43,19 @@ class DecodeRequest(DecodingRequest):
         def as_result(scored: Scored) -> Result[Self]:
             tables = {"score": problem.table(covered, scored), **_details(problem, scored)}
             facts = {**problem.facts, "threshold": scored.threshold}
-            return Result(self, tables, problem.notes, facts, scored.maxima)
+            return Result(self, tables, [*problem.notes, *self.unused_time()], facts, scored.maxima)
 
         return problem.solve(context, as_result)
+
+    def unused_time(self) -> list[str]:
+        """A note, if the bins do not fill the range."""
+        (start_ms, stop_ms), bins = self.range_ms, self.bins(self.bin_ms)
+        if bins.stops[-1] == Windows.single(start_ms, stop_ms).stops[0]:
+            return []
+        return [
+            f"Whole bins of {self.bin_ms:g} ms from {start_ms:g} ms end at {bins.stop_ms[-1]:g} ms, so the "
+            f"time from there to {stop_ms:g} ms is not used."
+        ]
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         bins = f" Each unit gave one feature for every {self.bin_ms or 0:g} ms."

@@ -34,8 +34,7 @@ class PopulationRequest(StudyRequest, TrialRequest):
     )
 
     def resolve(self, context: Context) -> Self:
-        request = self.from_first_suitable(context, self._with_defaults)
-        return request.replace(by=request.split_keys(context))
+        return self.resolved_for_all(context, self._with_defaults)
 
     def _with_defaults(self, context: Context) -> Self:
         request = self._with_saved_view(context.session).filled(label=stimulus_label(context.session))

@@ -1,7 +1,6 @@
 """Reaction time decoded over the trial with a whole grid of settings."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self
 
@@ -11,7 +10,6 @@ import pandas as pd
 from spikelens.analysis.data.clock import ms_to_ticks
 from spikelens.analysis.data.fingerprint import fingerprint
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.study import Source
 from spikelens.analysis.decoding.metrics import balanced_accuracy, r_squared
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.defaults import recorded_range_ms, resolution_ms
@@ -22,6 +20,7 @@ from spikelens.analysis.methods.sweep import SweepRequest
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import DURATIONS_MS, param
 from spikelens.analysis.requests.result import Result
+from spikelens.analysis.requests.sessions import with_columns
 from spikelens.analysis.requests.setting_grids import Grid, describe_setting, grids_of, kernels_of
 from spikelens.analysis.requests.whole_trial import WholeTrialRequest
 from spikelens.analysis.text import counted
@@ -117,7 +116,9 @@ class Reaction(WholeTrialRequest):
         stated = Windows(points.starts - before, points.stops + after)
         # Every setting is judged on the same trials, folds and units: those that the widest can use.
         shared = self.replace(split=None).select(session, *reach_ms).complete()
-        source = _marking(context.study.sources[0], shared.rows)
+        source = with_columns(
+            context.study.sources[0], fingerprint(shared.rows), partial(_marks, shared.rows)
+        )
         about, own = context.about(source), ("window_ms", "step_ms", "history", "trial_number")
         sweep = self.derive(
             SweepRequest,
@@ -199,13 +200,5 @@ def _effects(settings: pd.DataFrame) -> pd.DataFrame:
     return effects[by_choice.transform("size") > 1].reset_index(drop=True)
 
 
-def _marking(source: Source, rows: np.ndarray) -> Source:
-    """The session with one more trials column, which is true in these rows."""
-    stamp = partial(str, f"{source.stamp()}:{fingerprint(rows)}")
-    return replace(source, read=partial(_marked, source, rows), stamp=stamp)
-
-
-def _marked(source: Source, rows: np.ndarray) -> Session:
-    session = source.load()
-    marks = np.isin(np.arange(len(session.trials)), rows)
-    return replace(session, trials=session.trials.assign(**{_SHARED: marks}))
+def _marks(rows: np.ndarray, session: Session) -> dict[str, np.ndarray]:
+    return {_SHARED: np.isin(np.arange(len(session.trials)), rows)}

@@ -38,13 +38,12 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
     )
 
     def resolve(self, context: Context) -> Self:
-        request = self.from_first_suitable(context, self._with_defaults)
+        request = self.resolved_for_all(context, self._with_defaults)
         if request.preset == "houck":
             request = request.filled(kind="task" if "task" in context.study.session_keys else None)
-        return request.replace(by=request.split_keys(context))
+        return request
 
     def _with_defaults(self, context: Context) -> Self:
-        """Label and range are settled here, from one session, so that every session gets the same."""
         session, request = context.session, self
         if self.preset == "houck":
             request = request.replace(**protocol.FIXED)
@@ -66,9 +65,11 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         return True
 
     def child(self, source: Source, changes: Mapping[str, Any]) -> Any:
-        if changes.get("label", self.label) != self.label:
-            changes = {"classes": None, "split": None, **changes}
-        return self.derive(DecodeRequest, **{**changes, "data": source})
+        return self.derive(DecodeRequest, **{**self._cleared_by(changes), **changes, "data": source})
+
+    def _cleared_by(self, changes: Mapping[str, Any]) -> dict[str, None]:
+        """Classes and a split belong to their label."""
+        return {} if changes.get("label", self.label) == self.label else {"classes": None, "split": None}
 
     def point(
         self,
@@ -179,10 +180,12 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
             return run.result(self, {"scores": pd.DataFrame(rows)}, sessions=len(rows))
 
         for point, result in self.outcomes(context, run, points, so_far):
-            sizes = {name: result.facts[name] for name in ("trials", "units", "train_per_class")}
-            scores = result.table[["score", "chance", "p"]].iloc[0].to_dict()
-            rows.append({**self.identity(point.source), **scores, **sizes})
+            rows.append(self.score_row(point.source, result))
         return so_far()
+
+    def score_row(self, source: Source, decoded: Result[Any]) -> dict[str, Any]:
+        sizes = {name: decoded.facts[name] for name in ("trials", "units", "train_per_class")}
+        return {**self.identity(source), **decoded.table[["score", "chance", "p"]].iloc[0], **sizes}
 
     def identity(self, source: Source) -> dict[str, str]:
         """The columns that say which session a row is of."""

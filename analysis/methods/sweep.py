@@ -2,23 +2,21 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import product
-from typing import Annotated, Any, Literal, Self, cast, get_args
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.study import Source, Study
+from spikelens.analysis.data.study import Source
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.driven import DRIVEN_MS, driven_units
 from spikelens.analysis.methods import request_class
 from spikelens.analysis.methods.driven import DrivenRequest
 from spikelens.analysis.methods.survey import SurveyRequest
 from spikelens.analysis.models.paired import bootstrap_interval, t_interval
-from spikelens.analysis.requests import sweeping
-from spikelens.analysis.requests.base import Request
+from spikelens.analysis.requests import sweep_grids, sweeping
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.points import Point, Run, run_apart
@@ -27,7 +25,7 @@ from spikelens.analysis.requests.sessions import SessionLog
 from spikelens.analysis.requests.summaries import anova_tables, mean_scores
 from spikelens.analysis.requests.sweeping import LENGTH, UNIT_COUNT, Settings
 from spikelens.analysis.requests.variants import peak_score, run_together, with_subset
-from spikelens.analysis.text import counted, listing
+from spikelens.analysis.text import counted
 from spikelens.analysis.work import stage
 
 Swept = Literal["decode", "timecourse", "scalespace"]
@@ -129,10 +127,7 @@ class SweepRequest(SurveyRequest):
         shared = {
             name: value for name, value in self if name in kind.model_fields and value != own[name].default
         }
-        relabelled = (
-            {"classes": None, "split": None} if changes.get("label", self.label) != self.label else {}
-        )
-        fields = {"permutations": 0, **shared, **(self.fixed or {}), **relabelled, **changes}
+        fields = {"permutations": 0, **shared, **(self.fixed or {}), **self._cleared_by(changes), **changes}
         return kind(**{**fields, "data": source})
 
     def resolve(self, context: Context) -> Self:
@@ -149,6 +144,11 @@ class SweepRequest(SurveyRequest):
             )
         if UNIT_COUNT in request.factors and request.pool is None:
             request = request.replace(pool=request.from_first_suitable(context, request._usual_pool))
+        if {request.vary, request.second} == {LENGTH, "bin_ms"} and not (self.values or self.second_values):
+            times = request.from_first_suitable(context, partial(sweeping.nested_times, request))
+            request = request.replace(
+                values=times[str(request.vary)], second_values=times[str(request.second)]
+            )
         for name, values in (("vary", "values"), ("second", "second_values")):
             if request.grid_of is None and getattr(request, name) and getattr(request, values) is None:
                 if not (usual := _choices(name, request, context)):
@@ -180,10 +180,7 @@ class SweepRequest(SurveyRequest):
         return table["unit"][table["driven"]].to_numpy()
 
     def settings(self) -> list[dict[str, Any]]:
-        settings = (
-            dict(zip(grid, each, strict=True)) for grid in self.grids for each in product(*grid.values())
-        )
-        return list({repr(setting): setting for setting in settings}.values())
+        return sweep_grids.settings_of(self.grids)
 
     def window_fields(self, setting: Mapping[str, Any]) -> dict[str, Any]:
         """The setting, with a window's length put as its start and stop."""
@@ -221,7 +218,7 @@ class SweepRequest(SurveyRequest):
         on_point: Callable[[Point, Result[Any]], None] | None = None,
     ) -> Result[Any]:
         """Run a resolved sweep for another analysis, whose `reduce` gets each partial Result too."""
-        sweeping.check_grids(self.grids, len(self.sources(context)), self.subsets)
+        sweep_grids.check_grids(self.grids, len(self.sources(context)), self.subsets)
         run, points = Run(SessionLog(context.study)), []
         with stage("Reading sessions", 0, 0.05):
             for source, session in self.admitted(context, run):
@@ -229,7 +226,7 @@ class SweepRequest(SurveyRequest):
                     points += list(self._points(source, session))
                 except InputError as error:
                     run.log.leave_out(source, error)
-        cells = sweeping.table_cells(self.settings(), self.factors)
+        cells = sweep_grids.table_cells(self.settings(), self.factors)
         rows: list[dict[str, Any]] = []
         curves: list[pd.DataFrame] = []
 
@@ -272,27 +269,12 @@ class SweepRequest(SurveyRequest):
         )
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        varied = "; ".join(
-            f"{name} over {listing(map(sweeping.value_text, values), 30)}"
-            for grid in self.grids
-            for name, values in grid.items()
-        )
-        subsets = f" Each count was tried on {self.subsets} random subsets of {self.pool} units."
-        interval = f"{subsets} Intervals are 95% bootstrap" if self.pool else " Intervals are 95% t"
-        return f"{super().methods_text(facts)} The analysis was repeated with {varied}.{interval} intervals."
-
-
-def sweep_of(request: Request, name: str) -> SweepRequest | None:
-    """The sweep of one field of a Request over its usual values; None where there is no such sweep."""
-    kind, swept = type(request), request.analysis
-    if swept in ("survey", "compare", "contexts"):
-        kind, swept = request_class("decode"), "decode"
-    elif isinstance(request.data, Study) and len(request.data.sources) > 1:
-        return None  # a pseudo-population, which a sweep would take apart into its sessions
-    if swept not in get_args(Swept) or name not in sweeping.offered_fields(request, kind):
-        return None
-    skipped = {"permutations", *request.display_fields()}
-    given = {field: value for field, value in request.parameters().items() if field not in skipped}
-    shared = {field: value for field, value in given.items() if field in SurveyRequest.model_fields}
-    fixed = {field: value for field, value in given.items() if field in kind.model_fields.keys() - shared}
-    return SweepRequest(data=request.data, of=cast(Swept, swept), vary=name, fixed=fixed or None, **shared)
+        tried = [dict(self) | self.window_fields(setting) for setting in self.settings()]
+        starts, stops = ([fields[end] for fields in tried] for end in ("start_ms", "stop_ms"))
+        widest = self.replace(start_ms=min(starts), stop_ms=max(stops))
+        varied = sweep_grids.describe_grids(self.grids, self.kind_swept)
+        text = f"{super(SweepRequest, widest).methods_text(facts)} {varied}"
+        if UNIT_COUNT in self.factors:
+            subsets = f"{self.subsets} random subsets of {self.pool} units"
+            return f"{text} Each count was tried on {subsets}, with a 95% bootstrap interval."
+        return text + " Intervals are 95% t intervals over sessions." * (facts.get("sessions", 0) > 1)

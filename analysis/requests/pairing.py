@@ -1,7 +1,7 @@
 """Pairs of recordings that differ in a context, and what makes their scores comparable."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,10 @@ from spikelens.analysis.features.filters import Value, distinct
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.decoding import DecodingRequest
 from spikelens.analysis.requests.sessions import SessionLog, key_text
-from spikelens.analysis.text import as_text, listing
+from spikelens.analysis.requests.trials import saved_view
+from spikelens.analysis.text import as_text, counted, listing
+
+_FEW_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -37,16 +40,40 @@ def _sides(source: Source, session: Session, key: str, arms: Sequence[object]) -
     return [Side(source, {}) if _spelling(key_text(source, key)) == _spelling(arm) else None for arm in arms]
 
 
+def has_tasks(sources: Iterable[Source], key: str) -> bool:
+    """Whether `task` sorts the pairs. Where no task has two values of `key`, it only describes the arms."""
+    values = defaultdict[str, set[str]](set)
+    for source in sources:
+        values[key_text(source, "task")].add(key_text(source, key))
+    return any(len(own) > 1 or "" in own for task, own in values.items() if task)
+
+
 def find_pairs(
-    sessions: Iterable[tuple[Source, Session]], key: str, arms: Sequence[object], log: SessionLog
+    sessions: Iterable[tuple[Source, Session]],
+    key: str,
+    arms: Sequence[object],
+    log: SessionLog,
+    check: Callable[[Side], None],
+    by_task: bool,
 ) -> list[tuple[Side, Side]]:
-    """Blocks of one session, or sessions of one subject, day and task. Several in a day pair in order."""
+    """Blocks of one session, or sessions of one subject, day and task. Several in a day pair in order.
+
+    A side that `check` refuses is left out first, so that it takes no other session's partner.
+    """
     names = [as_text(arm) for arm in arms]
     pairs, days = [], defaultdict[tuple[str, ...], tuple[list[Side], list[Side]]](lambda: ([], []))
     shared = [name for name in ("subject", "date") if name != key]
+    refused = set[tuple[tuple[str, ...], int]]()
     for source, session in sessions:
         first, second = _sides(source, session, key, arms)
         day = tuple(key_text(source, name) for name in shared)
+        try:
+            for each in filter(None, (first, second)):
+                check(each)
+        except InputError as error:
+            log.leave_out(source, error)
+            refused.add((day, first is None))
+            continue
         if first and second:
             pairs.append((first, second))
         elif not (side := first or second):
@@ -57,11 +84,14 @@ def find_pairs(
             )
         else:
             days[day][side is second].append(side)
-    for sides in days.values():
-        pairs += _pair_up(*sides, by_task=key != "task")
-        for arm, unpaired in enumerate(sides):
-            for side in unpaired:
-                log.leave_out(side.source, f"no {names[1 - arm]} session for this subject and day.")
+    for day, sides in days.items():
+        had = [bool(each) for each in sides]
+        pairs += _pair_up(*sides, by_task=by_task)
+        for arm, other in ((0, 1), (1, 0)):
+            why = " is left, as they pair by task and then by name" if had[other] else ""
+            why = why or " can be used" * ((day, other) in refused)
+            for side in sides[arm]:
+                log.leave_out(side.source, f"no {names[other]} session for this subject and day{why}.")
     return pairs
 
 
@@ -78,9 +108,23 @@ def _pair_up(firsts: list[Side], seconds: list[Side], by_task: bool) -> list[tup
     return pairs
 
 
+def check_side(request: DecodingRequest, context: Context) -> None:
+    """Refuse what no partner can mend. A rare class can be: the partner may lack it, and then both do."""
+    side = request.resolve(context.about(request.data))
+    selection = side.decoded_trials(side.data.load())
+    if len(selection.classes) < 2 and not side.regresses:
+        side.check_classes(selection)
+
+
 def matched(requests: Sequence[DecodingRequest], context: Context) -> tuple[list[Any], list[str]]:
     """Two Requests with the same classes, units and training examples per class, and what that left out."""
     sides = [request.resolve(context.about(request.data)) for request in requests]
+    # A filter or bin that one session's saved view sets holds for both.
+    viewed = {name for side in sides for name in saved_view(side.data.meta, side.analysis)}
+    for side in sides:
+        saved = {name: value for name, value in side if name in viewed}
+        requests = [request.filled(**saved) for request in requests]
+    sides = [request.resolve(context.about(request.data)) for request in requests] if viewed else sides
     sessions = [side.data.load() for side in sides]
     notes: list[str] = []
     # Leaving out classes or units can change what else was recorded throughout, so go on until they agree.
@@ -94,6 +138,11 @@ def matched(requests: Sequence[DecodingRequest], context: Context) -> tuple[list
             break
         sides = [side.replace(**changes) for side in sides]
     fewest = min(side.fewest_training(session) for side, session in zip(sides, sessions, strict=True))
+    if fewest < _FEW_EXAMPLES:
+        notes.append(
+            f"The rarest class leaves {counted(fewest, 'training example')} of every class, so both scores "
+            "may be low. Leave it out with classes, or keep more trials."
+        )
     return [side.replace(train_per_class=max(fewest, 1)) for side in sides], notes
 
 

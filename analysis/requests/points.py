@@ -15,6 +15,8 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog
 from spikelens.analysis.requests.sweeping import value_text
 
+_SIZES = ("trials", "trials_per_class", "units", "channels")
+
 
 @dataclass(frozen=True)
 class Point:
@@ -51,7 +53,8 @@ class Run:
     def gather(self, point: Point, result: Result[Any]) -> None:
         """A fact is kept while it holds for every point. Reactions are noted once, for the whole study."""
         self.log.remark(point.source, [note for note in result.notes if "decode movement" not in note])
-        for name in ("metric_title", "chance", "folds"):
+        sizes = [name for name in _SIZES if name in result.facts]
+        for name in ("metric_title", "chance", "folds", "classes", *sizes):
             value = result.facts.get(name)
             self.facts[name] = value if self.facts.get(name, value) == value else None
         self.last_stop_ms = max(self.last_stop_ms, result.request.stop_ms)
@@ -60,7 +63,9 @@ class Run:
         self, request: Any, tables: dict[str, pd.DataFrame], notes: Sequence[str] = (), **facts: Any
     ) -> Result[Any]:
         first_reactions = float(np.median(self.reactions_ms)) if self.reactions_ms else None
-        shared = {name: value for name, value in self.facts.items() if value is not None}
+        # Beside several sessions or blocks, the size of one would be read as their total.
+        unsaid = () if facts.get("sessions") == 1 and not facts.get("matched") else _SIZES
+        shared = {name: fact for name, fact in self.facts.items() if fact is not None and name not in unsaid}
         facts = {**shared, "first_reactions_ms": first_reactions, **facts}
         moving = movement_note(first_reactions, self.last_stop_ms)
         grid = {"grid": pd.concat(self.grid, ignore_index=True)} if self.grid else {}

@@ -1,6 +1,5 @@
 """The protocol of Houck (2012) as a preset: its fields, its trial filters and its grids."""
 
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
@@ -14,6 +13,7 @@ from spikelens.analysis.requests import options
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.inclusion import Inclusion
+from spikelens.analysis.requests.sessions import with_columns
 
 FIXED = {"folds": 20, "metric": "peirce", "balance": "subsample"}
 TRAINS, TESTED = "preset_trains", "preset_tested"
@@ -89,17 +89,12 @@ def paper_window(session: Session) -> dict[str, float]:
 
 def with_trial_filters(source: Source, label: str) -> Source:
     """The session with two more columns, which say whether a trial may train and whether it is tested."""
-    return replace(source, read=partial(_marked, source, label), stamp=partial(_stamp, source, label))
+    return with_columns(source, f"houck:{label}", partial(_filter_columns, label))
 
 
-def _stamp(source: Source, label: str) -> str:
-    return f"{source.stamp()}:houck:{label}"
-
-
-def _marked(source: Source, label: str) -> Session:
-    session = source.load()
+def _filter_columns(label: str, session: Session) -> dict[str, np.ndarray]:
     trains, tested = trial_filters(session, find_column(session.trials, label, "label"))
-    return replace(session, trials=session.trials.assign(**{TRAINS: trains, TESTED: tested}))
+    return {TRAINS: trains, TESTED: tested}
 
 
 def trial_filters(session: Session, label: str) -> tuple[np.ndarray, np.ndarray]:

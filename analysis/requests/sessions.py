@@ -3,8 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import pandas as pd
 
@@ -81,6 +83,20 @@ class SessionLog:
         ]
 
 
+def with_columns(source: Source, tag: str, columns: Callable[[Session], dict[str, Any]]) -> Source:
+    """The session with more trials columns. `tag` tells it from others so made, in the cache too."""
+    return replace(source, read=partial(_extended, source, columns), stamp=partial(_tagged, source, tag))
+
+
+def _extended(source: Source, columns: Callable[[Session], dict[str, Any]]) -> Session:
+    session = source.load()
+    return replace(session, trials=session.trials.assign(**columns(session)))
+
+
+def _tagged(source: Source, tag: str) -> str:
+    return f"{source.stamp()}:{tag}"
+
+
 def key_text(source: Source, key: str) -> str:
     return as_text(source.meta.get(key, ""))
 
@@ -133,6 +149,11 @@ class StudyRequest(Request):
         if unknown := [key for key in keys if key not in known]:
             raise InputError(f"by: no session has the key '{unknown[0]}'. {choose_from(unknown[0], known)}")
         return keys or ["none"]
+
+    def resolved_for_all(self, context: Context, with_defaults: Callable[[Context], Self]) -> Self:
+        """With the defaults of the first session that suits, so that every session gets the same."""
+        request = self.from_first_suitable(context, with_defaults)
+        return request.replace(by=request.split_keys(context))
 
     def group_of(self, source: Source) -> str:
         return group_name(source, [key for key in self.by or () if key != "none"])

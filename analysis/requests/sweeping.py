@@ -1,8 +1,7 @@
 """Which fields of a Request can be varied, and over which values unless told."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from math import prod
+from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -24,7 +23,6 @@ TITLES = {LENGTH: "Window length (ms)", UNIT_COUNT: "Units"}
 _LADDERS: dict[str, Sequence[float]] = {"seed": range(8), "folds": (2, 5, 10, 20)}
 _TIMES = ("start_ms", "stop_ms", "bin_ms", LENGTH)
 _MOST_VALUES = 8
-MOST_POINTS = 50_000
 
 # Values of any field, so lists and filters too.
 Settings = Annotated[tuple[JsonValue, ...], Field(min_length=1, max_length=500), get_args(Values)[-1]]
@@ -78,22 +76,6 @@ def check_varied(request: Request, kind: type[Request], names: Sequence[str]) ->
                 )
 
 
-def check_grids(grids: Sequence[Mapping[str, Sequence[Any]]], sessions: int, subsets: int) -> None:
-    sizes = (prod(map(len, grid.values())) * (subsets if UNIT_COUNT in grid else 1) for grid in grids)
-    if (points := sessions * sum(sizes)) > MOST_POINTS:
-        raise InputError(
-            f"values: this sweep has {points:,} points, past the limit of {MOST_POINTS:,}. "
-            "Use fewer values, subsets or sessions."
-        )
-    for grid in grids:
-        if not all(is_number(ms) for name in ("start_ms", "stop_ms") for ms in grid.get(name, ())):
-            raise InputError("values: each start_ms or stop_ms is a number of ms.")
-        if not all(is_number(ms) and ms for ms in grid.get(LENGTH, ())):
-            raise InputError(f"values: each {LENGTH} is a number of ms other than 0.")
-        if not all(is_number(n) and n >= 1 and n % 1 == 0 for n in grid.get(UNIT_COUNT, ())):
-            raise InputError(f"values: each {UNIT_COUNT} is a whole number from 1.")
-
-
 def offered_fields(request: Request, kind: type[Request]) -> list[str]:
     names = [*TITLES, *kind.model_fields]
     return [name for name in names if has_usual_values(kind, name) and not idle_because(request, name)]
@@ -125,7 +107,8 @@ def _usual_times(request: TrialRequest, name: str, context: Context) -> list[flo
     (start, stop), span = request.range_ms, request.span_ms
     grain = resolution_ms(context.session) or 1
     if name == "bin_ms":
-        fitting = [ms for ms in (*DURATIONS_MS, 8, 16, 32, 64, span) if span % ms == 0 == ms % grain]
+        tried = (*DURATIONS_MS, 8, 16, 32, 64, span / 4, span / 2, span)
+        fitting = [ms for ms in tried if span % ms == 0 == ms % grain]
         return _thinned(sorted({ms for ms in fitting if ms >= span / 50})) or [span]
     first, last = default_range_ms(context.session, request.align)
     longest = span if name == "start_ms" else max(span, last - start)
@@ -136,6 +119,17 @@ def _usual_times(request: TrialRequest, name: str, context: Context) -> list[flo
         controls = [-ms for ms in lengths if ms <= min(span, -first)]
         return [*controls[-1:], *lengths]
     return [start + ms for ms in lengths] if name == "stop_ms" else [stop - ms for ms in reversed(lengths)]
+
+
+def nested_times(request: TrialRequest, context: Context) -> dict[str, list[float]]:
+    """Lengths and bins to cross. Each is twice the last, so a bin that fits a window also fills it."""
+    first, last = default_range_ms(context.session, request.align)
+    longest, shortest = max(request.span_ms, last - request.range_ms[0]), resolution_ms(context.session)
+    doubled = ((shortest or 0.625) * 2**power for power in range(30))
+    ladder = [ms for ms in doubled if ms <= longest][-6:] or [longest]
+    ladder = [int(ms) if ms % 1 == 0 else ms for ms in ladder]
+    controls = [-ms for ms in ladder if ms <= -first]
+    return {LENGTH: [*controls[-1:], *ladder], "bin_ms": ladder[:-1] or ladder}
 
 
 def _thinned(values: Sequence[float]) -> list[float]:
@@ -167,14 +161,3 @@ def value_text(value: object) -> str:
     if isinstance(value, list | tuple):
         return " + ".join(map(value_text, value))
     return "default" if value is None else as_text(value)
-
-
-def table_cells(
-    settings: Sequence[Mapping[str, Any]], names: Sequence[str]
-) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
-    """From a setting to its cells. A column is of numbers, or else all text; a field not set is blank."""
-    numeric = {name for name in names if all(is_number(each[name]) for each in settings if name in each)}
-    return lambda setting: {
-        name: setting.get(name, np.nan) if name in numeric else value_text(setting.get(name, ""))
-        for name in names
-    }

@@ -78,8 +78,9 @@ def _run_family(context: Context, points: Sequence[Point]) -> Outcomes:
         yield from run_apart(context, [point for each in members.values() for point in each])
         return
     for variant, score in _scores(request, problem, list(members), context):
+        notes = [*problem.notes, *members[variant][0].request.unused_time()]
         for point in members[variant]:
-            yield point, Result(point.request, {}, problem.notes, {**problem.facts, "score": score})
+            yield point, Result(point.request, {}, notes, {**problem.facts, "score": score})
 
 
 def _shared_problem(request: Any, variants: Sequence[Variant], context: Context) -> Problem | None:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.methods.sweep import sweep_of
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.fields import picker_of, to_text
 from spikelens.dashboard.address import Address
@@ -17,6 +16,7 @@ from spikelens.dashboard.views.links import on_other_data, with_field
 from spikelens.dashboard.views.outcomes import Outcomes
 from spikelens.dashboard.views.pickers import options_of
 from spikelens.dashboard.views.screen import Screen
+from spikelens.dashboard.views.sweep_of import sweep_of
 from spikelens.dashboard.views.view import View, open_view
 
 

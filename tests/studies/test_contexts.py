@@ -23,6 +23,15 @@ def side(context, day=1, subject="a", seed=0, **options):
     )
 
 
+def write_folder(session, folder, toml):
+    folder.mkdir(exist_ok=True)
+    session.trials.to_csv(folder / "trials.csv", index=False)
+    units = np.repeat(session.units["unit"], np.diff(session.activity.offsets))
+    spikes = pd.DataFrame({"unit": units, "time": session.activity.ticks / 1e9})
+    spikes.to_csv(folder / "spikes.csv", index=False)
+    (folder / "session.toml").write_text(toml)
+
+
 def contexts(sessions, **fields):
     study = sessions if isinstance(sessions, Study) else Study.of("study", sessions)
     return spikelens.run({"analysis": "contexts", "data": study, **WINDOW, **fields}, cache=False)
@@ -102,7 +111,18 @@ def test_each_session_that_cannot_be_paired_gets_a_sentence_and_the_rest_run():
     assert "broken: trials.csv has no onset column" in notes
     assert "a2-behaving: no passive session for this subject and day" in notes
     assert "plain: its context is neither" in notes and "undated: it has no subject or date" in notes
-    assert "a4-passive, a4-behaving: label: there is no column 'stimulus'" in notes
+    assert "a4-passive: label: there is no column 'stimulus'" in notes
+    assert "a4-behaving: no passive session for this subject and day can be used" in notes
+
+
+def test_a_session_of_one_class_takes_no_other_session_s_partner():
+    first, second, third = (replace(side("behaving", seed=index), name=f"b{index}") for index in (1, 2, 3))
+    first = replace(first, trials=first.trials.assign(stimulus="s0"))
+    result = contexts([side("passive"), first, second, third])
+    notes = " ".join(result.notes)
+    assert result.table["pair"].tolist() == ["a1-passive / b2"]
+    assert "Left out b1: label: every chosen trial has stimulus 's0'" in notes
+    assert "Left out b3: no passive session for this subject and day is left" in notes
 
 
 def test_sessions_of_one_day_pair_by_task():
@@ -114,6 +134,14 @@ def test_sessions_of_one_day_pair_by_task():
     assert contexts(sessions).table["pair"].tolist() == ["x-passive / x-behaving", "y-passive / y-behaving"]
 
 
+def test_a_task_key_that_only_describes_the_context_keeps_no_pair_apart():
+    table = contexts([side("passive", task="listening"), side("behaving", task="go/no-go")]).table
+    assert table[["pair", "group"]].to_numpy().tolist() == [["a1-passive / a1-behaving", "all"]]
+    other_day = [side(context, 2, task="x") for context in ("passive", "behaving")]
+    result = contexts([side("passive", task="x"), side("behaving", task="y"), *other_day])
+    assert result.table["date"].tolist() == ["day2"]
+
+
 def test_with_no_pair_the_error_says_what_is_needed(recordings):
     with pytest.raises(spikelens.InputError, match="no passive session for this subject and day"):
         contexts([side("behaving")])
@@ -121,19 +149,45 @@ def test_with_no_pair_the_error_says_what_is_needed(recordings):
         spikelens.run({"analysis": "contexts", "data": recordings / "auditory-tones"})
 
 
-def test_a_study_of_folders_needs_only_the_contract_fields(tmp_path):
-    for context, effect_hz in (("passive", 0), ("behaving", 30)):
-        session, folder = planted_session(effect_hz=effect_hz, units=4), tmp_path / context
-        folder.mkdir()
-        session.trials.to_csv(folder / "trials.csv", index=False)
-        units = np.repeat(np.arange(4), np.diff(session.activity.offsets))
-        pd.DataFrame({"unit": units, "time": session.activity.ticks / 1e9}).to_csv(
-            folder / "spikes.csv", index=False
-        )
-        (folder / "session.toml").write_text(f'subject = 7\ndate = 2020-01-02\ncontext = "{context}"')
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ("2020-01-02", "2020-01-02"),
+        ("2020-01-02T09:00:00", "2020-01-02 14:30:00+02:00"),
+        ('"2020-01-02 09:00"', "2020-01-02"),
+    ],
+)
+def test_a_study_of_folders_needs_only_the_contract_fields(tmp_path, dates):
+    for context, effect_hz, date in zip(("passive", "behaving"), (0, 30), dates, strict=True):
+        toml = f'subject = 7\ndate = {date}\ncontext = "{context}"'
+        write_folder(planted_session(effect_hz=effect_hz, units=4), tmp_path / context, toml)
     table = spikelens.run({"analysis": "contexts", "data": tmp_path, "bin_ms": 100}).table
     assert table[["subject", "date"]].to_numpy().tolist() == [["7", "2020-01-02"]]
     assert table["behaving"].item() > 0.85 > 0.65 > table["passive"].item()
+
+
+def test_context_and_group_columns_may_have_other_names(tmp_path):
+    session = planted_session(trials=126, units=2)
+    trials = session.trials.assign(block=np.repeat(["Passive", "behaving"], 63), run=np.arange(126) // 7)
+    write_folder(replace(session, trials=trials), tmp_path, '[columns]\ncontext = "block"\ngroup = "run"')
+    request = {"data": tmp_path, "label": "stimulus", **WINDOW}
+    assert spikelens.run({"analysis": "contexts", **request}).tables["sides"]["trials"].tolist() == [63, 63]
+    tested = spikelens.run({"analysis": "decode", "permutations": 0, **request}).tables["predictions"]
+    assert (tested.groupby(tested["row"] // 7)["fold"].nunique() == 1).all()
+
+
+def test_one_side_s_saved_view_holds_for_both():
+    view = {"where": {"stimulus": ["s0", "s1"]}, "bin_ms": 20}
+    sessions = [side("passive", classes=3, effect_hz=4), side("behaving", classes=3, effect_hz=4, view=view)]
+    table = contexts(sessions).table
+    assert table["passive"].item() == table["behaving"].item()
+
+
+def test_a_rare_class_that_starves_the_training_is_noted():
+    sessions = [side("passive"), side("behaving")]
+    for session in sessions:
+        session.trials.loc[[5, 50, 100], "stimulus"] = "catch"
+    assert "leaves 2 training examples of every class" in " ".join(contexts(sessions).notes)
 
 
 def test_sessions_are_not_held_in_memory(monkeypatch):

@@ -12,10 +12,11 @@ from spikelens.analysis.data.study import Study
 from spikelens.analysis.methods import survey
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.psth import Psth
-from spikelens.analysis.methods.sweep import SweepRequest, sweep_of
+from spikelens.analysis.methods.sweep import SweepRequest
 from spikelens.analysis.methods.timecourse import TimecourseRequest
 from spikelens.analysis.requests import variants
 from spikelens.analysis.runtime.run import Runner
+from spikelens.dashboard.views.sweep_of import sweep_of
 
 SESSION = planted_session(trials=90, units=6, classes=3, effect_hz=10)
 WINDOW = {"start_ms": 100, "stop_ms": 300}
@@ -104,6 +105,24 @@ def test_a_point_that_cannot_run_gets_a_sentence():
     result = sweep(vary="length_ms", values=[20, 100], bin_ms=50)
     assert result.table["length_ms"].tolist() == [100]
     assert "at length_ms 20: bin_ms is 50 ms, longer than" in " ".join(result.notes)
+
+
+def test_lengths_and_bins_are_crossed_so_that_every_bin_fills_its_window():
+    result = sweep(vary="length_ms", second="bin_ms", classifier="prototype")
+    table, methods = result.table, result.methods()
+    assert (table["length_ms"] % table["bin_ms"] == 0).all() and not result.notes
+    assert set(table["bin_ms"]) == set(result.request.second_values) and table["length_ms"].min() < 0
+    assert (table["length_ms"].min(), table["length_ms"].max()) == (-160, 640)
+    assert "from -160 to 740 ms after onset (6 units, 90 trials)" in methods
+    assert "stimulus (s0, s1, s2)" in methods and "interval" not in methods
+
+
+@pytest.mark.parametrize("classifier", ["lda", "knn"])
+def test_time_that_whole_bins_leave_over_gets_a_note(classifier):
+    result = sweep(vary="length_ms", values=[75, 80], bin_ms=40, classifier=classifier)
+    assert result.notes == [
+        "Whole bins of 40 ms from 100 ms end at 140 ms, so the time from there to 175 ms is not used."
+    ]
 
 
 def test_any_field_can_be_swept_and_any_curve():
