@@ -8,6 +8,7 @@ from spikelens.analysis.features.spectra import band_range
 from spikelens.analysis.methods.ablation import AblationRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import scores, theme
+from spikelens.dashboard.figures.marks import error_bars
 from spikelens.dashboard.figures.panel import Panel, p_text
 from spikelens.dashboard.figures.plot import Plot
 
@@ -39,7 +40,11 @@ def _plot(result: Result[AblationRequest], kept: str) -> Plot:
             for whole in series["score"][series["kept"] == "all"]:
                 axes.line(ends, [whole] * 2, None, colour, 1.2, hoverinfo="y")
             rows = series[series["kept"] == kept]
-            extras = {"customdata": rows.index.tolist(), "hoverinfo": "y", **scores.error_bars(rows, colour)}
+            extras = {
+                "customdata": rows.index.tolist(),
+                "hoverinfo": "y",
+                "error_y": error_bars(rows, colour),
+            }
             axes.points(
                 [bands.index(band) + offset for band in rows["band"]], rows["score"], name, colour, **extras
             )

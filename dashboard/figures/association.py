@@ -12,8 +12,14 @@ from spikelens.dashboard.figures.panel import Link, Panel, p_text
 from spikelens.dashboard.figures.plot import Plot
 
 _STATISTICS = {
-    "rising": ("Share of rising units", "SD over clusters of the share that rises"),
-    "slopes": ("Slopes themselves", "Share of slope variance between clusters"),
+    "rising": (
+        "The share that rises varies between clusters by {:.2f}",
+        "SD over clusters of the share that rises",
+    ),
+    "slopes": (
+        "Clusters explain {:.0%} of the variance in slope",
+        "Share of slope variance between clusters",
+    ),
 }
 
 
@@ -22,7 +28,8 @@ def slopes_by_cluster(result: Result[Association]) -> Panel:
     plot = Plot()
     strips(plot, [slopes_per_100(group) for group in groups], [group["unit"] for group in groups])
     summary = result.tables["clusters"].itertuples()
-    plot.axes.x_axis("Cluster", names=[f"{row.cluster}: {row.rising} of {row.units} rise" for row in summary])
+    names = [f"{row.cluster} ({row.rising} of {row.units})" for row in summary]
+    plot.axes.x_axis("Cluster (units that rise)", names)
     test = result.table.iloc[0]
     finding = "Clusters differ in their" if test["p"] <= 0.05 else "No sign that clusters differ in their"
     return Panel(
@@ -49,7 +56,7 @@ def null_histogram(result: Result[Association], statistic: Statistic) -> Panel:
     plot.axes.x_axis(axis)
     plot.axes.y_axis("Permutations")
     return Panel(
-        f"{title}: {observed:.3f}, {p_text(tests['p'].iloc[0])}",
+        f"{title.format(observed)} ({p_text(tests['p'].iloc[0])})",
         plot,
         caption="Units on one electrode are not independent, so the p that counts moves them together."
         if len(tests) > 1

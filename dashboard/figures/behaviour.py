@@ -7,6 +7,7 @@ from spikelens.analysis.methods.behaviour import BehaviourRequest
 from spikelens.analysis.requests.inclusion import Inclusion
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.marks import spread
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
 
@@ -24,7 +25,8 @@ def histograms(result: Result[BehaviourRequest]) -> Panel:
     panels = panels[:_MOST_PANELS]
     columns = min(len(panels), 4)
     rows = -(-len(panels) // columns)
-    plot = Plot(rows, columns, titles=[title for title, *_ in panels], gaps=(0.06, 0.44 / rows), bargap=0.05)
+    titles = [title for title, *_ in panels] if len(panels) > 1 else []
+    plot = Plot(rows, columns, titles=titles, gaps=(0.06, 0.44 / rows), bargap=0.05)
     first, last = table["start_ms"].min(), table["stop_ms"].max()
     for index, (axes, (_, part, median)) in enumerate(zip(plot.cells, panels, strict=False)):
         colour = theme.PALETTE[2] if len(panels) > 1 and not index else theme.ACCENT
@@ -33,9 +35,7 @@ def histograms(result: Result[BehaviourRequest]) -> Panel:
         axes.shade(*request.range_ms)
         axes.x_axis(f"After {request.align} (ms)" * (index >= len(panels) - columns), range=[first, last])
         axes.y_axis("Reactions" * (index % columns == 0))
-    for axes in plot.cells[len(panels) :]:
-        axes.x_axis(visible=False)
-        axes.y_axis(visible=False)
+    plot.hide_after(len(panels))
     share, stop_ms = facts["before_stop"], request.range_ms[1]
     amount = "none comes" if share == 0 else "under 1% come" if share < 0.01 else f"{share:.0%} come"
     title = f"Median reaction {facts['median_ms']:.0f} ms; {amount} before the window ends at {stop_ms:g} ms"
@@ -49,13 +49,16 @@ def skill(result: Result[BehaviourRequest]) -> Panel:
         raise InputError("Skill needs a response column that holds the classes of a stimulus column.")
     groups, axes = list(dict.fromkeys(table["group"])), plot.axes
     within = table.groupby("group")["skill"]
-    x = table["group"].map(groups.index) + 0.5 * ((within.cumcount() + 0.5) / within.transform("size") - 0.5)
+    x = table["group"].map(groups.index) + spread(within.cumcount(), within.transform("size"))
     axes.points(x, table["skill"], labels=table["session"].tolist(), hoverinfo="text+y")
-    axes.hline(Inclusion.min_skill, "the preset's threshold")
+    axes.hline(Inclusion.min_skill)
     axes.x_axis("", groups, range=[-0.6, len(groups) - 0.4])
     axes.y_axis("Peirce skill score", range=[min(0, table["skill"].min()) - 0.05, 1.05])
     passed = int(np.sum(table["skill"] > Inclusion.min_skill))
     title = f"The animal's skill score exceeds {Inclusion.min_skill:g} in {passed} of {len(table)} sessions"
     return Panel(
-        title, plot, caption="One point a session: hit rate minus false-alarm rate, for two classes."
+        title,
+        plot,
+        caption="One point a session: hit rate minus false-alarm rate, for two classes. "
+        "The houck preset leaves out sessions under the dashed line.",
     )

@@ -6,9 +6,11 @@ from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.methods.breakdown import ANIMAL, PERCEIVED, TRUE, BreakdownRequest
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text, listing
+from spikelens.analysis.text import listing
 from spikelens.dashboard.figures import scores, theme
-from spikelens.dashboard.figures.panel import Panel, words
+from spikelens.dashboard.figures.columns import amount, axis_title, named, noun
+from spikelens.dashboard.figures.marks import error_bars
+from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
 
 _COLOURS = {TRUE: theme.PALETTE[0], PERCEIVED: theme.PALETTE[1], ANIMAL: theme.NEUTRAL}
@@ -21,10 +23,13 @@ def _title(result: Result[BreakdownRequest]) -> str:
             (tests["p_bonferroni"] <= ALPHA) & ((tests["difference"] > 0) == (tests["to"] == PERCEIVED))
         ]
         if len(better):
-            return f"The perceived class beats the true class at {column} {listing(better['value'].unique())}"
+            where = named(column, listing(better["value"].unique()))
+            return f"The perceived class is decoded better than the true one at {where}"
     means = result.table[result.table["reader"] == TRUE].groupby("value")["score"].mean()
-    low, high = (f"{means[value]:.2f} at {as_text(value)}" for value in (means.idxmin(), means.idxmax()))
-    return f"Over {column}, the score runs from {low} to {high}"
+    low, high = (
+        f"{means[value]:.2f} at {amount(column, value)}" for value in (means.idxmin(), means.idxmax())
+    )
+    return f"Over {noun(column)}, the score runs from {low} to {high}"
 
 
 def by_value(result: Result[BreakdownRequest]) -> Panel:
@@ -37,11 +42,11 @@ def by_value(result: Result[BreakdownRequest]) -> Panel:
         dash = scores.dashes(groups)[group]
         x, colour = part["value"].map(values.index), _COLOURS[str(reader)]
         if isinstance(values[0], str):  # no order to draw a line through
-            axes.points(x, part["score"], name, colour, hoverinfo="y+name", **scores.error_bars(part, colour))
+            axes.points(x, part["score"], name, colour, hoverinfo="y+name", error_y=error_bars(part, colour))
         else:
             scores.mean_line(axes, x, part, name, colour, dash, hoverinfo="y+name")
     names = [f"{value:.5g}" if isinstance(value, float) else value for value in values]
-    axes.x_axis(words(str(result.request.column)), names, range=[-0.4, len(values) - 0.6])
+    axes.x_axis(axis_title(result.request.column), names, range=[-0.4, len(values) - 0.6])
     scores.score_axis(axes, result)
     caption = "Mean and 95% interval over sessions. " * (result.facts["sessions"] > 1)
     if (means["reader"] == ANIMAL).any():
@@ -55,7 +60,7 @@ def overall(result: Result[BreakdownRequest]) -> Panel:
     chance = result.facts.get("chance", 0)
     for reader, colour in _COLOURS.items():
         if len(part := means[means["reader"] == reader]):
-            extras = {"base": chance, "hoverinfo": "text", **scores.error_bars(part, theme.NEUTRAL)}
+            extras = {"base": chance, "hoverinfo": "text", "error_y": error_bars(part, theme.NEUTRAL)}
             labels = [f"{reader}: {score:.2f}" for score in part["score"]]
             axes.bars(
                 part["group"].map(groups.index), part["score"] - chance, reader, colour, labels, **extras

@@ -12,6 +12,7 @@ from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import scores, theme
+from spikelens.dashboard.figures.marks import confusion_map, spread
 from spikelens.dashboard.figures.panel import Link, Panel, p_text, words
 from spikelens.dashboard.figures.plot import Plot
 
@@ -95,7 +96,7 @@ def subjects(result: Result[Any]) -> Panel:
     names, axes = list(dict.fromkeys(table["subject"])), plot.axes
     for index, (group, colour) in enumerate(colours.items()):
         part = table[table["group"] == group]
-        x = part["subject"].map(names.index) + 0.5 * ((index + 0.5) / len(colours) - 0.5)
+        x = part["subject"].map(names.index) + spread(index, len(colours))
         labels = [f"{group}: mean of {counted(count, 'pair')}" for count in part["pairs"]]
         axes.points(x, part[second] - part[first], None, colour, labels, hoverinfo="text+y")
     axes.hline(0)
@@ -153,9 +154,7 @@ def pair(result: Result[Any]) -> Panel:
     for axes, side, cells in zip(plot.cells, (first, second), both, strict=True):
         classes = cells["true"].unique().tolist()
         counts = cells["trials"].to_numpy().reshape(len(classes), -1)
-        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        text: dict[str, Any] = {"texttemplate": "%{z:.0%}"} if len(classes) <= 5 else {}
-        axes.heatmap(shares, limits=(0, 1), colourbar=not text and side is second, xgap=1, ygap=1, **text)
+        confusion_map(axes, counts, 5, limits=(0, 1), colourbar=len(classes) > 5 and side is second)
         axes.x_axis("Predicted", classes)
         axes.y_axis("True", classes, autorange="reversed")
     return Panel(title, plot, caption=caption, links=links)

@@ -10,7 +10,9 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.scoring import FOLDS
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Link, Panel, p_text, words
+from spikelens.dashboard.figures.columns import amount, axis_title, noun, subject
+from spikelens.dashboard.figures.marks import confusion_map
+from spikelens.dashboard.figures.panel import Link, Panel, p_text, rounded
 from spikelens.dashboard.figures.plot import Plot, plain
 
 
@@ -36,7 +38,7 @@ def link_to(kind: type[Request], result: Result, **changes: object) -> Link:
 
 
 def score(result: Result[DecodeRequest]) -> Panel:
-    row, facts, label = result.table.iloc[0], result.facts, words(str(result.request.label))
+    row, facts, label = result.table.iloc[0], result.facts, subject(result.request.label)
     nulls = {kind: scores[np.isfinite(scores)] for kind, scores in result.arrays.items()}
     low, high = score_range(result, np.concatenate([[row.score], *nulls.values()]))
     plot = Plot(barmode="overlay", bargap=0)
@@ -53,15 +55,16 @@ def score(result: Result[DecodeRequest]) -> Panel:
         axes.vline(facts["threshold"], "p = 0.05")
     axes.x_axis(facts["metric_title"], range=[low, high])
     axes.y_axis("Permutations", range=[0, 1.15 * tallest], visible=bool(nulls))
-    span, value = f"from {row.start_ms:g} to {row.stop_ms:g} ms", f"{row.score:.2f} against {row.chance:.2f}"
+    span, value = f"from {row.start_ms:g} to {row.stop_ms:g} ms", f"{row.score:.2f} (chance {row.chance:.2f})"
     if np.isnan(row.p):
-        title = f"{label} {span} scores {value} by chance"
+        title = f"{label} {span} scores {value}"
     else:
         verdict = "is decodable" if row.p <= ALPHA else "is not decodable"
-        title = f"{label} {verdict} {span}: {value} by chance, {p_text(row.p)}"
+        title = f"{label} {verdict} {span}: {value}, {p_text(row.p)}"
     return Panel(
         title,
         plot,
+        caption="The bars are the scores that rearranged labels reach." * bool(nulls),
         links=[
             ("See it over time", link_to(TimecourseRequest, result, start_ms=None, stop_ms=None)),
             *untested_links(result),
@@ -79,35 +82,24 @@ def predictions(result: Result[DecodeRequest]) -> Panel:
 
 def confusion_panel(result: Result, confusion: np.ndarray, when: str = "") -> Panel:
     """`confusion` is [true, predicted]; `when` ends the title."""
-    classes, tested = result.facts["classes"], confusion.sum(axis=1, keepdims=True)
-    shares = np.divide(confusion, tested, out=np.full(confusion.shape, np.nan), where=tested > 0)
+    classes = result.facts["classes"]
     hover = [
         [plain(f"{as_text(true)} read as {as_text(read)}: {count:.4g} trials") for read, count in pairs]
         for true, pairs in zip(classes, (zip(classes, row, strict=True) for row in confusion), strict=True)
     ]
     plot = Plot()
     axes = plot.axes
-    axes.heatmap(
-        shares,
-        title="Share of the true class",
-        limits=(0, 1 if len(classes) <= 7 else np.nanmax(shares)),
-        hovertext=hover,
-        hoverinfo="text",
-        xgap=1,
-        ygap=1,
-        texttemplate="%{z:.0%}" if len(classes) <= 7 else "",
-        colourbar=len(classes) > 7,
-    )
+    shares = confusion_map(axes, confusion, 7, hovertext=hover, hoverinfo="text")
     label = result.request.score_label or result.request.label
-    axes.x_axis(f"Predicted {result.request.label}", classes)
-    axes.y_axis(f"True {label}", classes, autorange="reversed")
+    axes.x_axis(axis_title(result.request.label, "predicted"), classes)
+    axes.y_axis(axis_title(label, "true"), classes, autorange="reversed")
     hits = np.diag(shares)
     best, worst = np.nanargmax(hits), np.nanargmin(hits)
     title = f"{hits[best]:.0%} of each class is read correctly{when}"
     if f"{hits[best]:.0%}" != f"{hits[worst]:.0%}":
         title = (
-            f"Best read{when}: {as_text(classes[best])}, {hits[best]:.0%}; "
-            f"worst: {as_text(classes[worst])}, {hits[worst]:.0%}"
+            f"Hits{when} run from {hits[worst]:.0%} ({amount(label, classes[worst])}) "
+            f"to {hits[best]:.0%} ({amount(label, classes[best])})"
         )
     return Panel(title, plot, caption="Each row is one class's held-out trials.")
 
@@ -117,7 +109,8 @@ def regression_panel(result: Result, true: np.ndarray, predicted: np.ndarray, wh
     axes = plot.axes
     axes.line([true.min(), true.max()], [true.min(), true.max()], colour=theme.NEUTRAL, width=1, dash="dash")
     axes.points(true, predicted, marker={"size": 5, "opacity": 0.5})
-    axes.x_axis(f"True {label}")
-    axes.y_axis(f"Predicted {label}")
-    title = f"Predictions of {label} are typically off by {np.median(np.abs(predicted - true)):.3g}{when}"
+    axes.x_axis(axis_title(label, "true"))
+    axes.y_axis(axis_title(label, "predicted"))
+    error = amount(label, rounded(float(np.median(np.abs(predicted - true)))))
+    title = f"Predictions of {noun(label)}{when} are typically off by {error}"
     return Panel(title, plot, caption="One point a held-out trial; the title gives the median error.")

@@ -9,16 +9,16 @@ from spikelens.analysis.methods.discrimination import Discrimination
 from spikelens.analysis.models.tuning.readouts import DISCRIMINATORS
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Panel
+from spikelens.dashboard.figures.marks import error_bars
+from spikelens.dashboard.figures.panel import Panel, rounded
 from spikelens.dashboard.figures.plot import Plot
 from spikelens.dashboard.figures.stimulus import (
     at_stimulus,
-    error_bars,
     group_colours,
     line_with_band,
     log_ticks,
+    of_group,
     plot_per_group,
-    rounded,
     stimulus_axis,
     trained_caption,
 )
@@ -42,8 +42,7 @@ def _add_key(plot: Plot, readouts: list[str]) -> None:
             plot.axes.points([np.nan], [np.nan], readout, theme.NEUTRAL, marker=_marker(readout))
         else:
             plot.axes.line([np.nan], [np.nan], readout, theme.NEUTRAL)
-    plot.layout["legend"] = {**theme.LAYOUT["legend"], "yref": "container", "y": 1, "yanchor": "top"}
-    plot.layout["margin"] = {**theme.LAYOUT["margin"], "t": 50}
+    plot.lift_legend()
 
 
 def _panels(result: Result[Discrimination], table: str, against: str) -> tuple[Plot, int, pd.DataFrame]:
@@ -55,7 +54,7 @@ def _panels(result: Result[Discrimination], table: str, against: str) -> tuple[P
         for readout, own in rows[rows["group"] == group].groupby("readout", sort=False):
             colour = colours[group]
             if readout in _MARKERS:
-                bars = error_bars(own, "error", theme.faded(colour, 0.5))
+                bars = error_bars(own, theme.faded(colour, 0.5), "error")
                 axes.points(
                     own[against], own["error"], readout, colour, marker=_marker(readout), error_y=bars
                 )
@@ -83,7 +82,7 @@ def _lowest(rows: pd.DataFrame) -> tuple[pd.Series, str]:
     """The errors by readout in the group that maximum likelihood does best in, and words that name it."""
     errors = rows.pivot_table("error", "group", "readout")
     group = errors[_LIKELIEST].idxmin()
-    return errors.loc[group], "" if group == "all" else f" ({group})"
+    return errors.loc[group], of_group(group)
 
 
 def error_by_size(result: Result[Discrimination]) -> Panel:
@@ -122,7 +121,7 @@ def d_primes(result: Result[Discrimination]) -> Panel:
         plot.axes.line([theory["d_prime"]] * 2, [row - 0.4, row + 0.4], "theory", colour)
         for shift, readout in zip((-0.25, 0, 0.25), DISCRIMINATORS, strict=True):
             fit = own[own["readout"] == readout]
-            bars = error_bars(fit, "d_prime", theme.faded(colour, 0.6))
+            bars = error_bars(fit, theme.faded(colour, 0.6), "d_prime")
             plot.axes.points(
                 fit["d_prime"], [row + shift], readout, colour, marker=_marker(readout), error_x=bars
             )

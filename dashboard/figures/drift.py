@@ -9,6 +9,7 @@ from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.panel import Link, Panel, words
 from spikelens.dashboard.figures.plot import Plot, plain
+from spikelens.dashboard.figures.scores import number_text
 
 RISING, FALLING = theme.HIGHLIGHT, theme.ACCENT
 SLOPE_AXIS = "Slope (Hz per 100 trials)"
@@ -25,7 +26,7 @@ def slope_colours(slopes: np.ndarray) -> list[str]:
 
 def _signed(value: float) -> str:
     """Two significant digits, with no exponent for large values."""
-    return f"{float(f'{value:.2g}'):+g}"
+    return f"{float(f'{value:.2g}'):+g}".replace("-", "−")
 
 
 def _shown_row(result: Result[Drift]) -> int:
@@ -80,7 +81,7 @@ def one_unit(result: Result[Drift]) -> Panel:
     return Panel(
         f"Unit {as_text(line['unit'])} {trend}",
         plot,
-        caption=f"Least-squares line; r = {line['r']:.2f}. Click a point to open that trial.",
+        caption=f"Least-squares line; r = {number_text(line['r'])}. Click a point to open that trial.",
     )
 
 

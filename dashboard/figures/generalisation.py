@@ -7,11 +7,12 @@ from spikelens.analysis.methods.generalisation import GeneralisationRequest
 from spikelens.analysis.requests.problem import significant_runs
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import decode, theme
+from spikelens.dashboard.figures.columns import subject
+from spikelens.dashboard.figures.maps import colours_about
+from spikelens.dashboard.figures.marks import outline
 from spikelens.dashboard.figures.movement import mark_reactions
-from spikelens.dashboard.figures.panel import Panel, words
+from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
-
-_INK = "#2A3040"  # on the map, whose colours are the same in light and dark
 
 
 def _grids(result: Result[GeneralisationRequest]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -36,20 +37,6 @@ def _shown_row(result: Result[GeneralisationRequest]) -> int:
     return int(np.abs(time_ms[np.isfinite(scores[:, 0])] - at_ms).argmin())
 
 
-def _outline(inside: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """x and y of one broken line around the marked cells."""
-    padded = np.pad(inside, 1)
-    row, column = np.nonzero(np.diff(padded, axis=0)[:, 1:-1])
-    flat = edges[np.c_[column, column + 1]], edges[np.c_[row, row]]
-    row, column = np.nonzero(np.diff(padded, axis=1)[1:-1])
-    upright = edges[np.c_[column, column]], edges[np.c_[row, row + 1]]
-    x, y = (
-        np.pad(np.concatenate(pair), ((0, 0), (0, 1)), constant_values=np.nan).ravel()
-        for pair in zip(flat, upright, strict=True)
-    )
-    return x, y
-
-
 def map_panel(result: Result[GeneralisationRequest]) -> Panel:
     (time_ms, scores, p), request, chance = _grids(result), result.request, result.facts["chance"]
     half = (request.step_ms or 0) / 2
@@ -58,16 +45,10 @@ def map_panel(result: Result[GeneralisationRequest]) -> Panel:
     plot = Plot()
     axes = plot.axes
     hover = "trained at %{y} ms, tested at %{x} ms: %{z:.2f}<extra></extra>"
-    limits = (chance - reach, chance + reach)
-    # The colours are symmetric about chance, which can take them below any possible score.
-    step = 0.1 if reach < 0.4 else 0.2 if reach < 1 else 1
-    ticks = (step * np.arange(limits[0] // step, limits[1] // step + 1)).round(1)
-    bar = {"tickvals": ticks[(ticks >= 0) | (chance == 0)].tolist()}
-    axes.heatmap(
-        scores, time_ms, time_ms, result.facts["metric_title"], limits, chance, bar, hovertemplate=hover
-    )
+    colours = colours_about(chance, [np.nanmin(scores), chance + reach])
+    axes.heatmap(scores, time_ms, time_ms, result.facts["metric_title"], hovertemplate=hover, **colours)
     axes.line(ends, ends, None, theme.NEUTRAL, 1, "dot", hoverinfo="skip")
-    axes.line(*_outline(p <= ALPHA, edges), None, _INK, 1.2, hoverinfo="skip")
+    outline(axes, p <= ALPHA, edges, edges)
     axes.hline(time_ms[_shown_row(result)], colour=theme.PALETTE[2])
     axes.time_axis(result, "Tested: window's end", range=ends)
     plot.layout["annotations"].clear()  # the events are named on the card beside it, which has the room
@@ -82,7 +63,7 @@ def map_panel(result: Result[GeneralisationRequest]) -> Panel:
 
 
 def _finding(result: Result[GeneralisationRequest]) -> str:
-    (time_ms, scores, p), label = _grids(result), words(str(result.request.label))
+    (time_ms, scores, p), label = _grids(result), subject(result.request.label)
     train, test = _best_cell(scores, p)
     peak, significant = f"{scores[train, test]:.2f}", p <= ALPHA
     if np.isnan(p).all():
@@ -112,7 +93,7 @@ def row_panel(result: Result[GeneralisationRequest]) -> Panel:
     if result.request.transfers and "training" in result.tables:
         drawn.append(result.tables["training"]["score"].to_numpy())
         axes.line(time_ms, drawn[-1], "within the training trials", theme.NEUTRAL, 1.5, "dash")
-    axes.line(time_ms, np.diag(scores), "diagonal", width=1.5)
+    axes.line(time_ms, np.diag(scores), "trained in each window", width=1.5)
     axes.line(time_ms, scores[row], f"trained at {time_ms[row]:g} ms", theme.PALETTE[2], 2.5)
     axes.points([time_ms[row]], [scores[row, row]], colour=theme.PALETTE[2], hoverinfo="skip")
     mark_reactions(axes, facts.get("first_reactions_ms"), time_ms[0], time_ms[-1])
@@ -125,5 +106,5 @@ def row_panel(result: Result[GeneralisationRequest]) -> Panel:
         reading = f"holds from {first:g} to {last:g} ms" if first < last else f"holds only at {first:g} ms"
     elif np.isfinite(p).any():
         reading = "is significant nowhere"
-    caption = "On the diagonal, each window has a classifier of its own."
-    return Panel(f"Trained at {time_ms[row]:g} ms, it {reading}", plot, caption=caption)
+    caption = "The green curve is one row of the map, and the blue one its diagonal."
+    return Panel(f"Trained at {time_ms[row]:g} ms, the decoder {reading}", plot, caption=caption)

@@ -7,8 +7,11 @@ from spikelens.analysis.methods.ica import Ica
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import axis_title, named, noun
+from spikelens.dashboard.figures.marks import class_key
 from spikelens.dashboard.figures.panel import Panel, words
 from spikelens.dashboard.figures.plot import Axes, Plot, plain
+from spikelens.dashboard.figures.scores import number_text
 
 _MOST_ROWS = 6  # of units and sources drawn
 _KIND_COLOURS = {
@@ -28,12 +31,12 @@ def chosen_condition(result: Result[Ica]) -> int:
 
 
 def _named(result: Result[Ica], row: int) -> str:
-    return f"{result.request.label} {as_text(result.facts['classes'][row])}"
+    return named(result.request.label, result.facts["classes"][row])
 
 
 def _condition_axis(axes: Axes, result: Result[Ica]) -> None:
     classes = result.facts["classes"]
-    axes.x_axis(str(result.request.label), classes, range=[-0.5, len(classes) - 0.5])
+    axes.x_axis(axis_title(result.request.label), classes, range=[-0.5, len(classes) - 0.5])
 
 
 def dependency(result: Result[Ica]) -> Panel:
@@ -71,24 +74,25 @@ def _curves(result: Result[Ica], column: str) -> np.ndarray:
 def sources(result: Result[Ica]) -> Panel:
     request, units, chosen = result.request, result.facts["unit_ids"][:_MOST_ROWS], chosen_condition(result)
     titles = [name for row, unit in enumerate(units) for name in (f"Unit {unit}", f"Source {row + 1}")]
-    plot = Plot(len(units), 2, titles=titles, share_x=True, gaps=(0.1, 0.24 / len(units)), showlegend=False)
+    plot = Plot(len(units), 2, titles=titles, share_x=True, gaps=(0.1, 0.24 / len(units)))
     middles, colours = (request.bins.start_ms + request.bins.stop_ms) / 2, theme.class_colours(result)
     both = [_curves(result, column).astype(np.float32) for column in ("rate_hz", "source_hz")]
     shown = [code for code in range(len(result.table)) if code != chosen]
     for row, column in np.ndindex(len(units), 2):
         axes = plot[row, column]
         for code in (*shown, chosen):
-            look = (colours[code], 2.4) if code == chosen else (theme.faded(colours[code], 0.6), 1)
-            axes.line(middles, both[column][code, row], _named(result, code), *look)
+            look = (colours[code], 2.4) if code == chosen else (theme.faded(colours[code], 0.75), 1)
+            axes.line(middles, both[column][code, row], _named(result, code), *look, showlegend=False)
         if request.separation_ms != request.range_ms:
             axes.shade(*request.separation_ms)
         axes.time_axis(result, range=request.range_ms)
         axes.y_axis("Scaled to Hz" if column else "Rate (Hz)")
-    before, after = (_likeness(each[chosen]) for each in both)
+    class_key(plot.axes, result, always=True)
+    before, after = (number_text(_likeness(each[chosen])) for each in both)
     most = "up to " * (result.facts["units"] > 2)
-    title = f"At {_named(result, chosen)}, rates correlate by {most}{before:z.2f}, sources by {after:z.2f}"
+    title = f"At {_named(result, chosen)}, rates correlate by {most}{before}, sources by {after}"
     caption = (
-        f"A line a condition, coloured as above, with a spline period of {result.facts['spline_ms']:.0f} ms. "
+        f"The chosen condition is bold; the spline's period is {result.facts['spline_ms']:.0f} ms. "
         "Drag to set the window in which separation is measured."
     )
     if len(units) < result.facts["units"]:
@@ -123,9 +127,9 @@ def separation(result: Result[Ica]) -> Panel:
     unit, source = (
         table.loc[table["explained"][table["kind"] == kind].idxmax()] for kind in [*_KIND_COLOURS][:2]
     )
-    label, (start, stop) = result.request.label, result.request.separation_ms
+    label, (start, stop) = noun(result.request.label), result.request.separation_ms
     title = (
-        f"{words(str(label))} explains {max(source['explained'], 0):.0%} of the variance of "
+        f"{words(label)} explains {max(source['explained'], 0):.0%} of the variance of "
         f"{source['signal']}, and {max(unit['explained'], 0):.0%} of the best unit's"
     )
     fair = table[table["kind"] != "source, own matrix"]

@@ -10,6 +10,8 @@ from spikelens.analysis.methods.importance import ImportanceRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import decode, theme
+from spikelens.dashboard.figures.columns import axis_title, named, noun
+from spikelens.dashboard.figures.marks import spread
 from spikelens.dashboard.figures.panel import Panel, p_text, words
 from spikelens.dashboard.figures.plot import Plot, plain
 
@@ -53,7 +55,7 @@ def patterns(result: Result[ImportanceRequest]) -> Panel:
             plot.axes.bars(own["pattern"], own.index, name, colour, labels, **look)
     plot.axes.x_axis("Correlation with the decoder's output", rangemode="tozero")
     plot.axes.y_axis("Unit", names, range=[len(top) - 0.5, -0.5], ticks="")
-    label, facts = str(result.request.label), result.facts
+    label, facts = noun(result.request.label), result.facts
     title = f"Unit {names[0]} follows {label} most closely; all units together score {facts['score']:.2f}"
     if _undecodable(result):
         title = f"{words(label)} is not decodable ({p_text(facts['p'])}), so this order is noise"
@@ -95,8 +97,8 @@ def groups(result: Result[ImportanceRequest]) -> Panel:
         )
     axes.hline(facts["chance"], "chance")
     draws = subsets.groupby("group")["score"]
-    spread = 0.5 * ((draws.cumcount() + 0.5) / draws.transform("size") - 0.5)
-    x = subsets["group"].map(dict(zip(table["group"], places, strict=True))) + spread
+    offsets = spread(draws.cumcount(), draws.transform("size"))
+    x = subsets["group"].map(dict(zip(table["group"], places, strict=True))) + offsets
     axes.points(x, subsets["score"], "one subset", marker={"size": 4, "opacity": 0.45}, hoverinfo="skip")
     labels = [
         f"{row.group}: {counted(row.units, 'unit')}; without them all the score falls by {row.loss:z.3f}"
@@ -117,10 +119,12 @@ def groups(result: Result[ImportanceRequest]) -> Panel:
         "tickvals": places.tolist(),
         "ticktext": [plain(name) for name in table["group"]],
     }
-    axes.x_axis(words(str(result.request.unit_column)), range=[-0.6, len(table) - 0.4], **ticks)
+    axes.x_axis(axis_title(result.request.unit_column), range=[-0.6, len(table) - 0.4], **ticks)
     axes.y_axis(facts["metric_title"], range=decode.score_range(result, subsets["score"].to_numpy()))
     best, each = table.iloc[0], f"{counted(facts['matched_units'], 'unit')} each"
-    title = f"With {each}, {result.request.unit_column} {best['group']} scores best: {best['score']:.2f}"
+    title = (
+        f"With {each}, {named(result.request.unit_column, best['group'])} scores best: {best['score']:.2f}"
+    )
     if best["p"] > ALPHA:
         title = f"With {each}, no group is above chance"
     elif best["p"] <= ALPHA and len(table) > 1:

@@ -8,7 +8,8 @@ from spikelens.analysis.features.stimuli import to_axis
 from spikelens.analysis.methods.information import Information
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
-from spikelens.dashboard.figures.panel import Link, Panel
+from spikelens.dashboard.figures.columns import axis_title, named
+from spikelens.dashboard.figures.panel import Link, Panel, rounded
 from spikelens.dashboard.figures.plot import Plot
 from spikelens.dashboard.figures.stimulus import (
     at_stimulus,
@@ -16,10 +17,11 @@ from spikelens.dashboard.figures.stimulus import (
     group_plot,
     line_with_band,
     log_ticks,
+    of_group,
     plot_per_group,
-    rounded,
     stimulus_axis,
     stimulus_scale,
+    stimulus_text,
     trained_caption,
 )
 
@@ -38,10 +40,6 @@ def _per_square(result: Result[Information]) -> str:
     return f"1/{result.facts['axis_unit'].replace('octaves', 'octave')}²"
 
 
-def _of_group(row: pd.Series) -> str:
-    return "" if row["group"] == "all" else f" ({row['group']})"
-
-
 def fisher(result: Result[Information]) -> Panel:
     request, table, ratios = result.request, result.table, result.tables["ratios"]
     plot = _lines(result, table, "information")
@@ -50,17 +48,17 @@ def fisher(result: Result[Information]) -> Panel:
         plot.axes.vline(result.facts["stimulus"], dash="dash")
     if ratios.empty:
         best = table.loc[table["information"].idxmax()]
-        title = f"Fisher information is highest near {request.label} {rounded(best['stimulus'])}"
+        title = f"Fisher information is highest near {named(request.label, rounded(best['stimulus']))}"
     elif (top := ratios.iloc[0])["low"] > 1:
         title = (
-            f"At {at_stimulus(result)}, {top['group']} has {rounded(top['ratio'], 2)}× the information of "
-            f"{top['against']} ({rounded(top['low'], 2)} to {rounded(top['high'], 2)})"
+            f"At {at_stimulus(result)}, “{top['group']}” has {rounded(top['ratio'], 2)}× the information of "
+            f"“{top['against']}” ({rounded(top['low'], 2)} to {rounded(top['high'], 2)})"
         )
     else:
         title = f"At {at_stimulus(result)}, no group has reliably the most information"
     caption = (
         f"For {counted(result.facts['matched_units'], 'independent Poisson cell')} like the tuned units. "
-        "Bands are 95% bootstrap intervals. Click a curve to compare at that stimulus."
+        "Bands are 95% bootstrap intervals. Click a curve to choose the stimulus that is compared."
     )
     kept = request.model_dump(
         mode="json", include={"by", "sessions", "axis", "trained", "stimulus", "model", "min_r2"}
@@ -83,7 +81,7 @@ def thresholds(result: Result[Information]) -> Panel:
     plot.layout["showlegend"] = False
     best = result.tables["groups"].sort_values("threshold").iloc[0]
     step = f"{rounded(best['threshold'], 2)} {unit}"
-    title = f"At {at_stimulus(result)} the threshold is {step} at best{_of_group(best)}"
+    title = f"At {at_stimulus(result)} the threshold is {step} at best{of_group(best['group'])}"
     return Panel(title, plot, caption="1/√J: the step at which an ideal observer reaches d′ = 1.")
 
 
@@ -108,9 +106,10 @@ def linear_fisher(result: Result[Information]) -> Panel:
         1 - table["information"].sum() / (table["naive"].sum() or 1),
     )
     units = counted(best["units"], "unit")
-    title = f"From trials, the information of {units} peaks near {rounded(best['stimulus'])}{_of_group(best)}"
+    peak = stimulus_text(result, best["stimulus"], 3) + of_group(best["group"])
+    title = f"Measured on trials, the information of {units} peaks near {peak}"
     if not (table["low"] > 0).any():
-        title = f"From trials, there is no reliable information in {units}"
+        title = f"Measured on trials, there is no reliable information in {units}"
     elif 0 < share < 1:
         caption += f" The bias correction removed {share:.0%}."
     return Panel(title, plot, caption=caption)
@@ -134,10 +133,10 @@ def chernoff_maps(result: Result[Information]) -> Panel:
             matrix, stimuli, stimuli, "Chernoff distance", (0, table["distance"].max()), None, not index
         )
         stimulus_axis(axes, result)
-        axes.y_axis(str(result.request.label), **stimulus_scale(result))
+        axes.y_axis(axis_title(result.request.label), **stimulus_scale(result))
     best = table.loc[table["distance"].idxmax()]
-    pair = f"{rounded(best['first'], 5)} and {rounded(best['second'], 5)}"
-    title = f"Stimuli {pair} are easiest to tell apart{_of_group(best)}"
+    pair = f"{stimulus_text(result, best['first'])} and {stimulus_text(result, best['second'])}"
+    title = f"Stimuli {pair} are easiest to tell apart{of_group(best['group'])}"
     caption = f"An ideal observer's error for a pair is at most ½·exp(−distance).{trained_caption(result)}"
     return Panel(title, plot, caption=caption, height=height)
 
@@ -159,6 +158,7 @@ def chernoff_profile(result: Result[Information]) -> Panel:
     neighbours = table[np.abs(table.index - row) == 1].groupby("group", as_index=False)["distance"].mean()
     best = neighbours.loc[neighbours["distance"].idxmax()]
     title = (
-        f"The distance from {rounded(stimuli[row], 5)} to its neighbours is {rounded(best['distance'], 2)}"
+        f"The distance from {stimulus_text(result, stimuli[row])} to its neighbours is "
+        f"{rounded(best['distance'], 2)}"
     )
-    return Panel(title + " at most" * (len(neighbours) > 1) + _of_group(best), plot)
+    return Panel(title + " at most" * (len(neighbours) > 1) + of_group(best["group"]), plot)

@@ -39,11 +39,11 @@ def added_unit(result: Result[Joint]) -> Panel:
     plot = Plot()
     maps.draw_map(plot.axes, result, cells, "Change in score", 0)
     unit = as_text(result.table["unit"].iloc[step])
-    against = f"the {counted(step, 'unit')} before it" if step else "chance"
+    against = f"the {step} units before it" if step > 1 else "the unit before it" if step else "chance"
     return Panel(
         f"Unit {unit} gains up to {max(0, change.max()):.2f} and costs up to {max(0, -change.min()):.2f}",
         plot,
-        caption=f"The joint map with this unit, less that of {against}. Red cells gain, blue ones lose.",
+        caption=f"The joint map with this unit, against {against}. Red cells gain, blue ones lose.",
     )
 
 

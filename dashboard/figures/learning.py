@@ -7,9 +7,10 @@ from spikelens.analysis.methods.learning import Learning
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Panel
-from spikelens.dashboard.figures.plot import Axes, Plot
-from spikelens.dashboard.figures.stimulus import rounded, stimulus_axis, trained_caption
+from spikelens.dashboard.figures.columns import unit_of
+from spikelens.dashboard.figures.panel import Panel, rounded
+from spikelens.dashboard.figures.plot import LOWER_BAR, UPPER_BAR, Axes, Plot
+from spikelens.dashboard.figures.stimulus import stimulus_axis, stimulus_text, trained_caption
 
 _CURVES = 14
 
@@ -23,11 +24,19 @@ def information(result: Result[Learning]) -> Panel:
     plot.axes.line(table["stimulus"], table["before"], "before", theme.NEUTRAL)
     plot.axes.line(table["stimulus"], table["after"], "after", theme.ACCENT, 2.5)
     _stimulus_axis(plot.axes, result)
-    unit = "unit" if request.inputs != "fitted" else "octave" if request.axis == "octave" else request.label
-    plot.axes.y_axis(f"σ²·I (Hz² per {unit}²)", range=[0, 1.2 * table[["before", "after"]].max(axis=None)])
-    gain = result.facts["gain"]
+    unit = (
+        "unit"
+        if request.inputs != "fitted"
+        else "octave"
+        if request.axis == "octave"
+        else unit_of(request.label)
+    )
+    plot.axes.y_axis(
+        f"Information × σ² (Hz²/{unit}²)", range=[0, 1.2 * table[["before", "after"]].max(axis=None)]
+    )
+    gain, trained = result.facts["gain"], stimulus_text(result, float(request.trained or 0))
     title = (
-        f"Learning multiplies the Fisher information at {rounded(float(request.trained or 0), 5)} by "
+        f"Learning multiplies the Fisher information at {trained} by "
         f"{rounded(gain)}, and lowers the threshold by {1 - gain**-0.5:.0%}"
     )
     how = "in closed form" if result.facts["closed_form"] else f"in {counted(result.facts['steps'], 'step')}"
@@ -70,15 +79,20 @@ def tuning_curves(result: Result[Learning]) -> Panel:
 def weight_changes(result: Result[Learning]) -> Panel:
     change, shares = result.arrays["change"], result.tables["layers"]["relative_change"].to_numpy()
     layers = np.flatnonzero(shares > 0) if shares.any() else np.arange(len(shares))
-    titles = ["W before", *(f"ΔW, layer {layer + 1}" for layer in layers)]
+    titles = ["Weights before", *(f"Change, layer {layer + 1}" for layer in layers)]
     plot = Plot(1, len(titles), titles=titles, share_y=True, gaps=(0.045, 0))
     peaks = result.tables["curves"]["input_peak"].to_numpy()[:: len(result.table)]
     names, reach = [rounded(peak) for peak in peaks], float(np.abs(change).max())
-    upper, lower = ({"len": 0.48, "y": y, "yanchor": side} for y, side in ((1, "top"), (0, "bottom")))
-    plot.axes.heatmap(result.arrays["weights"], title="W", colourbar=upper)
+    plot.axes.heatmap(result.arrays["weights"], title="Weight", colourbar=UPPER_BAR)
     for axes, layer in zip(plot.cells[1:], layers, strict=True):
         axes.heatmap(
-            change[layer], None, None, "ΔW", (-reach, reach), 0, lower if layer == layers[0] else False
+            change[layer],
+            None,
+            None,
+            "Change",
+            (-reach, reach),
+            0,
+            LOWER_BAR if layer == layers[0] else False,
         )
     trained = float(np.interp(float(result.request.trained or 0), peaks, np.arange(len(peaks))))
     for axes in plot.cells:

@@ -6,12 +6,12 @@ import pandas as pd
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.methods.lfp import LfpRequest
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Link, Panel
+from spikelens.dashboard.figures.columns import named
+from spikelens.dashboard.figures.marks import MOST_IN_LEGEND, class_key
+from spikelens.dashboard.figures.panel import Link, Panel, rounded
 from spikelens.dashboard.figures.plot import Plot
 
-_MOST_NAMED = 8
 _NOTABLE_RATIO = 2  # of power to the baseline's
 
 
@@ -42,7 +42,7 @@ def _potential(result: Result[LfpRequest]) -> tuple[float, str]:
 
 def _for_class(result: Result[LfpRequest], code: int) -> str:
     classes = result.facts["classes"]
-    return f", for {result.request.label} {as_text(classes[code])}" if len(classes) > 1 else ""
+    return f", for {named(result.request.label, classes[code])}" if len(classes) > 1 else ""
 
 
 def evoked(result: Result[LfpRequest]) -> Panel:
@@ -50,17 +50,18 @@ def evoked(result: Result[LfpRequest]) -> Panel:
     means, errors = (
         factor * _grid(result, result.table, name)[:, place] for name in ("mean", "standard_error")
     )
-    time_ms, few = _grid(result, result.table, "time_ms")[0, 0], len(classes) <= _MOST_NAMED
-    plot = Plot(showlegend=few and len(classes) > 1)
+    time_ms, few = _grid(result, result.table, "time_ms")[0, 0], len(classes) <= MOST_IN_LEGEND
+    plot = Plot(showlegend=len(classes) > 1)
     for name, mean, error, colour in zip(classes, means, errors, theme.class_colours(result), strict=True):
         if few:
             plot.axes.band(time_ms, mean - error, mean + error, colour=colour)
         plot.axes.line(time_ms, mean, name, colour, 1.8 if few else 1)
     plot.axes.time_axis(result, range=result.request.range_ms)
+    class_key(plot.axes, result)
     plot.axes.y_axis(f"Potential ({unit})")
     level = 0 if result.facts["baseline_subtracted"] else means.mean()
     code, sample = np.unravel_index(np.abs(means - level).argmax(), means.shape)
-    peak = f"{float(f'{means[code, sample]:.3g}'):g}".replace("-", "−")
+    peak = rounded(means[code, sample]).replace("-", "−")
     title = (
         f"Channel {channel} reaches {peak} {unit} at {time_ms[sample]:.0f} ms{_for_class(result, int(code))}"
     )
@@ -86,7 +87,7 @@ def channels(result: Result[LfpRequest]) -> Panel:
     axes.time_axis(result, range=result.request.range_ms)
     axes.y_axis("Channel", ids, range=[len(ids) - 0.5, -0.5], ticks="")
     swings = np.ptp(mean, axis=1)
-    title = f"Channel {ids[swings.argmax()]} swings most: {float(f'{swings.max():.3g}'):g} {unit}"
+    title = f"Channel {ids[swings.argmax()]} swings most: {rounded(swings.max())} {unit}"
     return Panel(title, plot, caption="Mean over all trials. Click a row to show that channel.")
 
 
@@ -105,7 +106,7 @@ def spectra(result: Result[LfpRequest]) -> Panel:
         raise InputError(f"Channel {channel} is flat here, or the window is too short for a spectrum.")
     plot = Plot(showlegend=True)
     for name, own, colour in zip(classes, power, theme.class_colours(result), strict=True):
-        plot.axes.line(hz, own, name, colour, 1.8 if len(classes) <= _MOST_NAMED else 1, showlegend=False)
+        plot.axes.line(hz, own, name, colour, 1.8 if len(classes) <= MOST_IN_LEGEND else 1, showlegend=False)
     title = f"Channel {channel} has most power at {hz[_over_trials(result, power).argmax()]:.3g} Hz"
     caption = (
         f"Each trial's spectrum from {result.facts['response_from_ms']:g} ms on, averaged; colours as above."
@@ -120,5 +121,5 @@ def spectra(result: Result[LfpRequest]) -> Panel:
             code, point = np.unravel_index(ratio.argmax(), ratio.shape)
             title = f"Power rises {ratio.max():.0f}-fold at {hz[point]:.0f} Hz{_for_class(result, int(code))}"
     plot.axes.x_axis("Frequency (Hz)", rangemode="tozero")
-    plot.axes.y_axis(f"Power ({unit}²/Hz)", type="log", exponentformat="power")
+    plot.axes.y_axis(f"Power ({unit}²/Hz)", type="log", exponentformat="power", dtick=1)
     return Panel(title, plot, caption=caption)

@@ -11,10 +11,10 @@ from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.marks import outline
 from spikelens.dashboard.figures.panel import p_text
 from spikelens.dashboard.figures.plot import Axes, Plot
 
-_INK = "#1F2533"  # marks lie on the map's own colours, which are the same in light and dark
 _MOST_BARS = 24
 
 
@@ -62,14 +62,8 @@ def draw_map(
     axes.time_axis(result, "Window's end", range=[ends[0] - half, ends[-1] + half])
     axes.y_axis("Window length (ms)", names=lengths, range=[-0.5, len(lengths) - 0.5])
     if "p" in cells:
-        inside = np.pad(as_grid(cells, cells["p"])[0] <= ALPHA, 1)
         x, y = np.r_[ends - half, ends[-1] + half], np.arange(len(lengths) + 1) - 0.5
-        row, column = np.nonzero(np.diff(inside, axis=1)[1:-1])
-        upright = np.array([[x[column], x[column]], [y[row], y[row + 1]]])
-        row, column = np.nonzero(np.diff(inside, axis=0)[:, 1:-1])
-        level = np.array([[x[column], x[column + 1]], [y[row], y[row]]])
-        sides = np.pad(np.dstack([upright, level]), [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
-        axes.line(sides[0].T.ravel(), sides[1].T.ravel(), colour=_INK, width=0.8, hoverinfo="skip")
+        outline(axes, as_grid(cells, cells["p"])[0] <= ALPHA, x, y)
 
 
 def frame_cell(axes: Axes, result: Result, cells: pd.DataFrame, cell: pd.Series) -> None:
@@ -78,7 +72,7 @@ def frame_cell(axes: Axes, result: Result, cells: pd.DataFrame, cell: pd.Series)
         result.request.step_ms / 2,
     )
     x0, x1 = cell["stop_ms"] - half, cell["stop_ms"] + half
-    for colour, width in (("#FFFFFF", 4), (_INK, 2)):
+    for colour, width in (("#FFFFFF", 4), (theme.INK, 2)):
         axes.shape("rect", x0=x0, x1=x1, y0=row - 0.5, y1=row + 0.5, line={"color": colour, "width": width})
 
 
@@ -132,8 +126,8 @@ def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.Dat
         times, windows = found["earliest_ms"].to_numpy(), found["smallest_window_ms"].to_numpy()
         early = np.bincount(np.searchsorted(tops, times - 1e-6), minlength=len(tops))
         small = np.bincount(np.searchsorted(lengths, windows - 1e-6), minlength=len(lengths))
-        earliest.bars(tops - (width - request.step_ms) / 2, early, name, colour, opacity=0.55)
-        smallest.bars(np.arange(len(lengths)), small, name, colour, opacity=0.55, hoverinfo="y")
+        earliest.bars(tops - (width - request.step_ms) / 2, early, name, colour, opacity=0.8)
+        smallest.bars(np.arange(len(lengths)), small, name, colour, opacity=0.8, hoverinfo="y")
         most = max(most, early.max(), small.max())
         if len(found):
             position = np.interp(np.median(windows), lengths, np.arange(len(lengths)))

@@ -35,6 +35,11 @@ def p_text(p: float) -> str:
     return text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
+def rounded(value: float, digits: int = 3) -> str:
+    """To a few significant digits, with separators in place of an exponent."""
+    return f"{float(f'{value:.{digits}g}'):,.12g}"
+
+
 def words(name: str) -> str:
     """A column or option's name as it starts a sentence."""
     spaced = name.replace("_", " ")

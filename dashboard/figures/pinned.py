@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.panel import Panel
-from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.plot import Plot, colour_bar
 
 
 @dataclass(frozen=True)
@@ -112,11 +113,7 @@ def _difference(current: Plot, pinned: Plot, now: str, before: str) -> Panel | N
         trace.update(
             colorscale=theme.DIVERGING, zmin=-(reach or 1), zmax=reach or 1, showscale=trace is ours[0]
         )
-        trace["colorbar"] = {
-            "title": {"text": "Now − pinned", "side": "right"},
-            "thickness": 10,
-            "outlinewidth": 0,
-        }
+        trace["colorbar"] = colour_bar("Now − pinned")
     plot.traces = ours
     plot.layout["annotations"] = plot.headings
     extent = f"from {changes.min():+.2g} to {changes.max():+.2g}"
@@ -126,15 +123,19 @@ def _difference(current: Plot, pinned: Plot, now: str, before: str) -> Panel | N
     )
 
 
+def _names(plot: Plot, axis: str) -> list[str] | None:
+    return list(map(as_text, plot.names[axis])) if axis in plot.names else None
+
+
 def _matching(
     mine: dict[str, Any], other: dict[str, Any], which: str, current: Plot, pinned: Plot
 ) -> np.ndarray | None:
     """For each of our rows or columns, the position of the same one in the pinned map."""
     keys = []
     for trace, plot in ((mine, current), (other, pinned)):
-        centres, names = np.asarray(trace[which]), plot.names.get(trace[f"{which}axis"])
+        centres, names = np.asarray(trace[which]), _names(plot, trace[f"{which}axis"])
         if names is not None and len(names) != len(centres):  # averaged to fit the screen
-            same = current.names.get(trace[f"{which}axis"]) == pinned.names.get(trace[f"{which}axis"])
+            same = _names(current, trace[f"{which}axis"]) == _names(pinned, trace[f"{which}axis"])
             return np.arange(len(centres)) if same else None
         if names is None and np.array_equal(centres, np.arange(len(centres))):
             return None  # bare positions say nothing of what is in them

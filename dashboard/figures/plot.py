@@ -17,11 +17,19 @@ from spikelens.dashboard.figures import theme
 
 Items = Sequence[Any] | np.ndarray
 MOST_ROWS, MOST_COLUMNS = 400, 600  # of a heatmap; a screen shows no more
+# Two colour bars, one above the other.
+UPPER_BAR = {"len": 0.46, "y": 1, "yanchor": "top"}
+LOWER_BAR = {"len": 0.46, "y": 0, "yanchor": "bottom"}
 
 
 def plain(value: object) -> str:
     """Text that Plotly shows as typed: no tags, templates or TeX."""
     return html.escape(as_text(value), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
+
+
+def colour_bar(title: str) -> dict[str, Any]:
+    heading = {"text": plain(title), "side": "right", "font": {"size": 12}}
+    return {"title": heading, "thickness": 10, "outlinewidth": 0, "xpad": 6, "ypad": 0}
 
 
 class Plot:
@@ -45,7 +53,7 @@ class Plot:
         self.layout: dict[str, Any] = {**theme.LAYOUT, "shapes": [], "annotations": [], **layout}
         self.columns = columns
         self.cells: list[Axes] = []
-        self.names: dict[str, list[str]] = {}  # of every position, by axis
+        self.names: dict[str, Items] = {}  # of every position, by axis
         for row, (top, bottom) in enumerate(_domains(heights or [1] * rows, gaps[1])):
             for column, across in enumerate(_domains(widths or [1] * columns, gaps[0])):
                 axes = Axes(self, len(self.cells), across, (1 - bottom, 1 - top))
@@ -69,9 +77,19 @@ class Plot:
         """Lift the headings and the legend by a line, for labels just above the axes."""
         for heading in self.headings:
             heading["yshift"] = 12
+        self.lift_legend(40)
+
+    def lift_legend(self, room: int = 50) -> None:
+        """Put the legend at the very top, with `room` pixels for it and for the headings."""
         if self.layout["legend"] is theme.LAYOUT["legend"]:
             self.layout["legend"] = {**theme.LAYOUT["legend"], "yref": "container", "y": 1, "yanchor": "top"}
-        self.layout["margin"] = {**self.layout["margin"], "t": max(40, self.layout["margin"].get("t", 0))}
+        self.layout["margin"] = {**self.layout["margin"], "t": max(room, self.layout["margin"].get("t", 0))}
+
+    def hide_after(self, used: int) -> None:
+        """Blank the cells that a last, short row leaves over."""
+        for axes in self.cells[used:]:
+            axes.x_axis(visible=False)
+            axes.y_axis(visible=False)
 
     def figure(self) -> dict[str, Any]:
         return {"data": self.traces, "layout": self.layout}
@@ -104,7 +122,7 @@ class Axes:
         if title and axis.get("showticklabels", True):
             axis["title"] = {"text": plain(title), "standoff": 8, "font": {"size": 12}}
         if names is not None:
-            self.plot.names[getattr(self, which)] = [as_text(name) for name in names]
+            self.plot.names[getattr(self, which)] = names
             room = max(3, int(16 * (axis["domain"][1] - axis["domain"][0])))
             shown = list(range(0, len(names), max(1, -(-len(names) // room))))
             axis.update(tickvals=shown, ticktext=[plain(names[index]) for index in shown], showgrid=False)
@@ -113,7 +131,7 @@ class Axes:
     def time_axis(self, result: Result[Any], title: str = "Time", **options: Any) -> None:
         """Label x as time after the aligning event, and mark the events in range at their median times."""
         request = result.request
-        self.x_axis(f"{title} after {request.align} (ms)", **options)
+        self.x_axis(f"{title} after {_event_name(request.align)} (ms)", **options)
         events = result.facts.get("events_ms", {request.align: 0})
         span = (request.stop_ms - request.start_ms) / np.ptp(self.axis["x"]["domain"])
         free_from = -np.inf
@@ -121,7 +139,7 @@ class Axes:
             if not request.start_ms < time_ms < request.stop_ms:
                 continue
             self.vline(time_ms)
-            name = event.removesuffix("_time").replace("_", " ")
+            name = _event_name(event)
             half_width = span * len(name) / 200  # roughly, on a card of ordinary width
             if event != request.align and time_ms - half_width > free_from:
                 self.note(
@@ -217,14 +235,7 @@ class Axes:
             "showscale": bool(colourbar),
             "hoverongaps": False,
             "zhoverformat": ".3~r",
-            "colorbar": {
-                "title": {"text": plain(title), "side": "right", "font": {"size": 12}},
-                "thickness": 10,
-                "outlinewidth": 0,
-                "xpad": 6,
-                "ypad": 0,
-                **(colourbar if isinstance(colourbar, dict) else {}),
-            },
+            "colorbar": {**colour_bar(title), **(colourbar if isinstance(colourbar, dict) else {})},
         }
         if limits is not None:
             style.update(zmin=float(limits[0]), zmax=float(limits[1]))
@@ -259,6 +270,10 @@ class Axes:
         place = {"xref": f"{self.x} domain", "yref": f"{self.y} domain", "xanchor": "left", "yanchor": "top"}
         note = {"text": plain(text), "x": x, "y": y, "showarrow": False, **place, **properties}
         self.plot.layout["annotations"].append(note)
+
+
+def _event_name(event: str) -> str:
+    return event.removesuffix("_time").replace("_", " ")
 
 
 def _hover(labels: Items | None) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from spikelens.analysis.methods.population import PopulationRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import named
+from spikelens.dashboard.figures.marks import class_key
 from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
@@ -20,25 +22,25 @@ def rates(result: Result[PopulationRequest]) -> Panel:
     titles = groups if len(groups) > 1 else []
     plot = Plot(rows, columns, titles=titles, share_x=True, share_y=True, gaps=(0.04, 0.2 / rows))
     if titles:
-        plot.layout.update(
-            margin={**plot.layout["margin"], "t": 48}, legend={**plot.layout["legend"], "y": 1 + 0.12 / rows}
-        )
+        plot.lift_legend()
     colours = dict(zip(map(as_text, result.facts["classes"]), theme.class_colours(result), strict=True))
+    plot.hide_after(len(groups))
     for axes, group in zip(plot.cells, groups, strict=False):
         for name, curve in table[table["group"] == group].groupby("class", sort=False):
             x, rate, error = (curve["start_ms"] + curve["stop_ms"]) / 2, curve["rate_hz"], curve["error_hz"]
             if error.notna().all():
                 axes.band(x, rate - error, rate + error, colour=colours[str(name)])
-            axes.line(x, rate, name if len(colours) <= 10 else None, colours[str(name)], width=1.6)
+            axes.line(x, rate, name, colours[str(name)], width=1.6)
         axes.time_axis(result, range=request.range_ms)
         if request.range_ms[0] < 0 < request.range_ms[1]:
             axes.vline(0)
         axes.y_axis("Rate (Hz)", rangemode="tozero")
         mark_reactions(axes, result.facts["first_reactions_ms"].get(group), *request.range_ms)
+    class_key(plot.axes, result)
     peak = table.loc[table["rate_hz"].idxmax()]
     where = f" ({peak['group']})" if titles else ""
-    which = f"{request.label} {peak['class']}{where}"
-    title = f"The rate peaks at {peak.rate_hz:.3g} Hz at {peak.start_ms:g} ms, for {which}"
+    which = f", for {named(request.label, peak['class'])}" * (len(colours) > 1) + where
+    title = f"The rate peaks at {peak.rate_hz:.3g} Hz, at {(peak.start_ms + peak.stop_ms) / 2:g} ms{which}"
     caption = "Mean over units" + ", then over sessions, with its standard error" * bool(
         table["sessions"].max() > 1
     )

@@ -1,5 +1,7 @@
 """Heatmaps of units × time, and one unit's raster and rates."""
 
+from typing import Any
+
 import numpy as np
 
 from spikelens.analysis.errors import InputError
@@ -9,8 +11,10 @@ from spikelens.analysis.methods.raster import Raster
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Panel
-from spikelens.dashboard.figures.plot import Plot, plain
+from spikelens.dashboard.figures.columns import amount, axis_title, named
+from spikelens.dashboard.figures.marks import class_key, stepped
+from spikelens.dashboard.figures.panel import Panel, words
+from spikelens.dashboard.figures.plot import LOWER_BAR, UPPER_BAR, Plot, plain
 from spikelens.dashboard.figures.rates import rate_colours
 
 _MOST_HEATMAPS = 6
@@ -21,28 +25,53 @@ def _middles(request: Psth) -> np.ndarray:
     return (request.bins.start_ms + request.bins.stop_ms) / 2
 
 
+def _heatmap_colours(result: Result[Psth]) -> dict[str, Any]:
+    how = result.request.normalisation
+    return rate_colours(result.arrays["heatmap"], how) | ({"title": "z-score"} if how == "zscore" else {})
+
+
+def _classes_over_time(result: Result[Psth]) -> Panel:
+    """For a single unit, whose heatmap of each class would be one row."""
+    request, plot = result.request, Plot()
+    plot.axes.heatmap(result.arrays["heatmap"][:, 0], _middles(request), **_heatmap_colours(result))
+    plot.axes.time_axis(result)
+    plot.axes.y_axis(axis_title(request.label or ""), result.facts["classes"], autorange="reversed", ticks="")
+    return Panel(
+        _population_finding(result), plot, caption="One unit, a row a class. Drag to set the window."
+    )
+
+
+def _inner_ticks(start_ms: float, stop_ms: float, most: int) -> list[float]:
+    """Round times short of the right edge, where a label would run into the next heatmap's."""
+    least = (stop_ms - start_ms) / most
+    steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10])
+    step = steps[steps >= least][0]
+    return list(np.arange(np.ceil(start_ms / step) * step, stop_ms - least / 3, step).tolist())
+
+
 def heatmaps(result: Result[Psth]) -> Panel:
     request, values, classes = result.request, result.arrays["heatmap"], result.facts["classes"]
+    if values.shape[1] == 1:
+        return _classes_over_time(result)
     shown = np.unique(np.linspace(0, len(classes) - 1, _MOST_HEATMAPS).round().astype(int))
-    titles = [as_text(classes[code]) for code in shown]
+    titles = [amount(request.label, classes[code]) for code in shown]
     has_difference = len(classes) == 2
     count = len(shown) + has_difference
     if has_difference:
         titles.append(f"{titles[1]} − {titles[0]}")
+    if 1 < count <= 4 and not isinstance(classes[0], str):
+        titles[0] = words(named(request.label, classes[0]))
     plot = Plot(1, count, titles=titles, share_y=True, share_x=True, gaps=(0.035, 0))
-    colours, middles = rate_colours(values, request.normalisation), _middles(request)
-    if request.normalisation == "zscore":
-        colours["title"] = "z-score"
-    upper, lower = ({"len": 0.48, "y": y, "yanchor": side} for y, side in ((1, "top"), (0, "bottom")))
+    colours, middles = _heatmap_colours(result), _middles(request)
     for column, code in enumerate(shown):
-        bar = column == 0 and (upper if has_difference else True)
+        bar = column == 0 and (UPPER_BAR if has_difference else True)
         plot[0, column].heatmap(values[code], middles, colourbar=bar, **colours)
     if has_difference:
         difference = values[1] - values[0]
         symmetric = rate_colours(difference, "zscore") | {"title": "Difference"}
-        plot[0, 2].heatmap(difference, middles, colourbar=lower, **symmetric)
+        plot[0, 2].heatmap(difference, middles, colourbar=LOWER_BAR, **symmetric)
     for column, axes in enumerate(plot.cells):
-        axes.time_axis(result, tickangle=0, nticks=4 if count > 3 else 6)
+        axes.time_axis(result, tickangle=0, tickvals=_inner_ticks(*request.range_ms, 3 if count > 4 else 5))
         axes.y_axis("Unit", result.facts["unit_order"], autorange="reversed", ticks="")
         if column != count // 2:
             del axes.axis["x"]["title"]
@@ -59,7 +88,7 @@ def _population_finding(result: Result[Psth]) -> str:
     if not mean_hz.any():
         return "No unit fires in this window"
     code, position = np.unravel_index(mean_hz.argmax(), mean_hz.shape)
-    which = f", for {result.request.label} {as_text(classes[code])}" if len(classes) > 1 else ""
+    which = f", for {named(result.request.label, classes[code])}" if len(classes) > 1 else ""
     return (
         f"The mean rate peaks at {mean_hz.max():.3g} Hz, at {_middles(result.request)[position]:g} ms{which}"
     )
@@ -77,19 +106,20 @@ def chosen_unit(result: Result[Psth]) -> Value:
 def unit_rates(result: Result[Psth]) -> Panel:
     unit, classes, table = chosen_unit(result), result.facts["classes"], result.table
     own = table[table["unit"] == unit]
-    plot = Plot(showlegend=1 < len(classes) <= 6)
+    plot = Plot(showlegend=len(classes) > 1)
     middles, rates = ((own["start_ms"] + own["stop_ms"]) / 2).to_numpy(), own["rate_hz"].to_numpy()
     names = own.iloc[:, 1].to_numpy() if result.request.label else np.full(len(own), classes[0])
     for name, colour in zip(classes, theme.class_colours(result), strict=True):
         plot.axes.line(
-            middles[names == name], rates[names == name], name, colour, 2 if len(classes) < 7 else 1
+            middles[names == name], rates[names == name], name, colour, 2 if len(classes) < 7 else 1.3
         )
     plot.axes.time_axis(result, range=result.request.range_ms)
-    plot.axes.y_axis(f"Rate of {unit} (Hz)", rangemode="tozero")
+    class_key(plot.axes, result)
+    plot.axes.y_axis(f"Rate of unit {unit} (Hz)", rangemode="tozero")
     if not rates.any():
         return Panel(f"Unit {unit} is silent in this window", plot)
     best = rates.argmax()
-    which = f", for {as_text(names[best])}" if len(classes) > 1 else ""
+    which = f", for {named(result.request.label, names[best])}" if len(classes) > 1 else ""
     return Panel(f"Unit {unit} peaks at {rates[best]:.3g} Hz, at {middles[best]:g} ms{which}", plot)
 
 
@@ -113,7 +143,7 @@ def raster(result: Result[Raster]) -> Panel:
         "ticktext": list(map(plain, facts["classes"][::step])),
     }
     by_class = names if len(stops) > 1 else {}
-    title = f"Trials by {result.request.label}" if by_class else "Trial"
+    title = axis_title(result.request.label, "trials by") if by_class else "Trial"
     plot.axes.y_axis(title, range=[facts["trials"] - 0.5, -0.5], showgrid=False, **by_class)
     plot.axes.time_axis(result, range=result.request.range_ms)
     unit = next(iter(result.request.units or ()))
@@ -131,9 +161,8 @@ def _raster_image(plot: Plot, result: Result[Raster], stops: np.ndarray, colours
     image = np.full((rows, columns), np.nan)
     column = ((times[keep] - start_ms) / (stop_ms - start_ms) * columns).astype(int).clip(max=columns - 1)
     image[np.searchsorted(drawn, lines[keep]), column] = np.searchsorted(stops, lines[keep], "right") + 0.5
-    scale = [[(code + end) / len(colours), colour] for code, colour in enumerate(colours) for end in (0, 1)]
     middles = start_ms + (np.arange(columns) + 0.5) * (stop_ms - start_ms) / columns
-    look = {"colorscale": scale, "hoverinfo": "skip"}
+    look = {"colorscale": stepped(colours), "hoverinfo": "skip"}
     plot.axes.heatmap(
         image, middles, np.linspace(0, trials - 1, rows), "", (0, len(colours)), None, False, **look
     )

@@ -6,9 +6,11 @@ from spikelens.analysis.methods.reaction import Reaction
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import subject
 from spikelens.dashboard.figures.decode import score_range
-from spikelens.dashboard.figures.panel import Link, Panel, words
+from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.scores import number_text
 
 
 def curves(result: Result[Reaction]) -> Panel:
@@ -23,11 +25,10 @@ def curves(result: Result[Reaction]) -> Panel:
     axes.hline(facts["chance"], "chance")
     axes.time_axis(result, "End of the window")
     axes.y_axis(facts["metric_title"], range=score_range(result, table[["worst", "best"]].to_numpy()))
-    plot.layout["legend"] = {**theme.LAYOUT["legend"], "y": 1.07}
     peak = table.loc[table["score"].idxmax()]
     lead = (table["best"] - table["score"]).mean()
     done = f" ({facts['settings']} of {facts['grid_size']} settings so far)" if result.partial else ""
-    label = "Reaction time" if result.request.label == "reaction_ms" else words(str(result.request.label))
+    label = subject(result.request.label)
     return Panel(
         f"{label} decoding peaks at {peak['score']:.2f} at {peak['stop_ms']:g} ms{done}",
         plot,
@@ -59,6 +60,10 @@ def timecourse_link(request: Reaction) -> Link:
     return Link({**fields, **decoder, "step_ms": request.window_ms}, "timecourse")
 
 
+def _three_places(value: float) -> str:
+    return number_text(value, 3)
+
+
 def effects(result: Result[Reaction]) -> Panel:
     table = result.tables["effects"]
     if table.empty:
@@ -70,9 +75,9 @@ def effects(result: Result[Reaction]) -> Panel:
     shown = {
         "Choice": table["choice"],
         "Value": table["value"],
-        "Mean score": table["mean"].round(3),
-        "Gain": table["gain"].round(3),
-        "Best score": table["best"].round(3),
+        "Mean score": table["mean"].map(_three_places),
+        "Gain": table["gain"].map(_three_places),
+        "Best score": table["best"].map(_three_places),
         "Nested picks (%)": (100 * table["chosen"]).round(),
     }
     return Panel(

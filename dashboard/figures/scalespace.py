@@ -10,6 +10,7 @@ from spikelens.analysis.methods.scalespace import ScaleSpace
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import maps, theme
+from spikelens.dashboard.figures.columns import amount, axis_title, noun
 from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
 
@@ -67,7 +68,7 @@ def cell_counts(result: Result[CountFit]) -> Panel:
         for name, colour, seen, curve in zip(
             classes, theme.class_colours(result), share, fitted, strict=True
         ):
-            axes.bars(values, seen, name, colour, opacity=0.55)
+            axes.bars(values, seen, name, colour, opacity=0.65)
             axes.line(values, curve, name, colour)
         for boundary in boundaries:
             axes.vline(boundary, "boundary" if len(boundaries) == 1 else "", dash="dash")
@@ -76,16 +77,16 @@ def cell_counts(result: Result[CountFit]) -> Panel:
     else:
         axes.heatmap(share, values, title="Share of trials")
         axes.points(values, winners, colour="#FFFFFF", marker={"size": 6}, hoverinfo="skip")
-        axes.y_axis(request.label or "", names=classes, range=[-0.5, len(classes) - 0.5])
+        axes.y_axis(axis_title(request.label), names=classes, range=[-0.5, len(classes) - 0.5])
         caption = f"A dot marks the class that the {fits} fits choose for each count."
     axes.x_axis(f"Spikes from {start_ms:g} to {stop_ms:g} ms", dtick=1 if len(values) < 12 else None)
     if not boundaries:
         title = f"In this cell every count points to {as_text(classes[winners[0]])}"
     elif len(boundaries) == 1:
-        low, high = (as_text(classes[winner]) for winner in winners[[0, -1]])
-        title = f"From {counted(int(boundaries[0] + 0.5), 'spike')} up the choice is {high}; below, {low}"
+        low, high = (amount(request.label, classes[winner]) for winner in winners[[0, -1]])
+        title = f"Counts of {int(boundaries[0] + 0.5)} or more read as {high}, and lower ones as {low}"
     else:
-        title = f"{len(boundaries)} boundaries share the counts among {len(set(winners))} classes"
+        title = f"The spike count can point to {len(set(winners))} of the {len(classes)} classes"
     return Panel(
         title,
         plot,
@@ -148,12 +149,13 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
     links = [("Previous", Link({"gallery_page": page - 1}))] if page > 1 else []
     if first + len(rows) < len(units):
         links.append(("Next", Link({"gallery_page": page + 1})))
-    amount = counted(len(units), "unit")
+    total = counted(len(units), "unit")
     if units["p"].isna().all():
-        title = f"Peaks run from {units['peak'].min():.2f} to {units['peak'].max():.2f} over {amount}"
+        title = f"Peaks run from {units['peak'].min():.2f} to {units['peak'].max():.2f} over {total}"
         caption = ""
     else:
-        title = f"{units['earliest_ms'].count():,} of {amount} carry information on {result.request.label}"
+        label = noun(result.request.label)
+        title = f"{units['earliest_ms'].count():,} of {total} carry information on {label}"
         caption = f" n.s.: not significant. Noise alone would pass about {ALPHA:.0%}."
     return Panel(
         title,

@@ -12,6 +12,7 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import noun
 from spikelens.dashboard.figures.panel import Panel, p_text, words
 from spikelens.dashboard.figures.plot import Axes
 
@@ -37,9 +38,14 @@ def dashes(names: Sequence[Any]) -> dict[Any, str]:
     return dict(zip(dict.fromkeys(names), cycle(("solid", "dash", "dot", "dashdot", "longdash"))))
 
 
-def error_bars(means: pd.DataFrame, colour: str) -> dict[str, Any]:
-    up, down = (np.nan_to_num(np.abs(means[end] - means["score"])) for end in ("high", "low"))
-    return {"error_y": {"array": up, "arrayminus": down, "color": colour, "thickness": 1.3, "width": 0}}
+def by_two_keys(groups: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """A colour for each value of the first session key, and a dash for each of the second."""
+    firsts, seconds = zip(*(group.rsplit(", ", 1) for group in groups), strict=True)
+    colours, styles = palette(firsts), dashes(seconds)
+    return (
+        {group: colours[first] for group, first in zip(groups, firsts, strict=True)},
+        {group: styles[second] for group, second in zip(groups, seconds, strict=True)},
+    )
 
 
 def mean_line(
@@ -72,7 +78,7 @@ def shown(table: pd.DataFrame) -> pd.DataFrame:
 
 def _named(result: Result[Any], effect: str) -> str:
     titles = result.facts.get("titles", {})
-    return " × ".join(titles.get(name, name).split(" (")[0].lower() for name in effect.split(" × "))
+    return " × ".join(noun(titles.get(name, name)).split(" (")[0].lower() for name in effect.split(" × "))
 
 
 def _tested(result: Result[Any], name: str) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from spikelens.analysis.models.scalespace.summaries import SIGNATURES
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import maps, theme
+from spikelens.dashboard.figures.columns import noun, subject
 from spikelens.dashboard.figures.panel import Link, Panel, words
 from spikelens.dashboard.figures.plot import Plot
 
@@ -33,7 +34,7 @@ def unit_maps(result: Result[Signatures]) -> Panel:
     own = result.tables["maps"][result.tables["maps"]["unit"] == unit["unit"]]
     sides = list(zip(_labels(result), ("", "second_"), strict=True))
     titles = [
-        f"{label}: "
+        f"{subject(label)}: "
         + (f"{unit[f'{side}signature']}, " if np.isfinite(unit[f"{side}earliest_ms"]) else "")
         + f"peak {unit[f'{side}peak']:.2f} ({maps.verdict(result, unit[f'{side}p'])})"
         for label, side in sides
@@ -47,7 +48,7 @@ def unit_maps(result: Result[Signatures]) -> Panel:
         )
         if np.isfinite(earliest_ms):
             axes.vline(earliest_ms, colour=theme.PALETTE[2], dash="dash")
-            findings.append(f"{label} by {earliest_ms:g} ms")
+            findings.append(f"{noun(label)} by {earliest_ms:g} ms")
     name = f"Unit {as_text(unit['unit'])}"
     if findings:
         title = f"{name} tells {' and '.join(findings)}"
@@ -73,21 +74,21 @@ def latencies(result: Result[Signatures]) -> Panel:
     found = [(label, units) for label, units in groups if len(units)]
     if not found:
         return Panel("No latencies: no unit's map is significant for either label")
-    times = ", ".join(f"{units['earliest_ms'].median():g} ms for {label}" for label, units in found)
+    times = ", ".join(f"{units['earliest_ms'].median():g} ms for {noun(label)}" for label, units in found)
     windows = ", ".join(
-        f"{units['smallest_window_ms'].median():g} ms for {label} ({counted(len(units), 'unit')})"
+        f"{units['smallest_window_ms'].median():g} ms for {noun(label)} ({counted(len(units), 'unit')})"
         for label, units in found
     )
     return Panel(
         f"Median earliest time: {times}",
-        maps.latency_histograms(result, groups),
+        maps.latency_histograms(result, [(noun(label), units) for label, units in groups]),
         caption=f"Median smallest window: {windows}. Significant units only, at "
         f"{result.request.criterion:.0%} of their peak above chance. Dashed lines are medians.",
     )
 
 
 def combinations(result: Result[Signatures]) -> Panel:
-    table, (first, second) = result.tables["combinations"], _labels(result)
+    table, (first, second) = result.tables["combinations"], map(noun, _labels(result))
     if result.tables["latencies"]["p"].isna().all():
         return Panel(
             "Signatures need the permutation test" + (", which is under way" if result.partial else "")
@@ -125,12 +126,12 @@ def combinations(result: Result[Signatures]) -> Panel:
 
 
 def unit_list(result: Result[Signatures]) -> Panel:
-    units, (first, second) = listed_units(result), _labels(result)
+    units, (first, second) = listed_units(result), map(noun, _labels(result))
     filtered = len(units) < len(result.table)
     kinds = f": {first} {units['signature'].iloc[0]}, {second} {units['second_signature'].iloc[0]}"
     names = {"unit": "Unit", "signature": words(first), "second_signature": words(second)}
     return Panel(
-        counted(len(units), "unit") + (kinds if filtered else ""),
+        counted(len(units), "unit") + (kinds if filtered else ", the most telling of both labels first"),
         table=units[list(names)].rename(columns=names).reset_index(drop=True),
         caption="Click a row to see that unit's maps.",
         links=[("List all", Link({"combination": None}))] if filtered else [],

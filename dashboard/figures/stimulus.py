@@ -8,20 +8,25 @@ from numpy.typing import ArrayLike
 
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import amount, axis_title, named
+from spikelens.dashboard.figures.panel import rounded
 from spikelens.dashboard.figures.plot import Axes, Plot
 
 _MOST_COLUMNS = 4
 
 
-def rounded(value: float, digits: int = 3) -> str:
-    """To a few significant digits, with separators in place of an exponent."""
-    return f"{float(f'{value:.{digits}g}'):,.12g}"
+def of_group(group: str) -> str:
+    return "" if group == "all" else f" ({group})"
+
+
+def stimulus_text(result: Result[Any], stimulus: float, digits: int = 5) -> str:
+    return amount(result.request.label, rounded(stimulus, digits))
 
 
 def at_stimulus(result: Result[Any]) -> str:
     request, stimulus = result.request, result.facts["stimulus"]
     return (
-        "the trained stimulus" if stimulus == request.trained else f"{request.label} {rounded(stimulus, 5)}"
+        "the trained stimulus" if stimulus == request.trained else named(request.label, rounded(stimulus, 5))
     )
 
 
@@ -47,7 +52,7 @@ def stimulus_axis(axes: Axes, result: Result[Any], title: str | None = None, **o
     request, stimuli = result.request, result.facts["classes"]
     most_ticks = 4 if axes.plot.columns > 2 else 7
     axes.x_axis(
-        request.label if title is None else title,
+        axis_title(request.label) if title is None else title,
         tickangle=0,
         **stimulus_scale(result, most_ticks),
         **options,
@@ -85,12 +90,6 @@ def plot_per_group(groups: list[str], row_height: int, **options: Any) -> tuple[
 def line_with_band(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, name: str, colour: str) -> None:
     axes.band(x, rows["low"], rows["high"], None, colour)
     axes.line(x, rows[column], name, colour)
-
-
-def error_bars(rows: pd.DataFrame, column: str, colour: str) -> dict[str, Any]:
-    """A trace's `error_x` or `error_y`, from the columns `low` and `high`."""
-    above, below = (rows["high"] - rows[column]).to_numpy(), (rows[column] - rows["low"]).to_numpy()
-    return {"array": above, "arrayminus": below, "color": colour, "thickness": 1.2, "width": 0}
 
 
 def clicked_stimulus(result: Result[Any], x: float) -> float:

@@ -9,6 +9,7 @@ from spikelens.analysis.methods.survey import SurveyRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import scores, theme
+from spikelens.dashboard.figures.marks import spread
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
 
@@ -18,9 +19,11 @@ _MOST_MAPS = 4
 def sessions(result: Result[SurveyRequest]) -> Panel:
     table, plot = result.table, Plot()
     axes, colours = plot.axes, scores.palette(table["group"])
+    if len(result.request.by or ()) == 2:
+        colours = scores.by_two_keys(list(colours))[0]
     for index, (group, colour) in enumerate(colours.items()):
         part = table[table["group"] == group]
-        x = index + 0.5 * ((np.arange(len(part)) + 0.5) / len(part) - 0.5)
+        x = index + spread(np.arange(len(part)), len(part))
         axes.line([index - 0.32, index + 0.32], [part["score"].mean()] * 2, colour=colour, hoverinfo="y")
         names = part["session"].tolist()
         axes.points(x, part["score"], None, colour, names, customdata=names, hoverinfo="text+y")

@@ -10,6 +10,7 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sweeping import LENGTH, UNIT_COUNT, value_text
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import scores
+from spikelens.dashboard.figures.marks import error_bars, spread
 from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Axes, Plot
@@ -67,9 +68,7 @@ def summary(result: Result[SweepRequest]) -> Panel:
     rows = max(1, -(-len(panels) // columns))
     plot = Plot(rows, columns, titles=panels, share_x=True, share_y=True, gaps=(0.03, 0.12))
     if panels:
-        plot.layout.update(
-            margin={**plot.layout["margin"], "t": 48}, legend={**plot.layout["legend"], "y": 1.07}
-        )
+        plot.lift_legend()
     parts = [means[means["group"] == group] for group in panels] or [means]
     for axes, part in zip(plot.cells, parts, strict=False):
         (_map if as_map else _lines)(axes, result, part)
@@ -92,13 +91,13 @@ def _lines(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> Non
     series, title = means[request.second or "group"], result.facts["titles"][field]
     dashes = dict.fromkeys(colours, "solid")
     if not request.second and len(request.by or ()) == 2 and not isinstance(across[0], str):
-        colours, dashes = _by_two_keys(list(colours))
+        colours, dashes = scores.by_two_keys(list(colours))
     for index, (level, colour) in enumerate(colours.items()):
         part, name = means[series == level], level if len(colours) > 1 else None
         if request.second and not isinstance(level, str):
             name = f"{request.second} {as_text(level)}"
         if isinstance(across[0], str):
-            x = part[field].map(across.index) + 0.5 * ((index + 0.5) / len(colours) - 0.5)
+            x = part[field].map(across.index) + spread(index, len(colours))
             _dots(axes, x, part, name, colour)
             continue
         control = (part[field] < 0) & (field == LENGTH)
@@ -123,19 +122,9 @@ def _lines(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> Non
         axes.x_axis(title, type="log" if wide else "linear", **ticks)
 
 
-def _by_two_keys(groups: list[str]) -> tuple[dict[str, str], dict[str, str]]:
-    """A colour for each value of the first session key, and a dash for each of the second."""
-    firsts, seconds = zip(*(group.rsplit(", ", 1) for group in groups), strict=True)
-    colours, dashes = scores.palette(firsts), scores.dashes(seconds)
-    return (
-        {group: colours[first] for group, first in zip(groups, firsts, strict=True)},
-        {group: dashes[second] for group, second in zip(groups, seconds, strict=True)},
-    )
-
-
 def _dots(axes: Axes, x: Any, means: pd.DataFrame, name: object, colour: str, **marker: Any) -> None:
     if len(means):
-        extras = {"customdata": means.index.tolist(), "hoverinfo": "y", **scores.error_bars(means, colour)}
+        extras = {"customdata": means.index.tolist(), "hoverinfo": "y", "error_y": error_bars(means, colour)}
         axes.points(x, means["score"], name, colour, marker=marker, **extras)
 
 

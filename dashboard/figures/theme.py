@@ -1,6 +1,7 @@
 """One look for every figure. Colours are mid-tones that read on light and dark; CSS recolours the text."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from plotly.colors import sample_colorscale
@@ -13,7 +14,9 @@ PALETTE = ("#1F7FC4", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8
 ACCENT = PALETTE[0]
 HIGHLIGHT = PALETTE[4]
 NEUTRAL = "#8A93A3"
+INK = "#1F2533"  # for marks on a map, whose colours are the same in light and dark
 SEQUENTIAL = "Viridis"
+SHARES = [[0, "#F4F4F2"], [0.4, "#9CC1E4"], [0.7, "#3570B4"], [1, "#143C78"]]  # numbers read well on it
 DIVERGING = [[0, "#1B4F9C"], [0.25, "#74A5D4"], [0.5, "#F4F4F2"], [0.75, "#E38F6B"], [1, "#A61C2B"]]
 
 FONT = {"family": "Inter, system-ui, sans-serif", "size": 12, "color": "#3B4354"}
@@ -34,7 +37,7 @@ LAYOUT: dict[str, Any] = {
     "plot_bgcolor": "rgba(0,0,0,0)",
     "margin": {"l": 56, "r": 16, "t": 28, "b": 44},
     "hovermode": "closest",
-    "hoverlabel": {"bgcolor": "#1F2533", "bordercolor": "#1F2533", "font": {**FONT, "color": "#FFFFFF"}},
+    "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {**FONT, "color": "#FFFFFF"}},
     "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
 }
 
@@ -44,8 +47,13 @@ def colours(names: Sequence[Value]) -> list[str]:
     ordinal = len(names) > 2 and not any(isinstance(name, str) for name in names)
     if len(names) <= len(PALETTE) and not ordinal:
         return list(PALETTE[: len(names)])
-    stops = [0.15 + 0.75 * index / (len(names) - 1) for index in range(len(names))]
-    return list(sample_colorscale(SEQUENTIAL, stops))
+    return list(_ramp(len(names)))
+
+
+@cache
+def _ramp(length: int) -> tuple[str, ...]:
+    """Without the scale's ends, which vanish on a dark and on a light page."""
+    return tuple(sample_colorscale(SEQUENTIAL, [0.25 + 0.63 * step / (length - 1) for step in range(length)]))
 
 
 def class_colours(result: Result) -> list[str]:

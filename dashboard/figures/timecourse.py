@@ -8,10 +8,10 @@ from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.timecourse import TimecourseRequest
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import decode, theme
+from spikelens.dashboard.figures.columns import amount, axis_title, subject
 from spikelens.dashboard.figures.movement import mark_reactions
-from spikelens.dashboard.figures.panel import Panel, words
+from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
 
 
@@ -25,7 +25,7 @@ def curve(result: Result[TimecourseRequest]) -> Panel:
     table, facts = result.table, result.facts
     time_ms, scores = table["stop_ms"].to_numpy(), table["score"].to_numpy()
     low, high = decode.score_range(result, scores)
-    top = high + 0.08 * (high - low)  # room for the events' names
+    top = high + 0.12 * (high - low)  # room for the word “reactions”
     plot = Plot(hovermode="x")
     axes = plot.axes
     if facts["threshold"] is not None:
@@ -43,7 +43,7 @@ def curve(result: Result[TimecourseRequest]) -> Panel:
     axes.line(
         [shown.start_ms, shown.stop_ms],
         [shown.score] * 2,
-        "window shown below",
+        "chosen window",
         theme.HIGHLIGHT,
         hoverinfo="skip",
     )
@@ -57,7 +57,7 @@ def curve(result: Result[TimecourseRequest]) -> Panel:
 
 
 def _finding(result: Result[TimecourseRequest]) -> str:
-    table, label = result.table, words(str(result.request.label))
+    table, label = result.table, subject(result.request.label)
     best = table.loc[table["score"].idxmax()]
     peak = f"{best.score:.2f} at {best.stop_ms:g} ms"
     if table["p"].isna().all():
@@ -97,8 +97,9 @@ def hit_rates(result: Result[TimecourseRequest]) -> Panel:
         axes.y_axis("Hit rate", range=[0, 1.02])
     else:
         axes.heatmap(hits.T, time_ms, title="Hit rate")
-        axes.y_axis(str(result.request.label), classes, autorange="reversed")
+        axes.y_axis(axis_title(result.request.label), classes, autorange="reversed")
     axes.time_axis(result, "End of the window")
     window, best = np.unravel_index(np.nanargmax(hits), hits.shape)
-    title = f"Hits peak for {as_text(classes[best])}: {hits[window, best]:.0%} at {time_ms[window]:g} ms"
+    which = amount(result.request.label, classes[best])
+    title = f"The hit rate peaks at {hits[window, best]:.0%}, at {time_ms[window]:g} ms, for {which}"
     return Panel(title, plot, caption="The share of each class's held-out trials that is read correctly.")

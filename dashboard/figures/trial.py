@@ -7,6 +7,7 @@ from spikelens.analysis.methods.trial import Trial
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import amount, subject
 from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
 from spikelens.dashboard.figures.rates import rate_colours
@@ -46,13 +47,15 @@ def raster(result: Result[Trial]) -> Panel:
         rows = pd.Index(result.table["unit"].unique()).get_indexer(spikes["unit"])
         ticks = (rows[:, None] + [-0.4, 0.4, np.nan]).astype(np.float32).ravel()
         across = np.repeat(spikes["time_ms"].to_numpy(np.float32), 3)
-        plot.axes.line(across, ticks, width=1, hovertemplate="%{x:.1f} ms<extra></extra>")
+        plot.axes.line(across, ticks, width=1.4, hovertemplate="%{x:.1f} ms<extra></extra>")
     steps = (("Previous trial", result.facts["previous"]), ("Next trial", result.facts["next"]))
     return Panel(
         f"Trial {result.request.number}: {counted(int(counts.sum()), 'spike')} from "
         f"{counted(len(counts), 'unit')}",
         plot,
-        caption=" · ".join(f"{name}: {value}" for name, value in result.facts["labels"].items()),
+        caption=" · ".join(
+            f"{subject(name)}: {amount(name, value)}" for name, value in result.facts["labels"].items()
+        ),
         links=[(text, Link({"number": number[0]})) for text, number in steps if number],
     )
 
@@ -64,7 +67,7 @@ def smoothed(result: Result[Trial]) -> Panel:
     row, column = np.unravel_index(rates.argmax(), rates.shape)
     unit = as_text(result.table["unit"].unique()[row])
     return Panel(
-        f"The highest rate is unit {unit}'s: {rates.max():.0f} Hz at {times[column]:g} ms"
+        f"Unit {unit} fires fastest: {rates.max():.0f} Hz at {times[column]:g} ms"
         if rates.any()
         else "No unit fired in this trial",
         plot,

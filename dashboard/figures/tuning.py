@@ -10,9 +10,10 @@ from spikelens.analysis.models.tuning.gaussian import PARAMETERS, gaussian
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Panel
+from spikelens.dashboard.figures.columns import axis_title, named, noun
+from spikelens.dashboard.figures.panel import Panel, rounded
 from spikelens.dashboard.figures.plot import Plot
-from spikelens.dashboard.figures.stimulus import plot_per_group, rounded, stimulus_axis, trained_caption
+from spikelens.dashboard.figures.stimulus import plot_per_group, stimulus_axis, stimulus_text, trained_caption
 
 
 def heatmap_rows(result: Result[Tuning], group: str) -> np.ndarray:
@@ -42,7 +43,7 @@ def heatmaps(result: Result[Tuning]) -> Panel:
         axes.y_axis("" if index else "Units", autorange="reversed", ticks="", tickvals=[])
     title = (
         f"{facts['tuned']:,} of {counted(facts['units'], 'unit')} {'is' if facts['tuned'] == 1 else 'are'} "
-        f"tuned to {result.request.label} (R² above {result.request.min_r2:g})"
+        f"tuned to {noun(result.request.label)} (R² above {result.request.min_r2:g})"
     )
     caption += f" Click a row for that unit's curve.{trained_caption(result)}"
     return Panel(title, plot, caption=caption, height=height)
@@ -82,10 +83,10 @@ def unit_curve(result: Result[Tuning]) -> Panel:
     caption = "Points are means with their standard errors."
     if not fit["tuned"]:
         caption += " It is left out of the population models."
-    return Panel(f"Unit {fit['name']} {_finding(fit)}", plot, caption=caption)
+    return Panel(f"Unit {fit['name']} {_finding(result, fit)}", plot, caption=caption)
 
 
-def _finding(fit: pd.Series) -> str:
+def _finding(result: Result[Tuning], fit: pd.Series) -> str:
     if np.isnan(fit["r2"]):
         return "was recorded with too few stimuli for a fit"
     if fit["amplitude"] == 0:
@@ -94,7 +95,7 @@ def _finding(fit: pd.Series) -> str:
         return f"has no reliable Gaussian tuning (R² {fit['r2']:.2f})"
     octaves = " octaves" * (fit["width_unit"] == "octaves")
     return (
-        f"{'peaks' if fit['amplitude'] > 0 else 'dips'} at {rounded(fit['peak'])}, "
+        f"{'peaks' if fit['amplitude'] > 0 else 'dips'} at {stimulus_text(result, fit['peak'], 3)}, "
         f"width {rounded(fit['width'], 2)}{octaves} (R² {fit['r2']:.2f})"
     )
 
@@ -107,13 +108,13 @@ def response_area(result: Result[Tuning]) -> Panel:
     plot, levels = Plot(), result.arrays["levels"].tolist()
     plot.axes.heatmap(area, stimuli, None, "Rate (Hz)")
     stimulus_axis(plot.axes, result)
-    plot.axes.y_axis(str(request.second_label), levels)
+    plot.axes.y_axis(axis_title(request.second_label), levels)
     if not np.nanmax(area):
-        return Panel(f"Unit {name} is silent at every {request.second_label}", plot)
+        return Panel(f"Unit {name} is silent at every {noun(request.second_label)}", plot)
     level, stimulus = np.unravel_index(np.nanargmax(area), area.shape)
-    where = f"{rounded(stimuli[stimulus], 5)}, {request.second_label} {as_text(levels[level])}"
+    where = f"{stimulus_text(result, stimuli[stimulus])} and {named(request.second_label, levels[level])}"
     return Panel(
-        f"It fires most at {where}",
+        f"Unit {name} fires most at {where}",
         plot,
-        caption=f"Click a row to fit at that {request.second_label} alone.{trained_caption(result)}",
+        caption=f"Click a row to fit at that {noun(request.second_label)} alone.{trained_caption(result)}",
     )

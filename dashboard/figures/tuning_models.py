@@ -13,12 +13,13 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.tuned import FEWEST_CELLS
 from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Panel, p_text
+from spikelens.dashboard.figures.columns import unit_of
+from spikelens.dashboard.figures.panel import Panel, p_text, rounded
 from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.scores import number_text
 from spikelens.dashboard.figures.stimulus import (
     group_colours,
     group_plot,
-    rounded,
     stimulus_axis,
     stimulus_scale,
     trained_caption,
@@ -35,7 +36,7 @@ def _needs(result: Result[Tuning], table: str) -> pd.DataFrame:
 
 
 def _axis_title(result: Result[Tuning], parameter: str) -> str:
-    units = {"peak": result.request.label, "width": result.facts["width_unit"]}
+    units = {"peak": unit_of(result.request.label), "width": result.facts["width_unit"]}
     return "R²" if parameter == "r2" else f"{parameter.capitalize()} ({units.get(parameter, 'Hz')})"
 
 
@@ -66,7 +67,7 @@ def distributions(result: Result[Tuning]) -> Panel:
     unit = result.facts["width_unit"]
     title = f"The median width is {rounded(medians.iloc[0], 2)} {unit}"
     if len(medians) > 1:
-        title += f" in {medians.index[0]}, and {rounded(medians.iloc[-1], 2)} in {medians.index[-1]}"
+        title += f" ({medians.index[0]}) to {rounded(medians.iloc[-1], 2)} ({medians.index[-1]})"
     return Panel(
         title, plot, caption=f"R² is of all units, the parameters of the tuned ones.{trained_caption(result)}"
     )
@@ -104,8 +105,8 @@ def correlations(result: Result[Tuning]) -> Panel:
     if (p := len(tested) * tested["p"].iloc[0]) > 0.05:
         return Panel("No two parameters are reliably correlated", plot, caption=caption)
     best = tested.iloc[0]
-    where = "" if best["group"] == "all" else f" in {best['group']}"
-    pair, rho = f"{best['first'].capitalize()} and {best['second']}", f"{best['rho']:.2f}".replace("-", "−")
+    where = "" if best["group"] == "all" else f" in “{best['group']}”"
+    pair, rho = f"{best['first'].capitalize()} and {best['second']}", number_text(best["rho"])
     title = f"{pair} are correlated{where} (ρ = {rho}, {p_text(p)})"
     return Panel(title, plot, caption=caption)
 

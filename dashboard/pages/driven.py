@@ -15,5 +15,8 @@ PAGE = Page(
     icon="bolt",
     section="Activity",
     order=60,
-    cards=[Card("units", driven.units, on_click=open_unit, width=6), Card("rates", driven.rates, width=6)],
+    cards=[
+        Card("units", driven.units, on_click=open_unit, width=6, height=420),
+        Card("rates", driven.rates, width=6, height=420),
+    ],
 )

@@ -15,7 +15,7 @@ PAGE = Page(
     title="Joint maps",
     icon="layers-union",
     section="Decoding",
-    order=12,
+    order=32,
     cards=[
         Card("map", figures.joint_map, width=6, height=250),
         Card("added", figures.added_unit, width=6, height=250),

@@ -7,7 +7,8 @@ from spikelens.dashboard.figures.panel import Link
 
 
 def open_unit(result: Result[Psth], click: Click) -> Link:
-    return Link({"unit": result.facts["unit_order"][round(click.y)]})
+    units = result.facts["unit_order"]
+    return Link({"unit": units[round(click.y) if len(units) > 1 else 0]})
 
 
 def raster_request(result: Result[Psth]) -> Raster:

@@ -48,7 +48,7 @@ PAGE = Page(
     title="Scale-space",
     icon="grid-4x4",
     section="Decoding",
-    order=10,
+    order=30,
     cards=[
         Card("unit", figures.unit_map, on_click=_open_cell, width=6, height=250),
         Card("population", figures.population_map, on_click=_decode_cell, width=6, height=250),

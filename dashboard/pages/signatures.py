@@ -19,7 +19,7 @@ PAGE = Page(
     title="Signatures",
     icon="fingerprint",
     section="Decoding",
-    order=11,
+    order=31,
     cards=[
         Card("unit", figures.unit_maps, height=250),
         Card("combinations", figures.combinations, on_click=_list_units, width=6, height=260),

@@ -22,7 +22,7 @@ PAGE = Page(
     section="Across sessions",
     order=5,
     cards=[
-        Card("sessions", survey.sessions, on_click=open_session),
+        Card("sessions", survey.sessions, on_click=open_session, height=420),
         Card(
             "grid",
             survey.shared_pair,

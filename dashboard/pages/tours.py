@@ -119,7 +119,7 @@ PAGE = CustomPage(
     "Tours and views",
     "presentation",
     "Data",
-    9,
+    10,
     lambda: html.Div(_content(), id="library"),
     _register,
 )

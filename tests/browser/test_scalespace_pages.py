@@ -16,7 +16,7 @@ def test_a_tile_opens_its_unit_and_a_cell_its_counts(demo):
 def test_a_combination_lists_its_units_and_a_row_opens_one(demo):
     demo.open(f"signatures?{QUICK}")
     demo.click("combinations", 0.05, 0.3)
-    assert "pattern sharp fall, figure_ground present" in demo.titles()[2]
+    assert "pattern sharp fall, figure ground present" in demo.titles()[2]
 
     cell = demo.page.locator('[data-card="units"] .ag-row[row-index="1"] .ag-cell').first
     unit = cell.inner_text()

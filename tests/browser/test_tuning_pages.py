@@ -12,4 +12,4 @@ def test_a_click_on_a_chernoff_map_moves_the_comparison(demo):
     demo.open("information?data=demo-learning")
     demo.click("chernoff", across=0.26)
     assert demo.fields["stimulus"] == 5000
-    assert demo.titles()[0].startswith("At frequency_hz 5,000")
+    assert demo.titles()[0].startswith("At frequency 5,000 Hz")
