@@ -63,12 +63,13 @@ class BreakdownRequest(SurveyRequest):
         run, points = Run(SessionLog(context.study)), []
         with stage("Reading sessions", 0, 0.05):
             for source, session in self.admitted(context, run):
-                points.append(self.point(source, {"label": self.label}, reader=TRUE))
-                if self.split is None and true_class_column(session) == self.label:
-                    setting = {"label": response_column(session)}
-                    points.append(self.point(source, setting, reader=PERCEIVED))
+                labels, alike = {TRUE: self.label}, self
+                if self._is_answered(session):
+                    labels[PERCEIVED] = response_column(session)
+                    alike = self.with_every_label(source, session, list(labels.values()), run)
                 else:
                     run.log.remark(source, [f"No responses about {self.label}, so no score for the animal."])
+                points += [alike.point(source, {"label": name}, reader=key) for key, name in labels.items()]
         rows: list[dict[str, Any]] = []
         overall: list[dict[str, Any]] = []
 
@@ -103,12 +104,15 @@ class BreakdownRequest(SurveyRequest):
             )
         return so_far(tested=True)
 
+    def _is_answered(self, session: Session) -> bool:
+        return self.split is None and true_class_column(session) == self.label
+
     def _readings(
         self, session: Session, predictions: pd.DataFrame, reader: str
     ) -> Iterator[tuple[str, pd.DataFrame]]:
         """The decoder's predictions and, on the same trials, the animal's answers as predictions."""
         yield reader, predictions
-        if reader == TRUE and self.split is None and true_class_column(session) == self.label:
+        if reader == TRUE and self._is_answered(session):
             answers = session.trials[response_column(session)].to_numpy()[predictions["row"]]
             yield ANIMAL, predictions.assign(predicted=answers).dropna(subset="predicted")
 

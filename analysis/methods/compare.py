@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from spikelens.analysis.data.session import Session
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.behaviour import response_column, true_class_column
 from spikelens.analysis.features.filters import distinct
@@ -139,14 +140,20 @@ def _session_points(
 ) -> list[Point]:
     points = []
     for source, session in request.admitted(context, run):
-        if name == "label" and (lacking := [v for v in map(as_text, values) if session.role(v) is None]):
-            run.log.leave_out(source, f"it has no column '{lacking[0]}'.")
+        labels = [as_text(value) for value in values] if name == "label" else []
+        if lacking := [label for label in labels if not _has_values(session, label)]:
+            run.log.leave_out(source, f"it has no column '{lacking[0]}', or an empty one.")
             continue
+        alike = request.with_every_label(source, session, labels, run) if labels else request
         points += [
-            request.point(source, {name: value}, pair=source.short_name, arm=arm)
+            alike.point(source, {name: value}, pair=source.short_name, arm=arm)
             for value, arm in zip(values, arms, strict=True)
         ]
     return points
+
+
+def _has_values(session: Session, label: str) -> bool:
+    return (column := session.role(label)) is not None and bool(session.trials[column].notna().any())
 
 
 def _matched_points(

@@ -13,6 +13,8 @@ from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.study import Source
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.behaviour import first_reactions_ms, stimulus_label
+from spikelens.analysis.features.filters import distinct
+from spikelens.analysis.features.labels import is_continuous
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.grid import GridRequest
 from spikelens.analysis.requests import protocol
@@ -21,7 +23,7 @@ from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.points import Point, Run, Runs, run_apart
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, key_text
-from spikelens.analysis.text import counted
+from spikelens.analysis.text import as_text, counted
 from spikelens.analysis.work import stage
 
 _PUBLISH_EVERY_S = 0.25
@@ -88,6 +90,21 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
                 test_where={**(request.test_where or {}), protocol.TESTED: [True]},
             )
         return Point(source, request, setting, tags)
+
+    def with_every_label(self, source: Source, session: Session, labels: Sequence[Any], run: Run) -> Self:
+        """On the trials that have a value in all of these columns, so that their scores can be compared."""
+        columns = session.trials[list(dict.fromkeys(session.role(as_text(label)) for label in labels))]
+        known = columns.notna()
+        if not (lacking := int((known.any(axis=1) & ~known.all(axis=1)).sum())):
+            return self
+        both = " and ".join(columns)
+        run.log.remark(source, [f"Left out {counted(lacking, 'trial')} with a value in only one of {both}."])
+        present = {
+            name: {"min": float(column.min())} if is_continuous(column) else distinct(column)
+            for name, column in columns.items()
+            if column.hasnans
+        }
+        return self.replace(where=present | dict(self.where or {}))
 
     def admitted(self, context: Context, run: Run) -> Iterator[tuple[Source, Session]]:
         """The chosen sessions that can be read and, under the preset, pass its inclusion rules."""

@@ -221,6 +221,21 @@ def test_compare_gives_each_arm_the_score_of_its_own_decoding():
         assert table[str(bin_ms)].tolist() == [result.table["score"].item() for result in alone]
 
 
+def test_true_and_perceived_class_are_scored_on_the_same_trials():
+    session = planted_session(trials=160)
+    trials, idle = session.trials.assign(level=np.arange(160) % 3), np.arange(160) < 80
+    trials.loc[idle, "stimulus"] = np.random.default_rng(0).permutation(trials["stimulus"][idle])
+    request = {
+        "data": replace(session, trials=trials.assign(response=trials["stimulus"].mask(idle))),
+        **WINDOW,
+    }
+    compared = spikelens.run({"analysis": "compare", **request})
+    assert compared.table["stimulus"].item() == compared.table["response"].item() > 0.95
+    assert "Left out 80 trials with a value in only one of stimulus and response." in compared.notes
+    points = spikelens.run({"analysis": "breakdown", "column": "level", **request}).tables["points"]
+    assert points.groupby("reader")["trials"].sum().tolist() == [80, 80, 80]
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
