@@ -39,6 +39,7 @@ class Information(CodingRequest):
         ge=1,
         le=1_000_000,
         empty="auto",
+        place="folded",
     )
     linear_units: int | None = param(
         None,
@@ -48,6 +49,7 @@ class Information(CodingRequest):
         ge=1,
         le=2000,
         empty="auto",
+        place="folded",
     )
 
     def compute(self, context: Context) -> Result[Self]:

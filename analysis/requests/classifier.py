@@ -70,11 +70,15 @@ class ClassifierRequest(ScoringRequest):
     classifier: ClassifierName = param(
         "lda",
         "Classifier",
-        "The decoding rule. Ridge and svr regress a numeric label instead.",
+        "lda: linear discriminant. prototype, correlation: the nearest class mean. poisson, gaussian: naive "
+        "Bayes. knn: nearest neighbours. svm: support vectors. ridge and svr regress a numeric label.",
         resets=("metric", "permutations"),
     )
     metric: MetricName | None = param(  # type: ignore[assignment]
-        None, "Score", "How held-out predictions, pooled over folds, are scored; r2 for a regression."
+        None,
+        "Score",
+        "How held-out predictions, pooled over folds, are scored. Balanced accuracy is the classes' mean hit "
+        "rate; for two classes, peirce is hit rate minus false-alarm rate. r2 is for a regression.",
     )
     estimator: Annotated[Any, AfterValidator(_check_estimator), PlainSerializer(_refuse_to_store)] = param(
         None, "Estimator", "A scikit-learn estimator to use in place of the classifier.", place="hidden"
@@ -87,6 +91,7 @@ class ClassifierRequest(ScoringRequest):
         le=1e9,
         slider=(0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100),
         when={**_using("shrinkage"), "tune": [False]},
+        place="folded",
     )
     kernel: KernelName = param("rbf", "Kernel", "Linear, cubic or Gaussian.", when=_using("kernel"))
     C: float = param(
@@ -121,6 +126,7 @@ class ClassifierRequest(ScoringRequest):
         "Nested selection",
         "Chooses C, gamma, k or shrinkage by a cross-validation inside each training set.",
         when={"classifier": [name for name, rule in _RULES.items() if rule[2]]},
+        place="folded",
     )
     scale: Literal["zscore", "none", "baseline"] = param(
         "zscore",

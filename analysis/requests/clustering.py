@@ -32,6 +32,7 @@ class ClusteringRequest(SmoothedRequest):
         ge=0,
         empty="none",
         when={"branches": (None,)},
+        place="folded",
     )
     smallest: int | None = param(
         None,
@@ -41,6 +42,7 @@ class ClusteringRequest(SmoothedRequest):
         le=10_000,
         slider=(1, 2, 3, 5, 10, 20, 50),
         when={"branches": (None,)},
+        place="folded",
     )
     branches: Annotated[tuple[Branch, ...], Field(min_length=1, max_length=100)] | None = param(
         None,

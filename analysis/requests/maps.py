@@ -137,7 +137,7 @@ class UnitMapsRequest(MapRequest):
 
     criterion: float = param(
         CRITERION,
-        "Criterion",
+        "Latency criterion",
         "The share of a map's peak above chance that counts as reaching it, for the latencies.",
         gt=0,
         le=1,
