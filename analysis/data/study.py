@@ -13,6 +13,7 @@ from spikelens.analysis.data.fingerprint import array_bytes
 from spikelens.analysis.data.session import Session
 
 _LOADED_BYTES = settings.LOADED_MB.value * 1e6
+_MOST_LOADED = 150
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,9 +51,13 @@ def _same(session: Session) -> Session:
     return session
 
 
-# A session larger than the whole allowance counts as exactly that, so it stays loaded alone.
+def _weight(session: Session) -> float:
+    """Tables and lazy signals take more than their arrays show. One past the allowance stays loaded alone."""
+    return min(max(array_bytes(session), _LOADED_BYTES / _MOST_LOADED), _LOADED_BYTES)
+
+
 @cached(
-    LRUCache(_LOADED_BYTES, getsizeof=lambda session: min(array_bytes(session) + 1e5, _LOADED_BYTES)),
+    LRUCache(_LOADED_BYTES, getsizeof=_weight),
     key=lambda source: source.stamp(),
     condition=threading.Condition(),
 )

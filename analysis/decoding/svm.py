@@ -11,7 +11,7 @@ import numpy as np
 from spikelens.analysis import settings
 from spikelens.analysis.decoding.closed_form import dot
 from spikelens.analysis.decoding.training import Training
-from spikelens.analysis.work import chunks
+from spikelens.analysis.work import checkpoint, chunks
 
 KernelName = Literal["linear", "poly", "rbf"]
 DEGREE = 3
@@ -74,6 +74,7 @@ def svm_grid(
             for labelling, labels in enumerate(training.labels):
                 by_cost = of_gamma[:, cell, labelling]
                 for index, C in enumerate(C_values):
+                    checkpoint()
                     if not fit(matrix[: training.size], matrix[training.size :], labels, C, by_cost[index]):
                         # With no multiplier at its bound, every larger C has the same solution.
                         by_cost[index + 1 :] = by_cost[index]

@@ -16,7 +16,7 @@ from spikelens.analysis.runtime.jobs import sentence_for
 from spikelens.analysis.runtime.spreadsheet import table_csv
 from spikelens.analysis.text import choose_from
 from spikelens.dashboard.address import Address
-from spikelens.dashboard.components.card import button, icon
+from spikelens.dashboard.components.card import button, describe, icon
 from spikelens.dashboard.exports.figures import standalone
 from spikelens.dashboard.exports.provenance import methods_paragraph, python_snippet, request_fields
 from spikelens.dashboard.exports.tour_file import tour_html
@@ -78,7 +78,9 @@ def _file(kind: str, query: Mapping[str, str], catalog: Catalog) -> tuple[str, b
         panel, width = slot.draw()
         if not isinstance(panel, Panel):
             raise InputError(panel or "This card has no figure.")
-        return "figure.json", as_json(standalone(panel, slot.simulated, width, slot.card.height))
+        return "figure.json", as_json(
+            standalone(panel, describe(result), slot.simulated, width, slot.card.height)
+        )
     if (name := query.get("table", "")) not in result.tables:
         raise InputError(f"table: there is no table '{name}'. {choose_from(name, result.tables)}")
     # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark.

@@ -7,7 +7,7 @@ from typing import Any
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import choose_from
-from spikelens.dashboard.components.card import GRAPH_CONFIG
+from spikelens.dashboard.components.card import GRAPH_CONFIG, describe
 from spikelens.dashboard.components.grid import readable
 from spikelens.dashboard.components.page import Page
 from spikelens.dashboard.figures import theme
@@ -21,8 +21,8 @@ from spikelens.dashboard.views.slots import draw_card
 _MOST_TABLE_ROWS = 60
 
 
-def standalone(panel: Panel, simulated: bool, width: int, height: int) -> dict[str, Any]:
-    """The panel on white, with its title. `width` is the card's, of 12, and `height` its figure's."""
+def standalone(panel: Panel, facts: str, simulated: bool, width: int, height: int) -> dict[str, Any]:
+    """The panel on white, under its title and `facts`. `width` (of 12) and `height` are the card's."""
     height = round(1.25 * (panel.height or height))
     if panel.plot is not None:
         figure: dict[str, Any] = packed(panel.plot.figure())
@@ -32,9 +32,10 @@ def standalone(panel: Panel, simulated: bool, width: int, height: int) -> dict[s
         height = 0 if panel.table is None else 110 + 26 * min(len(panel.table), _MOST_TABLE_ROWS)
     pixels = 420 + 45 * width
     lines = textwrap.wrap(panel.title + " (simulated data)" * simulated, pixels // 9)
-    top = 16 + 20 * len(lines)
+    top = 16 + 20 * len(lines) + 18 * bool(facts)
     margin = {**theme.LAYOUT["margin"], **figure["layout"]["margin"]}
     title = {"text": "<br>".join(map(plain, lines)), "font": {"size": 15, "weight": 600}}
+    title["subtitle"] = {"text": plain(facts), "font": {"size": 11}}
     if figure["layout"]["legend"].get("yref") == "container":  # stay under the title
         figure["layout"]["legend"] = {**figure["layout"]["legend"], "y": height / (height + top)}
     figure["layout"].update(
@@ -78,7 +79,7 @@ def figure_of(result: Result[Any], card_name: str | None = None) -> dict[str, An
     panel = draw_card(card, Outcomes().card_outcome(card, Outcome(result)))
     if isinstance(panel, str):
         raise InputError(panel)
-    return standalone(panel, result.simulated, card.width, card.height)
+    return standalone(panel, describe(result), result.simulated, card.width, card.height)
 
 
 def write_figure(figure: dict[str, Any], path: Path) -> None:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
@@ -25,13 +25,15 @@ def reference() -> str:
     from spikelens.analysis.requests.decoding import DecodingRequest
     from spikelens.analysis.requests.trials import TrialRequest
 
-    own = DecodingRequest.model_fields.keys() - TrialRequest.model_fields.keys()
+    bases: list[Any] = [DecodingRequest, TrialRequest]
+    decoding, common = bases
+    own = decoding.model_fields.keys() - common.model_fields.keys()
     return "\n".join(
         [
             "# Fields\n\nWritten by `spikelens fields`. An empty default is the data's, or none.\n",
-            "## Common fields\n\n" + _table(TrialRequest, TrialRequest.model_fields),
-            "## Decoding fields\n\n" + _table(DecodingRequest, own),
-            *(_section(request_class(name), [DecodingRequest, TrialRequest]) for name in analysis_names()),
+            "## Common fields\n\n" + _table(common, common.model_fields),
+            "## Decoding fields\n\n" + _table(decoding, own),
+            *(_section(request_class(name), bases) for name in analysis_names()),
         ]
     )
 

@@ -14,6 +14,7 @@ def inspect(data: Annotated[str, Argument(help="A session or study.")]) -> None:
         result = run({"analysis": "overview", "data": data})
     for name, table in result.tables.items():
         if len(table):
-            text = table.to_string(index=False, max_rows=None if table is result.table else 60, na_rep="")
+            most = None if table is result.table else 60
+            text = table.astype(object).fillna("").to_string(index=False, max_rows=most)
             print(f"{name.replace('_', ' ').capitalize()}\n{text}\n")
     print("\n".join(result.notes) or "Nothing was left out or assumed.")
