@@ -94,6 +94,10 @@ def subjects(result: Result[Any]) -> Panel:
     colours, (first, second) = scores.palette(_pairs(result)["group"]), result.facts["arms"]
     table, plot = result.tables["subjects"], Plot()
     names, axes = list(dict.fromkeys(table["subject"])), plot.axes
+    if len(names) == 1:
+        return Panel(
+            "The pairs are all from one subject, so they cannot show that the result holds in others"
+        )
     for index, (group, colour) in enumerate(colours.items()):
         part = table[table["group"] == group]
         x = part["subject"].map(names.index) + spread(index, len(colours))

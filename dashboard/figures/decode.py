@@ -55,7 +55,10 @@ def score(result: Result[DecodeRequest]) -> Panel:
         axes.vline(facts["threshold"], "p = 0.05")
     axes.x_axis(facts["metric_title"], range=[low, high])
     axes.y_axis("Permutations", range=[0, 1.15 * tallest], visible=bool(nulls))
-    span, value = f"from {row.start_ms:g} to {row.stop_ms:g} ms", f"{row.score:.2f} (chance {row.chance:.2f})"
+    span, value = (
+        f"in the window {row.start_ms:g} to {row.stop_ms:g} ms",
+        f"{row.score:.2f} (chance {row.chance:.2f})",
+    )
     if np.isnan(row.p):
         title = f"{label} {span} scores {value}"
     else:

@@ -45,7 +45,7 @@ def map_panel(result: Result[GeneralisationRequest]) -> Panel:
     plot = Plot()
     axes = plot.axes
     hover = "trained at %{y} ms, tested at %{x} ms: %{z:.2f}<extra></extra>"
-    colours = colours_about(chance, [np.nanmin(scores), chance + reach])
+    colours = colours_about(chance, [max(np.nanmin(scores), chance - reach), chance + reach])
     axes.heatmap(scores, time_ms, time_ms, result.facts["metric_title"], hovertemplate=hover, **colours)
     axes.line(ends, ends, None, theme.NEUTRAL, 1, "dot", hoverinfo="skip")
     outline(axes, p <= ALPHA, edges, edges)

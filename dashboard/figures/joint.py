@@ -10,7 +10,7 @@ from spikelens.dashboard.figures import maps, theme
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
 
-_GAIN, _COST = str(theme.DIVERGING[-1][1]), str(theme.DIVERGING[0][1])
+_GAIN, _COST = theme.HIGHLIGHT, theme.ACCENT
 
 
 def _shown_step(result: Result[Joint]) -> int:

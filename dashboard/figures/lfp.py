@@ -61,7 +61,7 @@ def evoked(result: Result[LfpRequest]) -> Panel:
     plot.axes.y_axis(f"Potential ({unit})")
     level = 0 if result.facts["baseline_subtracted"] else means.mean()
     code, sample = np.unravel_index(np.abs(means - level).argmax(), means.shape)
-    peak = rounded(means[code, sample]).replace("-", "−")
+    peak = rounded(means[code, sample])
     title = (
         f"Channel {channel} reaches {peak} {unit} at {time_ms[sample]:.0f} ms{_for_class(result, int(code))}"
     )

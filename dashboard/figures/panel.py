@@ -1,5 +1,6 @@
 """What a card shows, and where a click leads."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import pandas as pd
 
 from spikelens.dashboard.figures.plot import Plot
+
+_INITIALS = {"lda", "svm", "svr", "knn", "lfp", "rbf", "rt"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class Panel:
     links: Sequence[tuple[str, Link]] = ()
     height: int | None = None  # in pixels, when the content decides it
 
+    def __post_init__(self) -> None:
+        if self.plot is not None:  # a message may quote what was typed
+            object.__setattr__(self, "title", re.sub(r"(?<= )-(?=\d)", "\N{MINUS SIGN}", self.title))
+
 
 def p_text(p: float) -> str:
     text = "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
@@ -43,4 +50,6 @@ def rounded(value: float, digits: int = 3) -> str:
 def words(name: str) -> str:
     """A column or option's name as it starts a sentence."""
     spaced = name.replace("_", " ")
-    return spaced[:1].upper() + spaced[1:]
+    first = spaced.partition(" ")[0]
+    capitals = len(first) if first in _INITIALS else 1
+    return spaced[:capitals].upper() + spaced[capitals:]

@@ -10,6 +10,7 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sweeping import LENGTH, UNIT_COUNT, value_text
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import scores
+from spikelens.dashboard.figures.maps import colours_about
 from spikelens.dashboard.figures.marks import error_bars, spread
 from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Panel
@@ -50,8 +51,10 @@ def _caption(result: Result[SweepRequest], as_map: bool) -> str:
         text = (
             f"Mean of {request.subsets} subsets of {request.pool} units; bootstrap 95% interval over {over}. "
         )
-    if request.vary == LENGTH and not as_map and (result.table[LENGTH] < 0).any():
-        text += "Open points are the control: a window that ends at the event. "
+    if LENGTH in request.factors and (result.table[LENGTH] < 0).any():
+        text += "A negative length is the control: a window that ends at the event. "
+    if as_map and "chance" in result.facts:
+        text += f"White is chance ({result.facts['chance']:.2g}). "
     return text if UNIT_COUNT in request.factors else f"{text}Click to open a setting."
 
 
@@ -70,6 +73,7 @@ def summary(result: Result[SweepRequest]) -> Panel:
     if panels:
         plot.lift_legend()
     parts = [means[means["group"] == group] for group in panels] or [means]
+    plot.hide_after(len(parts))
     for axes, part in zip(plot.cells, parts, strict=False):
         (_map if as_map else _lines)(axes, result, part)
     caption = _caption(result, as_map) + (
@@ -101,7 +105,9 @@ def _lines(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> Non
             _dots(axes, x, part, name, colour)
             continue
         control = (part[field] < 0) & (field == LENGTH)
-        _dots(axes, part[field][control], part[control], None, colour, symbol="circle-open")
+        _dots(
+            axes, part[field][control], part[control], None, colour, symbol="circle-open", line={"width": 2}
+        )
         part = part[~control].sort_values(field)
         scores.mean_line(axes, part[field], part, name, colour, dashes[level])
     scores.score_axis(axes, result)
@@ -135,16 +141,18 @@ def _map(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> None:
         index=request.second, columns=request.vary, values=["score", "row"]
     )
     score, row = (cells[name].reindex(index=up, columns=across) for name in ("score", "row"))
+    chance = result.facts.get("chance")
+    colours = {"limits": (every.min(), every.max())} if chance is None else colours_about(chance, every)
     axes.heatmap(
         score,
         title=scores.score_title(result),
-        limits=(every.min(), every.max()),
         colourbar=axes is axes.plot.axes,
         customdata=row.fillna(-1).astype(int).to_numpy().tolist(),
         hoverinfo="z",
         xgap=1,
         ygap=1,
         texttemplate="%{z:.2f}" if len(across) * axes.plot.columns <= 16 else "",
+        **colours,
     )
     axes.x_axis(result.facts["titles"][request.vary], across)
     axes.y_axis(result.facts["titles"][request.second], up)

@@ -53,7 +53,7 @@ def colours(names: Sequence[Value]) -> list[str]:
 @cache
 def _ramp(length: int) -> tuple[str, ...]:
     """Without the scale's ends, which vanish on a dark and on a light page."""
-    return tuple(sample_colorscale(SEQUENTIAL, [0.25 + 0.63 * step / (length - 1) for step in range(length)]))
+    return tuple(sample_colorscale(SEQUENTIAL, [0.25 + 0.58 * step / (length - 1) for step in range(length)]))
 
 
 def class_colours(result: Result) -> list[str]:

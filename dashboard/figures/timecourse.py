@@ -66,6 +66,9 @@ def _finding(result: Result[TimecourseRequest]) -> str:
     if significant.empty:
         return f"{label} is not decodable in any window; best {peak}"
     onset = "in every window" if len(significant) == len(table) else f"from {significant.iloc[0]:g} ms"
+    runs = result.tables["significant"]
+    if len(runs) > 1 and best.stop_ms > runs["last_stop_ms"].iloc[0]:  # the first is not the main one
+        onset = f"in {len(runs)} stretches, first at {significant.iloc[0]:g} ms"
     return f"{label} is decodable {onset}; peak {peak}"
 
 

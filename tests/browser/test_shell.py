@@ -93,7 +93,8 @@ def test_markup_in_the_data_stays_text(new_tab, tmp_path):
     with serving(tmp_path) as (server, _):
         tab = new_tab(server).open("psth")
         assert tab.page.locator(".legendtext").all_text_contents() == labels
-        assert tab.page.locator(".ytick").first.text_content() == "<a href='x'>u</a>"
+        assert tab.page.locator(".ytick").first.text_content() == labels[0]
+        assert tab.page.locator(".ytitle").last.text_content() == "Rate of unit <a href='x'>u</a> (Hz)"
         tab.open("overview")
         assert tab.page.locator("#cards :is(img, i)").count() == 0
 
