@@ -9,7 +9,7 @@ run: .venv/installed
 	$(BIN)/spikelens serve $(DATA)
 
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

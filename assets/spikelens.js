@@ -14,23 +14,44 @@
   const controls = {};
   const unpainted = new Map(); // figures by card
   let lastChange = { name: null, time: 0 };
-  let silence = null;
+  let dimming = null;
+  let onMounted;
+  const mounted = new Promise((resolve) => (onMounted = resolve));
 
-  function send(polling = false) {
-    awaited = { tab, turn: ++turn, address: here(), actions: queue, shown, polling };
+  async function send(polling = false) {
+    const message = (awaited = { tab, turn: ++turn, address: here(), actions: queue, shown, polling });
     queue = [];
     root.dataset.busy = "true";
-    if (!polling) root.dataset.waiting = "true";
-    clearTimeout(silence);
-    silence = setTimeout(() => showProgress("silent", "The server has not answered yet."), 20000);
-    setProps("message", { data: awaited });
+    if (!polling) dimming ??= setTimeout(() => (root.dataset.waiting = "true"), 300);
+    const reply = await exchange(message);
+    await mounted;
+    if (message !== awaited) return; // overtaken
+    awaited = null;
+    dimming = clearTimeout(dimming);
+    if (!reply) {
+      root.dataset.waiting = "true";
+      return showProgress("stopped", "The server does not answer. If it was restarted, reload the page.");
+    }
+    delete root.dataset.waiting;
+    onReply(reply, message.actions);
+  }
+
+  // A plain request and not a Dash callback, whose two trips through the renderer add a fifth to each change.
+  async function exchange(message) {
+    const headers = { "Content-Type": "application/json" };
+    try {
+      const response = await fetch("exchange", { method: "POST", headers, body: JSON.stringify(message) });
+      return response.ok ? await response.json() : null;
+    } catch {
+      return null;
+    }
   }
 
   // One change is in flight at a time, so a dragged slider paints as fast as the server answers.
   function act(action) {
     queue = queue.filter((other) => action.kind !== "set" || other.name !== action.name);
     queue.push(action);
-    if (!awaited || awaited.polling || root.dataset.progress === "silent") send();
+    if (!awaited || awaited.polling) send();
   }
 
   function go(address) {
@@ -61,10 +82,14 @@
 
   function update(reply) {
     shown = reply.shown;
+    const rebuilt = reply.updates.some(([id]) => id === "cards");
+    if (rebuilt) unpainted.clear();
     for (const [id, props] of reply.updates) {
-      if (id === "cards") unpainted.clear();
-      if (id.graph) unpainted.set(id.graph, props);
-      else setProps(id, props);
+      if (!id.graph) setProps(id, props);
+      else if (rebuilt || isInView(id.graph)) {
+        unpainted.delete(id.graph);
+        setProps(id, props);
+      } else unpainted.set(id.graph, props);
     }
     for (const [key, control] of Object.entries(reply.controls)) {
       // A picker that the user has moved again keeps its place.
@@ -74,7 +99,6 @@
       if (changed) setProps(control.id, { [control.id.switch ? "checked" : "value"]: control.value });
     }
     for (const { key } of queue) if (key) askAgain(controls[key]);
-    paint(isInView);
   }
 
   // The server must confirm or correct a picker that the user touched, even if its own value is unchanged.
@@ -119,15 +143,9 @@
     }
   }
 
-  function onReply(reply) {
-    if (!turn) return send();
-    if (reply?.turn !== awaited?.turn || !awaited) return;
-    const { actions } = awaited;
-    awaited = null;
-    clearTimeout(silence);
-    delete root.dataset.waiting;
+  function onReply(reply, actions) {
     if (reply.cancelled) {
-      showProgress("cancelled", "Cancelled. What is shown is unfinished, or from earlier settings.");
+      showProgress("stopped", "Cancelled. What is shown is unfinished, or from earlier settings.");
     } else {
       remember(reply, actions);
       update(reply);
@@ -197,7 +215,9 @@
   addEventListener("popstate", reload);
   addEventListener("scroll", () => paint(isInView), true);
 
-  const onNavigate = (address) => void (address && go(address));
-  window.dash_clientside = { ...window.dash_clientside, spikelens: { onReply, onInput, onFigure, onNavigate } };
+  // Dash calls this once when the shell is on screen, and then whenever a page asks to go somewhere.
+  const onNavigate = (address) => void (address ? go(address) : onMounted());
+  window.dash_clientside = { ...window.dash_clientside, spikelens: { onInput, onFigure, onNavigate } };
+  send();
   window.spikelens = { act, go, buttons, here, setProps };
 })();

@@ -18,13 +18,15 @@ import spikelens
 BARE = Path(__file__).with_name("bare_dash.py")
 STOP = {"input": "stop_ms"}
 _FIGURES = "[...document.querySelectorAll('.card.plot .js-plotly-plot')]"
+_FIGURES += ".filter(graph => graph.getBoundingClientRect().top <= innerHeight)"
 _DRAWN = ".js-plotly-plot .cartesianlayer .subplot :is(.trace, .hm)"
 
 
 def page_beside_bare_dash(browser, server, address, folder):
     tab = Tab(browser, server).open(address)
     stop_ms = float(tab.page.get_by_label("Stop", exact=True).first.input_value().split()[0])
-    stops = [stop_ms - round(stop_ms / 500 + 0.5) * 10 * step for step in range(1, 6)]
+    step_ms = 20 if stop_ms > 100 else 5
+    stops = [stop_ms - step_ms * step for step in range(1, 6)]
     cold, figures = [], {}
     for stop in stops:
         cold.append(paint_seconds(tab.page, STOP, stop))

@@ -9,12 +9,13 @@ from driver import Tab, chromium, running, serving
 
 __all__ = ["Tab", "chromium", "paint_seconds", "running", "serving"]
 
-# Changes a picker as its widget would. Resolves to the times at which every figure that changed had been
-# painted once (perhaps from a partial result), and at which the last was.
+# Changes a picker as its widget would. Resolves to the times at which the first and the last figure in view
+# were painted; the first may be from a partial result.
 _PAINT = """([id, value]) => new Promise(resolve => {
   const start = performance.now(), first = new Map();
   let last = start, working = start;
   for (const graph of document.querySelectorAll('.js-plotly-plot')) {
+    if (graph.getBoundingClientRect().top > innerHeight) continue;
     graph.removeAllListeners?.('plotly_react');
     graph.on?.('plotly_react', () => requestAnimationFrame(() => setTimeout(() => {
       last = performance.now();

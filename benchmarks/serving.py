@@ -41,18 +41,12 @@ class Client:
     def ask(self, address, polling=False, actions=()):
         self.turn += 1
         message = {"tab": self.name, "turn": self.turn, "address": address, "polling": polling}
-        value = {**message, "actions": actions, "shown": {}}
-        body = {
-            "output": "reply.data",
-            "outputs": {"id": "reply", "property": "data"},
-            "inputs": [{"id": "message", "property": "data", "value": value}],
-            "changedPropIds": ["message.data"],
-        }
+        body = {**message, "actions": actions, "shown": {}}
         headers = {"Content-Type": "application/json"}
-        self.connection.request("POST", "/_dash-update-component", json.dumps(body), headers)
+        self.connection.request("POST", "/exchange", json.dumps(body), headers)
         answer = self.connection.getresponse()
         assert answer.status == 200, answer.status
-        return json.loads(answer.read())["response"]["reply"]["data"]
+        return json.loads(answer.read())
 
     def view(self, address):
         """The seconds until the page is finished, and digests of its figures."""

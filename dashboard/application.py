@@ -1,8 +1,7 @@
-"""The Dash application: the shell, and the callbacks that join it to `assets/spikelens.js`."""
+"""The Dash application: the shell, and what joins it to `assets/spikelens.js`."""
 
-from typing import Any
-
-from dash import ALL, ClientsideFunction, Dash, Input, Output
+import flask
+from dash import ALL, ClientsideFunction, Dash, Input
 
 from spikelens.analysis import settings
 from spikelens.analysis.runtime.jobs import Jobs
@@ -13,6 +12,7 @@ from spikelens.dashboard.pages import all_pages
 from spikelens.dashboard.views.catalog import Catalog
 from spikelens.dashboard.views.respond import respond
 from spikelens.dashboard.views.saving import register_saving
+from spikelens.dashboard.views.screen import as_json
 
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
@@ -36,12 +36,12 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
     app.layout = shell(all_pages().values())
     job_table = jobs or Jobs()
 
-    @app.callback(Output("reply", "data"), Input("message", "data"), prevent_initial_call=True)
-    def reply(message: dict[str, Any]) -> dict[str, Any]:
-        return respond(message, catalog, job_table)
+    @app.server.post("/exchange")
+    def exchange() -> flask.Response:
+        reply = respond(flask.request.get_json(), catalog, job_table)
+        return flask.Response(as_json(reply), mimetype="application/json")
 
     for function, inputs in {
-        "onReply": [Input("reply", "data")],
         "onNavigate": [Input("navigate", "data")],
         "onInput": [Input({"input": ALL}, "value"), Input({"switch": ALL}, "checked")],
         "onFigure": [

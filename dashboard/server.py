@@ -1,6 +1,7 @@
 """Serving the dashboard."""
 
 import errno
+import gc
 import logging
 import os
 import re
@@ -73,6 +74,7 @@ def serve(
         _greet(address, access, demos=not data)
         if browser:
             webbrowser.open(address)  # without the token, which other users could read from its command line
+        gc.freeze()  # or each full collection walks all that was imported, in the middle of an answer
         server.run()
 
 

@@ -57,7 +57,7 @@ class Tab:
     def __init__(self, browser, server, size=(1280, 720), scheme="light"):
         self.server, self.problems = server, []
         self.page = browser.new_page(viewport={"width": size[0], "height": size[1]}, color_scheme=scheme)
-        self.page.set_default_timeout(120_000)
+        self.page.set_default_timeout(60_000)
         self.page.on(
             "console", lambda message: message.type == "error" and self.problems.append(message.text)
         )

@@ -75,7 +75,7 @@ def shell(pages: Iterable[Page | CustomPage]) -> dmc.MantineProvider:
                 ],
                 id="shell",
             ),
-            *(dcc.Store(id=name) for name in ("message", "reply", "navigate", "exporting", "saving")),
+            *(dcc.Store(id=name) for name in ("navigate", "exporting", "saving")),
             dmc.Modal(id="export-dialog", title="Export", size="xl"),
             save_dialog(),
         ],

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.runtime.jobs import Job, Jobs, sentence_for
@@ -29,7 +30,10 @@ class Outcomes:
     """Gives finished Results, however long they take."""
 
     def outcome(self, request: Request, replaces_others: bool = False) -> Outcome:
-        return Outcome(run(request))
+        try:
+            return Outcome(run(request))
+        except InputError as error:
+            return Outcome(error=str(error))
 
     def page_outcome(self, view: View, replaces_others: bool = False) -> Outcome:
         return Outcome(error=view.error) if view.error else self.outcome(view.request, replaces_others)

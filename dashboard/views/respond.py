@@ -28,9 +28,8 @@ def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[st
     reply: dict[str, Any] = {"stale": [], "bare": True}
     try:
         if any(action["kind"] == "cancel" for action in message["actions"]):
-            screen.leave("")
             jobs.keep_only(turn.tab, turn.number, [])
-            return {"turn": turn.number, "cancelled": True}
+            return {"cancelled": True}
         for action in message["actions"]:
             address = act(address, action, catalog, turn)
         turn = Turn(jobs, turn.tab, turn.number, turn.polling)
@@ -46,7 +45,6 @@ def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[st
     jobs.keep_only(turn.tab, turn.number, turn.needed)
     waiting = turn.unfinished[0] if turn.unfinished else None
     return {
-        "turn": turn.number,
         "address": str(address),
         "page": address.page,
         "carried": str(replace(address.on_page(""), tour=None)),

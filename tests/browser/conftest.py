@@ -1,4 +1,5 @@
 import os
+from functools import cache
 
 import pytest
 from driver import CHROMIUM, Tab, chromium, serving
@@ -16,8 +17,9 @@ def browser():
 
 @pytest.fixture(scope="session")
 def demo_server():
-    with serving() as (address, _):
+    with serving() as (address, process):
         yield address
+        assert "Traceback" not in process.log()
 
 
 @pytest.fixture(scope="session")
@@ -44,11 +46,25 @@ def new_tab(browser):
     assert [problem for tab in tabs for problem in tab.problems] == []
 
 
-@pytest.fixture
-def demo(new_tab, demo_server):
-    return new_tab(demo_server)
+@pytest.fixture(scope="session")
+def kept_tabs(browser):
+    """One tab a server, kept between tests, since loading the scripts takes longer than most of them."""
+    return cache(lambda server: Tab(browser, server))
+
+
+def borrowed(tab):
+    yield tab
+    tab.page.keyboard.press("Escape")  # out of any dialog or tour
+    tab.open("tours")
+    problems, tab.problems = tab.problems, []
+    assert problems == []
 
 
 @pytest.fixture
-def real(new_tab, real_server):
-    return new_tab(real_server)
+def demo(kept_tabs, demo_server):
+    yield from borrowed(kept_tabs(demo_server))
+
+
+@pytest.fixture
+def real(kept_tabs, real_server):
+    yield from borrowed(kept_tabs(real_server))

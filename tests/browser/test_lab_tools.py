@@ -117,7 +117,8 @@ def test_make_edit_present_and_export_a_tour(demo, browser, tmp_path):
 
 
 @pytest.mark.parametrize("tour", shipped_tours().values(), ids=shipped_tours())
-def test_the_first_visit_offers_each_tour_and_every_step_opens(demo, tour):
+def test_the_first_visit_offers_each_tour_and_every_step_opens(new_tab, demo_server, tour):
+    demo = new_tab(demo_server)
     demo.open("").page.locator("#welcome").get_by_text(tour.name).click()
     for step in tour.steps:
         assert demo.settle().page.locator("#caption p").inner_text() == step.caption

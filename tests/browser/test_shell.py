@@ -52,7 +52,8 @@ def test_a_heatmap_row_opens_its_unit_and_a_drag_sets_the_window(real):
     assert real.page.get_by_label("Start", exact=True).input_value() == "200 ms"
 
 
-def test_a_slider_answers_while_it_moves_and_is_one_step_of_history(real):
+def test_a_slider_answers_while_it_moves_and_is_one_step_of_history(new_tab, real_server):
+    real = new_tab(real_server)
     real.open(f"{PREMOTOR}&bin_ms=1")
     steps = real.page.evaluate("history.length")
     track = real.page.locator(".control.bin_ms .mantine-Slider-track").bounding_box()
@@ -99,7 +100,8 @@ def test_markup_in_the_data_stays_text(new_tab, tmp_path):
         assert tab.page.locator("#cards :is(img, i)").count() == 0
 
 
-def test_the_theme_switch_lasts(demo):
+def test_the_theme_switch_lasts(new_tab, demo_server):
+    demo = new_tab(demo_server)
     demo.open("psth").page.get_by_label("Light or dark").click()
     demo.page.wait_for_selector("html[data-mantine-color-scheme=dark]")
     demo.page.reload()

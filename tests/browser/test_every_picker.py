@@ -1,0 +1,86 @@
+"""Any value of any picker gives figures or a sentence: never a fault, and never an earlier figure.
+
+Each picker is driven on the first page that has it, to its last value. SPIKELENS_EVERY_PICKER=1 drives it
+through every value, which takes too long for CI.
+"""
+
+import os
+
+import pytest
+from playwright.sync_api import TimeoutError as StillComputing
+
+from spikelens.analysis.requests.fields import literal_choices, picker_of, to_text
+from spikelens.dashboard.address import Address
+from spikelens.dashboard.components.page import Page
+from spikelens.dashboard.components.widgets import kind_of
+from spikelens.dashboard.pages import all_pages
+from spikelens.dashboard.views.catalog import Catalog
+from spikelens.dashboard.views.outcomes import Outcomes
+from spikelens.dashboard.views.pickers import options_of, presets_of
+from spikelens.dashboard.views.slots import slots_of
+from spikelens.dashboard.views.view import open_view
+
+PAGES = {name: page for name, page in all_pages().items() if isinstance(page, Page)}
+EVERY_VALUE = bool(os.environ.get("SPIKELENS_EVERY_PICKER"))
+
+
+def first_page_of_each_picker():
+    pages = {}
+    for name, page in PAGES.items():
+        for field, info in page.request.model_fields.items():
+            if picker_of(info).place != "hidden":
+                pages.setdefault((field, info.description), name)
+    return pages
+
+
+def changes(view, field):
+    """The (component, properties) that the field's widget sends, one for each value to try."""
+    info = type(view.request).model_fields[field]
+    kind, named, offered = kind_of(info), literal_choices(info.annotation), list(options_of(view, field))
+    if kind == "switch":
+        return [({"switch": field}, {"checked": not getattr(view.request, field)})]
+    if kind == "number" and offered:
+        positions = range(len(offered)) if EVERY_VALUE else [len(offered) - 1]
+        return [({"input": f"{field}.slider"}, {"value": position}) for position in positions]
+    values = [*named, *offered[:25]][0 if EVERY_VALUE else -1 :] or [3]
+    texts = values if kind in ("number", "conditions") else map(to_text, values)
+    return [
+        ({"input": field}, {"value": [text] if kind in ("conditions", "choices", "list") else text})
+        for text in texts
+    ]
+
+
+def assert_current(tab, catalog):
+    try:
+        tab.page.wait_for_selector(
+            "html[data-busy=false]", state="attached", timeout=3000 if EVERY_VALUE else 700
+        )
+    except StillComputing:
+        return  # and shows its progress; the next change replaces it
+    drawn = [
+        slot.draw()[0] for slot in slots_of(open_view(Address.parse(tab.page.url), catalog), None, Outcomes())
+    ]
+    titles = [panel if isinstance(panel, str) else panel.title for panel in drawn if panel is not None]
+    assert tab.settle().page.locator(".card:not(.unused) h2").all_text_contents() == titles, tab.page.url
+    assert not any("a fault in it" in title for title in titles), tab.page.url
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_every_picker(demo, name):
+    catalog, tab = Catalog(), demo.open(name)
+    view, trials = open_view(Address(name), catalog), []
+    for (field, _), page in first_page_of_each_picker().items():
+        if page == name:
+            needs = picker_of(PAGES[name].request.model_fields[field]).when
+            address = Address(name, {key: values[0] for key, values in needs.items()})
+            trials += [(address, change) for change in changes(open_view(address, catalog), field)]
+    presets = list(presets_of(view))[: None if EVERY_VALUE else 1]
+    trials += [(Address(name), ({"input": "ready_made"}, {"value": preset})) for preset in presets]
+    assert tab.messages() == []
+    for address, change in trials:
+        with tab.page.expect_response("**/exchange"):
+            tab.page.evaluate("address => spikelens.go(address)", str(address))
+        tab.page.wait_for_timeout(50)
+        tab.page.evaluate("async ([id, props]) => { dash_clientside.set_props(id, props) }", change)
+        tab.page.wait_for_timeout(60)
+        assert_current(tab, catalog)
