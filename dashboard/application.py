@@ -1,7 +1,10 @@
 """The Dash application: the shell, and what joins it to `assets/spikelens.js`."""
 
+from urllib.parse import quote, urlencode
+
 import flask
 from dash import ALL, ClientsideFunction, Dash, Input
+from werkzeug import Response
 
 from spikelens.analysis import settings
 from spikelens.analysis.runtime.jobs import Jobs
@@ -40,6 +43,11 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
     def exchange() -> flask.Response:
         reply = respond(flask.request.get_json(), catalog, job_table)
         return flask.Response(as_json(reply), mimetype="application/json")
+
+    @app.server.get("/<page>/")
+    def without_slash(page: str) -> Response:
+        """Pages link to each other, and to the server, by relative addresses."""
+        return flask.redirect(f"../{quote(page, safe='')}?{urlencode(flask.request.args)}")
 
     for function, inputs in {
         "onNavigate": [Input("navigate", "data")],

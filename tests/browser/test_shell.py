@@ -102,7 +102,7 @@ def test_markup_in_the_data_stays_text(new_tab, tmp_path):
 
 def test_the_theme_switch_lasts(new_tab, demo_server):
     demo = new_tab(demo_server)
-    demo.open("psth").page.get_by_label("Light or dark").click()
+    demo.open("psth/").page.get_by_label("Light or dark").click()
     demo.page.wait_for_selector("html[data-mantine-color-scheme=dark]")
     demo.page.reload()
     tick = demo.settle().page.locator(".xtick text").first
