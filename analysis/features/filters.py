@@ -1,6 +1,7 @@
 """Choosing rows of the trials and units tables by their values."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from spikelens.analysis.text import as_text, choose_from
 
 Value = bool | int | float | str
 # For each column, the values to keep, or a range with `min` and `max`, both included.
-Filter = Mapping[str, Sequence[Value] | Mapping[str, float]]
+Filter = Mapping[str, Sequence[Value] | Mapping[Any, float]]
 
 
 def is_numeric(column: pd.Series) -> bool:

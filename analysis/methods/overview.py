@@ -97,7 +97,8 @@ class _Gathered:
 
     def result(self, request: Any) -> Result:
         single = len(self.study.sources) == 1
-        sessions = pd.DataFrame(self.rows, columns=list(max(self.rows, key=len))).dropna(axis=1, how="all")
+        fullest = max(self.rows, key=len)
+        sessions = pd.DataFrame(self.rows, columns=list(fullest)).dropna(axis=1, how="all")
         sessions = sessions.astype(
             {name: "Int64" for name in ("units", "trials", "spikes") if name in sessions}
         )
