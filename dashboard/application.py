@@ -1,6 +1,6 @@
 """The Dash application: the shell, and what joins it to `assets/spikelens.js`."""
 
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 import flask
 from dash import ALL, ClientsideFunction, Dash, Input
@@ -44,10 +44,13 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
         reply = respond(flask.request.get_json(), catalog, job_table)
         return flask.Response(as_json(reply), mimetype="application/json")
 
-    @app.server.get("/<page>/")
-    def without_slash(page: str) -> Response:
+    @app.server.before_request
+    def drop_trailing_slash() -> Response | None:
         """Pages link to each other, and to the server, by relative addresses."""
-        return flask.redirect(f"../{quote(page, safe='')}?{urlencode(flask.request.args)}")
+        page = flask.request.path.strip("/")
+        if flask.request.path.endswith("/") and page in all_pages():
+            return flask.redirect(f"../{page}?{urlencode(flask.request.args)}")
+        return None
 
     for function, inputs in {
         "onNavigate": [Input("navigate", "data")],
