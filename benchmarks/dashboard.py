@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from statistics import median
 
@@ -83,6 +84,8 @@ def comparisons():
         ours, peer = (min(start_seconds(browser, *start) for _ in range(3)) for start in starts)
         yield Comparison("A second start, to its first figure", "bare Dash", ours, peer, 3, within=True)
 
+
+def scaling():
     sessions = [made_up_session(trials, 47, seed=trials) for trials in (430, 4300)]
     for classifier in ("prototype", "correlation", "poisson", "gaussian", "lda"):
         request = {"analysis": "timecourse", "classifier": classifier}
@@ -93,4 +96,4 @@ def comparisons():
 
 
 if __name__ == "__main__":
-    report(comparisons())
+    report(chain(comparisons(), scaling()))

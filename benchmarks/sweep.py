@@ -1,6 +1,7 @@
 """Sweeps on a real recording, beside the plain scikit-learn loop over the same points."""
 
 import os
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -72,4 +73,5 @@ def comparisons() -> Iterator[Comparison]:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="sklearn")  # about bins with no spike, in every fold
     report(comparisons())

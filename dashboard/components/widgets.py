@@ -96,14 +96,13 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
     }
     inputs: list[Any]
     if kind == "conditions":
-        inputs = [dmc.TagsInput(**many, value=to_tags(value), data=list(options), splitChars=[])]
+        inputs = [_tags(to_tags(value), options, splitChars=[], **many)]
     elif kind == "choices":
         data = [{"value": text, "label": label} for text, label in dict(choices).items()]
         chosen = list(dict.fromkeys(map(to_text, values)))
         inputs = [dmc.MultiSelect(**many, value=chosen, data=data, searchable=True, disabled=not data)]
     elif kind == "list":
-        tags, suggested = (list(dict.fromkeys(map(to_text, each))) for each in (values, options))
-        inputs = [dmc.TagsInput(**many, value=tags, data=suggested)]
+        inputs = [_tags([to_text(each) for each in values], [to_text(each) for each in options], **many)]
     elif kind == "switch":
         inputs = [dmc.Switch(**_common(name, title) | {"id": {"switch": name}}, checked=value is True)]
     elif kind == "choice":
@@ -120,6 +119,12 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
             inputs.append(_slider(name, title, value, stops))
             return Control(name, title, info.description or "", inputs, hidden, stops)
     return Control(name, title, info.description or "", inputs, hidden)
+
+
+def _tags(tags: list[str], suggested: Sequence[str], **props: Any) -> Any:
+    """Whenever its suggestions change, the widget drops the tags that are not among them."""
+    data = list(dict.fromkeys([*suggested, *tags]))
+    return dmc.TagsInput(value=list(dict.fromkeys(tags)), data=data, **props)
 
 
 def _choices(options: list[Any], as_typed: bool) -> list[tuple[str, str]]:

@@ -26,8 +26,12 @@ def with_data(view: View) -> Address:
 
 
 def with_field(view: View, name: str, value: Any) -> Address:
-    info = type(view.request).model_fields[name]
-    address = with_data(view).changed({**dict.fromkeys(picker_of(info).resets), name: value})
+    fields = type(view.request).model_fields
+    info = fields[name]
+    # A value belongs to the field that would reset it, as classes do to a label, so that one must stay.
+    owners = [owner for owner in fields if name in picker_of(fields[owner]).resets]
+    kept = {owner: getattr(view.request, owner) for owner in owners if owner not in view.address.fields}
+    address = with_data(view).changed({**kept, **dict.fromkeys(picker_of(info).resets), name: value})
     if kind_of(info) == "conditions" and value is None and name not in view.address.fields:
         return address.changed({name: {}})  # the filter came from the data's own view, and is cleared
     if name == "label" and value is None and getattr(view.request, "label_use", None) == "optional":

@@ -40,6 +40,26 @@ def test_filters_narrow_trials_and_units(real, recordings):
     assert real.fields["units"] == ["neuron_2", "neuron_6"]
 
 
+def test_pickers_keep_their_values_when_their_choices_change(real):
+    real.open("psth?data=prefrontal-two-step/charlie-07&label=side&classes=[1,2]")
+    real.type("where", "reaction_ms >= 333").choose("data", "jacob-08")
+    real.page.wait_for_timeout(300)
+    moved = real.settle().fields
+    assert (moved["where"], moved["classes"]) == ({"reaction_ms": {"min": "333"}}, [1, 2])
+
+    real.choose("study", "premotor-decision").page.wait_for_timeout(300)
+    assert real.settle().fields == {"data": "premotor-decision"}
+    real.page.go_back()
+    real.settle().page.wait_for_timeout(300)
+    assert real.settle().fields == moved
+
+
+def test_editing_the_arms_keeps_what_is_compared(demo):
+    demo.open("compare").type("values", "correct")
+    assert demo.fields["vary"] == "label"
+    assert "exactly two different values of label" in demo.messages()[0]
+
+
 def test_a_heatmap_row_opens_its_unit_and_a_drag_sets_the_window(real):
     real.open(f"{PREMOTOR}&sort=table_order&start_ms=0&stop_ms=800&bin_ms=100")
     real.click("heatmaps", down=0.02)
