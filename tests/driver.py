@@ -17,6 +17,23 @@ _ALL_DRAWN = """() => document.querySelector('#cards > *') && ![
   '.card .dash-graph--pending',
   '.card.table:not(:has(.ag-root))',
 ].some(unfinished => document.querySelector(unfinished))"""
+_COLLISIONS = """() => [...document.querySelectorAll('.card.plot')].flatMap(card => {
+  const frame = card.querySelector('.main-svg').getBoundingClientRect();
+  const labels = [...card.querySelectorAll('.main-svg text')]
+    .filter(label => label.textContent.trim() && !label.closest('.hoverlayer'))
+    .map(label => ({ label, box: label.getBoundingClientRect(), turn: label.getScreenCTM() }))
+    .filter(({ box, turn }) => box.width && Math.abs(turn.a * turn.b) < 0.01);  // a slanted box is too loose
+  const shared = (a, b) => Math.min(
+    Math.min(a.right, b.right) - Math.max(a.left, b.left),
+    Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top));
+  const outside = box => Math.max(
+    frame.left - box.left, box.right - frame.right, frame.top - box.top, box.bottom - frame.bottom);
+  return labels.flatMap(({ label, box }, index) => [
+    ...(outside(box) > 3 ? ['is clipped'] : []),
+    ...labels.slice(0, index).filter(other => shared(box, other.box) > 3)
+      .map(other => `overlaps '${other.label.textContent}'`),
+  ].map(fault => `${card.dataset.card}: '${label.textContent}' ${fault}`));
+})"""
 
 
 @contextmanager
@@ -88,6 +105,10 @@ class Tab:
     def messages(self):
         """The sentences of cards that have nothing to draw."""
         return self.page.locator(".card.message h2").all_inner_texts()
+
+    def collisions(self):
+        """The labels of figures that are clipped, or lie on one another."""
+        return self.page.evaluate(_COLLISIONS)
 
     def choose(self, field, option):
         self.page.locator(f".control.{field} input:not([type=hidden])").first.click()
