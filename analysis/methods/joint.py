@@ -8,7 +8,6 @@ import pandas as pd
 
 from spikelens.analysis.decoding.metrics import METRICS
 from spikelens.analysis.features.filters import Value
-from spikelens.analysis.models.scalespace.cohort import Cohort
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
@@ -39,11 +38,9 @@ class Joint(MapRequest):
     def compute(self, context: Context) -> Result[Self]:
         selection = self.select(context.session).complete()
         self.check_classes(selection)
-        cells, folds = self.cells(selection), self.make_folds(selection)
-        nulls, bayes = self.make_nulls(selection, folds), self.bayes(selection, folds)
-        edges, first, last = cells.as_edges()
-        units, cumulative = np.arange(len(selection.units)), selection.cumulative(edges)
-        cohort = Cohort(selection, units, folds, nulls, bayes, cumulative, first, last)
+        cells = self.cells(selection)
+        cohort, units = self.cohort(selection, cells), np.arange(len(selection.units))
+        folds, nulls, bayes, counts = cohort.folds, cohort.nulls, cohort.bayes, cohort.counts
         notes = [*selection.notes, *self.cell_notes(cells), *folds.notes, *nulls.notes]
         with stage("Computing the maps", 0, 0.05):
             alone = cohort.scores().max(axis=1)
@@ -52,7 +49,7 @@ class Joint(MapRequest):
                 notes.append(
                     "The order was chosen on the test trials too, so all steps but the last are optimistic."
                 )
-            steps = bayes.joint_scores(cumulative, first, last, units, cohort.labels, every_step=True)
+            steps = bayes.steps(counts, cohort.labels, cohort.normal, units)
         chance = METRICS[self.metric].chance(len(selection.classes))
         peaks, means = steps.max(axis=1), steps.mean(axis=1)
         gains = pd.DataFrame(
@@ -72,13 +69,13 @@ class Joint(MapRequest):
             return Result(self, tables, notes, {**facts, "threshold": threshold}, {"steps": steps})
 
         def null_peak(labels: np.ndarray) -> float:
-            return float(bayes.joint_scores(cumulative, first, last, units, labels).max())
+            return float(bayes.maps(counts, labels, bayes.fits(counts, labels))[1].max())
 
         if not len(nulls):
             return result(np.nan, None)
         context.publish(lambda: result(np.nan, None))
         with stage("Testing the joint map", 0.05, 1):
-            labellings = [cohort.labels[row] for batch in nulls.batches(1000) for row in batch]
+            labellings = [row for batch in cohort.null_labels() for row in batch]
             maxima = np.array(list(parallel_map(null_peak, labellings)))
         return result(nulls.p_values(steps[-1], maxima), nulls.threshold(maxima))
 

@@ -7,15 +7,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.decoding.folds import Folds
 from spikelens.analysis.decoding.metrics import METRICS
 from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.models.scalespace.bayes import Bayes
 from spikelens.analysis.models.scalespace.cohort import Cohort
-from spikelens.analysis.models.scalespace.model_free import Information, RocArea
 from spikelens.analysis.models.scalespace.summaries import latencies_ms, signature
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
@@ -53,15 +50,15 @@ class ScaleSpace(UnitMapsRequest):
         self.check_classes(selection)
         cells = self.cells(selection)
         cohorts, notes = self._cohorts(selection, cells)
-        order = np.argsort(np.concatenate([cohort.positions for cohort in cohorts]))
-        ids = pd.array(selection.session.units["unit"]).take(
-            np.concatenate([cohort.selection.units for cohort in cohorts])[order]
-        )
-        with stage("Computing the maps", 0, 0.05):
-            scores = np.vstack([cohort.scores() for cohort in cohorts])[order]
+        rows = np.concatenate([cohort.selection.units for cohort in cohorts])
+        order = np.argsort(pd.Index(selection.units).get_indexer(rows))
+        ids = pd.array(selection.session.units["unit"]).take(rows[order])
+        with stage("Computing the maps", 0, 0.1):
+            maps = [cohort.scores() for cohort in cohorts]
+            scores = np.vstack(maps)[order]
             population, population_notes = self._population(selection, cohorts, cells)
         fits = np.concatenate([cohort.fits() for cohort in cohorts])[order]
-        largest = max(cohorts, key=lambda cohort: len(cohort.positions))
+        largest = max(cohorts, key=lambda cohort: len(cohort.selection.units))
         facts = {
             **selection.facts(),
             "units": len(ids),
@@ -102,13 +99,10 @@ class ScaleSpace(UnitMapsRequest):
             return result(*untested)
         context.publish(lambda: result(*untested))
         tests: list[tuple[np.ndarray, float | None]] = []
-        done = 0
-        for cohort in cohorts:
-            own = scores[np.argsort(order)[done : done + len(cohort.positions)]]
-            first, last = 0.05 + 0.95 * np.array([done, done + len(own)]) / len(ids)
+        for cohort, own in zip(cohorts, maps, strict=True):
+            first, last = 0.1 + 0.9 * np.array([len(tests), len(tests) + len(own)]) / len(ids)
             with stage("Testing each unit's map", first, last):
                 tests.extend(cohort.tests(own))
-            done += len(own)
         p, thresholds = zip(*tests, strict=True)
         return result(np.array(p)[order], np.array(thresholds, np.float64)[order])
 
@@ -123,16 +117,13 @@ class ScaleSpace(UnitMapsRequest):
             try:
                 if own.classes != selection.classes:
                     raise InputError(f"No unit was recorded on trials of every class of {self.label}.")
-                folds = self.make_folds(own)
+                cohort = self.cohort(own, cells)
             except InputError as error:
                 errors.append(error)
                 left_out += own.unit_ids.tolist()
                 continue
-            edges, first, last = cells.as_edges()
-            nulls, positions = self.make_nulls(own, folds), np.flatnonzero(members)
-            scorer = self._scorer(own, folds)
-            cohorts.append(Cohort(own, positions, folds, nulls, scorer, own.cumulative(edges), first, last))
-            notes += [*folds.notes, *nulls.notes]
+            cohorts.append(cohort)
+            notes += [*cohort.folds.notes, *cohort.nulls.notes]
         if not cohorts:
             raise errors[0]
         if left_out:
@@ -142,29 +133,18 @@ class ScaleSpace(UnitMapsRequest):
             notes.append(f"{counted(partly, 'unit')} missed some trials; a map uses its unit's own trials.")
         return cohorts, notes
 
-    def _scorer(self, selection: Selection, folds: Folds) -> Bayes | RocArea | Information:
-        if self.metric == "roc_auc":
-            return RocArea(folds.index[0], len(selection.classes))
-        if self.metric == "information":
-            return Information(len(selection.classes))
-        return self.bayes(selection, folds)
-
     def _population(
         self, selection: Selection, cohorts: list[Cohort], cells: Windows
     ) -> tuple[np.ndarray, list[str]]:
-        together, (edges, first, last) = selection.complete(), cells.as_edges()
-        if together is selection:
-            folds, cumulative = cohorts[0].folds, cohorts[0].cumulative
-        else:
-            try:
-                if together.classes != selection.classes:
-                    raise InputError("The units share no trial of some class.")
-                folds, cumulative = self.make_folds(together), together.cumulative(edges)
-            except InputError as error:
-                return np.full(len(cells), np.nan), [f"There is no population map. {error}"]
-        units, labels = np.arange(len(together.units)), together.codes.astype(np.uint8)
-        scores = self.bayes(together, folds).joint_scores(cumulative, first, last, units, labels)
-        return scores[0], [f"Population map: {note}" for note in together.notes[len(selection.notes) :]]
+        if (together := selection.complete()) is selection:
+            return cohorts[0].joint_scores(), []
+        try:
+            if together.classes != selection.classes:
+                raise InputError("The units share no trial of some class.")
+            scores = self.replace(permutations=0).cohort(together, cells).joint_scores()
+        except InputError as error:
+            return np.full(len(cells), np.nan), [f"There is no population map. {error}"]
+        return scores, [f"Population map: {note}" for note in together.notes[len(selection.notes) :]]
 
     def _with_latencies(self, result: Result[Self]) -> Result[Self]:
         units, grid = result.tables["latencies"], result.tables["population"]

@@ -10,13 +10,14 @@ from pydantic import field_validator
 from spikelens.analysis import settings
 from spikelens.analysis.data.clock import TICKS_PER_MS, ms_to_ticks
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.decoding.folds import Folds
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.defaults import resolution_ms, round_duration_ms
 from spikelens.analysis.features.filters import Value
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.models.scalespace.bayes import Bayes, Distribution
+from spikelens.analysis.models.scalespace.cohort import Cohort
+from spikelens.analysis.models.scalespace.model_free import Information, RocArea
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import DURATIONS_MS, Numbers, param
@@ -100,8 +101,16 @@ class MapRequest(ScoringRequest):
         """Several units have no one count to rank or tabulate, so they are always classified."""
         return self.metric if self.metric in BAYES_METRICS else "balanced_accuracy"
 
-    def bayes(self, selection: Selection, folds: Folds) -> Bayes:
-        return Bayes(folds.index[0], len(selection.classes), self.bayes_metric, self.distribution)
+    def cohort(self, selection: Selection, cells: Windows) -> Cohort:
+        """For units that were all recorded on every selected trial."""
+        folds, classes = self.make_folds(selection), len(selection.classes)
+        bayes = Bayes(folds.index[0], classes, self.bayes_metric, self.distribution)
+        model_free: dict[str, RocArea | Information] = {
+            "roc_auc": RocArea(folds.index[0], classes),
+            "information": Information(classes),
+        }
+        nulls = self.make_nulls(selection, folds)
+        return Cohort(selection, cells, folds, nulls, bayes, model_free.get(self.metric))
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         fits = {

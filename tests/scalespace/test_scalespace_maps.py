@@ -18,7 +18,8 @@ from spikelens.analysis.data.session import Session
 from spikelens.analysis.decoding.metrics import METRICS
 from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.models.scalespace.bayes import Bayes
+from spikelens.analysis.models.scalespace.bayes import Bayes, Counts
+from spikelens.analysis.models.scalespace.lanes import log
 from spikelens.analysis.models.scalespace.model_free import Information, RocArea
 
 GRID = {"start_ms": 0, "stop_ms": 400, "step_ms": 100, "windows_ms": [100, 200]}
@@ -69,8 +70,9 @@ def test_bayes_matches_a_slow_reference(seed, classes, rate, distribution, metri
     bayes, as_bytes = Bayes(folds, classes, metric, distribution), labels.astype(np.uint8)
     cumulative = np.pad(counts.cumsum(axis=2), [(0, 0), (0, 0), (1, 0)]).astype(np.int32)
 
-    alone = bayes.scores(counts[:, 0].astype(np.float32), as_bytes[None])
-    steps = bayes.joint_scores(cumulative, np.arange(2), np.arange(1, 3), np.arange(2), as_bytes, True)
+    both = Counts(cumulative, np.arange(2), np.arange(1, 3))
+    alone, together = bayes.maps(both, as_bytes, bayes.fits(both, as_bytes))
+    steps = bayes.steps(both, as_bytes, bayes.fits(both, as_bytes), np.arange(2))
 
     expected = [
         [
@@ -80,14 +82,44 @@ def test_bayes_matches_a_slow_reference(seed, classes, rate, distribution, metri
         for units in (1, 2)
     ]
     np.testing.assert_allclose(alone[0], expected[0], atol=1e-9)
+    np.testing.assert_allclose(together, expected[1], atol=1e-9)
     np.testing.assert_allclose(steps, expected, atol=1e-9)
+
+
+@given(
+    seed=st.integers(0, 10_000),
+    classes=st.integers(2, 5),
+    trials=st.sampled_from([12, 192, 400]),
+    rate=st.sampled_from([0.02, 0.5, 4, 3000]),
+    distribution=st.sampled_from(["poisson", "normal", "auto"]),
+    metric=st.sampled_from(["balanced_accuracy", "accuracy", "peirce"]),
+)
+def test_many_labellings_at_once_score_as_each_does_alone(seed, classes, trials, rate, distribution, metric):
+    rng = np.random.default_rng(seed)
+    labellings = rng.integers(classes, size=(19, trials)).astype(np.uint8)
+    bayes = Bayes(rng.permutation(trials) % 3, classes, metric, distribution)
+    cumulative = rng.poisson(rate, (trials, 70, 4)).cumsum(axis=2).astype(np.int32)
+    counts = Counts(cumulative, np.array([0, 1, 0]), np.array([1, 2, 3]))
+    alone, together = zip(
+        *(bayes.maps(counts, row, bayes.fits(counts, row)) for row in labellings[-3:]), strict=True
+    )
+    np.testing.assert_allclose(
+        bayes.relabelled(labellings)(counts.of(69))[-3:], np.array(alone)[:, 69], atol=1e-9
+    )
+    steps = bayes.steps(counts, labellings[-1], bayes.fits(counts, labellings[-1]), np.arange(70))
+    np.testing.assert_allclose(together[-1], steps[-1], atol=1e-9)
+
+
+def test_the_vectorised_logarithm_is_right_to_the_last_digits():
+    values = np.r_[np.geomspace(1e-9, 1e12, 2000), np.linspace(0.7, 1.42, 2000)]
+    np.testing.assert_allclose([log(value) for value in values], np.log(values), rtol=1e-15)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_a_class_that_training_lacks_is_never_chosen(classes):
     labels, folds = np.r_[0, 0, 1 + np.arange(18) % (classes - 1)], np.arange(20) // 5
     counts = np.random.default_rng(0).poisson(3, (20, 1)).astype(np.float32)
-    score = Bayes(folds, classes, "accuracy", "poisson").scores(counts, labels.astype(np.uint8)[None])
+    score = Bayes(folds, classes, "accuracy", "poisson").relabelled(labels.astype(np.uint8)[None])(counts)
     assert score[0, 0] == pytest.approx(slow_score(counts.astype(float), labels, folds, metric="accuracy"))
 
 

@@ -1,33 +1,48 @@
-"""Bayes' rule with equal priors, cross-validated: for one unit, and for the product over several."""
+"""Bayes' rule with equal priors, cross-validated: for each unit, and for the product over several."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import numpy as np
 
-from spikelens.analysis.models.scalespace.likelihood import fit, kernel, prefers_normal, window_counts
+from spikelens.analysis.models.scalespace.lanes import kernel
+from spikelens.analysis.models.scalespace.likelihood import TIE_MARGIN, fit, prefers_normal, window_counts
+from spikelens.analysis.models.scalespace.relabelled import Labellings, by_lane, relabelled_scores
 from spikelens.analysis.work import chunks, parallel_map
 
 Distribution = Literal["poisson", "normal", "auto"]
-# A later class must win by this much, so that a tie goes to the first however the logarithms round.
-_TIE_MARGIN = 1e-10
 DECIMALS = 12  # of a score, which is a long sum: equal scores are then equal, and none exceeds 1
 _EVIDENCE_PER_CHUNK = 100_000  # fits the processor's cache
+_FEWEST_CELLS = 128  # of a chunk; shorter loops spend their time starting
+_UNITS_PER_TASK = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Every unit's counts in every cell, as `cumulative[trial, unit, edge]` and each cell's two edges."""
+
+    cumulative: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+
+    @property
+    def units(self) -> int:
+        return int(self.cumulative.shape[1])
+
+    def of(self, unit: int) -> np.ndarray:
+        return window_counts(self.cumulative, unit, self.first, self.last)
 
 
 @dataclass(frozen=True, eq=False)
 class Bayes:
-    """Scores maps for `labellings[labelling, trial]`, which are uint8."""
+    """Scores maps for `labels[trial]` or `labellings[labelling, trial]`, which are uint8."""
 
     folds: np.ndarray
     classes: int
     metric: str
     distribution: Distribution
-
-    def scores(self, counts: np.ndarray, labellings: np.ndarray) -> np.ndarray:
-        """[labelling, cell]."""
-        normal = self.uses_normal(counts, labellings)
-        return _unit_scores(counts, labellings, self.folds, normal, *self._payoffs(labellings))
 
     def uses_normal(self, counts: np.ndarray, labellings: np.ndarray) -> np.ndarray:
         """bool [labelling, fold]; the last entry is for all trials."""
@@ -36,30 +51,66 @@ class Bayes:
             prefers_normal(counts, labellings, self.folds, self.classes, normal)
         return normal
 
-    def joint_scores(
-        self,
-        cumulative: np.ndarray,
-        first: np.ndarray,
-        last: np.ndarray,
-        units: np.ndarray,
-        labels: np.ndarray,
-        every_step: bool = False,
-    ) -> np.ndarray:
-        """[step, cell]: the map of all `units` together; with `every_step`, of the first 1, 2, 3..."""
-        normal = np.full((len(units), self.folds.max() + 2), self.distribution == "normal")
-        if self.distribution == "auto":
-            for row, unit in enumerate(units):
-                normal[row] = self.uses_normal(window_counts(cumulative, unit, first, last), labels[None])
+    def fits(self, counts: Counts, labels: np.ndarray) -> np.ndarray:
+        """bool [unit, fold]: `uses_normal` of every unit."""
+        if self.distribution != "auto":
+            return np.full((counts.units, self.folds.max() + 2), self.distribution == "normal")
+        units = range(counts.units)
+        return np.vstack(
+            list(parallel_map(lambda unit: self.uses_normal(counts.of(unit), labels[None]), units))
+        )
+
+    def maps(self, counts: Counts, labels: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each unit's map [unit, cell], and that of all together [cell]. `normal` is from `fits`."""
         (hits,), (guesses,) = self._payoffs(labels[None])
-        steps = len(units) if every_step else 1
+        cells = len(counts.first)
+        alone, together = np.empty((counts.units, cells)), np.empty(cells)
 
-        def of_cells(part: slice) -> np.ndarray:
-            return _joint_scores(
-                cumulative, first[part], last[part], units, labels, self.folds, normal, hits, guesses, steps
-            )
+        def add(task: tuple[slice, slice]) -> np.ndarray:
+            part, units = task
+            evidence = np.zeros((len(labels), self.classes, part.stop - part.start))
+            own = np.ascontiguousarray(counts.cumulative[:, units]), counts.first[part], counts.last[part]
+            alone[units, part] = _add_units(*own, labels, self.folds, normal[units], hits, guesses, evidence)
+            return evidence
 
-        size = max(32, _EVIDENCE_PER_CHUNK // (len(labels) * self.classes) // 32 * 32)
-        return np.hstack(list(parallel_map(of_cells, chunks(len(first), size)))).round(DECIMALS)
+        parts, blocks = self._cell_chunks(cells), chunks(counts.units, _UNITS_PER_TASK)
+        added = parallel_map(add, list(product(parts, blocks)))
+        for part in parts:
+            evidence = next(added)
+            for _ in blocks[1:]:
+                evidence += next(added)
+            together[part] = _decide(evidence, labels, hits, guesses)
+        return alone.round(DECIMALS), together.round(DECIMALS)
+
+    def steps(self, counts: Counts, labels: np.ndarray, normal: np.ndarray, order: np.ndarray) -> np.ndarray:
+        """[step, cell]: the maps of the first 1, 2, 3... units of `order` together."""
+        (hits,), (guesses,) = self._payoffs(labels[None])
+
+        def of_cells(part: slice) -> list[np.ndarray]:
+            evidence, steps = np.zeros((len(labels), self.classes, part.stop - part.start)), []
+            for unit in order:
+                own = counts.cumulative[:, unit, None].copy(), counts.first[part], counts.last[part]
+                _add_units(*own, labels, self.folds, normal[unit, None], hits, guesses, evidence)
+                steps.append(_decide(evidence, labels, hits, guesses))
+            return steps
+
+        return np.hstack(list(parallel_map(of_cells, self._cell_chunks(len(counts.first))))).round(DECIMALS)
+
+    def relabelled(self, labellings: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """From one unit's counts to its maps [labelling, cell]."""
+        packed = Labellings.of(labellings, self.folds, *self._payoffs(labellings))
+
+        def scores(counts: np.ndarray) -> np.ndarray:
+            normal = None
+            if self.distribution != "poisson":
+                normal = by_lane(self.uses_normal(counts, labellings)[..., None].repeat(self.classes, axis=2))
+            return np.asarray(relabelled_scores(counts, packed, normal).T[: len(labellings)])
+
+        return scores
+
+    def _cell_chunks(self, cells: int) -> list[slice]:
+        size = max(_FEWEST_CELLS, _EVIDENCE_PER_CHUNK // (len(self.folds) * self.classes) // 32 * 32)
+        return chunks(cells, size)
 
     def _payoffs(self, labellings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Both [labelling, class]: what a right answer adds to the score, and what any answer does.
@@ -80,91 +131,54 @@ class Bayes:
 
 
 @kernel
-def _unit_scores(
-    counts: np.ndarray,
-    labellings: np.ndarray,
-    folds: np.ndarray,
-    normal: np.ndarray,
-    hits: np.ndarray,
-    guesses: np.ndarray,
-) -> np.ndarray:
-    (trials, cells), classes = counts.shape, hits.shape[1]
-    scores = np.zeros((len(labellings), cells))
-    terms = np.empty((3, normal.shape[1], classes, cells))
-    a, b, c = terms[0], terms[1], terms[2]
-    best, earned, payoff = np.empty(cells), np.empty(cells), np.empty(classes)
-    for row in range(len(labellings)):
-        fit(counts, labellings[row], folds, normal[row], terms)
-        score = scores[row]
-        if classes == 2:  # only the difference matters, which takes one pass instead of four
-            for power in range(3):
-                for fold in range(normal.shape[1]):
-                    pair = terms[power, fold]
-                    for cell in range(cells):
-                        pair[1, cell] -= pair[0, cell]
-        for trial in range(trials):
-            fold, true = folds[trial], labellings[row, trial]
-            for kind in range(classes):
-                payoff[kind] = guesses[row, kind] + (hits[row, kind] if kind == true else 0.0)
-            if classes == 2:
-                low, high = payoff[0], payoff[1]
-                for cell in range(cells):
-                    x = counts[trial, cell]
-                    odds = a[fold, 1, cell] + x * (b[fold, 1, cell] + x * c[fold, 1, cell])
-                    score[cell] += high if odds > _TIE_MARGIN else low
-                continue
-            best.fill(-np.inf)
-            for kind in range(classes):
-                gain = payoff[kind]
-                for cell in range(cells):
-                    x, leader, kept = counts[trial, cell], best[cell], earned[cell]
-                    value = a[fold, kind, cell] + x * (b[fold, kind, cell] + x * c[fold, kind, cell])
-                    earned[cell] = gain if value > leader + _TIE_MARGIN else kept
-                    best[cell] = max(value, leader)
-            for cell in range(cells):
-                score[cell] += earned[cell]
-    return scores
-
-
-@kernel
-def _joint_scores(
+def _add_units(
     cumulative: np.ndarray,
     first: np.ndarray,
     last: np.ndarray,
-    units: np.ndarray,
     labels: np.ndarray,
     folds: np.ndarray,
     normal: np.ndarray,
     hits: np.ndarray,
     guesses: np.ndarray,
-    steps: int,
+    evidence: np.ndarray,
 ) -> np.ndarray:
-    trials, classes, cells = len(labels), len(hits), len(first)
-    scores = np.zeros((steps, cells))
-    evidence = np.zeros((trials, classes, cells))
-    terms = np.empty((3, normal.shape[1], classes, cells))
+    """Add the units' log-likelihoods to `evidence[trial, class, cell]`. Returns their own maps."""
+    trials, classes, cells = evidence.shape
+    scores = np.zeros((len(normal), cells))
+    terms = np.zeros((3, normal.shape[1], classes, cells))
     a, b, c = terms[0], terms[1], terms[2]
     best, earned = np.empty(cells), np.empty(cells)
-    for position in range(len(units)):
-        counts = window_counts(cumulative, units[position], first, last)
-        fit(counts, labels, folds, normal[position], terms)
-        step = position - len(units) + steps
+    for unit in range(len(scores)):
+        counts = window_counts(cumulative, unit, first, last)
+        fit(counts, labels, folds, normal[unit], terms)
         for trial in range(trials):
             fold = folds[trial]
-            for kind in range(classes):
-                for cell in range(cells):
-                    x = counts[trial, cell]
-                    value = a[fold, kind, cell] + x * (b[fold, kind, cell] + x * c[fold, kind, cell])
-                    evidence[trial, kind, cell] += value
-            if step < 0:
-                continue
             best.fill(-np.inf)
             for kind in range(classes):
                 gain = guesses[kind] + (hits[kind] if kind == labels[trial] else 0.0)
                 for cell in range(cells):
-                    value, leader, kept = evidence[trial, kind, cell], best[cell], earned[cell]
-                    earned[cell] = gain if value > leader + _TIE_MARGIN else kept
+                    x, leader, kept = counts[trial, cell], best[cell], earned[cell]
+                    value = a[fold, kind, cell] + x * (b[fold, kind, cell] + x * c[fold, kind, cell])
+                    evidence[trial, kind, cell] += value
+                    earned[cell] = gain if value > leader + TIE_MARGIN else kept
                     best[cell] = max(value, leader)
             for cell in range(cells):
-                scores[step, cell] += earned[cell]
+                scores[unit, cell] += earned[cell]
+    return scores
+
+
+@kernel
+def _decide(evidence: np.ndarray, labels: np.ndarray, hits: np.ndarray, guesses: np.ndarray) -> np.ndarray:
+    trials, classes, cells = evidence.shape
+    scores, best, earned = np.zeros(cells), np.empty(cells), np.empty(cells)
+    for trial in range(trials):
+        best.fill(-np.inf)
+        for kind in range(classes):
+            gain = guesses[kind] + (hits[kind] if kind == labels[trial] else 0.0)
+            for cell in range(cells):
+                value, leader, kept = evidence[trial, kind, cell], best[cell], earned[cell]
+                earned[cell] = gain if value > leader + TIE_MARGIN else kept
+                best[cell] = max(value, leader)
+        for cell in range(cells):
+            scores[cell] += earned[cell]
     return scores

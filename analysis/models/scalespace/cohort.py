@@ -1,7 +1,8 @@
 """The maps of many units, and their permutation tests."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
 from itertools import product
 
 import numpy as np
@@ -9,12 +10,13 @@ import numpy as np
 from spikelens.analysis.decoding.folds import Folds
 from spikelens.analysis.decoding.nulls import Nulls
 from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.models.scalespace.bayes import DECIMALS, Bayes
-from spikelens.analysis.models.scalespace.likelihood import window_counts
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.models.scalespace.bayes import DECIMALS, Bayes, Counts
 from spikelens.analysis.models.scalespace.model_free import Information, RocArea
 from spikelens.analysis.work import chunks, parallel_map
 
-_DECISIONS_PER_TASK = 200_000_000  # trials × cells × classes × permutations: a few hundredths of a second
+_DECISIONS_PER_TASK = 500_000_000  # trials × cells × classes × permutations: a few hundredths of a second
+_MOST_LABELLINGS, _MOST_LANES = 208, 4096  # of a batch, so that it fits the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,52 +24,71 @@ class Cohort:
     """Units that were recorded on the same trials, and so share their folds and nulls."""
 
     selection: Selection
-    positions: np.ndarray  # of its units among all that are selected
+    cells: Windows
     folds: Folds
     nulls: Nulls
-    scorer: Bayes | RocArea | Information
-    cumulative: np.ndarray
-    first: np.ndarray
-    last: np.ndarray
+    bayes: Bayes
+    model_free: RocArea | Information | None = None  # scores each unit in place of Bayes' rule
 
-    @property
+    @cached_property
     def labels(self) -> np.ndarray:
         return self.selection.codes.astype(np.uint8)
 
-    def counts(self, unit: int) -> np.ndarray:
-        return window_counts(self.cumulative, unit, self.first, self.last)
+    @cached_property
+    def counts(self) -> Counts:
+        edges, first, last = self.cells.as_edges()
+        return Counts(self.selection.cumulative(edges), first, last)
+
+    @cached_property
+    def normal(self) -> np.ndarray:
+        return self.bayes.fits(self.counts, self.labels)
+
+    @cached_property
+    def _bayes_maps(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.bayes.maps(self.counts, self.labels, self.normal)
 
     def scores(self) -> np.ndarray:
         """[unit, cell]."""
-        units, labels = range(len(self.positions)), self.labels[None]
+        if (scorer := self.model_free) is None:
+            return self._bayes_maps[0]
+        counts, labels = self.counts, self.labels[None]
+        maps = parallel_map(lambda unit: scorer.scores(counts.of(unit), labels), range(counts.units))
+        return np.vstack(list(maps)).round(DECIMALS)
 
-        def of_units(part: slice) -> list[np.ndarray]:
-            return [self.scorer.scores(self.counts(unit), labels)[0] for unit in units[part]]
+    def joint_scores(self) -> np.ndarray:
+        """[cell], of all the units together."""
+        return self._bayes_maps[1]
 
-        return np.vstack(list(parallel_map(of_units, chunks(len(units), 8)))).round(DECIMALS)
-
-    def fits(self) -> list[str]:
+    def fits(self) -> np.ndarray:
         """The distribution that each unit's counts are given on all its trials."""
-        scorer, units = self.scorer, range(len(self.positions))
-        if not isinstance(scorer, Bayes):
-            return ["none"] * len(units)
-        if scorer.distribution != "auto":
-            return [scorer.distribution] * len(units)
-        normal = (scorer.uses_normal(self.counts(unit), self.labels[None])[0, -1] for unit in units)
-        return ["normal" if choice else "poisson" for choice in normal]
+        if self.model_free:
+            return np.full(len(self.selection.units), "none")
+        return np.where(self.normal[:, -1], "normal", "poisson")
+
+    def null_labels(self) -> list[np.ndarray]:
+        """In batches [labelling, trial]."""
+        size = max(16, min(_MOST_LABELLINGS, _MOST_LANES // self.bayes.classes // 16 * 16))
+        return [np.ascontiguousarray(self.labels[batch]) for batch in self.nulls.batches(size)]
 
     def tests(self, scores: np.ndarray) -> Iterator[tuple[np.ndarray, float | None]]:
         """For each unit, its cells' corrected p and the score to exceed for 0.05."""
         if not len(self.nulls):
             yield from ((np.full(len(row), np.nan), None) for row in scores)
             return
-        decisions = len(self.labels) * len(self.first) * len(self.selection.classes)
-        size = min(1000, max(1, _DECISIONS_PER_TASK // decisions))
-        batches = [np.ascontiguousarray(self.labels[batch]) for batch in self.nulls.batches(size)]
-        maxima = parallel_map(
-            lambda task: self.scorer.scores(self.counts(task[0]), task[1]).max(axis=1),
-            list(product(range(len(scores)), batches)),
-        )
-        for row in scores:
-            own = np.concatenate([next(maxima) for _ in batches])
-            yield self.nulls.p_values(row, own), self.nulls.threshold(own)
+        batches, counts, units = self.null_labels(), self.counts, range(len(scores))
+
+        @lru_cache(maxsize=16)
+        def scorer(batch: int) -> Callable[[np.ndarray], np.ndarray]:
+            if self.model_free:
+                return partial(self.model_free.scores, labellings=batches[batch])
+            return self.bayes.relabelled(batches[batch])
+
+        def peaks(task: tuple[slice, int]) -> list[np.ndarray]:
+            return [scorer(task[1])(counts.of(unit)).max(axis=1) for unit in units[task[0]]]
+
+        decisions = batches[0].size * len(self.cells) * self.bayes.classes
+        blocks = chunks(len(units), _DECISIONS_PER_TASK // decisions)
+        maxima = parallel_map(peaks, list(product(blocks, range(len(batches)))))
+        for block in blocks:
+            for row, own in zip(scores[block], np.hstack([next(maxima) for _ in batches]), strict=True):
+                yield self.nulls.p_values(row, own), self.nulls.threshold(own)

@@ -6,15 +6,14 @@ fit to all trials.
 
 import math
 
-import numba
 import numpy as np
+
+from spikelens.analysis.models.scalespace.lanes import inlined, kernel, log
 
 # The variance of rounding to whole spikes. No fit is narrower, so constant counts have a likelihood.
 ROUNDING_VARIANCE = 1 / 12
-# Logarithms would take longer than all the rest of a Poisson map, and most totals are small.
-_LOG_SPIKES = np.log(np.arange(2**15) + 0.5)
-
-kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
+# A later class must win by this much, so that a tie goes to the first however the logarithms round.
+TIE_MARGIN = 1e-10
 
 
 @kernel
@@ -53,51 +52,46 @@ def training_sums(values: np.ndarray, labels: np.ndarray, folds: np.ndarray, sum
     return sizes
 
 
+@inlined
+def polynomial(
+    total: float, squares: float, share: float, normal: bool, fired: bool
+) -> tuple[float, float, float]:
+    """A count's log-likelihood as a + b·count + c·count², less what all classes have in common.
+
+    A class is fitted from its training counts' sum and sum of squares, and 1 / their number. With no trial
+    it is never chosen, and if no class `fired`, the count says nothing.
+    """
+    mean = (total if normal else total + 0.5) * share
+    variance = max(squares * share - mean * mean, ROUNDING_VARIANCE)
+    logarithm, precision = log(variance if normal else mean), 1 / variance
+    a = -0.5 * (logarithm + mean * mean * precision) if normal else -mean
+    b = mean * precision if normal else logarithm
+    c = -0.5 * precision if normal else 0.0
+    speaks, mute = fired & (share < np.inf), 0.0 if share < np.inf else -np.inf
+    return a if speaks else mute, b if speaks else 0.0, c if speaks else 0.0
+
+
 @kernel
 def fit(
     counts: np.ndarray, labels: np.ndarray, folds: np.ndarray, normal: np.ndarray, terms: np.ndarray
 ) -> None:
-    """Fill `terms[power, fold, class, cell]`: a count's log-likelihood, as a polynomial in the count.
-
-    `normal[fold]` picks the distribution. What all classes share is left out. A cell with no spike in
-    training says nothing, and a class with no trial in training is never chosen.
-    """
-    constant, linear, square = terms[0], terms[1], terms[2]
-    fold_count, classes, cells = constant.shape
-    sizes = training_sums(counts, labels, folds, linear)
+    """Fill `terms[power, fold, class, cell]` with each `polynomial`. `normal[fold]` picks the fit."""
+    a, b, c = terms[0], terms[1], terms[2]
+    fold_count, classes, cells = a.shape
+    sizes = training_sums(counts, labels, folds, b)
     if normal.any():
-        training_sums(counts * counts, labels, folds, square)
+        training_sums(counts * counts, labels, folds, c)
     spikes = np.empty(cells)
     for fold in range(fold_count):
         spikes.fill(0)
         for kind in range(classes):
             for cell in range(cells):
-                spikes[cell] += linear[fold, kind, cell]
+                spikes[cell] += b[fold, kind, cell]
         for kind in range(classes):
-            a, b, c = constant[fold, kind], linear[fold, kind], square[fold, kind]
-            share, log_size = 1 / sizes[fold, kind], math.log(sizes[fold, kind])
-            if sizes[fold, kind] == 0:
-                for cell in range(cells):
-                    a[cell], b[cell], c[cell] = -np.inf, 0, 0
-                continue
-            if normal[fold]:
-                for cell in range(cells):
-                    mean = b[cell] * share
-                    variance = max(c[cell] * share - mean * mean, ROUNDING_VARIANCE)
-                    b[cell], c[cell] = mean / variance, -0.5 / variance
-                    a[cell] = -0.5 * (math.log(variance) + mean * b[cell])
-            else:
-                for cell in range(cells):
-                    a[cell], c[cell] = -(b[cell] + 0.5) * share, 0
-                for cell in range(cells):
-                    total = np.uint64(b[cell])
-                    known = total < np.uint64(len(_LOG_SPIKES))
-                    b[cell] = (_LOG_SPIKES[total] if known else math.log(b[cell] + 0.5)) - log_size
+            share, is_normal = 1 / sizes[fold, kind], normal[fold]
             for cell in range(cells):
-                active = 1.0 if spikes[cell] > 0 else 0.0
-                a[cell] *= active
-                b[cell] *= active
-                c[cell] *= active
+                at = fold, kind, cell
+                a[at], b[at], c[at] = polynomial(b[at], c[at], share, is_normal, spikes[cell] > 0)
 
 
 @kernel
@@ -109,23 +103,25 @@ def prefers_normal(
     A density cannot be compared with a probability, so each count is spread over its unit interval.
     """
     fold_count, cells = normal.shape[1], counts.shape[1]
+    log_factorials = np.empty(int(counts.max()) + 1)
+    for count in range(len(log_factorials)):
+        log_factorials[count] = math.lgamma(count + 1.0)
     held_out = np.zeros(fold_count)  # Σ log(count!), the part of Poisson's likelihood that no label changes
     for trial in range(len(folds)):
         for cell in range(cells):
-            if counts[trial, cell] > 1:
-                held_out[folds[trial]] += math.lgamma(counts[trial, cell] + 1.0)
-    squared = counts * counts
+            held_out[folds[trial]] += log_factorials[np.uint64(counts[trial, cell])]
+    squared, advantage = counts * counts, np.empty(cells)
     sums, squares = np.empty((fold_count, classes, cells)), np.empty((fold_count, classes, cells))
     for row in range(len(labellings)):
         sizes = training_sums(counts, labellings[row], folds, sums)
         training_sums(squared, labellings[row], folds, squares)
         for fold in range(fold_count):
-            advantage = held_out.sum() - held_out[fold]
+            advantage.fill(0)
             for kind in range(classes):
-                size = sizes[fold, kind]
+                size, share = sizes[fold, kind], 1 / sizes[fold, kind]
                 for cell in range(cells if size else 0):
                     total = sums[fold, kind, cell]
-                    variance = squares[fold, kind, cell] / size - (total / size) ** 2 + ROUNDING_VARIANCE
-                    advantage -= size / 2 * (math.log(2 * math.pi * variance) + 1)
-                    advantage -= total * math.log((total + 0.5) / size) - (total + 0.5)
-            normal[row, fold] = advantage > 0
+                    variance = squares[fold, kind, cell] * share - (total * share) ** 2 + ROUNDING_VARIANCE
+                    gaussian = -size / 2 * (log(2 * math.pi * variance) + 1)
+                    advantage[cell] += gaussian - total * log((total + 0.5) * share) + total + 0.5
+            normal[row, fold] = advantage.sum() + held_out.sum() - held_out[fold] > 0

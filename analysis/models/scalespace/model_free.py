@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from spikelens.analysis.models.scalespace.likelihood import kernel, training_sums
+from spikelens.analysis.models.scalespace.lanes import kernel
+from spikelens.analysis.models.scalespace.likelihood import training_sums
 
 MOST_LEVELS = 12  # of a count; with more, few trials would share one, and information could not show
 
