@@ -13,12 +13,12 @@ from spikelens.dashboard.figures.plot import Plot
 
 _STATISTICS = {
     "rising": (
-        "The share that rises varies between clusters by {:.2f}",
-        "SD over clusters of the share that rises",
+        "The share of rising units varies by ±{:.0%} between clusters",
+        "Standard deviation over clusters",
     ),
     "slopes": (
         "Clusters explain {:.0%} of the variance in slope",
-        "Share of slope variance between clusters",
+        "Variance explained",
     ),
 }
 
@@ -28,7 +28,7 @@ def slopes_by_cluster(result: Result[Association]) -> Panel:
     plot = Plot()
     strips(plot, [slopes_per_100(group) for group in groups], [group["unit"] for group in groups])
     summary = result.tables["clusters"].itertuples()
-    names = [f"{row.cluster} ({row.rising} of {row.units})" for row in summary]
+    names = [f"{row.cluster} ({row.rising:,} of {row.units:,})" for row in summary]
     plot.axes.x_axis("Cluster (units that rise)", names)
     test = result.table.iloc[0]
     finding = "Clusters differ in their" if test["p"] <= 0.05 else "No sign that clusters differ in their"
@@ -44,7 +44,7 @@ def null_histogram(result: Result[Association], statistic: Statistic) -> Panel:
     tests = result.table[result.table["statistic"] == statistic]
     nulls, observed = result.arrays["nulls"][tests.index], tests["observed"].iloc[0]
     edges = np.linspace(0, 1.03 * max(float(nulls.max()), observed) or 1, 36)
-    middles, plot = (edges[1:] + edges[:-1]) / 2, Plot(bargap=0.06)
+    middles, plot = (edges[1:] + edges[:-1]) / 2, Plot(bargap=0.06, showlegend=len(tests) > 1)
     for place, test in enumerate(tests.itertuples()):
         counts, name = np.histogram(nulls[place], edges)[0], f"{test.shuffled.capitalize()}: {p_text(test.p)}"
         if place:
@@ -53,8 +53,8 @@ def null_histogram(result: Result[Association], statistic: Statistic) -> Panel:
             plot.axes.bars(middles, counts, name, theme.NEUTRAL)
     plot.axes.vline(observed, "observed", theme.HIGHLIGHT, "solid")
     title, axis = _STATISTICS[statistic]
-    plot.axes.x_axis(axis)
-    plot.axes.y_axis("Permutations")
+    plot.axes.x_axis(axis, tickformat="~%", rangemode="tozero")
+    plot.axes.y_axis("Shuffles", rangemode="tozero")
     return Panel(
         f"{title.format(observed)} ({p_text(tests['p'].iloc[0])})",
         plot,

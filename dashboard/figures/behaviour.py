@@ -33,20 +33,27 @@ def histograms(result: Result[BehaviourRequest]) -> Panel:
         axes.bars((part["start_ms"] + part["stop_ms"]) / 2, part["reactions"], colour=colour)
         axes.vline(median)
         axes.shade(*request.range_ms)
-        axes.x_axis(f"After {request.align} (ms)" * (index >= len(panels) - columns), range=[first, last])
+        axes.x_axis("Reaction time (ms)" * (index >= len(panels) - columns), range=[first, last])
         axes.y_axis("Reactions" * (index % columns == 0))
     plot.hide_after(len(panels))
     share, stop_ms = facts["before_stop"], request.range_ms[1]
-    amount = "none comes" if share == 0 else "under 1% come" if share < 0.01 else f"{share:.0%} come"
-    title = f"Median reaction {facts['median_ms']:.0f} ms; {amount} before the window ends at {stop_ms:g} ms"
-    caption = "The window is shaded. A decoder whose window holds reactions may read movement."
+    amount = (
+        f"{share:.0%} come" if 0.01 <= share <= 0.99 else "under 1% come" if share < 0.5 else "over 99% come"
+    )
+    amount = {0: "none comes", 1: "all come"}.get(share, amount)
+    title = f"Median reaction {facts['median_ms']:.0f} ms; {amount} before the window ends at {stop_ms:,g} ms"
+    caption = "The window is shaded, and the median dotted. "
+    caption += "A decoder whose window holds reactions may read movement."
     return Panel(title, plot, caption=caption, height=100 + 140 * rows if rows > 1 else None)
 
 
 def skill(result: Result[BehaviourRequest]) -> Panel:
     table, plot = result.tables["sessions"].dropna(subset="skill"), Plot()
     if table.empty:
-        raise InputError("Skill needs a response column that holds the classes of a stimulus column.")
+        raise InputError(
+            "The animal's skill cannot be scored: that needs a response column with the same values as the "
+            "column of right answers. Name it under [columns] in session.toml."
+        )
     groups, axes = list(dict.fromkeys(table["group"])), plot.axes
     within = table.groupby("group")["skill"]
     x = table["group"].map(groups.index) + spread(within.cumcount(), within.transform("size"))
@@ -56,9 +63,11 @@ def skill(result: Result[BehaviourRequest]) -> Panel:
     axes.y_axis("Peirce skill score", range=[min(0, table["skill"].min()) - 0.05, 1.05])
     passed = int(np.sum(table["skill"] > Inclusion.min_skill))
     title = f"The animal's skill score exceeds {Inclusion.min_skill:g} in {passed} of {len(table)} sessions"
+    if len(table) == 1:
+        title = f"The animal's skill score is {table['skill'].iloc[0]:.2f}, where guessing scores 0"
     return Panel(
         title,
         plot,
         caption="One point a session: hit rate minus false-alarm rate, for two classes. "
-        "The houck preset leaves out sessions under the dashed line.",
+        "The Houck preset leaves out sessions under the dashed line.",
     )

@@ -11,15 +11,18 @@ from spikelens.analysis.methods.clusters import Clusters, find_branch
 from spikelens.analysis.models.hierarchy import Tree
 from spikelens.analysis.requests.clustering import ClusteringRequest
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text, counted, listing
+from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.drift import FALLING, RISING
-from spikelens.dashboard.figures.panel import Link, Panel, words
-from spikelens.dashboard.figures.plot import Axes, Plot
-from spikelens.dashboard.figures.rates import rate_colours
+from spikelens.dashboard.figures.panel import Link, Panel, rounded, words
+from spikelens.dashboard.figures.plot import Axes, Plot, event_name
+from spikelens.dashboard.figures.rates import rate_colours, unit_name
+from spikelens.dashboard.figures.resolution import MOST_ROWS
 from spikelens.dashboard.figures.tree import MANY_LEAVES, MOST_BANDS, cluster_colour, draw_tree
 
 _MOST_PANELS = 12
+_SCALE_ENDINGS = {"none": " Hz", "baseline": " × baseline", "zscore": " SD", "peak": " of its peak"}
+_DOMINANT = 0.7  # share of the units
 _STABLE = 0.75  # mean Jaccard index
 
 
@@ -71,32 +74,38 @@ def dendrogram(result: Result[Clusters]) -> Panel:
 
     activity, bins = result.arrays["activity"][shown.order], request.bins
     colours = rate_colours(activity, request.normalisation)
-    hover = "%{x} ms: %{z}<extra></extra>"
+    hover = "Unit %{y}, " * (tree.leaves <= MOST_ROWS) + "%{x} ms: %{z}<extra></extra>"
     plot[0, 1].heatmap(
         activity, (bins.start_ms + bins.stop_ms) / 2, meta="unit", hovertemplate=hover, **colours
     )
     plot[0, 1].time_axis(result, range=list(request.range_ms))
     borders = np.flatnonzero(np.diff(clusters)) + 0.5
     if len(borders) <= MOST_BANDS:
-        across = np.tile([*request.range_ms, np.nan], len(borders))
-        plot[0, 1].line(across, np.repeat(borders, 3), colour="#1F2533", width=1, hoverinfo="skip")
+        plot[0, 1].strokes([request.range_ms], borders[:, None], theme.INK)
     if drifts:
         _draw_drift(plot[0, 2], leaves)
     for axes in plot.cells:
-        axes.axis["y"].update(range=[tree.leaves - 0.5, -0.5], visible=False)
+        axes.y_axis(range=[tree.leaves - 0.5, -0.5], visible=False)
+    plot[0, 1].y_axis(names=leaves["unit"].tolist(), tickvals=[])
     plot.layout["margin"] = {**theme.LAYOUT["margin"], "l": 12}
-    plot.layout["legend"] = {**theme.LAYOUT["legend"], "y": 1.04, "itemsizing": "constant"}
-    sizes = shown.sizes
-    clustered = f"{sizes.sum():,} of " if sizes.sum() < len(result.table) else ""
     return Panel(
-        f"{clustered}{counted(len(result.table), 'unit')} fall into {counted(len(sizes), 'cluster')} "
-        f"({listing(sizes)})",
+        _sizes_text(shown.sizes, len(result.table)),
         plot,
         caption="Click a fork to select its branch, or a row to open that unit."
-        + " The strip marks each unit's drift over the session." * drifts
+        + " On the right, blue marks a rate that falls over the session, and orange one that rises." * drifts
         + (_halves(leaves) if result.facts["held_out"] else ""),
         links=_links(result, shown, selected),
     )
+
+
+def _sizes_text(sizes: pd.Series, units: int) -> str:
+    clustered = f"{sizes.sum():,} of " * int(sizes.sum() < units) + counted(units, "unit")
+    if len(sizes) < 2:
+        return f"{clustered} form {counted(len(sizes), 'cluster')}"
+    each = f"{sizes.min():,} to " * int(sizes.min() < sizes.max()) + f"{sizes.max():,}"
+    if sizes.max() > _DOMINANT * sizes.sum():
+        return f"{clustered} fall into {len(sizes)} clusters, one of which holds {sizes.max():,}"
+    return f"{clustered} fall into {len(sizes)} clusters of {each}"
 
 
 def _halves(leaves: pd.DataFrame) -> str:
@@ -107,15 +116,15 @@ def _halves(leaves: pd.DataFrame) -> str:
 
 def _draw_drift(axes: Axes, leaves: pd.DataFrame) -> None:
     slopes = leaves["slope_hz_per_trial"].to_numpy()
-    for name, colour, sign, symbol in (("Rising", RISING, 1, "up"), ("Falling", FALLING, -1, "down")):
+    for colour, sign, symbol in ((RISING, 1, "up"), (FALLING, -1, "down")):
         rows = np.flatnonzero(sign * slopes > 0)
         pairs = zip(leaves["unit"].iloc[rows], slopes[rows], strict=True)
-        labels = [f"Unit {as_text(unit)}: {100 * slope:+.2g} Hz per 100 trials" for unit, slope in pairs]
+        labels = [f"{unit_name(unit)}: {100 * slope:+.2g} Hz per 100 trials" for unit, slope in pairs]
         marker: dict[str, Any] = {"symbol": f"triangle-{symbol}", "size": 8}
         if len(slopes) > MANY_LEAVES:
             marker = {"symbol": "line-ew-open", "size": 6, "line": {"width": 0.5}}
         axes.points(
-            np.full(len(rows), sign), rows, name, colour, labels, marker, meta="unit", hoverinfo="text"
+            np.full(len(rows), sign), rows, None, colour, labels, marker, meta="unit", hoverinfo="text"
         )
     axes.x_axis(range=[-2.5, 2.5], visible=False)
 
@@ -133,7 +142,7 @@ def _links(result: Result[Clusters], shown: Dendrogram, selected: int | None) ->
         links.append((action, Link({"branches": branches or None, "branch": None})))
     if request.branches:
         links.append(("Back to the cut", Link({"branches": None})))
-    elif request.distance != "correlation" and shown.sizes.max() > 0.7 * shown.tree.leaves:
+    elif request.distance != "correlation" and shown.sizes.max() > _DOMINANT * shown.tree.leaves:
         links.append(("One cluster dominates: compare shapes only", Link({"distance": "correlation"})))
     if "rising" in result.tables["clusters"]:
         links.append(("Test clusters against drift", Link(same_clusters(request), "association")))
@@ -154,9 +163,10 @@ def mean_traces(result: Result[Clusters]) -> Panel:
     for axes, cluster in zip(plot.cells, sizes.index, strict=False):
         trace, colour = traces.get_group(cluster), cluster_colour(cluster)
         times, mean = (trace["start_ms"] + trace["stop_ms"]) / 2, trace["mean"].astype(np.float32)
-        axes.band(times, mean - trace["standard_error"], mean + trace["standard_error"], colour=colour)
+        if (error := trace["standard_error"]).any():
+            axes.band(times, mean - error, mean + error, colour=colour)
         axes.line(times, mean, colour=colour, width=1.6, meta=int(cluster))
-        axes.x_axis(f"Time after {request.align} (ms)")
+        axes.x_axis(f"Time after {event_name(request.align)} (ms)", range=request.range_ms)
         for time_ms in events:
             axes.vline(time_ms)
         if request.normalisation in NEUTRAL:
@@ -164,13 +174,13 @@ def mean_traces(result: Result[Clusters]) -> Panel:
         swings[cluster] = (np.ptp(mean), mean.min(), mean.max())
     for axes in plot.cells[::columns]:
         axes.y_axis(SCALE_NAMES[request.normalisation])
-    for axes in plot.cells[len(sizes) :]:
-        axes.axis["x"]["visible"] = axes.axis["y"]["visible"] = False
+    plot.hide_after(len(sizes))
     most = max(swings, key=swings.__getitem__)
     _, low, high = swings[most]
+    scale = _SCALE_ENDINGS.get(request.normalisation, "")
     hidden = f" The {_MOST_PANELS} largest are drawn." if len(traces) > _MOST_PANELS else ""
     return Panel(
-        f"Cluster {most} changes most over the trial, between {low:.3g} and {high:.3g}",
+        f"Cluster {most} changes most over the trial: from {rounded(low, 2)} to {rounded(high, 2)}{scale}",
         plot,
         caption=f"Mean and standard error over units. Click a trace to select its cluster.{hidden}",
         height=70 + 140 * rows,
@@ -183,12 +193,14 @@ def stability(result: Result[Clusters]) -> Panel:
         return Panel("Resampling the trials…" if result.partial else "Stability needs two or more trials")
     plot, clusters = Plot(bargap=0.5), summary["cluster"].tolist()
     plot.axes.bars(range(len(clusters)), summary["stability"], colour=list(map(cluster_colour, clusters)))
-    plot.axes.hline(_STABLE, "stable")
+    plot.axes.hline(_STABLE)
     plot.axes.x_axis("Cluster", names=clusters)
-    plot.axes.y_axis("Overlap (Jaccard index)", range=[0, 1.02])
+    plot.axes.y_axis("Overlap (Jaccard)", range=[0, 1.02], tickformat=".0%")
     stable = int((summary["stability"] >= _STABLE).sum())
+    verb = "comes" if stable == 1 else "come"
     return Panel(
-        f"Stable when the trials are resampled: {stable} of {counted(len(clusters), 'cluster')}",
+        f"{stable} of {counted(len(clusters), 'cluster')} {verb} back when the trials are resampled",
         plot,
-        caption=f"Mean overlap with the best match in {result.request.resamples} bootstrap resamples.",
+        caption="The share of units that a cluster has in common with its best match, over "
+        f"{result.request.resamples} bootstrap resamples. Above the dashed line it counts as stable.",
     )

@@ -19,6 +19,8 @@ from spikelens.dashboard.figures.stimulus import (
     log_ticks,
     of_group,
     plot_per_group,
+    step_text,
+    step_unit,
     stimulus_axis,
     trained_caption,
 )
@@ -42,7 +44,6 @@ def _add_key(plot: Plot, readouts: list[str]) -> None:
             plot.axes.points([np.nan], [np.nan], readout, theme.NEUTRAL, marker=_marker(readout))
         else:
             plot.axes.line([np.nan], [np.nan], readout, theme.NEUTRAL)
-    plot.lift_legend()
 
 
 def _panels(result: Result[Discrimination], table: str, against: str) -> tuple[Plot, int, pd.DataFrame]:
@@ -65,16 +66,14 @@ def _panels(result: Result[Discrimination], table: str, against: str) -> tuple[P
         elif against == "size":
             axes.x_axis("Cells", type="log", tickvals=rows["size"].unique()[::2].tolist())
         else:
-            axes.x_axis(f"Step ({result.facts['axis_unit']})", rangemode="tozero", nticks=5, tickangle=0)
+            axes.x_axis(f"Step ({step_unit(result)})", rangemode="tozero", nticks=5, tickangle=0)
         if table == "discrimination":
             axes.hline(0.5, "chance" * (axes is plot.axes))
             axes.y_axis("Error", range=[-0.015, 0.56], tickformat=".0%")
         else:
             finite = rows["error"][np.isfinite(rows["error"])]
             ends = np.array([0.7 * finite.min(), 1.4 * finite.max()])
-            axes.y_axis(
-                f"RMS error ({result.facts['axis_unit']})", range=np.log10(ends).tolist(), **log_ticks(*ends)
-            )
+            axes.y_axis(f"RMS error ({step_unit(result)})", range=np.log10(ends).tolist(), **log_ticks(*ends))
     return plot, height, rows
 
 
@@ -87,15 +86,16 @@ def _lowest(rows: pd.DataFrame) -> tuple[pd.Series, str]:
 
 def error_by_size(result: Result[Discrimination]) -> Panel:
     plot, height, rows = _panels(result, "discrimination", "size")
-    facts, size = result.facts, result.request.size
+    size = result.request.size
     errors, whose = _lowest(rows[rows["size"] == size])
     title = (
-        f"{size} cells{whose} confuse stimuli {facts['step']:g} {facts['axis_unit']} apart on "
+        f"{size} cells{whose} confuse stimuli {step_text(result, result.facts['step'], 3)} apart on "
         f"{errors[_LIKELIEST]:.1%} of trials; theory says {errors['theory']:.1%}"
     )
     caption = (
-        f"Simulated Poisson cells, around {at_stimulus(result)}. Theory is H(d′/2), which holds for large "
-        "populations. Bands are 95% bootstrap intervals over units, and bars over the populations drawn."
+        f"Simulated Poisson cells, around {at_stimulus(result)}. Theory is the error that their "
+        "Fisher information predicts for large populations. "
+        "Bands are 95% bootstrap intervals over units, and bars over the populations drawn."
     )
     return Panel(title, plot, caption=caption, height=height)
 
@@ -105,7 +105,7 @@ def error_by_step(result: Result[Discrimination]) -> Panel:
     step = rows["step"].min()
     errors, whose = _lowest(rows[rows["step"] == step])
     title = (
-        f"A step of {rounded(step)} {result.facts['axis_unit']} raises the error of {result.request.size} "
+        f"A step of {step_text(result, step)} raises the error of {result.request.size} "
         f"cells{whose} to {errors[_LIKELIEST]:.0%}"
     )
     return Panel(title, plot, height=height)
@@ -133,7 +133,10 @@ def d_primes(result: Result[Discrimination]) -> Panel:
         f"Fitted d′ is {shares[_LIKELIEST]:.0%} of theory for maximum likelihood, "
         f"and {shares['SVM']:.0%} for the SVM"
     )
-    caption = "H(d′/2), with d′ growing as the root of the number of cells, is fitted to each error curve."
+    caption = (
+        "d′ is the distance between the two stimuli's responses, in standard deviations. It is fitted to "
+    )
+    caption += "each curve of error against the number of cells."
     return Panel(title, plot, caption=caption, height=120 + 45 * len(groups))
 
 
@@ -142,10 +145,10 @@ def estimation_by_size(result: Result[Discrimination]) -> Panel:
     size = rows["size"].max()
     errors, whose = _lowest(rows[rows["size"] == size])
     title = (
-        f"{size} cells{whose} estimate {at_stimulus(result)} to {rounded(errors[_LIKELIEST], 2)} "
-        f"{result.facts['axis_unit']}; the bound is {rounded(errors['bound'], 2)}"
+        f"{size} cells{whose} estimate {at_stimulus(result)} to within "
+        f"{step_text(result, errors[_LIKELIEST])}; the bound is {rounded(errors['bound'], 2)}"
     )
-    caption = "The error is that of maximum likelihood. The bound holds for unbiased estimates only."
+    caption = "The title gives maximum likelihood's error. No unbiased estimate beats the Cramér–Rao bound."
     return Panel(title, plot, caption=caption, height=height)
 
 

@@ -7,8 +7,11 @@ from spikelens.analysis.methods.drift import SHOWN, WHOLE, Drift
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.marks import unit_axis
 from spikelens.dashboard.figures.panel import Link, Panel, words
-from spikelens.dashboard.figures.plot import Plot, plain
+from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.rates import unit_name
+from spikelens.dashboard.figures.resolution import MOST_ROWS, averaged
 from spikelens.dashboard.figures.scores import number_text
 
 RISING, FALLING = theme.HIGHLIGHT, theme.ACCENT
@@ -44,18 +47,21 @@ def all_units(result: Result[Drift]) -> Panel:
     )
     means = table["rate_hz"].to_numpy()[order]
     change = 100 * (sums / np.where(counts > 0, counts, np.nan) - means) / np.where(means > 0, means, 1)
-    reach = min(100.0, float(np.nanquantile(np.abs(change), 0.98))) or 1.0
+    reach = min(100.0, float(np.nanquantile(np.abs(averaged(change, MOST_ROWS, 1)), 0.98))) or 1.0
     middles = np.add.reduceat(numbers, firsts) / np.diff(np.r_[firsts, len(numbers)])
     plot = Plot()
     hover = "Around trial %{x:.0f}: %{z}%<extra></extra>"
     plot.axes.heatmap(change.T, middles, None, "From the mean (%)", (-reach, reach), 0, hovertemplate=hover)
     plot.axes.x_axis("Trial number")
-    plot.axes.y_axis("Unit", names=table["unit"].to_numpy()[order], autorange="reversed")
+    unit_axis(plot.axes, table["unit"].to_numpy()[order], "by drift")
     slopes = slopes_per_100(table)
     overall = np.ptp(numbers) * slopes.mean() / 100
+    title = f"The mean rate changes by {_signed(overall)} Hz over the session"
+    if len(table) > 1:
+        title += f": it rises in {(slopes > 0).sum():,} of {len(table):,} units"
+        title += f", and falls in {(slopes < 0).sum():,}"
     return Panel(
-        f"{(slopes > 0).sum():,} of {counted(len(table), 'unit')} rise over the session and "
-        f"{(slopes < 0).sum():,} fall; the mean rate changes by {_signed(overall)} Hz",
+        title,
         plot,
         caption=f"Rate over {counted(step, 'trial')} against the unit's own mean. "
         "Every second trial is shown; the others sort the rows. Click a row for its line.",
@@ -79,14 +85,16 @@ def one_unit(result: Result[Drift]) -> Panel:
         else "is level"
     )
     return Panel(
-        f"Unit {as_text(line['unit'])} {trend}",
+        f"{unit_name(line['unit'])} {trend}",
         plot,
         caption=f"Least-squares line; r = {number_text(line['r'])}. Click a point to open that trial.",
     )
 
 
-def histogram(result: Result[Drift]) -> Panel:
+def histogram(result: Result[Drift]) -> Panel | None:
     slopes = slopes_per_100(result.table)
+    if len(slopes) == 1:
+        return None
     # An even number of bins about zero, so that none mixes rising and falling units.
     reach = np.abs(slopes).max() or 1.0
     counts, edges = np.histogram(slopes, 2 * int(np.clip(len(slopes) ** 0.5, 5, 25)), (-reach, reach))
@@ -103,27 +111,24 @@ def histogram(result: Result[Drift]) -> Panel:
     )
 
 
-def epochs(result: Result[Drift]) -> Panel:
+def epochs(result: Result[Drift]) -> Panel | None:
     table = result.tables["epochs"]
     names = table["epoch"].unique().tolist()
     if names == [WHOLE]:
-        return Panel(
-            "No event divides this range into epochs", caption="Widen the range to take in an event."
-        )
+        return None
     slopes = slopes_per_100(table).reshape(len(names), -1)
     plot = Plot()
     strips(plot, list(slopes), [result.table["unit"]] * len(names))
     row = _shown_row(result)
-    name = f"Unit {as_text(result.table['unit'].iloc[row])}"
+    name = unit_name(result.table["unit"].iloc[row])
     plot.axes.line(
         np.arange(len(names)) + _jitter(row), slopes[:, row], name, theme.NEUTRAL, 1.5, hoverinfo="skip"
     )
-    wrapped = [plain(words(name)).replace(" to ", "<br>to ") for name in names]
-    plot.axes.x_axis(names=names, tickvals=list(range(len(names))), ticktext=wrapped)
+    plot.axes.x_axis(names=list(map(words, names)))
     means = slopes[1:].mean(axis=1)
     most = int(np.abs(means).argmax())
     return Panel(
-        f"Drift is steepest in the epoch “{names[most + 1]}”: {_signed(means[most])} Hz per 100 trials",
+        f"Mean drift is steepest in “{names[most + 1]}”: {_signed(means[most])} Hz per 100 trials",
         plot,
         caption="One point a unit; bars are means. Epochs follow each trial's own event times.",
     )
@@ -140,7 +145,7 @@ def strips(plot: Plot, slopes: list[np.ndarray], units: list[pd.Series]) -> None
     across = np.concatenate([place + _jitter(np.arange(size)) for place, size in enumerate(sizes)])
     for colour, mine in ((RISING, values > 0), (FALLING, values < 0), (theme.NEUTRAL, values == 0)):
         own = [ids[index] for index in np.flatnonzero(mine)]
-        labels, marker = [f"Unit {as_text(unit)}" for unit in own], {"size": 6 if max(sizes) < 150 else 3}
+        labels, marker = list(map(unit_name, own)), {"size": 6 if max(sizes) < 150 else 3}
         hover = "%{hovertext}: %{y}<extra></extra>"
         plot.axes.points(
             across[mine], values[mine], None, colour, labels, marker, customdata=own, hovertemplate=hover

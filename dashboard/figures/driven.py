@@ -4,10 +4,11 @@ import numpy as np
 
 from spikelens.analysis.methods.driven import DrivenRequest
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text, counted
+from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Link, Panel
-from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.panel import Link, Panel, rounded, words
+from spikelens.dashboard.figures.plot import Plot, event_name
+from spikelens.dashboard.figures.rates import unit_name
 
 _KINDS = ((True, "driven", theme.ACCENT), (False, "not driven", theme.NEUTRAL))
 
@@ -16,17 +17,19 @@ def units(result: Result[DrivenRequest]) -> Panel:
     table, request, plot = result.table, result.request, Plot()
     axes, top = plot.axes, table["baseline_hz"].max() * 1.1
     axes.line([0, top], [0, top], colour=theme.NEUTRAL, width=1, dash="dash", hoverinfo="skip")
+    marker = {"size": 9 if len(table) < 150 else 5}
     for driven, name, colour in _KINDS:
         part = table[table["driven"] == driven]
         ids = part["unit"].tolist()
-        labels = [f"unit {as_text(unit)}" for unit in ids]
-        axes.points(part["baseline_hz"], part["response_hz"], name, colour, labels, customdata=ids)
+        labels = list(map(unit_name, ids))
+        axes.points(part["baseline_hz"], part["response_hz"], name, colour, labels, marker, customdata=ids)
     axes.x_axis("Baseline (Hz)", rangemode="tozero")
     axes.y_axis("Peak rate (Hz)" if request.rule == "peak" else "Response (Hz)", rangemode="tozero")
+    event = words(event_name(request.align))
     driven_ids = table["unit"][table["driven"]].tolist()
     links = [("Decode from the driven units", Link({"units": driven_ids}, page="timecourse"))]
     return Panel(
-        f"The event drives {len(driven_ids)} of {counted(len(table), 'unit')}",
+        f"{event} drives {len(driven_ids) or 'none'} of {counted(len(table), 'unit')}",
         plot,
         caption="On the dashed line, response equals baseline. Click a unit to open its raster.",
         links=links if driven_ids else [],
@@ -35,13 +38,15 @@ def units(result: Result[DrivenRequest]) -> Panel:
 
 def rates(result: Result[DrivenRequest]) -> Panel:
     plot, time_ms, driven = Plot(), result.arrays["time_ms"], result.table["driven"].to_numpy()
-    title = "No unit's rate rises reliably"
+    title = "No unit's rate rises reliably in this window"
     for kind, name, colour in _KINDS:
         if (driven == kind).any():
             mean_hz = np.nanmean(result.arrays["rates_hz"][driven == kind], axis=0)
             plot.axes.line(time_ms, mean_hz, name, colour)
             if kind:
-                title = f"Driven units peak at {mean_hz.max():.3g} Hz, at {time_ms[mean_hz.argmax()]:g} ms"
+                title = (
+                    f"Driven units peak at {rounded(mean_hz.max())} Hz, at {time_ms[mean_hz.argmax()]:g} ms"
+                )
     plot.axes.time_axis(result)
     plot.axes.y_axis("Mean rate (Hz)", rangemode="tozero")
     return Panel(title, plot, caption="The mean over all stimuli and over the units of each kind.")

@@ -19,6 +19,8 @@ from spikelens.dashboard.figures.stimulus import (
     log_ticks,
     of_group,
     plot_per_group,
+    step_text,
+    step_unit,
     stimulus_axis,
     stimulus_scale,
     stimulus_text,
@@ -33,19 +35,19 @@ def _lines(result: Result[Information], table: pd.DataFrame, column: str) -> Plo
     for group, rows in table.groupby("group", sort=False):
         line_with_band(plot.axes, rows["stimulus"], rows, column, group, colours[group])
     stimulus_axis(plot.axes, result)
+    if result.facts["stimulus"] != result.request.trained:
+        plot.axes.vline(result.facts["stimulus"], "chosen", dash="dash")
     return plot
 
 
 def _per_square(result: Result[Information]) -> str:
-    return f"1/{result.facts['axis_unit'].replace('octaves', 'octave')}²"
+    return f"1/{step_unit(result).replace('octaves', 'octave')}²"
 
 
 def fisher(result: Result[Information]) -> Panel:
     request, table, ratios = result.request, result.table, result.tables["ratios"]
     plot = _lines(result, table, "information")
     plot.axes.y_axis(f"Fisher information ({_per_square(result)})", rangemode="tozero")
-    if result.facts["stimulus"] != request.trained:
-        plot.axes.vline(result.facts["stimulus"], dash="dash")
     if ratios.empty:
         best = table.loc[table["information"].idxmax()]
         title = f"Fisher information is highest near {named(request.label, rounded(best['stimulus']))}"
@@ -57,8 +59,9 @@ def fisher(result: Result[Information]) -> Panel:
     else:
         title = f"At {at_stimulus(result)}, no group has reliably the most information"
     caption = (
-        f"For {counted(result.facts['matched_units'], 'independent Poisson cell')} like the tuned units. "
-        "Bands are 95% bootstrap intervals. Click a curve to choose the stimulus that is compared."
+        "The higher it is, the finer the steps that the rates can tell, for "
+        f"{counted(result.facts['matched_units'], 'independent Poisson cell')} like the tuned units. "
+        "Bands are 95% bootstrap intervals. Click a curve to choose a stimulus."
     )
     kept = request.model_dump(
         mode="json", include={"by", "sessions", "axis", "trained", "stimulus", "model", "min_r2"}
@@ -69,7 +72,7 @@ def fisher(result: Result[Information]) -> Panel:
 
 
 def thresholds(result: Result[Information]) -> Panel:
-    table, unit = result.table, result.facts["axis_unit"]
+    table, unit = result.table, step_unit(result)
     least = table["threshold_low"].min()
     if not np.isfinite(least):
         return Panel("The modelled curves are flat, so no step can be told")
@@ -80,9 +83,9 @@ def thresholds(result: Result[Information]) -> Panel:
     plot.axes.y_axis(f"Threshold ({unit})", range=np.log10(ends).tolist(), **log_ticks(*ends))
     plot.layout["showlegend"] = False
     best = result.tables["groups"].sort_values("threshold").iloc[0]
-    step = f"{rounded(best['threshold'], 2)} {unit}"
-    title = f"At {at_stimulus(result)} the threshold is {step} at best{of_group(best['group'])}"
-    return Panel(title, plot, caption="1/√J: the step at which an ideal observer reaches d′ = 1.")
+    step = step_text(result, best["threshold"]) + " at best" * (len(result.facts["groups"]) > 1)
+    title = f"At {at_stimulus(result)} the threshold is {step}{of_group(best['group'])}"
+    return Panel(title, plot, caption="The least step that an ideal observer tells (d′ = 1).")
 
 
 def linear_fisher(result: Result[Information]) -> Panel:
@@ -137,7 +140,8 @@ def chernoff_maps(result: Result[Information]) -> Panel:
     best = table.loc[table["distance"].idxmax()]
     pair = f"{stimulus_text(result, best['first'])} and {stimulus_text(result, best['second'])}"
     title = f"Stimuli {pair} are easiest to tell apart{of_group(best['group'])}"
-    caption = f"An ideal observer's error for a pair is at most ½·exp(−distance).{trained_caption(result)}"
+    caption = "Brighter pairs are easier: an ideal observer's error is at most ½·exp(−distance)."
+    caption += trained_caption(result)
     return Panel(title, plot, caption=caption, height=height)
 
 
@@ -161,4 +165,8 @@ def chernoff_profile(result: Result[Information]) -> Panel:
         f"The distance from {stimulus_text(result, stimuli[row])} to its neighbours is "
         f"{rounded(best['distance'], 2)}"
     )
-    return Panel(title + " at most" * (len(neighbours) > 1) + of_group(best["group"]), plot)
+    return Panel(
+        title + " at most" * (len(neighbours) > 1) + of_group(best["group"]),
+        plot,
+        caption="The chosen stimulus's row of the maps above.",
+    )

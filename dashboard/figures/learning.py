@@ -10,7 +10,13 @@ from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.columns import unit_of
 from spikelens.dashboard.figures.panel import Panel, rounded
 from spikelens.dashboard.figures.plot import LOWER_BAR, UPPER_BAR, Axes, Plot
-from spikelens.dashboard.figures.stimulus import stimulus_axis, stimulus_text, trained_caption
+from spikelens.dashboard.figures.stimulus import (
+    step_text,
+    step_unit,
+    stimulus_axis,
+    stimulus_text,
+    trained_caption,
+)
 
 _CURVES = 14
 
@@ -24,13 +30,7 @@ def information(result: Result[Learning]) -> Panel:
     plot.axes.line(table["stimulus"], table["before"], "before", theme.NEUTRAL)
     plot.axes.line(table["stimulus"], table["after"], "after", theme.ACCENT, 2.5)
     _stimulus_axis(plot.axes, result)
-    unit = (
-        "unit"
-        if request.inputs != "fitted"
-        else "octave"
-        if request.axis == "octave"
-        else unit_of(request.label)
-    )
+    unit = step_unit(result).replace("octaves", "octave") if request.inputs == "fitted" else "unit"
     plot.axes.y_axis(
         f"Information × σ² (Hz²/{unit}²)", range=[0, 1.2 * table[["before", "after"]].max(axis=None)]
     )
@@ -67,9 +67,8 @@ def tuning_curves(result: Result[Learning]) -> Panel:
         _stimulus_axis(axes, result)
         axes.y_axis("Rate (Hz)")
     side = np.diff(to_axis(np.array([result.request.trained, peaks[most_changed]]), result.request.axis))[0]
-    octaves = result.request.axis == "octave"
     title = (
-        f"The slope changes most in a unit tuned {rounded(abs(side), 2)}{' octaves' * octaves} "
+        f"The slope changes most in a unit tuned {step_text(result, abs(side))} "
         f"{'above' if side > 0 else 'below'} the trained stimulus"
     )
     caption = f"{len(shown)} of the last layer's {cells} units, that one in bold." + trained_caption(result)
@@ -95,9 +94,10 @@ def weight_changes(result: Result[Learning]) -> Panel:
             LOWER_BAR if layer == layers[0] else False,
         )
     trained = float(np.interp(float(result.request.trained or 0), peaks, np.arange(len(peaks))))
+    peak = f"peak ({unit_of(result.request.label)})" if result.request.inputs == "fitted" else "peak"
     for axes in plot.cells:
-        axes.x_axis("From, by peak", names)
-        axes.y_axis("To, by peak", names)
+        axes.x_axis(f"Sending unit: {peak}", names)
+        axes.y_axis(f"Receiving unit: {peak}", names)
         axes.vline(trained)
         axes.hline(trained, dash="dot")
     where = f", in layer {shares.argmax() + 1}" * (len(shares) > 1)

@@ -10,9 +10,10 @@ from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.columns import named
 from spikelens.dashboard.figures.marks import MOST_IN_LEGEND, class_key
 from spikelens.dashboard.figures.panel import Link, Panel, rounded
-from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.plot import Plot, event_name
 
 _NOTABLE_RATIO = 2  # of power to the baseline's
+_MOST_DECADES = 4.5  # of a spectrum: below lies only the roll-off of the recording's filter
 
 
 def _grid(result: Result[LfpRequest], table: pd.DataFrame, column: str) -> np.ndarray:
@@ -87,7 +88,7 @@ def channels(result: Result[LfpRequest]) -> Panel:
     axes.time_axis(result, range=result.request.range_ms)
     axes.y_axis("Channel", ids, range=[len(ids) - 0.5, -0.5], ticks="")
     swings = np.ptp(mean, axis=1)
-    title = f"Channel {ids[swings.argmax()]} swings most: {rounded(swings.max())} {unit}"
+    title = f"Channel {ids[swings.argmax()]} swings most: {rounded(swings.max())} {unit} peak to peak"
     return Panel(title, plot, caption="Mean over all trials. Click a row to show that channel.")
 
 
@@ -104,7 +105,7 @@ def spectra(result: Result[LfpRequest]) -> Panel:
     hz, power = periods["response"]
     if len(hz) < 2 or not power.any(axis=1).all():
         raise InputError(f"Channel {channel} is flat here, or the window is too short for a spectrum.")
-    plot = Plot(showlegend=True)
+    plot, event = Plot(showlegend=True), event_name(result.request.align)
     for name, own, colour in zip(classes, power, theme.class_colours(result), strict=True):
         plot.axes.line(hz, own, name, colour, 1.8 if len(classes) <= MOST_IN_LEGEND else 1, showlegend=False)
     title = f"Channel {channel} has most power at {hz[_over_trials(result, power).argmax()]:.3g} Hz"
@@ -113,13 +114,17 @@ def spectra(result: Result[LfpRequest]) -> Panel:
     )
     if "baseline" in periods and (before := _over_trials(result, periods["baseline"][1])).all():
         before_hz = periods["baseline"][0]
-        plot.axes.line(before_hz, before, "before the event", theme.NEUTRAL, 1.5, "dash")
+        plot.axes.line(before_hz, before, f"before {event}", theme.NEUTRAL, 1.5, "dash")
         # The lowest frequencies of a short baseline are biased by the removal of its mean.
         comparable = (hz >= before_hz[1]) & (hz <= before_hz[-1])
         ratio = comparable * power / np.exp(np.interp(hz, before_hz, np.log(before)))
+        if comparable.any():
+            title = f"Power does not double at any frequency after {event}"
         if ratio.max() >= _NOTABLE_RATIO:
             code, point = np.unravel_index(ratio.argmax(), ratio.shape)
             title = f"Power rises {ratio.max():.0f}-fold at {hz[point]:.0f} Hz{_for_class(result, int(code))}"
     plot.axes.x_axis("Frequency (Hz)", rangemode="tozero")
     plot.axes.y_axis(f"Power ({unit}²/Hz)", type="log", exponentformat="power", dtick=1)
+    if power.min() < power.max() / 10**_MOST_DECADES:
+        plot.axes.y_axis(range=(np.log10(power.max()) + np.array([-_MOST_DECADES, 0.3])).tolist())
     return Panel(title, plot, caption=caption)

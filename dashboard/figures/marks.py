@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 
 from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.columns import axis_title
-from spikelens.dashboard.figures.plot import Axes, colour_bar, plain
+from spikelens.dashboard.figures.plot import Axes, Items, colour_bar, plain
+from spikelens.dashboard.figures.resolution import MOST_ROWS, group_size
 
 MOST_IN_LEGEND = 6  # of classes
+_MOST_NAMED_UNITS = 100
 
 
 def error_bars(rows: pd.DataFrame, colour: str, column: str = "score") -> dict[str, Any]:
@@ -24,44 +27,43 @@ def spread(position: Any, count: Any) -> Any:
     return 0.5 * ((position + 0.5) / count - 0.5)
 
 
-def class_key(axes: Axes, result: Result[Any], always: bool = False) -> None:
-    """A colour bar that names the classes, in place of a legend that would crowd the figure."""
+def class_key(axes: Axes, result: Result[Any]) -> None:
+    """A title for the legend of classes, or a colour bar in place of one that would crowd the figure."""
     classes = result.facts["classes"]
-    if len(classes) <= (1 if always else MOST_IN_LEGEND):
+    title = axis_title(result.request.label or "")
+    if len(classes) <= MOST_IN_LEGEND:
+        if not any(isinstance(name, str) for name in classes):  # bare numbers do not say what they are of
+            legend = theme.LAYOUT["legend"]
+            axes.plot.layout["legend"] = {**legend, "title": {**legend["title"], "text": plain(title)}}
         return
     axes.plot.layout["showlegend"] = False
     named = np.unique(np.linspace(0, len(classes) - 1, min(len(classes), 7)).round().astype(int)).tolist()
     ticks = {"tickvals": [code + 0.5 for code in named], "ticktext": [plain(classes[code]) for code in named]}
-    scale = {"colorscale": stepped(theme.class_colours(result)), "cmin": 0, "cmax": len(classes)}
-    marker = {**scale, "color": [0], "colorbar": {**colour_bar(axis_title(result.request.label)), **ticks}}
+    scale = {"colorscale": _stepped(theme.class_colours(result)), "cmin": 0, "cmax": len(classes)}
+    marker = {**scale, "color": [0], "colorbar": {**colour_bar(title), **ticks}}
     axes.points([np.nan], [np.nan], marker={**marker, "showscale": True}, hoverinfo="skip")
 
 
-def stepped(colours: list[str]) -> list[list[Any]]:
+def _stepped(colours: list[str]) -> list[list[Any]]:
     """A colour scale with an equal, flat step for each colour."""
     return [[(code + end) / len(colours), colour] for code, colour in enumerate(colours) for end in (0, 1)]
 
 
+def unit_axis(axes: Axes, units: Items, order: str = "", as_map: bool = True, **options: Any) -> None:
+    """Units as rows from the top. Among very many a few ids say nothing, so the title counts them."""
+    many, size = len(units) > _MOST_NAMED_UNITS, group_size(len(units), MOST_ROWS)
+    title = counted(len(units), "unit") if many else "Unit"
+    title += f" ({size} a row)" * (as_map and size > 1) + f", {order}" * bool(order)
+    unnamed = {"tickvals": []} if many else {}
+    axes.y_axis(title, units, range=[len(units) - 0.5, -0.5], ticks="", **unnamed | options)
+
+
 def outline(axes: Axes, inside: np.ndarray, x_edges: np.ndarray, y_edges: np.ndarray) -> None:
-    """One broken line around a heatmap's marked cells."""
+    """A line around a heatmap's marked cells."""
     padded = np.pad(inside, 1)
     row, column = np.nonzero(np.diff(padded, axis=0)[:, 1:-1])
     level = x_edges[np.c_[column, column + 1]], y_edges[np.c_[row, row]]
     row, column = np.nonzero(np.diff(padded, axis=1)[1:-1])
     upright = x_edges[np.c_[column, column]], y_edges[np.c_[row, row + 1]]
-    x, y = (
-        np.pad(np.concatenate(pair).astype(float), ((0, 0), (0, 1)), constant_values=np.nan).ravel()
-        for pair in zip(level, upright, strict=True)
-    )
-    axes.line(x, y, None, theme.INK, 1, hoverinfo="skip")
-
-
-def confusion_map(axes: Axes, counts: np.ndarray, most_written: int, **properties: Any) -> np.ndarray:
-    """Draw counts [true, predicted] as shares of each true class, and return those."""
-    tested, written = counts.sum(axis=1, keepdims=True), len(counts) <= most_written
-    shares = counts / np.where(tested > 0, tested, np.nan)
-    gap = 1 if len(counts) <= 20 else 0
-    look = {"colorscale": theme.SHARES, "xgap": gap, "ygap": gap, "texttemplate": "%{z:.0%}" * written}
-    scale = {"limits": (0, 1 if written else np.nanmax(shares)), "colourbar": not written}
-    axes.heatmap(shares, title="Share of the true class", **{**look, **scale, **properties})
-    return shares
+    x, y = (np.concatenate(pair) for pair in zip(level, upright, strict=True))
+    axes.strokes(x, y, theme.INK)

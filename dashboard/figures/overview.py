@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text, counted, listing
+from spikelens.analysis.text import counted, listing
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import axis_title, named
+from spikelens.dashboard.figures.marks import unit_axis
 from spikelens.dashboard.figures.panel import Link, Panel, words
-from spikelens.dashboard.figures.plot import Plot, plain
+from spikelens.dashboard.figures.plot import Plot, event_name, plain
 
 _MOST_LABELS = 6
 _NEXT = (("Responses", Link(page="psth")), ("Decode over time", Link(page="timecourse")))
@@ -35,10 +37,12 @@ def contents(result: Result) -> Panel:
     seconds = only["last_event_s"] - only["first_event_s"]
     length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
     span = f" over {length}" if only["clock"] == "continuous" else ", each on its own clock"
-    about = f"It holds {only['holds']}. Events: {listing(facts['events'])}. {credit}"
+    about = (
+        f"The session holds {only['holds']}. Events: {listing(map(event_name, facts['events']))}. {credit}"
+    )
     if "rates_hz" not in result.arrays:
         title = f"LFP alone, on {counted(int(only['trials']), 'trial')}{span}"
-        return Panel(title, table=sessions, caption=about, links=[("LFP", Link(page="lfp"))], height=110)
+        return Panel(title, caption=about, links=[("Field potentials", Link(page="lfp")), _NEXT[1]])
     caption = f"Each unit's rate through the session, against its own mean. Click a unit to open it. {about}"
     return Panel(amounts + span, _rates_over_session(result), caption=caption, links=_NEXT)
 
@@ -80,24 +84,23 @@ def _session_bars(sessions: pd.DataFrame) -> Plot:
     return plot
 
 
-def members(result: Result) -> Panel:
+def members(result: Result) -> Panel | None:
     """A study's sessions, or a session's units. What is the same in all sessions is said once."""
     if result.facts["session_count"] == 1:
-        units = result.tables.get("units", pd.DataFrame())
-        areas = units["area"].value_counts() if "area" in units else pd.Series()
-        where = f", in {listing((f'{area} ({count:,})' for area, count in areas.items()), 5)}" * bool(
-            len(areas)
-        )
-        table = units if len(units) else None
-        return Panel(counted(len(units), "unit") + where, table=table, height=_fitting(units))
+        if (units := result.tables.get("units")) is None:
+            return None
+        title = counted(len(units), "unit")
+        if "area" in units:
+            areas = (f"{area} ({count:,})" for area, count in units["area"].value_counts().items())
+            title += f", in {listing(areas, 5)}"
+        return Panel(title, table=units, caption="Click a row to open that unit.", height=_fitting(units))
     table = result.table.drop(columns=["first_event_s", "last_event_s", "clock", "spikes"], errors="ignore")
     title, caption = f"All {counted(len(table), 'session')}", ""
     if table["holds"].nunique() == 1:
         caption = f"Every session holds {table.pop('holds').iloc[0]}. "
     if "houck_preset" in table:
         admitted = int((table["houck_preset"] == "admitted").sum())
-        title = f"The Houck preset admits {admitted:,} of {counted(len(table), 'session')}"
-        caption += "Only that preset leaves sessions out; every other analysis uses them all."
+        caption += f"The Houck preset's rules admit {admitted:,}; every other analysis uses them all."
         table.insert(1, "houck_preset", table.pop("houck_preset"))
     return Panel(title, table=table, caption=caption, height=_fitting(table))
 
@@ -115,7 +118,7 @@ def _rates_over_session(result: Result) -> Plot:
         hovertemplate="Trial %{x:.0f}: %{z:.2f} × the mean<extra></extra>",
     )
     plot.axes.x_axis("Trial, in recorded order")
-    plot.axes.y_axis("Unit", units["unit"].tolist(), autorange="reversed")
+    unit_axis(plot.axes, units["unit"].tolist())
     return plot
 
 
@@ -123,15 +126,12 @@ def class_counts(result: Result) -> Panel:
     varied = {label: pairs for label, pairs in result.facts["class_counts"].items() if len(pairs) > 1}
     if not varied:
         return Panel("No label has classes to tell apart", table=result.tables["labels"])
-    shown = list(varied)[:_MOST_LABELS]
+    shown = drawn_labels(result)
     columns = len(shown) if len(shown) < 4 else -(-len(shown) // 2)
     rows = -(-len(shown) // columns)
-    plot = Plot(rows, columns, titles=shown, gaps=(0.07, 0.26), bargap=0.25)
-    for place, axes in enumerate(plot.cells):
-        if place >= len(shown):
-            axes.x_axis(visible=False)
-            axes.y_axis(visible=False)
-            continue
+    plot = Plot(rows, columns, titles=list(map(axis_title, shown)), gaps=(0.07, 0.22), bargap=0.25)
+    plot.hide_after(len(shown))
+    for place, axes in enumerate(plot.cells[: len(shown)]):
         names, counts = zip(*varied[shown[place]], strict=True)
         axes.bars(
             range(len(names)),
@@ -141,20 +141,20 @@ def class_counts(result: Result) -> Panel:
             meta=place,
             hovertemplate="%{hovertext}: %{y:,} trials<extra></extra>",
         )
-        axes.x_axis(names=names)
-        if len(names) <= 8:
-            axes.x_axis(tickvals=list(range(len(names))), ticktext=[plain(name) for name in names])
+        spare = max(0, 12 / columns - len(names)) / 2  # so that a few bars are not drawn as slabs
+        axes.x_axis(names=names, range=[-0.5 - spare, len(names) - 0.5 + spare])
         axes.y_axis("Trials" if place % columns == 0 else "")
     fewest, label, name = min(
         ((count, label, name) for label, pairs in varied.items() for name, count in pairs),
         key=lambda one: one[0],
     )
     return Panel(
-        f"{counted(len(varied), 'label')} to decode; the smallest class, {label} {as_text(name)}, has "
+        f"{counted(len(varied), 'label')} to decode; the smallest class, {named(label, name)}, has "
         f"{counted(fewest, 'trial')}",
         plot,
-        caption="Trials per class. Click a label to decode it.",
-        height=60 + 170 * rows,
+        caption="Trials per class. Click a label to decode it."
+        + f" The first {len(shown)} are drawn." * (len(shown) < len(varied)),
+        height=50 + 150 * rows,
     )
 
 
@@ -169,11 +169,11 @@ def labels(result: Result) -> Panel:
     return Panel(f"{counted(len(table), 'label')}; {finding}", table=table.drop(columns="has"))
 
 
-def unit_rates(result: Result) -> Panel:
+def unit_rates(result: Result) -> Panel | None:
     rates_hz = result.tables.get("units", pd.DataFrame({"rate_hz": []}))["rate_hz"].dropna().to_numpy()
     firing = rates_hz[rates_hz > 0]
     if not len(firing):
-        return Panel("No unit fires during the trials" if len(rates_hz) else "There are no units")
+        return Panel("No unit fires during the trials") if len(rates_hz) else None
     # Six bins to a decade, on whole decades.
     decades = np.arange(np.floor(np.log10(firing.min())), np.floor(np.log10(firing.max())) + 2)
     counts, edges = np.histogram(np.log10(firing), np.linspace(decades[0], decades[-1], 6 * len(decades) - 5))
@@ -189,7 +189,9 @@ def unit_rates(result: Result) -> Panel:
     return Panel(f"Median rate {np.median(rates_hz):.3g} Hz", plot, caption=caption)
 
 
-def silences(result: Result) -> Panel:
+def silences(result: Result) -> Panel | None:
+    if "units" not in result.tables:
+        return None
     table = result.tables.get("silences")
     caption = "A silence far longer than a unit's rate allows often means that the recording lost it."
     if table is None:

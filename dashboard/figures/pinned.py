@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot, colour_bar
@@ -55,7 +54,7 @@ def _headings(plot: Plot) -> list[str]:
 
 def _can_overlay(current: Plot, pinned: Plot) -> bool:
     ticks = [
-        [axis.get("ticktext") for axes in plot.cells for axis in axes.axis.values()]
+        (plot.names, [axis.get("ticktext") for axes in plot.cells for axis in axes.axis.values()])
         for plot in (current, pinned)
     ]
     curves_only = all(trace["type"] == "scatter" for trace in current.traces + pinned.traces)
@@ -116,15 +115,12 @@ def _difference(current: Plot, pinned: Plot, now: str, before: str) -> Panel | N
         trace["colorbar"] = colour_bar("Now − pinned")
     plot.traces = ours
     plot.layout["annotations"] = plot.headings
+    plot.layout["shapes"] = [shape for shape in plot.layout["shapes"] if shape["type"] != "path"]  # outlines
     extent = f"from {changes.min():+.2g} to {changes.max():+.2g}"
     title = f"Now minus pinned: {changes.mean():+.2g} on average, {extent}"
     return Panel(
         title if reach else "The two maps are the same", plot, caption=f"Now: {now}. Pinned: {before}."
     )
-
-
-def _names(plot: Plot, axis: str) -> list[str] | None:
-    return list(map(as_text, plot.names[axis])) if axis in plot.names else None
 
 
 def _matching(
@@ -133,9 +129,9 @@ def _matching(
     """For each of our rows or columns, the position of the same one in the pinned map."""
     keys = []
     for trace, plot in ((mine, current), (other, pinned)):
-        centres, names = np.asarray(trace[which]), _names(plot, trace[f"{which}axis"])
+        centres, names = np.asarray(trace[which]), plot.names.get(trace[f"{which}axis"])
         if names is not None and len(names) != len(centres):  # averaged to fit the screen
-            same = _names(current, trace[f"{which}axis"]) == _names(pinned, trace[f"{which}axis"])
+            same = current.names.get(trace[f"{which}axis"]) == pinned.names.get(trace[f"{which}axis"])
             return np.arange(len(centres)) if same else None
         if names is None and np.array_equal(centres, np.arange(len(centres))):
             return None  # bare positions say nothing of what is in them

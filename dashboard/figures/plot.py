@@ -4,7 +4,6 @@ Every name, title and label given to it is escaped, so users' text stays text. E
 Plotly trace or axis as they are; use `plain` on any text inside them.
 """
 
-import html
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,22 +13,20 @@ from numpy.typing import ArrayLike
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.fitting import fitted
+from spikelens.dashboard.figures.fitting import plain as plain
+from spikelens.dashboard.figures.resolution import MOST_COLUMNS, MOST_ROWS, averaged, centres_of
 
 Items = Sequence[Any] | np.ndarray
-MOST_ROWS, MOST_COLUMNS = 400, 600  # of a heatmap; a screen shows no more
+Colours = str | Sequence[str]  # one for all, or one each
 # Two colour bars, one above the other.
 UPPER_BAR = {"len": 0.46, "y": 1, "yanchor": "top"}
 LOWER_BAR = {"len": 0.46, "y": 0, "yanchor": "bottom"}
 
 
-def plain(value: object) -> str:
-    """Text that Plotly shows as typed: no tags, templates or TeX."""
-    return html.escape(as_text(value), quote=False).replace("%{", "&#37;{").replace("$", "&#36;")
-
-
 def colour_bar(title: str) -> dict[str, Any]:
     heading = {"text": plain(title), "side": "right", "font": {"size": 12}}
-    return {"title": heading, "thickness": 10, "outlinewidth": 0, "xpad": 6, "ypad": 0}
+    return {"title": heading, "thickness": 10, "outlinewidth": 0, "xpad": 6, "ypad": 0, "nticks": 6}
 
 
 class Plot:
@@ -53,7 +50,8 @@ class Plot:
         self.layout: dict[str, Any] = {**theme.LAYOUT, "shapes": [], "annotations": [], **layout}
         self.columns = columns
         self.cells: list[Axes] = []
-        self.names: dict[str, Items] = {}  # of every position, by axis
+        self.named_events: Axes | None = None  # the one cell whose events are labelled
+        self.names: dict[str, list[str]] = {}  # of every position, by axis
         for row, (top, bottom) in enumerate(_domains(heights or [1] * rows, gaps[1])):
             for column, across in enumerate(_domains(widths or [1] * columns, gaps[0])):
                 axes = Axes(self, len(self.cells), across, (1 - bottom, 1 - top))
@@ -63,7 +61,7 @@ class Plot:
                     axes.share("y", labelled=column == 0)
                 self.cells.append(axes)
         for axes, title in zip(self.cells, titles, strict=False):
-            axes.note(title, 0, 1, yanchor="bottom", font={"weight": 600})
+            axes.note(title, 0, 1, yanchor="bottom", font={"weight": 600}, name="heading")
         self.headings: list[dict[str, Any]] = list(self.layout["annotations"])
 
     def __getitem__(self, cell: tuple[int, int]) -> "Axes":
@@ -73,26 +71,15 @@ class Plot:
     def axes(self) -> "Axes":
         return self.cells[0]
 
-    def make_headroom(self) -> None:
-        """Lift the headings and the legend by a line, for labels just above the axes."""
-        for heading in self.headings:
-            heading["yshift"] = 12
-        self.lift_legend(40)
-
-    def lift_legend(self, room: int = 50) -> None:
-        """Put the legend at the very top, with `room` pixels for it and for the headings."""
-        if self.layout["legend"] is theme.LAYOUT["legend"]:
-            self.layout["legend"] = {**theme.LAYOUT["legend"], "yref": "container", "y": 1, "yanchor": "top"}
-        self.layout["margin"] = {**self.layout["margin"], "t": max(room, self.layout["margin"].get("t", 0))}
-
     def hide_after(self, used: int) -> None:
         """Blank the cells that a last, short row leaves over."""
         for axes in self.cells[used:]:
             axes.x_axis(visible=False)
             axes.y_axis(visible=False)
 
-    def figure(self) -> dict[str, Any]:
-        return {"data": self.traces, "layout": self.layout}
+    def figure(self, width: int = 12, height: int = 320) -> dict[str, Any]:
+        """With its labels fitted to a card `width` twelfths wide, whose figure is `height` pixels high."""
+        return {"data": self.traces, "layout": fitted(self.layout, self.traces, self.names, width, height)}
 
 
 class Axes:
@@ -122,31 +109,21 @@ class Axes:
         if title and axis.get("showticklabels", True):
             axis["title"] = {"text": plain(title), "standoff": 8, "font": {"size": 12}}
         if names is not None:
-            self.plot.names[getattr(self, which)] = names
-            room = max(3, int(16 * (axis["domain"][1] - axis["domain"][0])))
-            shown = list(range(0, len(names), max(1, -(-len(names) // room))))
-            axis.update(tickvals=shown, ticktext=[plain(names[index]) for index in shown], showgrid=False)
+            self.plot.names[getattr(self, which)] = list(map(as_text, names))
+            axis["showgrid"] = False
         axis.update(options)
 
     def time_axis(self, result: Result[Any], title: str = "Time", **options: Any) -> None:
         """Label x as time after the aligning event, and mark the events in range at their median times."""
         request = result.request
-        self.x_axis(f"{title} after {_event_name(request.align)} (ms)", **options)
-        events = result.facts.get("events_ms", {request.align: 0})
-        span = (request.stop_ms - request.start_ms) / np.ptp(self.axis["x"]["domain"])
-        free_from = -np.inf
-        for event, time_ms in sorted(events.items(), key=lambda item: item[1]):
-            if not request.start_ms < time_ms < request.stop_ms:
-                continue
-            self.vline(time_ms)
-            name = _event_name(event)
-            half_width = span * len(name) / 200  # roughly, on a card of ordinary width
-            if event != request.align and time_ms - half_width > free_from:
-                self.note(
-                    name, time_ms, 1, xref=self.x, xanchor="center", yanchor="bottom", font={"size": 10}
-                )
-                self.plot.make_headroom()
-                free_from = time_ms + half_width
+        self.x_axis(f"{title} after {event_name(request.align)} (ms)", **options)
+        start_ms, stop_ms = options.get("range", (request.start_ms, request.stop_ms))
+        for event, time_ms in result.facts.get("events_ms", {request.align: 0}).items():
+            if start_ms < time_ms < stop_ms:
+                named = event != request.align and self.plot.named_events in (None, self)
+                self.vline(time_ms, event_name(event) * named)
+                if named:
+                    self.plot.named_events = self
 
     def trace(self, kind: str, name: object = None, **properties: Any) -> dict[str, Any]:
         """Any Plotly trace. One with a name is in the legend, once however often the name is used."""
@@ -167,13 +144,21 @@ class Axes:
         dash: str = "solid",
         **properties: Any,
     ) -> None:
-        """NaN breaks the line, so one trace can draw many segments."""
+        """NaN breaks the line. For more than a few pieces, `strokes` is far quicker."""
         style = {
             "mode": "lines",
             "line": {"color": colour, "width": width, "dash": dash},
             "yhoverformat": ".3~r",
         }
         self.trace("scatter", name, x=np.asarray(x), y=np.asarray(y), **{**style, **properties})
+
+    def strokes(self, x: ArrayLike, y: ArrayLike, colour: str = theme.ACCENT, width: float = 1) -> None:
+        """Lines through `x` and `y` [line, point] as one path; a trace would make an element of each."""
+        points = np.stack(np.broadcast_arrays(x, y), axis=-1)
+        if points.size:
+            template = ("M%.6g,%.6g" + "L%.6g,%.6g" * (points.shape[1] - 1)) * len(points)
+            path = template % tuple(points.ravel().tolist())
+            self.shape("path", path=path, line={"color": colour, "width": width})
 
     def band(
         self, x: ArrayLike, low: ArrayLike, high: ArrayLike, name: object = None, colour: str = theme.ACCENT
@@ -187,29 +172,33 @@ class Axes:
         x: ArrayLike,
         y: ArrayLike,
         name: object = None,
-        colour: str | Sequence[str] = theme.ACCENT,
+        colour: Colours = theme.ACCENT,
         labels: Items | None = None,
         marker: dict[str, Any] | None = None,
         **properties: Any,
     ) -> None:
         """`labels` show on hover. Give `customdata`, a list, for a click to carry."""
-        style = {"mode": "markers", "marker": {"color": colour, "size": 9, "opacity": 0.85, **(marker or {})}}
-        self.trace(
-            "scatter", name, x=np.asarray(x), y=np.asarray(y), **{**style, **_hover(labels), **properties}
-        )
+        marker = {"color": colour, "size": 9, "opacity": 0.85, **(marker or {})}
+        self._items("scatter", x, y, name, labels, {"mode": "markers", "marker": marker, **properties})
 
     def bars(
         self,
         x: ArrayLike,
         y: ArrayLike,
         name: object = None,
-        colour: str | Sequence[str] = theme.ACCENT,
+        colour: Colours = theme.ACCENT,
         labels: Items | None = None,
         **properties: Any,
     ) -> None:
         """For categories, put the bars at 0, 1, 2... and name them with `x_axis(names=...)`."""
-        style = {"marker": {"color": colour}, **_hover(labels)}
-        self.trace("bar", name, x=np.asarray(x), y=np.asarray(y), **{**style, **properties})
+        self._items("bar", x, y, name, labels, {"marker": {"color": colour}, **properties})
+
+    def _items(
+        self, kind: str, x: ArrayLike, y: ArrayLike, name: object, labels: Items | None, style: dict[str, Any]
+    ) -> None:
+        hover = {} if labels is None else {"hovertext": list(map(plain, labels))}
+        formats = {"xhoverformat": ".4~r", "yhoverformat": ".3~r"}
+        self.trace(kind, name, x=np.asarray(x), y=np.asarray(y), **{**formats, **hover, **style})
 
     def heatmap(
         self,
@@ -228,8 +217,8 @@ class Axes:
             np.arange(length) if centres is None else np.asarray(centres)
             for centres, length in zip((y, x), values.shape, strict=True)
         )
-        rows, values = _to_screen(rows, values, MOST_ROWS)
-        columns, transposed = _to_screen(columns, values.T, MOST_COLUMNS)
+        rows, columns = centres_of(rows, MOST_ROWS), centres_of(columns, MOST_COLUMNS)
+        values = averaged(averaged(values, MOST_ROWS, 0), MOST_COLUMNS, 1)
         style: dict[str, Any] = {
             "colorscale": theme.SEQUENTIAL if centre is None else theme.DIVERGING,
             "showscale": bool(colourbar),
@@ -242,7 +231,7 @@ class Axes:
         elif centre is not None:
             style["zmid"] = centre
         self.axis["y"]["showgrid"] = False
-        self.trace("heatmap", x=columns, y=rows, z=transposed.T, **{**style, **properties})
+        self.trace("heatmap", x=columns, y=rows, z=values, **{**style, **properties})
 
     def hline(self, y: float, label: str = "", colour: str = theme.NEUTRAL, dash: str = "dash") -> None:
         line = {"color": colour, "width": 1, "dash": dash}
@@ -251,10 +240,11 @@ class Axes:
             self.note(label, 1, y, yref=self.y, xanchor="right", yanchor="bottom", font={"size": 11})
 
     def vline(self, x: float, label: str = "", colour: str = theme.NEUTRAL, dash: str = "dot") -> None:
+        """The label stands above the axes, and is left out if those on its left leave no room."""
         line = {"color": colour, "width": 1.2, "dash": dash}
         self.shape("line", yref=f"{self.y} domain", x0=x, x1=x, y0=0, y1=1, line=line)
         if label:
-            self.note(label, x, 1, xref=self.x, font={"size": 11})
+            self.note(label, x, 1, xref=self.x, yanchor="bottom", font={"size": 11}, name="label")
 
     def shade(self, x0: float, x1: float, label: str = "", colour: str = theme.NEUTRAL) -> None:
         fill = {"fillcolor": theme.faded(colour, 0.13), "line": {"width": 0}, "layer": "below"}
@@ -272,13 +262,8 @@ class Axes:
         self.plot.layout["annotations"].append(note)
 
 
-def _event_name(event: str) -> str:
+def event_name(event: str) -> str:
     return event.removesuffix("_time").replace("_", " ")
-
-
-def _hover(labels: Items | None) -> dict[str, Any]:
-    formats = {"xhoverformat": ".4~r", "yhoverformat": ".3~r"}
-    return formats if labels is None else {**formats, "hovertext": [plain(label) for label in labels]}
 
 
 def _domains(sizes: Sequence[float], gap: float) -> list[tuple[float, float]]:
@@ -286,13 +271,3 @@ def _domains(sizes: Sequence[float], gap: float) -> list[tuple[float, float]]:
     lengths = np.array(sizes) / sum(sizes) * (1 - gap * (len(sizes) - 1))
     stops = np.cumsum(lengths + gap) - gap
     return [(max(0.0, float(a)), min(1.0, float(b))) for a, b in zip(stops - lengths, stops, strict=True)]
-
-
-def _to_screen(centres: np.ndarray, values: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """Average neighbouring rows until at most `most` are left."""
-    if len(values) <= most:
-        return centres, values
-    firsts = np.arange(0, len(values), -(-len(values) // most))
-    sizes = np.diff(np.r_[firsts, len(values)])
-    means = np.add.reduceat(values, firsts) / sizes[:, None]
-    return np.add.reduceat(centres[: len(values)], firsts) / sizes, means.astype(np.float32)

@@ -4,11 +4,11 @@ from spikelens.analysis.methods.population import PopulationRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.columns import named
 from spikelens.dashboard.figures.marks import class_key
 from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.rates import peak_text
 
 _MOST_PANELS = 12
 
@@ -21,8 +21,6 @@ def rates(result: Result[PopulationRequest]) -> Panel:
     rows = -(-len(groups) // columns)
     titles = groups if len(groups) > 1 else []
     plot = Plot(rows, columns, titles=titles, share_x=True, share_y=True, gaps=(0.04, 0.2 / rows))
-    if titles:
-        plot.lift_legend()
     colours = dict(zip(map(as_text, result.facts["classes"]), theme.class_colours(result), strict=True))
     plot.hide_after(len(groups))
     for axes, group in zip(plot.cells, groups, strict=False):
@@ -32,17 +30,15 @@ def rates(result: Result[PopulationRequest]) -> Panel:
                 axes.band(x, rate - error, rate + error, colour=colours[str(name)])
             axes.line(x, rate, name, colours[str(name)], width=1.6)
         axes.time_axis(result, range=request.range_ms)
-        if request.range_ms[0] < 0 < request.range_ms[1]:
-            axes.vline(0)
         axes.y_axis("Rate (Hz)", rangemode="tozero")
         mark_reactions(axes, result.facts["first_reactions_ms"].get(group), *request.range_ms)
     class_key(plot.axes, result)
     peak = table.loc[table["rate_hz"].idxmax()]
-    where = f" ({peak['group']})" if titles else ""
-    which = f", for {named(request.label, peak['class'])}" * (len(colours) > 1) + where
-    title = f"The rate peaks at {peak.rate_hz:.3g} Hz, at {(peak.start_ms + peak.stop_ms) / 2:g} ms{which}"
-    caption = "Mean over units" + ", then over sessions, with its standard error" * bool(
-        table["sessions"].max() > 1
-    )
-    caption += f". The first {len(groups)} groups are drawn." if len(every) > len(groups) else "."
+    whose = f"In “{peak['group']}” the" if titles else "The"
+    middle_ms = (peak["start_ms"] + peak["stop_ms"]) / 2
+    title = f"{whose} mean rate {peak_text(result, peak['rate_hz'], middle_ms, peak['class'])}"
+    caption = "Mean over units"
+    if table["sessions"].max() > 1:
+        caption += ", then over sessions, with its standard error"
+    caption += ". Drag to set the window." + f" The first {len(groups)} groups are drawn." * (groups != every)
     return Panel(title, plot, caption=caption, height=90 + 165 * rows if rows > 1 else None)

@@ -12,13 +12,14 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.columns import amount, axis_title, named
-from spikelens.dashboard.figures.marks import class_key, stepped
+from spikelens.dashboard.figures.marks import class_key, unit_axis
 from spikelens.dashboard.figures.panel import Panel, words
 from spikelens.dashboard.figures.plot import LOWER_BAR, UPPER_BAR, Plot, plain
-from spikelens.dashboard.figures.rates import rate_colours
+from spikelens.dashboard.figures.rates import peak_text, rate_colours, unit_name
 
 _MOST_HEATMAPS = 6
-_MOST_DOTS = 4000  # beyond this a raster is drawn as an image
+_MOST_TICKS = 8000  # of a raster; more would only fill it in
+_ORDERS = {"peak_time": "by peak time", "response": "by response", "selectivity": "by selectivity"}
 
 
 def _middles(request: Psth) -> np.ndarray:
@@ -61,7 +62,7 @@ def heatmaps(result: Result[Psth]) -> Panel:
         titles.append(f"{titles[1]} − {titles[0]}")
     if 1 < count <= 4 and not isinstance(classes[0], str):
         titles[0] = words(named(request.label, classes[0]))
-    plot = Plot(1, count, titles=titles, share_y=True, share_x=True, gaps=(0.035, 0))
+    plot = Plot(1, count, titles=titles if count > 1 else (), share_y=True, share_x=True, gaps=(0.025, 0))
     colours, middles = _heatmap_colours(result), _middles(request)
     for column, code in enumerate(shown):
         bar = column == 0 and (UPPER_BAR if has_difference else True)
@@ -70,11 +71,9 @@ def heatmaps(result: Result[Psth]) -> Panel:
         difference = values[1] - values[0]
         symmetric: dict[str, Any] = rate_colours(difference, "zscore") | {"title": "Difference"}
         plot[0, 2].heatmap(difference, middles, colourbar=LOWER_BAR, **symmetric)
-    for column, axes in enumerate(plot.cells):
+    for axes in plot.cells:
         axes.time_axis(result, tickangle=0, tickvals=_inner_ticks(*request.range_ms, 3 if count > 4 else 5))
-        axes.y_axis("Unit", result.facts["unit_order"], autorange="reversed", ticks="")
-        if column != count // 2:
-            del axes.axis["x"]["title"]
+        unit_axis(axes, result.facts["unit_order"], _ORDERS[request.sort] if result.facts["held_out"] else "")
     captions = ["Click a row for that unit's raster, or drag to set the window."]
     if result.facts["held_out"]:
         captions.insert(0, "Sorted on half the trials, showing the other half.")
@@ -84,14 +83,12 @@ def heatmaps(result: Result[Psth]) -> Panel:
 
 
 def _population_finding(result: Result[Psth]) -> str:
-    mean_hz, classes = result.arrays["mean_hz"], result.facts["classes"]
+    mean_hz = result.arrays["mean_hz"]
     if not mean_hz.any():
         return "No unit fires in this window"
     code, position = np.unravel_index(mean_hz.argmax(), mean_hz.shape)
-    which = f", for {named(result.request.label, classes[code])}" if len(classes) > 1 else ""
-    return (
-        f"The mean rate peaks at {mean_hz.max():.3g} Hz, at {_middles(result.request)[position]:g} ms{which}"
-    )
+    peak = peak_text(result, mean_hz.max(), _middles(result.request)[position], result.facts["classes"][code])
+    return f"The mean rate {peak}"
 
 
 def chosen_unit(result: Result[Psth]) -> Value:
@@ -115,58 +112,39 @@ def unit_rates(result: Result[Psth]) -> Panel:
         )
     plot.axes.time_axis(result, range=result.request.range_ms)
     class_key(plot.axes, result)
-    plot.axes.y_axis(f"Rate of unit {unit} (Hz)", rangemode="tozero")
+    plot.axes.y_axis("Rate (Hz)", rangemode="tozero")
     if not rates.any():
-        return Panel(f"Unit {unit} is silent in this window", plot)
+        return Panel(f"{unit_name(unit)} is silent in this window", plot)
     best = rates.argmax()
-    which = f", for {named(result.request.label, names[best])}" if len(classes) > 1 else ""
-    return Panel(f"Unit {unit} peaks at {rates[best]:.3g} Hz, at {middles[best]:g} ms{which}", plot)
+    return Panel(f"{unit_name(unit)} {peak_text(result, rates[best], middles[best], names[best])}", plot)
 
 
 def raster(result: Result[Raster]) -> Panel:
     table, facts, plot = result.table, result.facts, Plot()
-    lines, times = table["line"].to_numpy(), table["time_ms"].to_numpy()
-    stops, colours = np.cumsum(facts["trials_per_class"]), theme.class_colours(result)
-    starts = stops - facts["trials_per_class"]
-    if len(table) <= _MOST_DOTS and len(colours) <= 8:
-        for start, stop, colour in zip(starts, stops, colours, strict=True):
-            own = (lines >= start) & (lines < stop)
-            # One broken line is a single path, which paints far faster than a marker a spike.
-            reach = max(0.45, facts["trials"] / 250) * np.array([-1, 1, np.nan])
-            ticks = (lines[own, None] + reach).ravel()
-            plot.axes.line(np.repeat(times[own], 3), ticks, None, colour, 1.3, hoverinfo="skip")
-    else:
-        _raster_image(plot, result, stops, colours)
-    step = -(-len(stops) // 10)
-    names = {
-        "tickvals": ((starts + stops - 1) / 2)[::step].tolist(),
-        "ticktext": list(map(plain, facts["classes"][::step])),
-    }
-    by_class = names if len(stops) > 1 else {}
+    trials, stops = facts["trials"], np.cumsum(facts["trials_per_class"])
+    step = max(1, -(-len(table) // _MOST_TICKS))
+    drawn = table[table["line"] % step == 0]
+    lines, times = drawn["line"].to_numpy(), drawn["time_ms"].to_numpy()
+    codes, reach = np.searchsorted(stops, lines, "right"), max(0.45 * step, trials / 250)
+    for code, colour in enumerate(theme.class_colours(result)):
+        own = codes == code
+        plot.axes.strokes(times[own, None], lines[own, None] + [-reach, reach], colour, 1.3)
+    by_class = _class_ticks(facts["classes"], stops) if len(stops) > 1 else {}
     title = axis_title(result.request.label, "trials by") if by_class else "Trial"
-    plot.axes.y_axis(title, range=[facts["trials"] - 0.5, -0.5], showgrid=False, **by_class)
+    plot.axes.y_axis(title, range=[trials - 0.5, -0.5], showgrid=False, **by_class)
     plot.axes.time_axis(result, range=result.request.range_ms)
-    unit = next(iter(result.request.units or ()))
-    return Panel(f"Unit {unit}: {counted(len(table), 'spike')} in {counted(facts['trials'], 'trial')}", plot)
-
-
-def _raster_image(plot: Plot, result: Result[Raster], stops: np.ndarray, colours: list[str]) -> None:
-    """Each pixel that holds a spike takes its class's colour."""
-    trials, (start_ms, stop_ms) = result.facts["trials"], result.request.range_ms
-    lines, times = result.table["line"].to_numpy(), result.table["time_ms"].to_numpy()
-    rows, columns = min(trials, 200), 300
-    # Where trials outnumber pixels, every so many is drawn: merging them would fill the image.
-    drawn = np.linspace(0, trials - 1, rows).round().astype(int)
-    keep = np.isin(lines, drawn)
-    image = np.full((rows, columns), np.nan)
-    column = ((times[keep] - start_ms) / (stop_ms - start_ms) * columns).astype(int).clip(max=columns - 1)
-    image[np.searchsorted(drawn, lines[keep]), column] = np.searchsorted(stops, lines[keep], "right") + 0.5
-    middles = start_ms + (np.arange(columns) + 0.5) * (stop_ms - start_ms) / columns
-    look = {"colorscale": stepped(colours), "hoverinfo": "skip"}
-    plot.axes.heatmap(
-        image, middles, np.linspace(0, trials - 1, rows), "", (0, len(colours)), None, False, **look
+    unit = unit_name(next(iter(result.request.units or ())))
+    return Panel(
+        f"{unit}: {counted(len(table), 'spike')} in {counted(trials, 'trial')}",
+        plot,
+        caption=f"One trial in {step} is drawn." * (step > 1),
     )
-    if rows < trials:
-        plot.axes.note(
-            f"{rows} evenly spaced trials drawn", 1, 1, xanchor="right", yanchor="bottom", font={"size": 11}
-        )
+
+
+def _class_ticks(classes: list[Value], stops: np.ndarray) -> dict[str, Any]:
+    """Each class's name at the middle of its trials, unless the name above is too near."""
+    ticks: dict[float, str] = {}
+    for name, middle in zip(classes, (stops - np.diff(stops, prepend=0) / 2 - 0.5).tolist(), strict=True):
+        if not ticks or middle - max(ticks) >= stops[-1] / 12.5:
+            ticks[middle] = plain(name)
+    return {"tickvals": list(ticks), "ticktext": list(ticks.values())}

@@ -1,16 +1,35 @@
-"""Colours for a heatmap of rates, normalised or not."""
+"""What figures of firing rates share: the colours of a heatmap, and the words for a unit and a peak."""
 
 from typing import Any
 
 import numpy as np
 
 from spikelens.analysis.features.normalisation import NEUTRAL, SCALE_NAMES, Normalisation
+from spikelens.analysis.requests.result import Result
+from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import named
+from spikelens.dashboard.figures.panel import rounded
+from spikelens.dashboard.figures.plot import event_name
+from spikelens.dashboard.figures.resolution import MOST_ROWS, averaged
+
+
+def unit_name(unit: object) -> str:
+    """Such as "Unit 7"; an id such as "neuron_7" says what it is."""
+    text = as_text(unit)
+    return text if text.lower().startswith(("unit", "neuron", "cell")) else f"Unit {text}"
+
+
+def peak_text(result: Result[Any], rate_hz: float, time_ms: float, name: object) -> str:
+    """Such as "peaks at 30 Hz, 210 ms after onset (choice left)", where `name` is the class."""
+    when = f"{abs(time_ms):,g} ms {'before' if time_ms < 0 else 'after'} {event_name(result.request.align)}"
+    which = f" ({named(result.request.label, name)})" if len(result.facts["classes"]) > 1 else ""
+    return f"peaks at {rounded(rate_hz)} Hz, {when}{which}"
 
 
 def rate_colours(values: np.ndarray, how: Normalisation) -> dict[str, Any]:
-    """Keywords for `Axes.heatmap`. The top 1% saturate, so that one loud unit does not fade the rest."""
-    centre = NEUTRAL.get(how)
+    """For `Axes.heatmap` of [..., unit, bin]. The top 1% saturate, so that a loud unit fades no other."""
+    centre, values = NEUTRAL.get(how), averaged(values, MOST_ROWS, -2)
     distances = np.abs(values[np.isfinite(values)] - (centre or 0))
     reach = float((distances.any() and (np.quantile(distances, 0.99) or distances.max())) or 1)
     if centre is None:

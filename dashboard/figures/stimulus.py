@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.columns import amount, axis_title, named
+from spikelens.dashboard.figures.columns import amount, axis_title, noun, unit_of
 from spikelens.dashboard.figures.panel import rounded
 from spikelens.dashboard.figures.plot import Axes, Plot
 
@@ -19,15 +19,27 @@ def of_group(group: str) -> str:
     return "" if group == "all" else f" ({group})"
 
 
-def stimulus_text(result: Result[Any], stimulus: float, digits: int = 5) -> str:
+def stimulus_text(result: Result[Any], stimulus: float, digits: int = 4) -> str:
     return amount(result.request.label, rounded(stimulus, digits))
+
+
+def step_unit(result: Result[Any]) -> str:
+    """The unit of widths, steps and thresholds."""
+    return "octaves" if result.request.axis == "octave" else unit_of(result.request.label)
+
+
+def step_text(result: Result[Any], step: float, digits: int = 2) -> str:
+    """A width, step or threshold, with its unit if the label has one."""
+    if result.request.axis != "octave":
+        return stimulus_text(result, step, digits)
+    return f"{rounded(step, digits)} octave" + "s" * (rounded(step, digits) != "1")
 
 
 def at_stimulus(result: Result[Any]) -> str:
     request, stimulus = result.request, result.facts["stimulus"]
-    return (
-        "the trained stimulus" if stimulus == request.trained else named(request.label, rounded(stimulus, 5))
-    )
+    if stimulus == request.trained:
+        return "the trained stimulus"
+    return f"{noun(request.label)} {stimulus_text(result, stimulus)}"
 
 
 def log_ticks(low: float, high: float, most: int = 6) -> dict[str, Any]:
@@ -58,11 +70,7 @@ def stimulus_axis(axes: Axes, result: Result[Any], title: str | None = None, **o
         **options,
     )
     if request.trained is not None and stimuli[0] <= request.trained <= stimuli[-1]:
-        axes.vline(request.trained)
-        if len(axes.plot.cells) == 1 and axes.plot.traces[0]["type"] != "heatmap":
-            # Plotly places text on a log axis by its logarithm, and shapes by their value.
-            x = np.log10(request.trained) if request.axis == "octave" else request.trained
-            axes.note("trained", float(x), 1, xref=axes.x, font={"size": 11})
+        axes.vline(request.trained, "trained" * (axes is axes.plot.axes and not axes.plot.headings))
 
 
 def trained_caption(result: Result[Any]) -> str:
@@ -76,15 +84,16 @@ def group_colours(result: Result[Any]) -> dict[str, str]:
 
 def group_plot(result: Result[Any], columns: int = 1, **options: Any) -> Plot:
     """With a legend above it, where there are groups to tell apart."""
-    legend = {**theme.LAYOUT["legend"], "x": 0, "xanchor": "left", "y": 1.02}
-    return Plot(1, columns, showlegend=len(result.facts["groups"]) > 1, legend=legend, **options)
+    return Plot(1, columns, showlegend=len(result.facts["groups"]) > 1, **options)
 
 
 def plot_per_group(groups: list[str], row_height: int, **options: Any) -> tuple[Plot, int]:
     """Axes for each group, and the height in pixels that they need."""
     rows, columns = -(-len(groups) // _MOST_COLUMNS), min(len(groups), _MOST_COLUMNS)
     titles = groups if groups != ["all"] else []
-    return Plot(rows, columns, titles=titles, gaps=(0.03, 0.4 / rows), **options), rows * row_height
+    plot = Plot(rows, columns, titles=titles, gaps=(0.03, 0.4 / rows), **options)
+    plot.hide_after(len(groups))
+    return plot, rows * row_height
 
 
 def line_with_band(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, name: str, colour: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from plotly.colors import sample_colorscale
+import numpy as np
 
 from spikelens.analysis.features.filters import Value
 from spikelens.analysis.requests.result import Result
@@ -15,11 +15,13 @@ ACCENT = PALETTE[0]
 HIGHLIGHT = PALETTE[4]
 NEUTRAL = "#8A93A3"
 INK = "#1F2533"  # for marks on a map, whose colours are the same in light and dark
+# For ordered classes: lighter at every step, without the ends that vanish on a dark or a light page.
+_RAMP = ("#4A5CD6", "#A857BE", "#E2688A", "#F5923E", "#E0BC1F")
 SEQUENTIAL = "Viridis"
 SHARES = [[0, "#F4F4F2"], [0.4, "#9CC1E4"], [0.7, "#3570B4"], [1, "#143C78"]]  # numbers read well on it
 DIVERGING = [[0, "#1B4F9C"], [0.25, "#74A5D4"], [0.5, "#F4F4F2"], [0.75, "#E38F6B"], [1, "#A61C2B"]]
 
-FONT = {"family": "Inter, system-ui, sans-serif", "size": 12, "color": "#3B4354"}
+FONT: dict[str, Any] = {"family": "Inter, system-ui, sans-serif", "size": 12, "color": "#3B4354"}
 AXIS = {
     "automargin": True,
     "gridcolor": "rgba(138,147,163,0.16)",
@@ -35,10 +37,10 @@ LAYOUT: dict[str, Any] = {
     "colorway": PALETTE,
     "paper_bgcolor": "rgba(0,0,0,0)",
     "plot_bgcolor": "rgba(0,0,0,0)",
-    "margin": {"l": 56, "r": 16, "t": 28, "b": 44},
+    "margin": {"l": 56, "r": 16, "t": 20, "b": 44},
     "hovermode": "closest",
     "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {**FONT, "color": "#FFFFFF"}},
-    "legend": {"orientation": "h", "x": 1, "xanchor": "right", "y": 1, "yanchor": "bottom"},
+    "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": {"font": {"size": 12}}},
 }
 
 
@@ -52,8 +54,10 @@ def colours(names: Sequence[Value]) -> list[str]:
 
 @cache
 def _ramp(length: int) -> tuple[str, ...]:
-    """Without the scale's ends, which vanish on a dark and on a light page."""
-    return tuple(sample_colorscale(SEQUENTIAL, [0.25 + 0.58 * step / (length - 1) for step in range(length)]))
+    channels = np.array([list(bytes.fromhex(colour[1:])) for colour in _RAMP]).T
+    places = np.linspace(0, len(_RAMP) - 1, length)
+    mixed = np.array([np.interp(places, range(len(_RAMP)), channel) for channel in channels])
+    return tuple(f"#{bytes(colour).hex()}" for colour in mixed.T.round().astype(int).tolist())
 
 
 def class_colours(result: Result) -> list[str]:
@@ -65,5 +69,5 @@ def class_colours(result: Result) -> list[str]:
 
 
 def faded(colour: str, opacity: float) -> str:
-    channels = ",".join(map(str, bytes.fromhex(colour[1:]))) if colour[0] == "#" else colour[4:-1]
+    channels = ",".join(map(str, bytes.fromhex(colour[1:])))
     return f"rgba({channels},{opacity})"

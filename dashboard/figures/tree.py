@@ -1,4 +1,4 @@
-"""A dendrogram that lies on its side, drawn with one line a colour whatever the number of leaves."""
+"""A dendrogram that lies on its side, drawn with one path a colour whatever the number of leaves."""
 
 import numpy as np
 
@@ -22,15 +22,14 @@ def draw_tree(axes: Axes, tree: Tree, clusters: np.ndarray, cut: float | None, s
         rows.append((rows[one] + rows[other]) / 2)
     y, x = np.array(rows, np.float32), np.sqrt(np.r_[np.zeros(tree.leaves), tree.heights], dtype=np.float32)
     forks, (one, other) = np.arange(tree.leaves, len(x)), tree.children.T
-    gap = np.full(len(forks), np.nan, np.float32)
-    xs, ys = np.c_[x[one], x[forks], x[forks], x[other], gap], np.c_[y[one], y[one], y[other], y[other], gap]
+    xs, ys = np.c_[x[one], x[forks], x[forks], x[other]], np.c_[y[one], y[one], y[other], y[other]]
     runs = np.cumsum(np.r_[0, np.diff(clusters) != 0])
     first, last = tree.first[forks], tree.first[forks] + tree.size[forks] - 1
     colours = np.array(list(map(cluster_colour, np.where(runs[first] == runs[last], clusters[first], 0))))
     fine = tree.leaves > MANY_LEAVES
     for colour in np.unique(colours).tolist():
         mine = colours == colour
-        axes.line(xs[mine].ravel(), ys[mine].ravel(), None, colour, 0.8 if fine else 1.5, hoverinfo="skip")
+        axes.strokes(xs[mine], ys[mine], colour, 0.8 if fine else 1.5)
     # Forks too small to see would only hide the others.
     large = tree.size[forks] >= tree.leaves / 100
     described = zip(tree.size[forks[large]].tolist(), tree.heights[large], strict=True)
@@ -40,11 +39,12 @@ def draw_tree(axes: Axes, tree: Tree, clusters: np.ndarray, cut: float | None, s
     axes.points(x[forks[large]], y[forks[large]], None, colours[large].tolist(), labels, marker, **clickable)
 
     top = float(x.max()) or 1.0
-    ticks = [float(f"{(share * top) ** 2:.1g}") for share in (0, 0.3, 0.6, 0.9)]
-    axes.x_axis(range=[1.06 * top, -0.09 * top], tickvals=np.sqrt(ticks), ticktext=[f"{t:g}" for t in ticks])
+    ticks = [float(f"{(share * top) ** 2:.1g}") for share in (0.35, 0.85)]
+    axes.x_axis(
+        range=[1.06 * top, -0.11 * top], tickvals=np.sqrt(ticks), ticktext=[f"{tick:g}" for tick in ticks]
+    )
     if cut is not None:
-        axes.vline(cut**0.5, dash="dash")
-        axes.note("cut", cut**0.5, 1, xref=axes.x, xanchor="center", yanchor="bottom", font={"size": 11})
+        axes.vline(cut**0.5, "cut", dash="dash")
     for run in np.unique(runs[clusters > 0])[:MOST_BANDS]:
         _draw_band(axes, np.flatnonzero(runs == run), clusters)
     if selected is not None:
@@ -57,8 +57,8 @@ def draw_tree(axes: Axes, tree: Tree, clusters: np.ndarray, cut: float | None, s
 
 def _draw_band(axes: Axes, places: np.ndarray, clusters: np.ndarray) -> None:
     cluster, ends = int(clusters[places[0]]), {"y0": places[0] - 0.5, "y1": places[-1] + 0.5}
-    fill = {"fillcolor": theme.faded(cluster_colour(cluster), 0.55), "line": {"width": 0}}
-    axes.shape("rect", xref=f"{axes.x} domain", x0=0.93, x1=1, **ends, **fill)
-    if len(places) >= len(clusters) / 40:
+    fill = {"fillcolor": theme.faded(cluster_colour(cluster), 0.7), "line": {"width": 0}}
+    axes.shape("rect", xref=f"{axes.x} domain", x0=0.915, x1=1, **ends, **fill)
+    if len(places) >= len(clusters) / 28:
         label = {"xanchor": "center", "yanchor": "middle", "font": {"size": 11, "weight": 600}}
-        axes.note(cluster, 0.965, float(places.mean()), yref=axes.y, **label)
+        axes.note(cluster, 0.958, float(places.mean()), yref=axes.y, **label)

@@ -5,14 +5,17 @@ import pandas as pd
 
 from spikelens.analysis.methods.trial import Trial
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text, counted
+from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.columns import amount, subject
+from spikelens.dashboard.figures.marks import unit_axis
 from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
-from spikelens.dashboard.figures.rates import rate_colours
+from spikelens.dashboard.figures.rates import rate_colours, unit_name
+from spikelens.dashboard.figures.resolution import MOST_ROWS, averaged
 
 _MOST_TICKS = 15_000  # more are drawn as counts
+_INK_ON_PAGE = [[0, theme.faded(theme.ACCENT, 0)], [1, theme.ACCENT]]
 
 
 def _grid(result: Result[Trial], column: str) -> tuple[np.ndarray, np.ndarray]:
@@ -22,32 +25,24 @@ def _grid(result: Result[Trial], column: str) -> tuple[np.ndarray, np.ndarray]:
     return values, ((bins["start_ms"] + bins["stop_ms"]) / 2).to_numpy()
 
 
-def _units_over_time(result: Result[Trial]) -> Plot:
-    plot, units = Plot(), result.table["unit"].unique()
+def _units_over_time(result: Result[Trial], as_map: bool = True) -> Plot:
+    plot = Plot(margin={**theme.LAYOUT["margin"], "r": 84})  # room for a colour bar keeps both cards aligned
+    units = result.table["unit"].unique()
     plot.axes.time_axis(result, range=list(result.request.range_ms))
-    plot.axes.y_axis("Unit", names=units, range=[len(units) - 0.5, -0.5])
-    plot.layout["margin"] = {
-        **theme.LAYOUT["margin"],
-        "r": 84,
-    }  # room for a colour bar keeps both cards aligned
+    unit_axis(plot.axes, units, as_map=as_map)
     return plot
 
 
 def raster(result: Result[Trial]) -> Panel:
-    plot, spikes, (counts, times) = (
-        _units_over_time(result),
-        result.tables.get("spikes"),
-        _grid(result, "spikes"),
-    )
+    spikes, (counts, times) = result.tables.get("spikes"), _grid(result, "spikes")
     if spikes is None or len(spikes) > _MOST_TICKS:
-        plot.axes.heatmap(
-            counts, times, title="Spikes per bin", limits=(0, max(1, np.quantile(counts, 0.999)))
-        )
+        plot, most = _units_over_time(result), np.quantile(averaged(counts, MOST_ROWS, 0), 0.99)
+        plot.axes.heatmap(counts, times, None, "Spikes per bin", (0, most or 1), colorscale=_INK_ON_PAGE)
     else:
+        plot = _units_over_time(result, as_map=False)
         rows = pd.Index(result.table["unit"].unique()).get_indexer(spikes["unit"])
-        ticks = (rows[:, None] + [-0.4, 0.4, np.nan]).astype(np.float32).ravel()
-        across = np.repeat(spikes["time_ms"].to_numpy(np.float32), 3)
-        plot.axes.line(across, ticks, width=1.4, hovertemplate="%{x:.1f} ms<extra></extra>")
+        reach = max(0.4, len(counts) / 400)
+        plot.axes.strokes(spikes[["time_ms"]], rows[:, None] + [-reach, reach], width=1.4)
     steps = (("Previous trial", result.facts["previous"]), ("Next trial", result.facts["next"]))
     return Panel(
         f"Trial {result.request.number}: {counted(int(counts.sum()), 'spike')} from "
@@ -65,9 +60,9 @@ def smoothed(result: Result[Trial]) -> Panel:
     (values, times), rates = _grid(result, "normalised"), _grid(result, "rate_hz")[0]
     plot.axes.heatmap(values, times, **rate_colours(values, request.normalisation))
     row, column = np.unravel_index(rates.argmax(), rates.shape)
-    unit = as_text(result.table["unit"].unique()[row])
+    unit = unit_name(result.table["unit"].unique()[row])
     return Panel(
-        f"Unit {unit} fires fastest: {rates.max():.0f} Hz at {times[column]:g} ms"
+        f"{unit} fires fastest: {rates.max():.0f} Hz at {times[column]:,g} ms"
         if rates.any()
         else "No unit fired in this trial",
         plot,

@@ -11,9 +11,16 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.columns import axis_title, named, noun
-from spikelens.dashboard.figures.panel import Panel, rounded
+from spikelens.dashboard.figures.panel import Panel, p_text
 from spikelens.dashboard.figures.plot import Plot
-from spikelens.dashboard.figures.stimulus import plot_per_group, stimulus_axis, stimulus_text, trained_caption
+from spikelens.dashboard.figures.rates import unit_name
+from spikelens.dashboard.figures.stimulus import (
+    plot_per_group,
+    step_text,
+    stimulus_axis,
+    stimulus_text,
+    trained_caption,
+)
 
 
 def heatmap_rows(result: Result[Tuning], group: str) -> np.ndarray:
@@ -37,10 +44,11 @@ def heatmaps(result: Result[Tuning]) -> Panel:
     for index, (axes, group) in enumerate(zip(plot.cells, facts["groups"], strict=False)):
         rows = heatmap_rows(result, group)
         axes.heatmap(
-            scaled[rows], facts["classes"], None, "Share of its range", (0, 1), None, not index, meta=index
+            scaled[rows], facts["classes"], None, "Rate, least to most", (0, 1), None, not index, meta=index
         )
         stimulus_axis(axes, result)
-        axes.y_axis("" if index else "Units", autorange="reversed", ticks="", tickvals=[])
+        names = result.table["name"].iloc[rows].tolist()
+        axes.y_axis("Units, by best stimulus" * (not index), names, autorange="reversed", tickvals=[])
     title = (
         f"{facts['tuned']:,} of {counted(facts['units'], 'unit')} {'is' if facts['tuned'] == 1 else 'are'} "
         f"tuned to {noun(result.request.label)} (R² above {result.request.min_r2:g})"
@@ -69,7 +77,7 @@ def unit_curve(result: Result[Tuning]) -> Panel:
         parameters[1] = to_axis(parameters[1], axis)
         plot.axes.line(from_axis(x, axis), gaussian(parameters[None], x)[0], "Gaussian")
     if curve["pca_hz"].notna().all():
-        name = counted(result.facts["components"], "component")
+        name = "PCA, " + counted(result.facts["components"], "component")
         plot.axes.line(stimuli, curve["pca_hz"], name, theme.PALETTE[1], 1.5, "dash")
     errors = {
         "array": curve["standard_error_hz"].to_numpy(),
@@ -83,7 +91,7 @@ def unit_curve(result: Result[Tuning]) -> Panel:
     caption = "Points are means with their standard errors."
     if not fit["tuned"]:
         caption += " It is left out of the population models."
-    return Panel(f"Unit {fit['name']} {_finding(result, fit)}", plot, caption=caption)
+    return Panel(f"{unit_name(fit['name'])} {_finding(result, fit)}", plot, caption=caption)
 
 
 def _finding(result: Result[Tuning], fit: pd.Series) -> str:
@@ -91,18 +99,19 @@ def _finding(result: Result[Tuning], fit: pd.Series) -> str:
         return "was recorded with too few stimuli for a fit"
     if fit["amplitude"] == 0:
         return "has flat tuning" if fit["baseline"] else "is silent in this window"
+    if fit["r2"] <= result.request.min_r2:
+        return f"is poorly fitted by a Gaussian (R² {fit['r2']:.2f})"
     if not fit["tuned"]:
-        return f"has no reliable Gaussian tuning (R² {fit['r2']:.2f})"
-    octaves = " octaves" * (fit["width_unit"] == "octaves")
+        return f"varies no more than noise would ({p_text(fit['p'])})"
     return (
         f"{'peaks' if fit['amplitude'] > 0 else 'dips'} at {stimulus_text(result, fit['peak'], 3)}, "
-        f"width {rounded(fit['width'], 2)}{octaves} (R² {fit['r2']:.2f})"
+        f"width {step_text(result, fit['width'])} (R² {fit['r2']:.2f})"
     )
 
 
 def response_area(result: Result[Tuning]) -> Panel:
     request, row = result.request, _chosen_row(result)
-    name, stimuli = result.table["name"].iloc[row], result.facts["classes"]
+    name, stimuli = unit_name(result.table["name"].iloc[row]), result.facts["classes"]
     if "areas_hz" not in result.arrays or np.isnan(area := result.arrays["areas_hz"][row]).all():
         raise InputError(f"second_label: these trials give no map against {request.second_label}.")
     plot, levels = Plot(), result.arrays["levels"].tolist()
@@ -110,11 +119,11 @@ def response_area(result: Result[Tuning]) -> Panel:
     stimulus_axis(plot.axes, result)
     plot.axes.y_axis(axis_title(request.second_label), levels)
     if not np.nanmax(area):
-        return Panel(f"Unit {name} is silent at every {noun(request.second_label)}", plot)
+        return Panel(f"{name} is silent at every {noun(request.second_label)}", plot)
     level, stimulus = np.unravel_index(np.nanargmax(area), area.shape)
     where = f"{stimulus_text(result, stimuli[stimulus])} and {named(request.second_label, levels[level])}"
     return Panel(
-        f"Unit {name} fires most at {where}",
+        f"{name} fires most at {where}",
         plot,
-        caption=f"Click a row to fit at that {noun(request.second_label)} alone.{trained_caption(result)}",
+        caption=f"Click a row to fit at that {noun(request.second_label)} alone.",
     )

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.stimuli import from_axis, to_axis
 from spikelens.analysis.methods.tuning import Tuning
 from spikelens.analysis.models.tuning.gaussian import PARAMETERS
@@ -20,23 +19,18 @@ from spikelens.dashboard.figures.scores import number_text
 from spikelens.dashboard.figures.stimulus import (
     group_colours,
     group_plot,
+    step_text,
+    step_unit,
     stimulus_axis,
     stimulus_scale,
     trained_caption,
 )
 
-_MOST_SHAPES, _EXAMPLE_CELLS, _MOST_POINTS = 5, 20, 600
-
-
-def _needs(result: Result[Tuning], table: str) -> pd.DataFrame:
-    if table not in result.tables:
-        repeated = "" if table == "synthetic" else ", with two trials of every stimulus"
-        raise InputError(f"This model needs {FEWEST_CELLS} tuned units in a group{repeated}.")
-    return result.tables[table]
+_MOST_SHAPES, _EXAMPLE_CELLS, _MOST_POINTS = 5, 20, 300
 
 
 def _axis_title(result: Result[Tuning], parameter: str) -> str:
-    units = {"peak": unit_of(result.request.label), "width": result.facts["width_unit"]}
+    units = {"peak": unit_of(result.request.label), "width": step_unit(result)}
     return "R²" if parameter == "r2" else f"{parameter.capitalize()} ({units.get(parameter, 'Hz')})"
 
 
@@ -62,27 +56,31 @@ def distributions(result: Result[Tuning]) -> Panel:
         axes.y_axis("Share of units" * (parameter == "r2"), tickformat=".0%", rangemode="tozero", nticks=5)
     plot.axes.vline(request.min_r2, dash="dash")
     if tuned.empty:
-        return Panel("No unit passes the R² rule", plot)
+        return Panel(
+            "No unit counts as tuned", plot, caption="R² of every unit's fit, and the least that counts."
+        )
     medians = tuned.groupby("group", sort=False)["width"].median().sort_values()
-    unit = result.facts["width_unit"]
-    title = f"The median width is {rounded(medians.iloc[0], 2)} {unit}"
+    title = f"The median width is {step_text(result, medians.iloc[0])}"
     if len(medians) > 1:
-        title += f" ({medians.index[0]}) to {rounded(medians.iloc[-1], 2)} ({medians.index[-1]})"
+        title += f" in “{medians.index[0]}”, and {rounded(medians.iloc[-1], 2)} in “{medians.index[-1]}”"
     return Panel(
         title, plot, caption=f"R² is of all units, the parameters of the tuned ones.{trained_caption(result)}"
     )
 
 
 def correlations(result: Result[Tuning]) -> Panel:
-    synthetic, table = _needs(result, "synthetic"), result.tables["correlations"]
+    if "synthetic" not in result.tables:
+        return Panel(
+            f"Models of the population need {FEWEST_CELLS} tuned units in a group",
+            caption="Set the window on the response, lower the R² that counts, or split by fewer keys.",
+        )
+    synthetic, table = result.tables["synthetic"], result.tables["correlations"]
     synthetic = synthetic[synthetic["model"] == "gaussian"]
     synthetic, tuned = (
         synthetic.iloc[:: 1 + len(synthetic) // _MOST_POINTS],
         result.table[result.table["tuned"]],
     )
-    plot = Plot(
-        2, 3, gaps=(0.09, 0.2), legend={**theme.LAYOUT["legend"], "x": 0, "xanchor": "left", "y": 1.02}
-    )
+    plot = Plot(2, 3, gaps=(0.09, 0.2))
     pairs = table.groupby(["first", "second"], sort=False)
     for axes, ((first, second), _) in zip(plot.cells, pairs, strict=True):
         faint = {"size": 3, "opacity": 0.45}
@@ -111,27 +109,35 @@ def correlations(result: Result[Tuning]) -> Panel:
     return Panel(title, plot, caption=caption)
 
 
-def component_shapes(result: Result[Tuning]) -> Panel:
-    shapes, count = _needs(result, "components"), result.facts["components"]
+def component_shapes(result: Result[Tuning]) -> Panel | None:
+    if "components" not in result.tables:
+        return None
+    shapes, count = result.tables["components"], result.facts["components"]
     if not count:
         return Panel("No component predicts held-out trials better than the mean curve does")
-    plot, shares = (
-        Plot(legend={"x": 1.02, "y": 1}),
-        result.tables["component_errors"]["variance_share"].to_numpy(),
-    )
+    plot = Plot(legend={"x": 1.02, "y": 1, "title": {"text": "Variance", "font": {"size": 12}}})
+    shares = result.tables["component_errors"]["variance_share"].to_numpy()
     for number, colour in zip(range(1, min(count, _MOST_SHAPES) + 1), theme.PALETTE, strict=False):
         own = shapes[shapes["component"] == number]
-        name = f"{number}: {shares[number] - shares[number - 1]:.0%}"
+        name = f"PC{number}: {shares[number] - shares[number - 1]:.0%}"
         plot.axes.line(own["stimulus"], own["loading"], name, colour)
     plot.axes.hline(0)
     stimulus_axis(plot.axes, result)
     plot.axes.y_axis("Loading")
-    title = f"{shares[count]:.1%} of the variance between units lies in {counted(count, 'component')}"
-    return Panel(title, plot, caption=f"The first {_MOST_SHAPES} are drawn." * (count > _MOST_SHAPES))
+    verb = "holds" if count == 1 else "hold"
+    title = f"{counted(count, 'component')} {verb} {shares[count]:.1%} of the variance"
+    return Panel(
+        title,
+        plot,
+        caption="The shapes in which units' curves differ most."
+        + f" The first {_MOST_SHAPES} are drawn." * (count > _MOST_SHAPES),
+    )
 
 
-def component_errors(result: Result[Tuning]) -> Panel:
-    table, plot = _needs(result, "component_errors"), Plot(1, 2, gaps=(0.13, 0))
+def component_errors(result: Result[Tuning]) -> Panel | None:
+    if "component_errors" not in result.tables:
+        return None
+    table, plot = result.tables["component_errors"], Plot(1, 2, gaps=(0.13, 0))
     best = int(table["held_out_error"].argmin())
     plot.axes.line(table["components"], table["training_error"], "Trials used", theme.NEUTRAL, 1.5, "dash")
     # The noise of the held-out trials dwarfs the dip, which the second panel magnifies.
@@ -148,8 +154,10 @@ def component_errors(result: Result[Tuning]) -> Panel:
     )
 
 
-def synthetic_cells(result: Result[Tuning]) -> Panel:
-    synthetic, table, stimuli = _needs(result, "synthetic"), result.table, np.array(result.facts["classes"])
+def synthetic_cells(result: Result[Tuning]) -> Panel | None:
+    if "synthetic" not in result.tables:
+        return None
+    synthetic, table, stimuli = result.tables["synthetic"], result.table, np.array(result.facts["classes"])
     recorded_hz = result.tables["curves"]["rate_hz"].to_numpy().reshape(len(table), -1)
     kinds = {"Recorded": (recorded_hz[table["tuned"]], table["group"][table["tuned"]].to_numpy())}
     for model, own in synthetic.groupby("model", sort=False):

@@ -12,8 +12,6 @@ def _open(result: Result, click: Click) -> Link | None:
         return None
     if result.facts["session_count"] > 1:
         return Link(session=result.table["session"].iloc[round(row)])
-    if "units" not in result.tables:
-        return Link(page="lfp")
     return Link({"unit": result.tables["units"]["unit"].tolist()[round(row)]}, page="psth")
 
 

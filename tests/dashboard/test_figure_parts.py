@@ -1,5 +1,7 @@
 """Pieces that many figures share."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -25,7 +27,8 @@ def test_a_unit_in_a_columns_name_is_written_as_a_unit(column, value, title, phr
 def test_an_outline_has_the_outer_sides_of_the_marked_cells_only():
     plot = Plot()
     marks.outline(plot.axes, np.array([[True, True, False]]), np.array([0, 10, 20, 30]), np.array([5, 6]))
-    x, y = (plot.traces[0][which].reshape(-1, 3)[:, :2] for which in "xy")
+    (shape,) = plot.layout["shapes"]
+    x, y = np.array(re.findall(r"\d+", shape["path"]), int).reshape(-1, 2, 2).transpose(2, 0, 1)
     level = {(left, left + 10, height, height) for left in (0, 10) for height in (5, 6)}
     assert set(map(tuple, np.c_[x, y])) == level | {(0, 0, 5, 6), (20, 20, 5, 6)}
 
