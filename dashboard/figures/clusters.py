@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from spikelens.analysis.features.normalisation import NEUTRAL, SCALE_NAMES
-from spikelens.analysis.methods.clusters import Clusters, find_branch
+from spikelens.analysis.methods.clusters import Clusters
 from spikelens.analysis.models.hierarchy import Tree
-from spikelens.analysis.requests.clustering import ClusteringRequest
+from spikelens.analysis.requests.clustering import ClusteringRequest, find_branch
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
@@ -19,6 +19,7 @@ from spikelens.dashboard.figures.plot import Axes, Plot, event_name
 from spikelens.dashboard.figures.rates import rate_colours, unit_name
 from spikelens.dashboard.figures.resolution import MOST_ROWS
 from spikelens.dashboard.figures.tree import MANY_LEAVES, MOST_BANDS, cluster_colour, draw_tree
+from spikelens.dashboard.figures.words import written
 
 _MOST_PANELS = 12
 _SCALE_ENDINGS = {"none": " Hz", "baseline": " × baseline", "zscore": " SD", "peak": " of its peak"}
@@ -70,7 +71,7 @@ def dendrogram(result: Result[Clusters]) -> Panel:
     plot = Plot(1, 2 + drifts, widths=[0.27, 0.7, 0.03][: 2 + drifts], gaps=(0.006, 0), share_y=True)
     selected = request.branch and find_branch(tree, shown.leaves["unit"].to_numpy(), request.branch)
     draw_tree(plot[0, 0], tree, clusters, result.facts["cut"], selected)
-    plot[0, 0].x_axis(f"{words(request.distance).replace('rossum', 'Rossum')} distance (√ axis)")
+    plot[0, 0].x_axis(f"{words(written(request.distance))} distance (√ axis)")
 
     activity, bins = result.arrays["activity"][shown.order], request.bins
     colours = rate_colours(activity, request.normalisation)

@@ -19,6 +19,7 @@ _HEADING_PX = 20
 _LABEL_PX = 13  # the row of small labels just above the axes
 _COLOUR_BAR_PX = 60
 _LONGEST_NAME_PX = 180
+_SLANTED_PX, _LONGEST_SLANTED_PX = 18, 80
 _MOST_TICKS = 24
 
 
@@ -39,11 +40,13 @@ def fitted(
     lengths = {key: sizes[key[0]] * (axis["domain"][1] - axis["domain"][0]) for key, axis in axes.items()}
     for key, own in names.items():
         if "tickvals" not in axes[key]:
-            axes[key].update(_named_ticks(key[0], own, lengths[key]))
+            at_foot = axes[axes[key]["anchor"]]["domain"][0] < 0.01
+            axes[key].update(_named_ticks(key[0], own, lengths[key], at_foot))
         if len(own) <= MOST_ROWS:  # for the hover label
             axes[key]["labelalias"] = {str(place): plain(name) for place, name in enumerate(own)}
+    labelled_rows = {_top(label, axes) for label in labels}
     for heading in headings:
-        heading["yshift"] = _LABEL_PX * bool(labels)
+        heading["yshift"] = _LABEL_PX * (_top(heading, axes) in labelled_rows)
         whole, room = html.unescape(heading["text"]), lengths[heading["xref"].removesuffix(" domain")] + 12
         if (short := _shortened(whole, room)) != whole:
             heading.update(text=plain(short), hovertext=heading["text"])
@@ -69,6 +72,10 @@ def _make_room(layout: Layout, traces: Sequence[Layout], lift: int, width: int, 
     return {"x": across, "y": up}
 
 
+def _top(note: Layout, axes: Mapping[str, Layout]) -> float:
+    return float(axes[note["yref"].removesuffix(" domain")]["domain"][1])
+
+
 def _pixels(text: str, size: int = theme.FONT["size"]) -> float:
     """The width of a line in the theme's font, a little generously."""
     narrow = sum(map(text.count, " .,:;()'-1fijlrt"))
@@ -80,21 +87,25 @@ def _shortened(text: str, room: float) -> str:
     return text if width <= room else text[: max(1, int(len(text) * room / width) - 1)].rstrip() + "…"
 
 
-def _named_ticks(which: str, names: Sequence[str], length: float) -> Layout:
-    """All the names if they fit, on two lines if need be; otherwise evenly spaced ones."""
-    room, needed, wrap = length / max(1, len(names)), float(_LINE_PX), False
+def _named_ticks(which: str, names: Sequence[str], length: float, may_slant: bool) -> Layout:
+    """All the names if they fit, on two lines or slanted if need be; otherwise evenly spaced ones."""
+    room, needed, wrap, slant = length / max(1, len(names)), float(_LINE_PX), False, False
     if which == "x":
         sample = [_shortened(name, _LONGEST_NAME_PX) for name in names[:: 1 + len(names) // 100]]
         needed = 7 + max(map(_pixels, sample), default=0)
         wrapped = 7 + max((_pixels(line) for name in sample for line in _two_lines(name)), default=0)
         wrap = wrapped <= room < needed
-    # Names that are thinned anyway may as well have air between them.
-    step = 1 if wrap or needed <= room else max(ceil(1.3 * needed / room), ceil(len(names) / _MOST_TICKS))
+        # The numbers that are left out can be guessed, but not the words.
+        worded = any(name[:1].isalpha() for name in sample)
+        slant = may_slant and worded and _SLANTED_PX <= room < wrapped and needed <= _LONGEST_SLANTED_PX
+    step = 1
+    if needed > room and not (wrap or slant):  # names that are thinned anyway may as well have air
+        step = max(ceil(1.3 * needed / room), ceil(len(names) / _MOST_TICKS))
     shown = [
         re.sub(r"^-(?=\d)", "\N{MINUS SIGN}", _shortened(name, _LONGEST_NAME_PX)) for name in names[::step]
     ]
     texts = list(map(_wrapped if wrap else plain, shown))
-    return {"tickvals": list(range(0, len(names), step)), "ticktext": texts, "tickangle": 0}
+    return {"tickvals": list(range(0, len(names), step)), "ticktext": texts, "tickangle": -40 * slant}
 
 
 def _wrapped(text: str) -> str:

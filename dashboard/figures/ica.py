@@ -13,6 +13,7 @@ from spikelens.dashboard.figures.panel import Panel, words
 from spikelens.dashboard.figures.plot import Axes, Plot, plain
 from spikelens.dashboard.figures.rates import unit_name
 from spikelens.dashboard.figures.scores import number_text
+from spikelens.dashboard.figures.words import written
 
 _MOST_ROWS = 6  # of units and sources drawn
 _KINDS = {  # of signal, with its name in the legend and its colour
@@ -66,7 +67,7 @@ def dependency(result: Result[Ica]) -> Panel:
         passed, tested = int((table["p"] <= 0.05).sum()), counted(int(table["p"].count()), "condition")
         title += f"; above chance in {passed} of {tested}"
         if not passed:
-            title = f"Demixing removes no more dependency than chance does, in {tested}"
+            title = f"Demixing removes no more dependency than chance does, in any of {tested}"
     return Panel(title, plot, caption=caption + "Click a condition to pick it out below.")
 
 
@@ -78,7 +79,7 @@ def _curves(result: Result[Ica], column: str) -> np.ndarray:
 def sources(result: Result[Ica]) -> Panel:
     request, units, chosen = result.request, result.facts["unit_ids"][:_MOST_ROWS], chosen_condition(result)
     titles = [name for row, unit in enumerate(units) for name in (unit_name(unit), f"Source {row + 1}")]
-    plot = Plot(len(units), 2, titles=titles, share_x=True, gaps=(0.1, 0.24 / len(units)))
+    plot = Plot(len(units), 2, titles=titles, share_x=True, gaps=(0.1, 0.3 / len(units)))
     middles, colours = (request.bins.start_ms + request.bins.stop_ms) / 2, theme.class_colours(result)
     both = [_curves(result, column).astype(np.float32) for column in ("rate_hz", "source_hz")]
     shown = [code for code in range(len(result.table)) if code != chosen]
@@ -125,8 +126,9 @@ def separation(result: Result[Ica]) -> Panel:
     plot.axes.line(
         ticks, np.repeat(table["shuffled_95"].to_numpy(), 3), None, theme.HIGHLIGHT, hoverinfo="skip"
     )
-    step = -(-len(table) // 15)
-    plot.axes.x_axis(tickvals=x[::step].tolist(), ticktext=[plain(name) for name in table["signal"][::step]])
+    names = table["signal"].str.replace("^unit (.*)", lambda found: unit_name(found[1]), regex=True)
+    step = -(-len(table) // 9)
+    plot.axes.x_axis(tickvals=x[::step].tolist(), ticktext=[plain(name) for name in names[::step]])
     plot.axes.y_axis("Variance explained", tickformat=".0%", nticks=5)
     unit, source = (table.loc[table["explained"][table["kind"] == kind].idxmax()] for kind in [*_KINDS][:2])
     label, (start, stop) = noun(result.request.label), result.request.separation_ms
@@ -167,7 +169,7 @@ def convergence(result: Result[Ica]) -> Panel:
             plot.axes.bars(x[which], table["steps"][which], name, colour, width=0.7)
     _condition_axis(plot.axes, result)
     plot.axes.y_axis("Steps")
-    algorithm = "PottsICA" if result.request.algorithm == "potts" else "FastICA"
+    algorithm = written(result.request.algorithm)
     return Panel(
         f"{algorithm} converged in {settled.sum()} of {counted(int(demixed.sum()), 'condition')}", plot
     )

@@ -35,8 +35,9 @@ def information(result: Result[Learning]) -> Panel:
         f"Information × σ² (Hz²/{unit}²)", range=[0, 1.2 * table[["before", "after"]].max(axis=None)]
     )
     gain, trained = result.facts["gain"], stimulus_text(result, float(request.trained or 0))
+    subject = "Learning" if request.inputs == "fitted" else "In idealised cells, learning"
     title = (
-        f"Learning multiplies the Fisher information at {trained} by "
+        f"{subject} multiplies the Fisher information at {trained} by "
         f"{rounded(gain)}, and lowers the threshold by {1 - gain**-0.5:.0%}"
     )
     how = "in closed form" if result.facts["closed_form"] else f"in {counted(result.facts['steps'], 'step')}"

@@ -49,13 +49,13 @@ def _stepped(colours: list[str]) -> list[list[Any]]:
     return [[(code + end) / len(colours), colour] for code, colour in enumerate(colours) for end in (0, 1)]
 
 
-def unit_axis(axes: Axes, units: Items, order: str = "", as_map: bool = True, **options: Any) -> None:
+def unit_axis(axes: Axes, units: Items, order: str = "", as_map: bool = True) -> None:
     """Units as rows from the top. Among very many a few ids say nothing, so the title counts them."""
     many, size = len(units) > _MOST_NAMED_UNITS, group_size(len(units), MOST_ROWS)
     title = counted(len(units), "unit") if many else "Unit"
     title += f" ({size} a row)" * (as_map and size > 1) + f", {order}" * bool(order)
-    unnamed = {"tickvals": []} if many else {}
-    axes.y_axis(title, units, range=[len(units) - 0.5, -0.5], ticks="", **unnamed | options)
+    unnamed: dict[str, Any] = {"tickvals": []} if many else {}
+    axes.y_axis(title, units, range=[len(units) - 0.5, -0.5], ticks="", **unnamed)
 
 
 def outline(axes: Axes, inside: np.ndarray, x_edges: np.ndarray, y_edges: np.ndarray) -> None:

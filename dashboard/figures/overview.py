@@ -14,6 +14,15 @@ from spikelens.dashboard.figures.panel import Link, Panel, words
 from spikelens.dashboard.figures.plot import Plot, event_name, plain
 
 _MOST_LABELS = 6
+_HEADERS = {
+    "rate_hz": "rate (Hz)",
+    "length_s": "length (s)",
+    "houck_preset": "Houck preset",
+    **{
+        name: name.replace("_", " ")
+        for name in ("trials_observed", "first_trial", "last_trial", "spikes_expected")
+    },
+}
 _NEXT = (("Responses", Link(page="psth")), ("Decode over time", Link(page="timecourse")))
 
 
@@ -78,7 +87,7 @@ def _session_bars(sessions: pd.DataFrame) -> Plot:
         )
     by = "session" if len(table) <= 8 or table["subject"].nunique() == 1 else "subject"
     ticks = table.groupby(by, sort=False)["x"].mean()
-    ticks = ticks.iloc[:: -(-len(ticks) // 8)]
+    ticks = ticks.iloc[:: -(-len(ticks) // 6)]
     plot.axes.x_axis(tickvals=ticks.tolist(), ticktext=list(map(plain, ticks.index)))
     plot.axes.y_axis(words(amount))
     return plot
@@ -93,7 +102,9 @@ def members(result: Result) -> Panel | None:
         if "area" in units:
             areas = (f"{area} ({count:,})" for area, count in units["area"].value_counts().items())
             title += f", in {listing(areas, 5)}"
-        return Panel(title, table=units, caption="Click a row to open that unit.", height=_fitting(units))
+        return Panel(
+            title, table=_headed(units), caption="Click a row to open that unit.", height=_fitting(units)
+        )
     table = result.table.drop(columns=["first_event_s", "last_event_s", "clock", "spikes"], errors="ignore")
     title, caption = f"All {counted(len(table), 'session')}", ""
     if table["holds"].nunique() == 1:
@@ -102,7 +113,7 @@ def members(result: Result) -> Panel | None:
         admitted = int((table["houck_preset"] == "admitted").sum())
         caption += f"The Houck preset's rules admit {admitted:,}; every other analysis uses them all."
         table.insert(1, "houck_preset", table.pop("houck_preset"))
-    return Panel(title, table=table, caption=caption, height=_fitting(table))
+    return Panel(title, table=_headed(table), caption=caption, height=_fitting(table))
 
 
 def _rates_over_session(result: Result) -> Plot:
@@ -166,7 +177,7 @@ def labels(result: Result) -> Panel:
     table = result.tables["labels"]
     incomplete = table["label"][table["missing"] > 0].tolist()
     finding = f"values are missing in {listing(incomplete, 3)}" if incomplete else "no value is missing"
-    return Panel(f"{counted(len(table), 'label')}; {finding}", table=table.drop(columns="has"))
+    return Panel(f"{counted(len(table), 'label')}; {finding}", table=_headed(table.drop(columns="has")))
 
 
 def unit_rates(result: Result) -> Panel | None:
@@ -201,11 +212,16 @@ def silences(result: Result) -> Panel | None:
     verb = "falls" if len(whose) == 1 and subject != "all units" else "fall"
     return Panel(
         f"{words(subject) if subject == 'all units' else subject} {verb} silent for long",
-        table=table.dropna(axis=1, how="all"),
+        table=_headed(table.dropna(axis=1, how="all")),
         caption=f"{caption} Analyses count that time as recorded unless it is left out.",
         links=[("Leave the silences out", Link({"drop_silences": True}, page="psth"))],
         height=_fitting(table),
     )
+
+
+def _headed(table: pd.DataFrame) -> pd.DataFrame:
+    """With our own columns' names in words. The user's stay as typed."""
+    return table.rename(columns={name: text for name, text in _HEADERS.items() if text not in table})
 
 
 def _fitting(table: pd.DataFrame) -> int:

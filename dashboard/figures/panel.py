@@ -8,8 +8,7 @@ from typing import Any
 import pandas as pd
 
 from spikelens.dashboard.figures.plot import Plot
-
-_INITIALS = {"lda", "svm", "svr", "knn", "lfp", "rbf", "rt"}
+from spikelens.dashboard.figures.words import SPELLINGS
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,5 @@ def rounded(value: float, digits: int = 3) -> str:
 
 def words(name: str) -> str:
     """A column or option's name as it starts a sentence."""
-    spaced = name.replace("_", " ")
-    first = spaced.partition(" ")[0]
-    capitals = len(first) if first in _INITIALS else 1
-    return spaced[:capitals].upper() + spaced[capitals:]
+    first, space, rest = name.replace("_", " ").partition(" ")
+    return SPELLINGS.get(first, first[:1].upper() + first[1:]) + space + rest

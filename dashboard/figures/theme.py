@@ -37,7 +37,7 @@ LAYOUT: dict[str, Any] = {
     "colorway": PALETTE,
     "paper_bgcolor": "rgba(0,0,0,0)",
     "plot_bgcolor": "rgba(0,0,0,0)",
-    "margin": {"l": 56, "r": 16, "t": 20, "b": 44},
+    "margin": {"l": 56, "r": 16, "t": 20, "b": 48},
     "hovermode": "closest",
     "hoverlabel": {"bgcolor": INK, "bordercolor": INK, "font": {**FONT, "color": "#FFFFFF"}},
     "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": {"font": {"size": 12}}},

@@ -90,7 +90,7 @@ def unit_curve(result: Result[Tuning]) -> Panel:
     plot.axes.y_axis("Rate (Hz)", rangemode="tozero")
     caption = "Points are means with their standard errors."
     if not fit["tuned"]:
-        caption += " It is left out of the population models."
+        caption += " The unit is left out of the population models."
     return Panel(f"{unit_name(fit['name'])} {_finding(result, fit)}", plot, caption=caption)
 
 

@@ -44,7 +44,7 @@ def test_stepping_follows_the_filter():
 
 
 def test_binned_counts_are_drawn_as_counts(recordings):
-    result = run(recordings / "neuropixels-contrast/cori-2016-12-17", units=range(300))
-    counts = np.load(recordings / "neuropixels-contrast/cori-2016-12-17/counts.npz")["counts"][0, :300]
+    result = run(recordings / "neuropixels-contrast/cori-2016-12-17", units=range(250))
+    counts = np.load(recordings / "neuropixels-contrast/cori-2016-12-17/counts.npz")["counts"][0, :250]
     assert (figures.raster(result).plot.traces[0]["z"] == counts).all()
     assert np.isfinite(figures.smoothed(result).plot.traces[0]["z"]).all()

@@ -36,12 +36,13 @@ def run(analysis, data, **fields):
 
 
 def titles(result):
-    """Draws every card of the result's page. A card that has nothing to draw says why."""
+    """Draws every card of the result's page. A card that cannot be drawn says why."""
     found = []
     for card in all_pages()[result.request.analysis].cards:
         if card.when is None or card.when(result.request):
             try:
-                found.append(card.draw(result).title)
+                if panel := card.draw(result):
+                    found.append(panel.title)
             except InputError as error:
                 found.append(str(error))
     assert not {"nan", "inf", "None"} & set(" ".join(found).replace("×", " ").replace("%", " ").split())
