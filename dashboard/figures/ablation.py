@@ -57,8 +57,6 @@ def _plot(result: Result[AblationRequest], kept: str) -> Plot:
             scores.score_axis(axes, result)
         for band in result.facts["empty_bands"]:
             axes.shade(bands.index(band) - 0.45, bands.index(band) + 0.45)
-            middle = {"xanchor": "center", "yanchor": "middle", "textangle": -90, "font": {"size": 11}}
-            axes.note("empty", bands.index(band), 0.5, xref=axes.x, **middle)
         axes.y_axis(scores.score_title(result))
         names = [band_range(band).removesuffix(" Hz") for band in bands]
         axes.x_axis("Band kept (Hz)" if kept == "alone" else "Band left out (Hz)", names, range=ends)
@@ -68,6 +66,8 @@ def _plot(result: Result[AblationRequest], kept: str) -> Plot:
 def _captioned(result: Result[AblationRequest], caption: str) -> str:
     if result.table["group"].nunique() > _MOST_GROUPS:
         caption += f" The first {_MOST_GROUPS} groups are drawn."
+    if result.facts["empty_bands"]:
+        caption += " The window is too short for the shaded bands."
     if (sessions := result.facts["sessions"]) > 1:
         caption += f" Means and 95% intervals over {sessions} sessions."
     return f"{caption} Click a point to decode with those bands."
@@ -86,9 +86,8 @@ def alone(result: Result[AblationRequest]) -> Panel:
         f"Alone, {_name(best['band'])} scores best: {best['score']:.2f}, against {every:.2f} for all bands"
         f"{_in_group(result, best)}"
     )
-    return Panel(
-        title, _plot(result, "alone"), caption=_captioned(result, "Solid lines are all bands together.")
-    )
+    caption = "DC is the mean voltage over the window. Solid lines are all bands together."
+    return Panel(title, _plot(result, "alone"), caption=_captioned(result, caption))
 
 
 def left_out(result: Result[AblationRequest]) -> Panel:
@@ -98,7 +97,7 @@ def left_out(result: Result[AblationRequest]) -> Panel:
     title = "The score does not fall when any one band is left out"
     if worst["change"] <= -0.005:
         test = "" if pd.isna(worst["p"]) else f", {p_text(worst['p'])}"
-        title = f"Leaving out {_name(worst['band'])} costs most: {-worst['change']:.2f}{test}"
+        title = f"Leaving out {_name(worst['band'])} lowers the score most, by {-worst['change']:.2f}{test}"
         title += _in_group(result, worst)
     caption = "A point below its line is a band that the others do not replace."
     caption += " One session gives no test of that." * (result.facts["sessions"] == 1)

@@ -6,9 +6,9 @@ from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.methods.breakdown import ANIMAL, PERCEIVED, TRUE, BreakdownRequest
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import listing
+from spikelens.analysis.text import as_text, listing
 from spikelens.dashboard.figures import scores, theme
-from spikelens.dashboard.figures.columns import amount, axis_title, named, noun
+from spikelens.dashboard.figures.columns import axis_title, named, noun, value_name
 from spikelens.dashboard.figures.marks import error_bars
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
@@ -23,13 +23,14 @@ def _title(result: Result[BreakdownRequest]) -> str:
             (tests["p_bonferroni"] <= ALPHA) & ((tests["difference"] > 0) == (tests["to"] == PERCEIVED))
         ]
         if len(better):
-            where = named(column, listing(better["value"].unique()))
+            values = list(map(as_text, better["value"].unique()))
+            where = named(column, scores.and_list(values) if len(values) <= 8 else listing(values))
             return f"The perceived class is decoded better than the true one at {where}"
     means = result.table[result.table["reader"] == TRUE].groupby("value")["score"].mean()
-    low, high = (
-        f"{means[value]:.2f} at {amount(column, value)}" for value in (means.idxmin(), means.idxmax())
-    )
-    return f"Over {noun(column)}, the score runs from {low} to {high}"
+    if round(means.min(), 2) == round(means.max(), 2):
+        return f"{scores.decoded(result)} scores {means.max():.2f} whatever the {noun(column)}"
+    low, high = (f"{means[at]:.2f} ({value_name(column, at)})" for at in (means.idxmin(), means.idxmax()))
+    return f"{scores.decoded(result)} scores from {low} to {high}"
 
 
 def by_value(result: Result[BreakdownRequest]) -> Panel:
@@ -38,23 +39,34 @@ def by_value(result: Result[BreakdownRequest]) -> Panel:
         raise InputError(f"No session with a column '{result.request.column}' has been decoded yet.")
     axes, values, groups = plot.axes, list(dict.fromkeys(means["value"])), list(dict.fromkeys(means["group"]))
     for (group, reader), part in means.groupby(["group", "reader"], sort=False):
-        name = f"{reader} ({group})" if len(groups) > 1 else reader
+        name = None if _is_plain(result) else f"{reader} ({group})" if len(groups) > 1 else reader
         dash = scores.dashes(groups)[group]
         x, colour = part["value"].map(values.index), _COLOURS[str(reader)]
         if isinstance(values[0], str):  # no order to draw a line through
             axes.points(x, part["score"], name, colour, hoverinfo="y+name", error_y=error_bars(part, colour))
         else:
             scores.mean_line(axes, x, part, name, colour, dash, hoverinfo="y+name")
+    if _is_plain(result):
+        axes.hline(result.tables["overall"]["score"].iloc[0], "all trials", _COLOURS[TRUE], "dot")
     names = [f"{value:.5g}" if isinstance(value, float) else value for value in values]
     axes.x_axis(axis_title(result.request.column), names, range=[-0.4, len(values) - 0.6])
     scores.score_axis(axes, result)
-    caption = "Mean and 95% interval over sessions. " * (result.facts["sessions"] > 1)
+    scores.fit_legend(plot)
+    caption = f"One decoder, trained on every {noun(result.request.column)} and scored on each. "
+    caption += "Mean and 95% interval over sessions. " * (result.facts["sessions"] > 1)
     if (means["reader"] == ANIMAL).any():
         caption += "The perceived class is the one that the animal's response implies."
     return Panel(_title(result), plot, caption=caption)
 
 
-def overall(result: Result[BreakdownRequest]) -> Panel:
+def _is_plain(result: Result[BreakdownRequest]) -> bool:
+    """One group and no responses: a single series, whose overall score needs no card of its own."""
+    return len(result.tables["overall"]) == 1
+
+
+def overall(result: Result[BreakdownRequest]) -> Panel | None:
+    if _is_plain(result):
+        return None
     means, plot = result.tables["overall"], Plot(barmode="group", bargap=0.3)
     axes, groups = plot.axes, list(dict.fromkeys(means["group"]))
     chance = result.facts.get("chance", 0)
@@ -65,8 +77,7 @@ def overall(result: Result[BreakdownRequest]) -> Panel:
             axes.bars(
                 part["group"].map(groups.index), part["score"] - chance, reader, colour, labels, **extras
             )
-    margin = max(0.5, (5 - len(groups)) / 2)
-    axes.x_axis("", groups, range=[-margin, len(groups) - 1 + margin])
+    axes.x_axis("", groups, range=scores.bar_range(len(groups)))
     scores.score_axis(axes, result)
     decoded = means[means["reader"] == TRUE]
     best = decoded.iloc[np.argmax(decoded["score"])]

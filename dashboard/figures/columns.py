@@ -1,5 +1,7 @@
 """A column's name and values as they read in a figure: `frequency_hz` is a frequency, in Hz."""
 
+import re
+
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures.panel import words
 
@@ -43,3 +45,10 @@ def amount(column: object, value: object) -> str:
 def named(column: object, value: object) -> str:
     """Such as "frequency 4,200 Hz" or "choice left"."""
     return f"{noun(column)} {amount(column, value)}"
+
+
+def value_name(column: object, value: object) -> str:
+    """A value that can stand alone in a sentence: "left", "4,200 Hz", but "contrast 0.5"."""
+    text = amount(column, value)
+    bare = text in ("True", "False") or re.fullmatch(r"-?[\d.]+(e[-+]\d+)?", text)
+    return named(column, value) if bare else text

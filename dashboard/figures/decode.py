@@ -1,6 +1,7 @@
 """One decoding score, and the predictions behind it."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.methods.decode import DecodeRequest
@@ -8,12 +9,11 @@ from spikelens.analysis.methods.timecourse import TimecourseRequest
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.scoring import FOLDS
-from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.columns import amount, axis_title, noun, subject
-from spikelens.dashboard.figures.marks import confusion_map
-from spikelens.dashboard.figures.panel import Link, Panel, p_text, rounded
-from spikelens.dashboard.figures.plot import Plot, plain
+from spikelens.dashboard.figures.columns import subject
+from spikelens.dashboard.figures.panel import Link, Panel, p_text
+from spikelens.dashboard.figures.plot import Axes, Plot
+from spikelens.dashboard.figures.predictions import confusion_panel, regression_panel
 
 
 def score_range(result: Result, scores: np.ndarray) -> list[float]:
@@ -22,6 +22,14 @@ def score_range(result: Result, scores: np.ndarray) -> list[float]:
     low = min(np.nanmin(scores, initial=chance), chance - 0.05)
     high = max(np.nanmax(scores, initial=chance), result.facts.get("threshold") or chance, chance + 0.25)
     return [low - 0.03 * (high - low), high + 0.08 * (high - low)]
+
+
+def mark_chance(axes: Axes, result: Result, ends: ArrayLike, name: str | None = "not significant") -> None:
+    """The nominal level, and between `ends` a band up to the score that significance needs."""
+    chance, threshold = result.facts["chance"], result.facts["threshold"]
+    if threshold is not None:
+        axes.band(ends, chance, threshold, name, theme.NEUTRAL)
+    axes.hline(chance, "chance")
 
 
 def untested_links(result: Result) -> list[tuple[str, Link]]:
@@ -41,33 +49,34 @@ def score(result: Result[DecodeRequest]) -> Panel:
     row, facts, label = result.table.iloc[0], result.facts, subject(result.request.label)
     nulls = {kind: scores[np.isfinite(scores)] for kind, scores in result.arrays.items()}
     low, high = score_range(result, np.concatenate([[row.score], *nulls.values()]))
-    plot = Plot(barmode="overlay", bargap=0)
+    plot = Plot()
     axes, edges, tallest = plot.axes, np.linspace(low, high, 61), 1
     for (kind, scores), colour in zip(nulls.items(), (theme.NEUTRAL, theme.PALETTE[1]), strict=False):
         counts = np.histogram(scores, edges)[0]
-        axes.bars((edges[1:] + edges[:-1]) / 2, counts, f"{kind}s", colour, opacity=0.6)
+        first, last = np.flatnonzero(counts)[[0, -1]] if counts.any() else (0, 0)
+        steps = np.repeat(edges[first : last + 2], 2), np.pad(np.repeat(counts[first : last + 1], 2), 1)
+        axes.line(*steps, f"{kind}s", colour, 1.5, fill="tozeroy", fillcolor=theme.faded(colour, 0.2))
         tallest = max(tallest, counts.max())
-    axes.line([row.score] * 2, [0, tallest], width=3)
+    axes.line([row.score] * 2, [0, tallest], width=3, hoverinfo="skip")
     axes.points([row.score], [tallest], "real labels", marker={"size": 13, "opacity": 1}, hoverinfo="x")
-    axes.vline(row.chance, dash="dash")
-    axes.note("chance", row.chance, 1, xref=axes.x, xanchor="right", font={"size": 11})
+    axes.vline(row.chance, "chance", dash="dash")
     if facts["threshold"] is not None:
         axes.vline(facts["threshold"], "p = 0.05")
     axes.x_axis(facts["metric_title"], range=[low, high])
-    axes.y_axis("Permutations", range=[0, 1.15 * tallest], visible=bool(nulls))
-    span, value = (
-        f"in the window {row.start_ms:g} to {row.stop_ms:g} ms",
-        f"{row.score:.2f} (chance {row.chance:.2f})",
-    )
+    axes.y_axis("Permutations", range=[0, 1.08 * tallest], visible=bool(nulls))
+    span, value = f"between {row.start_ms:g} and {row.stop_ms:g} ms", f"{row.score:.2f}"
     if np.isnan(row.p):
-        title = f"{label} {span} scores {value}"
+        title = f"{label} scores {value} {span}; chance is {row.chance:.2f}"
     else:
         verdict = "is decodable" if row.p <= ALPHA else "is not decodable"
-        title = f"{label} {verdict} {span}: {value}, {p_text(row.p)}"
+        title = f"{label} {verdict} {span}: {value} ({p_text(row.p)})"
+    caption = "The histogram is the scores of rearranged labels." * bool(nulls)
+    if len(nulls) > 1:
+        caption = "Scores of labels rearranged in two ways that allow for drift; the larger p counts."
     return Panel(
         title,
         plot,
-        caption="The bars are the scores that rearranged labels reach." * bool(nulls),
+        caption=caption,
         links=[
             ("See it over time", link_to(TimecourseRequest, result, start_ms=None, stop_ms=None)),
             *untested_links(result),
@@ -81,39 +90,3 @@ def predictions(result: Result[DecodeRequest]) -> Panel:
         return regression_panel(result, table["true"].to_numpy(), table["predicted"].to_numpy())
     classes = len(result.facts["classes"])
     return confusion_panel(result, result.tables["confusion"]["trials"].to_numpy().reshape(classes, classes))
-
-
-def confusion_panel(result: Result, confusion: np.ndarray, when: str = "") -> Panel:
-    """`confusion` is [true, predicted]; `when` ends the title."""
-    classes = result.facts["classes"]
-    hover = [
-        [plain(f"{as_text(true)} read as {as_text(read)}: {count:.4g} trials") for read, count in pairs]
-        for true, pairs in zip(classes, (zip(classes, row, strict=True) for row in confusion), strict=True)
-    ]
-    plot = Plot()
-    axes = plot.axes
-    shares = confusion_map(axes, confusion, 7, hovertext=hover, hoverinfo="text")
-    label = result.request.score_label or result.request.label
-    axes.x_axis(axis_title(result.request.label, "predicted"), classes)
-    axes.y_axis(axis_title(label, "true"), classes, autorange="reversed")
-    hits = np.diag(shares)
-    best, worst = np.nanargmax(hits), np.nanargmin(hits)
-    title = f"{hits[best]:.0%} of each class is read correctly{when}"
-    if f"{hits[best]:.0%}" != f"{hits[worst]:.0%}":
-        title = (
-            f"Hits{when} run from {hits[worst]:.0%} ({amount(label, classes[worst])}) "
-            f"to {hits[best]:.0%} ({amount(label, classes[best])})"
-        )
-    return Panel(title, plot, caption="Each row is one class's held-out trials.")
-
-
-def regression_panel(result: Result, true: np.ndarray, predicted: np.ndarray, when: str = "") -> Panel:
-    plot, label = Plot(), result.request.label
-    axes = plot.axes
-    axes.line([true.min(), true.max()], [true.min(), true.max()], colour=theme.NEUTRAL, width=1, dash="dash")
-    axes.points(true, predicted, marker={"size": 5, "opacity": 0.5})
-    axes.x_axis(axis_title(label, "true"))
-    axes.y_axis(axis_title(label, "predicted"))
-    error = amount(label, rounded(float(np.median(np.abs(predicted - true)))))
-    title = f"Predictions of {noun(label)}{when} are typically off by {error}"
-    return Panel(title, plot, caption="One point a held-out trial; the title gives the median error.")

@@ -8,7 +8,7 @@ from spikelens.analysis.requests.problem import significant_runs
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import decode, theme
 from spikelens.dashboard.figures.columns import subject
-from spikelens.dashboard.figures.maps import colours_about
+from spikelens.dashboard.figures.maps import OUTLINED, colours_about
 from spikelens.dashboard.figures.marks import outline
 from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Panel
@@ -41,24 +41,24 @@ def map_panel(result: Result[GeneralisationRequest]) -> Panel:
     (time_ms, scores, p), request, chance = _grids(result), result.request, result.facts["chance"]
     half = (request.step_ms or 0) / 2
     edges = np.r_[time_ms - half, time_ms[-1] + half]
-    ends, reach = edges[[0, -1]].tolist(), max(np.nanmax(scores) - chance, 0.15)
+    ends = edges[[0, -1]].tolist()
     plot = Plot()
     axes = plot.axes
     hover = "trained at %{y} ms, tested at %{x} ms: %{z:.2f}<extra></extra>"
-    colours = colours_about(chance, [max(np.nanmin(scores), chance - reach), chance + reach])
+    # A regression can fall without limit, which would leave no colour for its successes.
+    colours = colours_about(chance, np.maximum(scores, chance - max(np.nanmax(scores) - chance, 0.15)))
     axes.heatmap(scores, time_ms, time_ms, result.facts["metric_title"], hovertemplate=hover, **colours)
     axes.line(ends, ends, None, theme.NEUTRAL, 1, "dot", hoverinfo="skip")
     outline(axes, p <= ALPHA, edges, edges)
-    axes.hline(time_ms[_shown_row(result)], colour=theme.PALETTE[2])
-    axes.time_axis(result, "Tested: window's end", range=ends)
-    plot.layout["annotations"].clear()  # the events are named on the card beside it, which has the room
-    axes.y_axis("Trained: window's end (ms)", range=ends)
+    axes.line(ends, [time_ms[_shown_row(result)]] * 2, None, theme.PALETTE[2], 1.5, hoverinfo="skip")
+    axes.time_axis(result, "Test time", range=ends, constrain="domain")
+    axes.y_axis("Training time (ms)", range=ends, constrain="domain", scaleanchor=axes.x)
     for event_ms in result.facts["events_ms"].values():
         if ends[0] < event_ms < ends[1]:
             axes.hline(event_ms, dash="dot")
     caption = "A square is one lasting code; a thin diagonal is a changing one. Click a row to plot it."
     if (p <= ALPHA).any():
-        caption += " Outlined cells are significant, corrected over the map."
+        caption += f" {OUTLINED}"
     return Panel(_finding(result), plot, caption=caption, links=decode.untested_links(result))
 
 
@@ -80,16 +80,14 @@ def _finding(result: Result[GeneralisationRequest]) -> str:
     if not apart.any():
         return f"{label} is decodable too briefly to tell whether its code lasts; peak {peak}"
     share = significant[apart | apart.T].mean()
-    return f"{label} generalises across {share:.0%} of the pairs of times when it is decodable"
+    return f"{label} decoders carry over between {share:.0%} of the pairs of decodable times"
 
 
 def row_panel(result: Result[GeneralisationRequest]) -> Panel:
     (time_ms, scores, p), row, facts = _grids(result), _shown_row(result), result.facts
     plot = Plot(hovermode="x")
     axes, drawn = plot.axes, [scores[row], np.diag(scores)]
-    if facts["threshold"] is not None:
-        axes.band(time_ms[[0, -1]], facts["chance"], facts["threshold"], colour=theme.NEUTRAL)
-    axes.hline(facts["chance"], "chance")
+    decode.mark_chance(axes, result, time_ms[[0, -1]], None)
     if result.request.transfers and "training" in result.tables:
         drawn.append(result.tables["training"]["score"].to_numpy())
         axes.line(time_ms, drawn[-1], "within the training trials", theme.NEUTRAL, 1.5, "dash")
@@ -97,7 +95,7 @@ def row_panel(result: Result[GeneralisationRequest]) -> Panel:
     axes.line(time_ms, scores[row], f"trained at {time_ms[row]:g} ms", theme.PALETTE[2], 2.5)
     axes.points([time_ms[row]], [scores[row, row]], colour=theme.PALETTE[2], hoverinfo="skip")
     mark_reactions(axes, facts.get("first_reactions_ms"), time_ms[0], time_ms[-1])
-    axes.time_axis(result, "Tested: window's end", range=time_ms[[0, -1]].tolist())
+    axes.time_axis(result, "Test time", range=time_ms[[0, -1]].tolist())
     axes.y_axis(facts["metric_title"], range=decode.score_range(result, np.concatenate(drawn)))
     best, runs = scores[row].argmax(), significant_runs(p[row])
     reading = f"scores best at {time_ms[best]:g} ms: {scores[row, best]:.2f}"
@@ -106,5 +104,7 @@ def row_panel(result: Result[GeneralisationRequest]) -> Panel:
         reading = f"holds from {first:g} to {last:g} ms" if first < last else f"holds only at {first:g} ms"
     elif np.isfinite(p).any():
         reading = "is significant nowhere"
-    caption = "The green curve is one row of the map, and the blue one its diagonal."
+    caption = (
+        "The green curve is one row of the map, and the blue one its diagonal. Times are the windows' ends."
+    )
     return Panel(f"Trained at {time_ms[row]:g} ms, the decoder {reading}", plot, caption=caption)

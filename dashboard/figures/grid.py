@@ -5,6 +5,8 @@ import numpy as np
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.grid import GridRequest
 from spikelens.analysis.requests.result import Result
+from spikelens.dashboard.figures import maps
+from spikelens.dashboard.figures.columns import subject
 from spikelens.dashboard.figures.decode import link_to
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
@@ -26,22 +28,26 @@ def score_map(result: Result[GridRequest]) -> Panel:
     axes.heatmap(
         scores,
         title=result.facts["metric_title"],
-        centre=chance,
         hovertext=[[f"C {C:g}, gamma {gamma:g}" for C in scores.columns] for gamma in scores.index],
         hoverinfo="text+z",
         xgap=1,
         ygap=1,
         texttemplate="%{z:.2f}" if max(scores.shape) <= 12 else "",
+        **maps.colours_about(chance, scores),
     )
     x, y = scores.columns.get_loc(best.C), scores.index.get_loc(best.gamma)
-    axes.shape("rect", x0=x - 0.5, x1=x + 0.5, y0=y - 0.5, y1=y + 0.5, line={"color": "#111111", "width": 2})
-    axes.x_axis("C", [_name(value) for value in scores.columns])
-    axes.y_axis("Gamma", [_name(value) for value in scores.index])
+    maps.frame(axes, x, y)
+    axes.x_axis("C: the cost of a training error", [_name(value) for value in scores.columns])
+    axes.y_axis("Gamma: larger is a narrower kernel", [_name(value) for value in scores.index])
+    title = (
+        f"{subject(result.request.label)} decoding peaks at {best.score:.2f} with C = {_name(best.C)} and "
+        f"gamma = {_name(best.gamma)}"
+    )
+    if any(size > 2 and place in (0, size - 1) for place, size in zip((y, x), scores.shape, strict=True)):
+        title += ", on the grid's edge"
     return Panel(
-        "Scores of the folds fitted so far…"
-        if result.partial
-        else f"The best score is {best.score:.2f}, at C = {_name(best.C)} and gamma = {_name(best.gamma)}",
+        "Scores of the folds fitted so far…" if result.partial else title,
         plot,
-        caption=f"White is chance, {chance:.2f}. Click a cell to decode with that pair.",
+        caption=f"White is chance ({chance:.2g}). Click a cell to decode with that pair.",
         links=[("Get an unbiased score by nested selection", link_to(DecodeRequest, result, tune=True))],
     )

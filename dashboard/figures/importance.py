@@ -1,8 +1,7 @@
 """The units and the groups of units that carry a label."""
 
-from typing import Any
-
 import numpy as np
+import pandas as pd
 
 from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.errors import InputError
@@ -10,18 +9,17 @@ from spikelens.analysis.methods.importance import ImportanceRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import decode, theme
-from spikelens.dashboard.figures.columns import axis_title, named, noun
-from spikelens.dashboard.figures.marks import spread
+from spikelens.dashboard.figures.columns import axis_title, noun, value_name
+from spikelens.dashboard.figures.marks import class_key, spread
 from spikelens.dashboard.figures.panel import Panel, p_text, words
-from spikelens.dashboard.figures.plot import Plot, plain
+from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.rates import unit_name
 
 _MOST_BARS = 15
-_MOST_NAMED_CLASSES = 6
 
 
-def _names(result: Result[ImportanceRequest]) -> list[str]:
+def _names(table: pd.DataFrame) -> list[str]:
     """Such as "12 (V1)"."""
-    table = result.table
     details = table.reindex(columns=["group", "session"]).astype("str").fillna("").to_numpy()
     names = []
     for unit, own in zip(map(as_text, table["unit"]), details, strict=True):
@@ -41,30 +39,27 @@ def _undecodable(result: Result[ImportanceRequest]) -> bool:
 
 
 def patterns(result: Result[ImportanceRequest]) -> Panel:
-    top, names, colours = result.table.head(_MOST_BARS), _names(result)[:_MOST_BARS], _colours(result)
-    plot = Plot(barmode="overlay", showlegend=len(colours) <= _MOST_NAMED_CLASSES)
+    top, colours, plot = result.table.head(_MOST_BARS), _colours(result), Plot(barmode="overlay")
+    names, prefers, pattern = _names(top), top["prefers"].to_numpy(), top["pattern"].to_numpy()
     for name, colour in colours.items():
-        if len(own := top[top["prefers"] == name]):
-            labels = [f"{names[row]}, higher for {as_text(name)}" for row in own.index]
-            look = {
-                "orientation": "h",
-                "width": 0.75,
-                "customdata": own.index.tolist(),
-                "hoverinfo": "x+text",
-            }
-            plot.axes.bars(own["pattern"], own.index, name, colour, labels, **look)
+        if len(rows := np.flatnonzero(prefers == name)):
+            labels = [f"{names[row]}, higher for {value_name(result.request.label, name)}" for row in rows]
+            look = {"orientation": "h", "width": 0.75, "customdata": rows.tolist(), "hoverinfo": "x+text"}
+            plot.axes.bars(pattern[rows], rows, name, colour, labels, **look)
+    if not result.request.regresses:
+        class_key(plot.axes, result)
     plot.axes.x_axis("Correlation with the decoder's output", rangemode="tozero")
-    plot.axes.y_axis("Unit", names, range=[len(top) - 0.5, -0.5], ticks="")
+    plot.axes.y_axis("Unit", names, range=[max(len(top), 6) - 0.5, -0.5], ticklen=3)
     label, facts = noun(result.request.label), result.facts
-    title = f"Unit {names[0]} follows {label} most closely; all units together score {facts['score']:.2f}"
+    title = f"{unit_name(names[0])} follows {label} most closely; all together score {facts['score']:.2f}"
     if _undecodable(result):
         title = f"{words(label)} is not decodable ({p_text(facts['p'])}), so this order is noise"
-    caption = "Held-out activation patterns, coloured by the class that raises the unit. Click to open it."
+    caption = "On held-out trials. A bar has the colour of the class that raises the unit. Click to open it."
     return Panel(title, plot, caption=caption, links=decode.untested_links(result))
 
 
 def losses(result: Result[ImportanceRequest]) -> Panel:
-    table, names, plot = result.table, _names(result), Plot()
+    table, names, plot = result.table, _names(result.table), Plot()
     colours, size = table["prefers"].map(_colours(result)).tolist(), 9 if len(table) < 100 else 5
     plot.axes.hline(0)
     plot.axes.points(
@@ -73,12 +68,10 @@ def losses(result: Result[ImportanceRequest]) -> Panel:
     plot.axes.x_axis("Correlation with the decoder's output", rangemode="tozero")
     plot.axes.y_axis("Score lost without the unit")
     most = int(table["loss"].to_numpy().argmax())
-    title = f"Without unit {names[most]} the score falls most, by {table['loss'][most]:.3f}"
+    title = f"{unit_name(names[most])} is missed most: the score falls by {table['loss'][most]:.3f}"
     if _undecodable(result) or table["loss"][most] < 0.0005:
         title = "No single unit is needed"
-    caption = (
-        "Low on the right: informative, but others say the same. High on the left: it cancels shared noise."
-    )
+    caption = "Low right: a unit is informative, but others say the same. High left: it cancels noise."
     return Panel(title, plot, caption=caption)
 
 
@@ -91,15 +84,13 @@ def groups(result: Result[ImportanceRequest]) -> Panel:
     table, subsets, facts = result.tables["groups"], result.tables["subsets"], result.facts
     table, plot = table.sort_values("score", ascending=False, kind="stable"), Plot()
     axes, places = plot.axes, np.arange(len(table))
-    if facts["threshold"] is not None:
-        axes.band(
-            [-0.6, len(table) - 0.4], facts["chance"], facts["threshold"], "within chance", theme.NEUTRAL
-        )
-    axes.hline(facts["chance"], "chance")
+    ends = [-0.6, len(table) - 0.4]
+    decode.mark_chance(axes, result, ends)
     draws = subsets.groupby("group")["score"]
     offsets = spread(draws.cumcount(), draws.transform("size"))
     x = subsets["group"].map(dict(zip(table["group"], places, strict=True))) + offsets
-    axes.points(x, subsets["score"], "one subset", marker={"size": 4, "opacity": 0.45}, hoverinfo="skip")
+    if len(subsets) > len(table):
+        axes.points(x, subsets["score"], "one subset", marker={"size": 5, "opacity": 0.5}, hoverinfo="skip")
     labels = [
         f"{row.group}: {counted(row.units, 'unit')}; without them all the score falls by {row.loss:z.3f}"
         for row in table.itertuples()
@@ -115,19 +106,15 @@ def groups(result: Result[ImportanceRequest]) -> Panel:
         customdata=table.index.tolist(),
         hoverinfo="y+text",
     )
-    ticks: dict[str, Any] = {
-        "tickvals": places.tolist(),
-        "ticktext": [plain(name) for name in table["group"]],
-    }
-    axes.x_axis(axis_title(result.request.unit_column), range=[-0.6, len(table) - 0.4], **ticks)
+    axes.x_axis(axis_title(result.request.unit_column), table["group"].tolist(), range=ends)
     axes.y_axis(facts["metric_title"], range=decode.score_range(result, subsets["score"].to_numpy()))
     best, each = table.iloc[0], f"{counted(facts['matched_units'], 'unit')} each"
-    title = (
-        f"With {each}, {named(result.request.unit_column, best['group'])} scores best: {best['score']:.2f}"
-    )
+    label, kind = noun(result.request.label), noun(result.request.unit_column)
+    title = f"{words(label)} is read best from {kind} {as_text(best['group'])}: {best['score']:.2f}"
     if best["p"] > ALPHA:
-        title = f"With {each}, no group is above chance"
+        title = f"{words(label)} is not decodable from any one {kind}"
     elif best["p"] <= ALPHA and len(table) > 1:
-        title += f"; {(table['p'] <= ALPHA).sum()} of {len(table)} above chance"
-    caption = "The band is for the means, corrected over groups. " * (facts["threshold"] is not None)
+        title += f"; {(table['p'] <= ALPHA).sum()} of {len(table)} are above chance"
+    caption = f"Groups are matched at {each}. "
+    caption += "The band is for the means, corrected over groups. " * (facts["threshold"] is not None)
     return Panel(title, plot, caption=caption + "Click a mean for that group's time course.")

@@ -16,6 +16,8 @@ from spikelens.dashboard.figures.panel import p_text
 from spikelens.dashboard.figures.plot import Axes, Plot
 
 _MOST_BARS = 24
+_LEAST_REACH = 0.15  # of the colours above chance, so that a map of noise stays pale
+OUTLINED = "Outlined: p\N{NO-BREAK SPACE}≤\N{NO-BREAK SPACE}0.05, corrected over the map."
 
 
 def as_grid(cells: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -27,9 +29,10 @@ def as_grid(cells: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, n
     return grid, lengths, ends
 
 
-def colours_about(centre: float, values: Any) -> dict[str, Any]:
+def colours_about(centre: float, values: Any, least_reach: float = _LEAST_REACH) -> dict[str, Any]:
     """The part of the diverging scale that the values reach, so that it offers no impossible score."""
-    low, high = min(float(np.min(values)), centre), max(float(np.max(values)), centre + 0.01)
+    values = np.asarray(values, float)
+    low, high = min(np.nanmin(values), centre), max(np.nanmax(values), centre + least_reach)
     stops = [stop for stop, _ in theme.DIVERGING]
     channels = np.array([list(bytes.fromhex(str(colour)[1:])) for _, colour in theme.DIVERGING]).T
     shares = np.linspace(0, 1, 33)
@@ -52,12 +55,13 @@ def draw_map(
     title: str,
     centre: float,
     colourbar: bool | dict[str, Any] = True,
+    least_reach: float = _LEAST_REACH,
 ) -> None:
     """`cells` has a `score`, which is white at `centre`. Cells with a small `p` are outlined."""
     grid, lengths, ends = as_grid(cells, cells["score"])
     half = result.request.step_ms / 2
     hover = "ends at %{x} ms<br>%{z:.3f}<extra></extra>"
-    colours = colours_about(centre, cells["score"])
+    colours = colours_about(centre, cells["score"], least_reach)
     axes.heatmap(grid, ends, title=title, colourbar=colourbar, hovertemplate=hover, **colours)
     axes.time_axis(result, "Window's end", range=[ends[0] - half, ends[-1] + half])
     axes.y_axis("Window length (ms)", names=lengths, range=[-0.5, len(lengths) - 0.5])
@@ -67,13 +71,15 @@ def draw_map(
 
 
 def frame_cell(axes: Axes, result: Result, cells: pd.DataFrame, cell: pd.Series) -> None:
-    row, half = (
-        int(np.searchsorted(np.unique(cells["window_ms"]), cell["window_ms"])),
-        result.request.step_ms / 2,
-    )
-    x0, x1 = cell["stop_ms"] - half, cell["stop_ms"] + half
-    for colour, width in (("#FFFFFF", 4), (theme.INK, 2)):
-        axes.shape("rect", x0=x0, x1=x1, y0=row - 0.5, y1=row + 0.5, line={"color": colour, "width": width})
+    row = int(np.searchsorted(np.unique(cells["window_ms"]), cell["window_ms"]))
+    frame(axes, cell["stop_ms"], row, result.request.step_ms)
+
+
+def frame(axes: Axes, x: float, y: float, width: float = 1) -> None:
+    """Around one cell of a map, in two colours so that it shows on any."""
+    corners = {"x0": x - width / 2, "x1": x + width / 2, "y0": y - 0.5, "y1": y + 0.5}
+    for colour, thickness in (("#FFFFFF", 4), (theme.INK, 2)):
+        axes.shape("rect", **corners, line={"color": colour, "width": thickness})
 
 
 def best_cell(cells: pd.DataFrame) -> pd.Series:
@@ -81,7 +87,7 @@ def best_cell(cells: pd.DataFrame) -> pd.Series:
 
 
 def window_text(cell: pd.Series) -> str:
-    return f"from {cell['start_ms']:g} to {cell['stop_ms']:g} ms"
+    return f"between {cell['start_ms']:g} and {cell['stop_ms']:g} ms"
 
 
 def score_title(result: Result) -> str:
@@ -103,6 +109,11 @@ def verdict(result: Result, p: float) -> str:
     return p_text(p) if p <= ALPHA else f"not significant, {p_text(p)}"
 
 
+def like_noise(found: int, tested: int) -> bool:
+    """Whether so many significant units are under twice what the test lets through by chance."""
+    return found < 2 * ALPHA * tested
+
+
 def untested_reason(result: Result) -> str:
     if result.partial:
         return "Latencies follow once the permutations are done"
@@ -111,8 +122,15 @@ def untested_reason(result: Result) -> str:
     )
 
 
+def latency_caption(result: Result) -> str:
+    return (
+        f"When each significant unit first gets {result.request.criterion:.0%} of the way from chance to its "
+        "peak, and the shortest window that does. Dashed lines are medians."
+    )
+
+
 def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.DataFrame]]) -> Plot:
-    """The earliest times and smallest windows of each named table of latencies, with their medians."""
+    """The earliest times and smallest windows, with medians, of each named table of significant units."""
     request = result.request
     plot = Plot(1, 2, gaps=(0.1, 0), barmode="group", bargap=0.15)
     earliest, smallest = plot.cells
@@ -122,18 +140,17 @@ def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.Dat
     lengths = np.array(request.windows_ms)
     most = 1
     for (name, table), colour in zip(groups, (theme.PALETTE[2], theme.PALETTE[3]), strict=False):
-        found = table.dropna(subset="earliest_ms")
-        times, windows = found["earliest_ms"].to_numpy(), found["smallest_window_ms"].to_numpy()
+        times, windows = table["earliest_ms"].to_numpy(), table["smallest_window_ms"].to_numpy()
         early = np.bincount(np.searchsorted(tops, times - 1e-6), minlength=len(tops))
         small = np.bincount(np.searchsorted(lengths, windows - 1e-6), minlength=len(lengths))
-        earliest.bars(tops - (width - request.step_ms) / 2, early, name, colour, opacity=0.8)
-        smallest.bars(np.arange(len(lengths)), small, name, colour, opacity=0.8, hoverinfo="y")
+        earliest.bars(tops - (width - request.step_ms) / 2, early, name, colour, opacity=0.6)
+        smallest.bars(np.arange(len(lengths)), small, name, colour, opacity=0.6, hoverinfo="y")
         most = max(most, early.max(), small.max())
-        if len(found):
+        if len(times):
             position = np.interp(np.median(windows), lengths, np.arange(len(lengths)))
             earliest.vline(float(np.median(times)), colour=colour, dash="dash")
             smallest.vline(float(position), colour=colour, dash="dash")
-    earliest.time_axis(result, "Earliest time")
+    earliest.time_axis(result, "Earliest time", range=[request.start_ms, tops[-1] + request.step_ms / 2])
     smallest.x_axis("Smallest window (ms)", names=lengths)
     for axes in plot.cells:
         axes.y_axis("Units", rangemode="tozero", dtick=1 if most < 4 else None)

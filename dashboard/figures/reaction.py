@@ -1,5 +1,7 @@
 """The spread of decoding curves over a grid of settings, and which settings help."""
 
+from functools import partial
+
 import pandas as pd
 
 from spikelens.analysis.methods.reaction import Reaction
@@ -8,6 +10,7 @@ from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.columns import subject
 from spikelens.dashboard.figures.decode import score_range
+from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
 from spikelens.dashboard.figures.scores import number_text
@@ -18,27 +21,42 @@ def curves(result: Result[Reaction]) -> Panel:
     axes, time_ms = plot.axes, table["stop_ms"]
     mode = "lines" if len(table) > 40 else "lines+markers"
     axes.band(time_ms, table["worst"], table["best"], colour=theme.NEUTRAL)
-    axes.line(time_ms, table["best"], "Best (optimistic)", theme.PALETTE[1], 1.5, "dot")
-    axes.line(time_ms, table["mean"], "Mean", theme.PALETTE[2], 1.5)
-    axes.line(time_ms, table["worst"], "Worst", theme.NEUTRAL, 1.5, "dot")
-    axes.line(time_ms, table["score"], "Nested selection", theme.ACCENT, 3, mode=mode)
+    axes.line(time_ms, table["best"], "best setting (optimistic)", theme.PALETTE[1], 1.5, "dot")
+    axes.line(time_ms, table["mean"], "mean", theme.PALETTE[2], 1.5)
+    axes.line(time_ms, table["worst"], "worst", theme.NEUTRAL, 1.5, "dot")
+    axes.line(time_ms, table["score"], "chosen on training trials", theme.ACCENT, 3, mode=mode)
     axes.hline(facts["chance"], "chance")
-    axes.time_axis(result, "End of the window")
+    ends = [table["start_ms"].iloc[0], time_ms.iloc[-1]]
+    mark_reactions(axes, facts.get("first_reactions_ms"), *ends)
+    axes.time_axis(result, "Window's end", range=ends)
     axes.y_axis(facts["metric_title"], range=score_range(result, table[["worst", "best"]].to_numpy()))
-    peak = table.loc[table["score"].idxmax()]
-    lead = (table["best"] - table["score"]).mean()
-    done = f" ({facts['settings']} of {facts['grid_size']} settings so far)" if result.partial else ""
-    label = subject(result.request.label)
+    lead = number_text((table["best"] - table["score"]).mean(), 3)
     return Panel(
-        f"{label} decoding peaks at {peak['score']:.2f} at {peak['stop_ms']:g} ms{done}",
+        _finding(result),
         plot,
-        caption=f"The best of {counted(facts['settings'], 'setting')} is picked after seeing the test "
-        f"trials: on average it differs from the nested curve by {lead:+.3f}. Drag to look closer.",
-        links=[("Test significance with one decoder", timecourse_link(result.request))],
+        caption=f"The blue curve is the fair one (nested selection). The best of "
+        f"{counted(facts['settings'], 'setting')} is picked after seeing the test trials, "
+        f"and leads it by {lead} on average. Drag to look closer.",
+        links=[("Test significance with one decoder", _timecourse_link(result.request))],
     )
 
 
-def timecourse_link(request: Reaction) -> Link:
+def _finding(result: Result[Reaction]) -> str:
+    """A peak among the reactions may be no more than the movement, so the best before them is given too."""
+    table, facts = result.table, result.facts
+    peak, reactions_ms = table.loc[table["score"].idxmax()], facts.get("first_reactions_ms")
+    title = f"{subject(result.request.label)} decoding peaks at {peak['score']:.2f} at {peak['stop_ms']:g} ms"
+    if result.partial:
+        return f"{title} ({facts['settings']} of {facts['grid_size']} settings so far)"
+    if reactions_ms is None or peak["stop_ms"] <= reactions_ms:
+        return title
+    before = table["score"][table["stop_ms"] <= reactions_ms]
+    return f"{title}, after reactions begin" + (
+        f"; {before.max():.2f} at best before them" if len(before) else ""
+    )
+
+
+def _timecourse_link(request: Reaction) -> Link:
     """A linear decoder, which is quick enough for every time point and for permutations."""
     shared = (
         "label",
@@ -60,10 +78,6 @@ def timecourse_link(request: Reaction) -> Link:
     return Link({**fields, **decoder, "step_ms": request.window_ms}, "timecourse")
 
 
-def _three_places(value: float) -> str:
-    return number_text(value, 3)
-
-
 def effects(result: Result[Reaction]) -> Panel:
     table = result.tables["effects"]
     if table.empty:
@@ -72,13 +86,14 @@ def effects(result: Result[Reaction]) -> Panel:
     named = [
         f"{choice.lower()}: {winners[choice]}" for choice in ("Smoothing", "Decoder") if choice in winners
     ]
+    number = partial(number_text, digits=3)
     shown = {
         "Choice": table["choice"],
         "Value": table["value"],
-        "Mean score": table["mean"].map(_three_places),
-        "Gain": table["gain"].map(_three_places),
-        "Best score": table["best"].map(_three_places),
-        "Nested picks (%)": (100 * table["chosen"]).round(),
+        "Mean score": table["mean"].map(number),
+        "Gain": table["gain"].map(number),
+        "Best score": table["best"].map(number),
+        "Chosen in training": table["chosen"].map("{:.0%}".format),
     }
     return Panel(
         f"Best {'; best '.join(named)}" if named else "Which settings help",

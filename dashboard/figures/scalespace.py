@@ -10,9 +10,11 @@ from spikelens.analysis.methods.scalespace import ScaleSpace
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import maps, theme
-from spikelens.dashboard.figures.columns import amount, axis_title, noun
+from spikelens.dashboard.figures.columns import axis_title, noun, value_name
+from spikelens.dashboard.figures.marks import class_key
 from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.rates import unit_name
 
 _GALLERY_COLUMNS, _GALLERY_SIZE = 4, 12
 _MOST_CURVES = 6  # of classes in an opened cell; more are drawn as a heatmap
@@ -22,13 +24,15 @@ def opened_unit(result: Result[ScaleSpace]) -> tuple[pd.Series, pd.DataFrame]:
     """Its row of the latencies, and its cells."""
     units, size = result.tables["latencies"], len(result.tables["population"])
     row = maps.shown_unit(result, units, units["peak"])
-    return units.iloc[row], result.table.iloc[row * size : (row + 1) * size].drop(columns="unit")
+    return units.iloc[row], result.table.iloc[row * size : (row + 1) * size]
 
 
 def opened_cell(result: Result[ScaleSpace], cells: pd.DataFrame) -> pd.Series:
     request = result.request
-    asked = cells[(cells["stop_ms"] == request.end_ms) & (cells["window_ms"] == request.length_ms)]
-    return maps.best_cell(asked if len(asked) else cells)
+    asked = (cells["stop_ms"].to_numpy() == request.end_ms) & (
+        cells["window_ms"].to_numpy() == request.length_ms
+    )
+    return cells.iloc[int(asked.argmax())] if asked.any() else maps.best_cell(cells)
 
 
 def unit_map(result: Result[ScaleSpace]) -> Panel:
@@ -38,14 +42,14 @@ def unit_map(result: Result[ScaleSpace]) -> Panel:
     maps.frame_cell(plot.axes, result, cells, opened_cell(result, cells))
     caption = f"White is chance ({chance:.2g}). Click a cell to open it."
     if unit["p"] <= ALPHA:
-        caption = f"Outlined: p ≤ 0.05, corrected over the map. {caption}"
+        caption = f"{maps.OUTLINED} {caption}"
     if np.isfinite(unit["earliest_ms"]):
         caption = (
-            f"{unit['signature'].capitalize()}; earliest time {unit['earliest_ms']:g} ms, smallest window "
+            f"Signature: {unit['signature']}; earliest time {unit['earliest_ms']:g} ms, smallest window "
             f"{unit['smallest_window_ms']:g} ms. {caption}"
         )
     return Panel(
-        f"Unit {as_text(unit['unit'])} peaks at {unit['peak']:.2f} {maps.window_text(maps.best_cell(cells))} "
+        f"{unit_name(unit['unit'])} peaks at {unit['peak']:.2f} {maps.window_text(maps.best_cell(cells))} "
         f"({maps.verdict(result, unit['p'])})",
         plot,
         caption=caption,
@@ -68,22 +72,23 @@ def cell_counts(result: Result[CountFit]) -> Panel:
         for name, colour, seen, curve in zip(
             classes, theme.class_colours(result), share, fitted, strict=True
         ):
-            axes.bars(values, seen, name, colour, opacity=0.65)
+            axes.bars(values, seen, name, colour, opacity=0.65 if len(classes) == 2 else 0.35)
             axes.line(values, curve, name, colour)
         for boundary in boundaries:
             axes.vline(boundary, "boundary" if len(boundaries) == 1 else "", dash="dash")
         axes.y_axis("Share of trials", rangemode="tozero")
+        class_key(axes, result)
         caption = f"Bars are the trials, lines the {fits} fits."
     else:
-        axes.heatmap(share, values, title="Share of trials")
-        axes.points(values, winners, colour="#FFFFFF", marker={"size": 6}, hoverinfo="skip")
-        axes.y_axis(axis_title(request.label), names=classes, range=[-0.5, len(classes) - 0.5])
+        axes.heatmap(share, values, title="Share of trials", colorscale=theme.SHARES)
+        axes.points(values, winners, colour=theme.HIGHLIGHT, marker={"size": 5}, hoverinfo="skip")
+        axes.y_axis(axis_title(request.label), names=classes, range=[len(classes) - 0.5, -0.5])
         caption = f"A dot marks the class that the {fits} fits choose for each count."
     axes.x_axis(f"Spikes from {start_ms:g} to {stop_ms:g} ms", dtick=1 if len(values) < 12 else None)
     if not boundaries:
-        title = f"In this cell every count points to {as_text(classes[winners[0]])}"
+        title = f"In this cell every count points to {value_name(request.label, classes[winners[0]])}"
     elif len(boundaries) == 1:
-        low, high = (amount(request.label, classes[winner]) for winner in winners[[0, -1]])
+        low, high = (value_name(request.label, classes[winner]) for winner in winners[[0, -1]])
         title = f"Counts of {int(boundaries[0] + 0.5)} or more read as {high}, and lower ones as {low}"
     else:
         title = f"The spike count can point to {len(set(winners))} of the {len(classes)} classes"
@@ -132,11 +137,13 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
         **maps.colours_about(chance, scores),
     )
     opened = maps.shown_unit(result, units, units["peak"])
-    for tile, row in enumerate(rows):
+    shown = units.iloc[rows]
+    for tile, (row, name, peak, p) in enumerate(
+        zip(rows, shown["unit"], shown["peak"], shown["p"], strict=True)
+    ):
         line, x = divmod(tile, _GALLERY_COLUMNS)
         bottom, top = -line - 1, -line - 1 + len(lengths) / height
-        name, peak, p = (units[column].iloc[row] for column in ("unit", "peak", "p"))
-        text = f"{as_text(name)[-10:]} · {peak:.2f}{' n.s.' if p > ALPHA else ''}"
+        text = f"{_tail(as_text(name))} · {peak:.2f}" if not p > ALPHA else f"{_tail(as_text(name))} · n.s."
         font = {"size": 11, "weight": 700 if row == opened else 400}
         axes.note(text, x, top, xref=axes.x, yref=axes.y, yanchor="bottom", font=font)
         if row == opened:
@@ -149,24 +156,36 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
     links = [("Previous", Link({"gallery_page": page - 1}))] if page > 1 else []
     if first + len(rows) < len(units):
         links.append(("Next", Link({"gallery_page": page + 1})))
-    total = counted(len(units), "unit")
-    if units["p"].isna().all():
-        title = f"Peaks run from {units['peak'].min():.2f} to {units['peak'].max():.2f} over {total}"
-        caption = ""
-    else:
-        label = noun(result.request.label)
-        title = f"{units['earliest_ms'].count():,} of {total} carry information on {label}"
-        caption = f" n.s.: not significant. Noise alone would pass about {ALPHA:.0%}."
+    caption = f"Ranks {first + 1:,} to {first + len(rows):,}, each with its peak. Click a unit to open it."
     return Panel(
-        title,
+        _gallery_title(result),
         plot,
-        caption=f"Ranks {first + 1:,} to {first + len(rows):,} by peak. Click a unit to open it.{caption}",
+        caption=caption + " n.s.: not significant." * bool((shown["p"] > ALPHA).any()),
         links=links,
         height=25 + 85 * lines,
     )
 
 
-def population_map(result: Result[ScaleSpace]) -> Panel:
+def _tail(name: str) -> str:
+    """Long ids mostly differ at their ends."""
+    return name if len(name) <= 9 else f"…{name[-8:]}"
+
+
+def _gallery_title(result: Result[ScaleSpace]) -> str:
+    units, label = result.tables["latencies"], noun(result.request.label)
+    found, total = int(units["earliest_ms"].count()), counted(len(units), "unit")
+    if units["p"].isna().all():
+        return f"Peaks run from {units['peak'].min():.2f} to {units['peak'].max():.2f} over {total}"
+    if not found:
+        return f"No unit's map of {label} is significant"
+    title = f"{found:,} of {total} {'is' if found == 1 else 'are'} significant for {label}"
+    expected = round(ALPHA * len(units))
+    return title + f"; noise alone would give about {expected:,}" * bool(expected)
+
+
+def population_map(result: Result[ScaleSpace]) -> Panel | None:
+    if len(result.tables["latencies"]) == 1:
+        return None
     cells, metric = result.tables["population"], METRICS[result.request.bayes_metric]
     if cells["score"].isna().all():
         return Panel("No population map: the units share too few trials", caption="Choose fewer units.")
@@ -177,7 +196,8 @@ def population_map(result: Result[ScaleSpace]) -> Panel:
     return Panel(
         f"Together the units peak at {best['score']:.2f}{scale} {maps.window_text(best)}",
         plot,
-        caption="Bayes' rule on the product of the units' likelihoods. The best of many cells is optimistic. "
+        caption="Each unit's evidence is multiplied, as if they were independent. The best of many cells is "
+        "optimistic. "
         "Click a cell to decode its window.",
         links=[("Test it, and see what each unit adds", Link(page="joint"))],
     )
@@ -190,11 +210,13 @@ def latencies(result: Result[ScaleSpace]) -> Panel:
         return Panel(maps.untested_reason(result))
     if found.empty:
         return Panel("No latencies: no unit's map is significant")
+    times = (
+        f"{found['earliest_ms'].median():g} ms, smallest window {found['smallest_window_ms'].median():g} ms"
+    )
     return Panel(
-        f"Median earliest time {found['earliest_ms'].median():g} ms, smallest window "
-        f"{found['smallest_window_ms'].median():g} ms",
-        maps.latency_histograms(result, [(None, units)]),
-        caption=f"When {counted(len(found), 'significant unit')} first reach {result.request.criterion:.0%} "
-        "of their peak above chance, and in how short a window. Dashed lines are medians.",
+        f"Median earliest time {times}"
+        + "; these units may be mostly noise" * maps.like_noise(len(found), len(units)),
+        maps.latency_histograms(result, [(None, found)]),
+        caption=maps.latency_caption(result),
         links=[("Beside a second label", Link(page="signatures"))],
     )

@@ -1,6 +1,6 @@
 """What figures of scores over sessions share: lines with intervals, chance, and tables of tests."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 from typing import Any
 
@@ -8,28 +8,56 @@ import numpy as np
 import pandas as pd
 
 from spikelens.analysis.decoding.nulls import ALPHA
-from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import counted
+from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.columns import noun
+from spikelens.dashboard.figures.columns import axis_title, noun, subject
 from spikelens.dashboard.figures.panel import Panel, p_text, words
-from spikelens.dashboard.figures.plot import Axes
+from spikelens.dashboard.figures.plot import Axes, Plot
+from spikelens.dashboard.figures.words import written
 
-_MOST_IN_ORDER = 12  # of more contrasts, the significant ones come first
+_MOST_IN_ORDER = 12  # of more differences, the significant ones come first
+_LEGEND_LINE = 60  # characters of names that fit above a wide plot
 
 
 def score_title(result: Result[Any]) -> str:
     return str(result.facts.get("metric_title", "Score"))
 
 
+def decoded(result: Result[Any]) -> str:
+    """What a title starts with: "Choice decoding"."""
+    label = None if "label" in result.facts.get("varied", ()) else result.request.label
+    return "Decoding" if label is None else f"{subject(label)} decoding"
+
+
+def option_name(field: object, value: object) -> str:
+    """A value of a Request's field in a sentence: "LDA", "reaction time", "50"."""
+    if field == "label":
+        return noun(value)
+    return written(value) if isinstance(value, str) else as_text(value)
+
+
 def score_axis(axes: Axes, result: Result[Any]) -> None:
+    """Reaches a good way above chance, so that noise looks like noise."""
     axes.y_axis(score_title(result))
-    if "chance" in result.facts:
-        axes.hline(result.facts["chance"], "chance")
+    if (chance := result.facts.get("chance")) is not None:
+        axes.y_axis(autorangeoptions={"include": [chance - 0.02, chance + 0.15]})
+        axes.hline(chance, "chance")
 
 
-def palette(names: Sequence[Any]) -> dict[Any, str]:
+def fit_legend(plot: Plot) -> None:
+    """Move a legend that would wrap from above the plot to its side."""
+    if sum(len(trace["name"]) for trace in plot.traces if trace["showlegend"]) > _LEGEND_LINE:
+        plot.layout["legend"] = {"x": 1.01, "xanchor": "left", "y": 1, "yanchor": "top", "tracegroupgap": 2}
+
+
+def bar_range(count: int) -> list[float]:
+    """Of an axis of categories, with room at the sides that keeps one or two bars slim."""
+    margin = max(0.5, (6 - count) / 2)
+    return [-margin, count - 1 + margin]
+
+
+def palette(names: Iterable[Any]) -> dict[Any, str]:
     names = list(dict.fromkeys(names))
     return dict(zip(names, theme.colours(names), strict=True))
 
@@ -76,22 +104,16 @@ def shown(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns="Group") if table["Group"].nunique() == 1 else table
 
 
-def _named(result: Result[Any], effect: str) -> str:
+def factor_name(result: Result[Any], effect: str) -> str:
     titles = result.facts.get("titles", {})
     return " × ".join(noun(titles.get(name, name)).split(" (")[0].lower() for name in effect.split(" × "))
 
 
-def _tested(result: Result[Any], name: str) -> pd.DataFrame:
-    if name in result.tables:
-        return result.tables[name]
-    if result.partial:
-        raise InputError("The tests follow the last score.")
-    raise InputError("An ANOVA needs two levels of two factors, and two sessions in each cell.")
-
-
-def anova(result: Result[Any]) -> Panel:
-    table = _tested(result, "anova")
-    effects = [_named(result, effect) for effect in table["effect"]]
+def anova(result: Result[Any]) -> Panel | None:
+    """Nothing until the last score, nor without two levels of two factors and two sessions in each cell."""
+    if (table := result.tables.get("anova")) is None:
+        return None
+    effects = [factor_name(result, effect) for effect in table["effect"]]
     named = [*effects[:2], "their interaction" if min(table["p"].iloc[:2] <= ALPHA) else effects[2]]
     found = [effect for effect, p in zip(named, table["p"], strict=False) if p <= ALPHA]
     title = f"The score depends on {and_list(found)}" if found else "Neither factor has a significant effect"
@@ -107,21 +129,22 @@ def anova(result: Result[Any]) -> Panel:
     return Panel(title + where, table=shown(pd.DataFrame(cells)), caption=caption)
 
 
-def follow_ups(result: Result[Any]) -> Panel:
-    table = _tested(result, "follow_ups")
+def follow_ups(result: Result[Any]) -> Panel | None:
+    if (table := result.tables.get("follow_ups")) is None:
+        return None
     level = table.columns[0]
     if len(table) > _MOST_IN_ORDER:
         table = table.sort_values("p_bonferroni", key=lambda p: p > ALPHA, kind="stable")
     cells = {
         "Group": table["group"],
-        words(_named(result, level)): table[level],
-        "Contrast": table["to"].astype(str) + " − " + table["from"].astype(str),
+        axis_title(result.facts.get("titles", {}).get(level, level)): table[level].map(as_text),
+        "Comparison": table["to"].astype(str) + " − " + table["from"].astype(str),
         "Difference": table["difference"].map(number_text),
         "p": table["p_bonferroni"].map(p_cell),
     }
     found = int((table["p_bonferroni"] <= ALPHA).sum())
     return Panel(
-        f"{found} of {counted(len(table), 'contrast')} {'is' if found == 1 else 'are'} significant",
+        f"{found} of {counted(len(table), 'difference')} {'is' if found == 1 else 'are'} significant",
         table=shown(pd.DataFrame(cells)),
-        caption="t tests, paired within sessions and Welch's between them; p is Bonferroni-corrected.",
+        caption="Paired t tests within sessions, and Welch's between them; p has Bonferroni's correction.",
     )

@@ -1,5 +1,7 @@
 """Two labels side by side: one unit's maps, all units' latencies, and the combinations of signatures."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -9,8 +11,11 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, counted
 from spikelens.dashboard.figures import maps, theme
 from spikelens.dashboard.figures.columns import noun, subject
-from spikelens.dashboard.figures.panel import Link, Panel, words
-from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.panel import Link, Panel
+from spikelens.dashboard.figures.plot import Plot, plain
+from spikelens.dashboard.figures.rates import unit_name
+
+_SECOND_COLOURS = {"present": theme.PALETTE[3], "none": theme.NEUTRAL, "untested": theme.PALETTE[5]}
 
 
 def _labels(result: Result[Signatures]) -> tuple[str, str]:
@@ -49,7 +54,7 @@ def unit_maps(result: Result[Signatures]) -> Panel:
         if np.isfinite(earliest_ms):
             axes.vline(earliest_ms, colour=theme.PALETTE[2], dash="dash")
             findings.append(f"{noun(label)} by {earliest_ms:g} ms")
-    name = f"Unit {as_text(unit['unit'])}"
+    name = unit_name(unit["unit"])
     if findings:
         title = f"{name} tells {' and '.join(findings)}"
     elif np.isnan(unit["p"]) or np.isnan(unit["second_p"]):
@@ -59,7 +64,7 @@ def unit_maps(result: Result[Signatures]) -> Panel:
     return Panel(
         title,
         plot,
-        caption="White is chance. Outlined: p ≤ 0.05, corrected over the map. Dashed: the earliest time.",
+        caption=f"White is chance. {maps.OUTLINED} Dashed: the earliest time.",
         links=[("Open its cells", Link({"unit": as_text(unit["unit"])}, page="scalespace"))],
     )
 
@@ -79,60 +84,70 @@ def latencies(result: Result[Signatures]) -> Panel:
         f"{units['smallest_window_ms'].median():g} ms for {noun(label)} ({counted(len(units), 'unit')})"
         for label, units in found
     )
+    doubted = [noun(label) for label, units in found if maps.like_noise(len(units), len(result.table))]
+    doubt = f"; the units for {' and '.join(doubted)} may be mostly noise" * bool(doubted)
     return Panel(
-        f"Median earliest time: {times}",
+        f"Median earliest time: {times}{doubt}",
         maps.latency_histograms(result, [(noun(label), units) for label, units in groups]),
-        caption=f"Median smallest window: {windows}. Significant units only, at "
-        f"{result.request.criterion:.0%} of their peak above chance. Dashed lines are medians.",
+        caption=f"Median smallest window: {windows}. {maps.latency_caption(result)}",
     )
 
 
+def _kinds(result: Result[Signatures], signature: str, second_signature: str) -> str:
+    first, second = map(noun, _labels(result))
+    return f"“{signature}” for {first}, “{second_signature}” for {second}"
+
+
 def combinations(result: Result[Signatures]) -> Panel:
-    table, (first, second) = result.tables["combinations"], map(noun, _labels(result))
+    """Without the units that tell neither label, which in a large recording would dwarf the rest."""
+    table, (first, second) = result.tables["combinations"], _labels(result)
     if result.tables["latencies"]["p"].isna().all():
-        return Panel(
-            "Signatures need the permutation test" + (", which is under way" if result.partial else "")
-        )
-    rows = [*SIGNATURES, *sorted(set(table["signature"]) - set(SIGNATURES))]
-    plot, asked = Plot(barmode="stack"), result.request.combination
-    plot.layout["legend"] = {**plot.layout["legend"], "traceorder": "normal"}
-    for kind, colour in (
-        ("present", theme.PALETTE[3]),
-        ("none", theme.NEUTRAL),
-        ("untested", theme.PALETTE[5]),
-    ):
-        own = table[table["second_signature"] == kind]
-        if own.empty:
-            continue
-        units = own.set_index("signature")["units"].reindex(rows, fill_value=0)
-        opacity = [1 if asked in (None, (row, kind)) else 0.4 for row in rows]
-        plot.axes.bars(
-            units,
-            np.arange(len(rows)),
-            f"{second} {kind}",
-            orientation="h",
-            marker={"color": colour, "opacity": opacity},
-            hoverinfo="x+name",
-            customdata=[[row, kind] for row in rows],
-        )
-    plot.axes.x_axis("Units", showgrid=True)
-    plot.axes.y_axis(f"Signature of {first}", names=rows, autorange="reversed")
-    top = table.iloc[0]
+        return Panel("Signatures need the permutation test" + ", which is under way" * result.partial)
+    sizes = dict(
+        zip(zip(table["signature"], table["second_signature"], strict=True), table["units"], strict=True)
+    )
+    neither = sizes.pop(("none", "none"), 0)
+    if not sizes:
+        return Panel("No unit's map is significant for either label")
+    rows = [*SIGNATURES, *sorted({row for row, _ in sizes} - set(SIGNATURES))]
+    legend = {**theme.LAYOUT["legend"], "traceorder": "normal", "title": {"text": plain(subject(second))}}
+    plot, asked = Plot(barmode="stack", legend=legend), result.request.combination
+    for kind, colour in _SECOND_COLOURS.items():
+        if any(units := [sizes.get((row, kind), 0) for row in rows]):
+            opacity = [1 if asked in (None, (row, kind)) else 0.4 for row in rows]
+            look: dict[str, Any] = {
+                "orientation": "h",
+                "marker": {"color": colour, "opacity": opacity},
+                "hoverinfo": "x+name",
+            }
+            plot.axes.bars(
+                units, np.arange(len(rows)), kind, customdata=[[row, kind] for row in rows], **look
+            )
+    plot.axes.x_axis("Units", showgrid=True, dtick=1 if sum(sizes.values()) < 6 else None)
+    plot.axes.y_axis(subject(first), names=rows, autorange="reversed")
+    top = max(sizes, key=sizes.__getitem__)
+    caption = "A signature is the shape of a significant map over time. Click a bar to list its units."
     return Panel(
-        f"Most common: {first} {top['signature']}, {second} {top['second_signature']} ({top['share']:.0%})",
+        f"Most common is {_kinds(result, *top)}: {counted(sizes[top], 'unit')}",
         plot,
-        caption="Click a bar to list its units.",
+        caption=caption + f" Not drawn: {counted(neither, 'unit')} with neither label." * bool(neither),
     )
 
 
 def unit_list(result: Result[Signatures]) -> Panel:
-    units, (first, second) = listed_units(result), map(noun, _labels(result))
-    filtered = len(units) < len(result.table)
-    kinds = f": {first} {units['signature'].iloc[0]}, {second} {units['second_signature'].iloc[0]}"
-    names = {"unit": "Unit", "signature": words(first), "second_signature": words(second)}
+    units, (first, second) = listed_units(result), map(subject, _labels(result))
+    top, total, filtered = units.iloc[0], counted(len(units), "unit"), len(units) < len(result.table)
+    title = f"{total}, ranked by the label that each tells less well"
+    if filtered:
+        title = f"{total} with {_kinds(result, top['signature'], top['second_signature'])}"
+    cells = {"Unit": list(map(as_text, units["unit"].tolist()))}
+    for label, side in ((first, ""), (second, "second_")):
+        cells[label] = list(
+            map("{} ({:.2f})".format, units[f"{side}signature"].tolist(), units[f"{side}peak"])
+        )
     return Panel(
-        counted(len(units), "unit") + (kinds if filtered else ", the most telling of both labels first"),
-        table=units[list(names)].rename(columns=names).reset_index(drop=True),
-        caption="Click a row to see that unit's maps.",
+        title,
+        table=pd.DataFrame(cells),
+        caption="Signatures, with the maps' peaks. Click a row to see that unit's maps.",
         links=[("List all", Link({"combination": None}))] if filtered else [],
     )

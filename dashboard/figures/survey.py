@@ -11,33 +11,62 @@ from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import scores, theme
 from spikelens.dashboard.figures.marks import spread
 from spikelens.dashboard.figures.panel import Panel
-from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.plot import Axes, Plot
 
 _MOST_MAPS = 4
+_MOST_NAMED = 16  # of sessions
 
 
 def sessions(result: Result[SurveyRequest]) -> Panel:
-    table, plot = result.table, Plot()
-    axes, colours = plot.axes, scores.palette(table["group"])
+    plot, grouped = Plot(bargap=0.3), result.table["group"].nunique() > 1
+    title, caption = (_by_group if grouped else _one_by_one)(plot.axes, result)
+    scores.score_axis(plot.axes, result)
+    caption += " Click to decode a session" + " without the preset" * (result.request.preset != "none")
+    return Panel(title, plot, caption=f"{caption}.".lstrip())
+
+
+def _one_by_one(axes: Axes, result: Result[SurveyRequest]) -> tuple[str, str]:
+    """Bars from chance: in the study's order while each can be named, and else best first."""
+    table, chance, ranked = result.table, result.facts.get("chance", 0), len(result.table) > _MOST_NAMED
+    table = table.sort_values("score", ascending=False, kind="stable") if ranked else table
+    names, values = table["session"].tolist(), table["score"].to_numpy()
+    labels = [f"{name}: {value:.2f}" for name, value in zip(names, values, strict=True)]
+    places = np.arange(len(names)) + ranked
+    axes.bars(places, values - chance, labels=labels, base=chance, customdata=names, hoverinfo="text")
+    if ranked:
+        axes.x_axis("Sessions, best first")
+    else:
+        axes.x_axis("Session", names, range=scores.bar_range(len(names)))
+    if len(names) == 1:
+        return f"{scores.decoded(result)} scores {values[0]:.2f} in the only session", ""
+    axes.hline(values.mean(), "mean", theme.HIGHLIGHT, "solid")
+    title = (
+        f"{scores.decoded(result)} averages {values.mean():.2f} over {counted(len(names), 'session')}; "
+        f"{names[values.argmax()]} is best, at {values.max():.2f}"
+    )
+    return title, ""
+
+
+def _by_group(axes: Axes, result: Result[SurveyRequest]) -> tuple[str, str]:
+    groups, names, values = (result.table[name].to_numpy() for name in ("group", "session", "score"))
+    colours, means = scores.palette(groups), {}
     if len(result.request.by or ()) == 2:
         colours = scores.by_two_keys(list(colours))[0]
     for index, (group, colour) in enumerate(colours.items()):
-        part = table[table["group"] == group]
-        x = index + spread(np.arange(len(part)), len(part))
-        axes.line([index - 0.32, index + 0.32], [part["score"].mean()] * 2, colour=colour, hoverinfo="y")
-        names = part["session"].tolist()
-        axes.points(x, part["score"], None, colour, names, customdata=names, hoverinfo="text+y")
+        own = groups == group
+        means[group] = values[own].mean()
+        x = index + spread(np.arange(own.sum()), own.sum())
+        axes.line([index - 0.32, index + 0.32], [means[group]] * 2, colour=colour, hoverinfo="y")
+        axes.points(
+            x, values[own], None, colour, names[own], customdata=names[own].tolist(), hoverinfo="text+y"
+        )
     axes.x_axis("", list(colours), range=[-0.6, len(colours) - 0.4])
-    scores.score_axis(axes, result)
-    means = table.groupby("group")["score"].mean()
-    title = f"The mean score of {counted(len(table), 'session')} is {means.iloc[0]:.2f}"
-    if len(means) > 1:
-        low, high = (f"{means[group]:.2f} ({group})" for group in (means.idxmin(), means.idxmax()))
-        title = f"Mean scores run from {low} to {high}"
-    caption = "A point is a session, and a line its group's mean. Click to decode a session"
-    return Panel(
-        title, plot, caption=caption + (" without the preset." if result.request.preset != "none" else ".")
+    low, high = (
+        f"{means[group]:.2f} ({group})"
+        for group in (min(means, key=means.__getitem__), max(means, key=means.__getitem__))
     )
+    title = f"{scores.decoded(result)} averages from {low} to {high}"
+    return title, "A point is a session, and a line its group's mean."
 
 
 def left_out(result: Result[SurveyRequest]) -> Panel:
@@ -74,7 +103,7 @@ def shared_pair(result: Result[Any]) -> Panel:
         axes.x_axis("log₂ C")
         axes.y_axis("log₂ gamma")
         chosen.append(f"C {best.C:.3g} and gamma {best.gamma:.3g}" + f" for {kind}" * (len(kinds) > 1))
-    title = f"Validation chose {chosen[0]}"
+    title = f"Validation chose {'; '.join(chosen)}"
     return Panel(
         title, plot, caption="Mean score on the validation folds of all sessions of a kind; × is chosen."
     )

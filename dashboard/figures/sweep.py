@@ -8,7 +8,7 @@ import pandas as pd
 from spikelens.analysis.methods.sweep import SweepRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sweeping import LENGTH, UNIT_COUNT, value_text
-from spikelens.analysis.text import as_text, counted
+from spikelens.analysis.text import counted
 from spikelens.dashboard.figures import scores
 from spikelens.dashboard.figures.maps import colours_about
 from spikelens.dashboard.figures.marks import error_bars, spread
@@ -20,16 +20,32 @@ _MOST_LINES = 6  # of a second field, before a map reads better
 _MOST_PANELS = 6
 
 
+def _valued(result: Result[SweepRequest], name: str, value: Any) -> str:
+    """Such as "window length 50 ms" or "classifier LDA"."""
+    if name == UNIT_COUNT:
+        return counted(int(value), "unit")
+    field, _, unit = result.facts["titles"][name].removesuffix(")").partition(" (")
+    text = scores.option_name(name, value)
+    return f"{field if len(field) == 1 else field.lower()} {text} {unit}".strip()
+
+
 def _setting(result: Result[SweepRequest], row: pd.Series) -> str:
-    """Such as "window length 50 ms and classifier lda"."""
-    parts = []
-    for name, title in result.facts["titles"].items():
-        noun, _, unit = title.removesuffix(")").partition(" (")
-        if name == UNIT_COUNT:
-            parts.append(counted(int(row[name]), "unit"))
-        elif not pd.isna(row[name]) and row[name] != "":
-            parts.append(f"{noun if len(noun) == 1 else noun.lower()} {as_text(row[name])} {unit}".strip())
-    return " and ".join(parts)
+    given = (name for name in result.facts["titles"] if not pd.isna(row[name]) and row[name] != "")
+    return " and ".join(_valued(result, name, row[name]) for name in given)
+
+
+def _edge(result: Result[SweepRequest], best: pd.Series) -> str:
+    """A warning that a larger value may do better still."""
+    tried = {name: result.table[name] for name in result.request.factors if name != UNIT_COUNT}
+    numeric = {name: values for name, values in tried.items() if values.dtype.kind in "if"}
+    at_edge = [
+        name for name, values in numeric.items() if values.nunique() > 2 and best[name] == values.max()
+    ]
+    if not at_edge or result.partial:
+        return ""
+    if len(result.request.factors) == 1:
+        return ", the largest tried"
+    return f"; no larger {' or '.join(scores.factor_name(result, name) for name in at_edge)} was tried"
 
 
 def _title(result: Result[SweepRequest]) -> str:
@@ -38,9 +54,9 @@ def _title(result: Result[SweepRequest]) -> str:
     group = f" ({best['group']})" if means["group"].nunique() > 1 else ""
     own = means["score"][means["group"] == best["group"]]
     if round(own.max(), 2) == round(own.min(), 2):
-        return f"The score stays at {best.score:.2f} over these settings{group}"
-    span = f"from {own.min():.2f} to {best.score:.2f}"
-    return f"The score runs {span}, highest with {_setting(result, best)}{group}"
+        return f"{scores.decoded(result)} stays at {best.score:.2f} over these settings{group}"
+    peak = f"{best.score:.2f}{group} with {_setting(result, best)}"
+    return f"{scores.decoded(result)} peaks at {peak}{_edge(result, best)}"
 
 
 def _caption(result: Result[SweepRequest], as_map: bool) -> str:
@@ -70,36 +86,41 @@ def summary(result: Result[SweepRequest]) -> Panel:
     columns = len(panels) if 0 < len(panels) < 4 else 2 if len(panels) == 4 else 3 if panels else 1
     rows = max(1, -(-len(panels) // columns))
     plot = Plot(rows, columns, titles=panels, share_x=True, share_y=True, gaps=(0.03, 0.12))
-    if panels:
-        plot.lift_legend()
     parts = [means[means["group"] == group] for group in panels] or [means]
     plot.hide_after(len(parts))
     for axes, part in zip(plot.cells, parts, strict=False):
         (_map if as_map else _lines)(axes, result, part)
+    scores.fit_legend(plot)
     caption = _caption(result, as_map) + (
         f" The first {len(panels)} groups are drawn." if 0 < len(panels) < len(groups) else ""
     )
     return Panel(_title(result), plot, caption=caption, height=500 if rows > 1 else None)
 
 
-def levels(values: Any) -> list[Any]:
+def _levels(values: Any) -> list[Any]:
     """A field's values as the tables hold them, in the order in which they are drawn."""
     numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
     return sorted(set(values)) if numeric else list(dict.fromkeys(map(value_text, values)))
 
 
+def _names(field: object, values: list[Any]) -> list[str]:
+    return [scores.option_name(field, value) for value in values]
+
+
 def _lines(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> None:
     request = result.request
-    field, across = str(request.vary), levels(request.values)
-    colours = scores.palette(levels(request.second_values) if request.second else result.table["group"])
+    field, across = str(request.vary), _levels(request.values)
+    colours = scores.palette(_levels(request.second_values) if request.second else result.table["group"])
     series, title = means[request.second or "group"], result.facts["titles"][field]
     dashes = dict.fromkeys(colours, "solid")
     if not request.second and len(request.by or ()) == 2 and not isinstance(across[0], str):
         colours, dashes = scores.by_two_keys(list(colours))
     for index, (level, colour) in enumerate(colours.items()):
         part, name = means[series == level], level if len(colours) > 1 else None
-        if request.second and not isinstance(level, str):
-            name = f"{request.second} {as_text(level)}"
+        if request.second and isinstance(level, str):
+            name = scores.option_name(request.second, level)
+        elif request.second:
+            name = _valued(result, request.second, level)
         if isinstance(across[0], str):
             x = part[field].map(across.index) + spread(index, len(colours))
             _dots(axes, x, part, name, colour)
@@ -112,14 +133,15 @@ def _lines(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> Non
         scores.mean_line(axes, part[field], part, name, colour, dashes[level])
     scores.score_axis(axes, result)
     if isinstance(across[0], str):
-        axes.x_axis(title, across, range=[-0.6, len(across) - 0.4])
+        axes.x_axis(title, _names(field, across), range=[-0.6, len(across) - 0.4])
     elif field in (LENGTH, "stop_ms"):
-        axes.x_axis(title)
-        if (first := result.facts["first_reactions_ms"]) is not None:
-            offset = request.range_ms[0] if field == LENGTH else 0
-            mark_reactions(
-                axes, first - offset, max(across[0], 0) if field == LENGTH else across[0], across[-1]
-            )
+        margin = 0.03 * (across[-1] - across[0] or 1)
+        first_ms, last_ms = across[0] - margin, across[-1] + margin
+        axes.x_axis(title, range=[first_ms, last_ms])
+        if (reactions_ms := result.facts["first_reactions_ms"]) is not None:
+            if field == LENGTH:
+                reactions_ms, first_ms = reactions_ms - request.range_ms[0], max(first_ms, 0)
+            mark_reactions(axes, reactions_ms, first_ms, last_ms)
     else:
         wide = across[0] > 0 and across[-1] >= 20 * across[0]
         ticks = (
@@ -136,7 +158,7 @@ def _dots(axes: Axes, x: Any, means: pd.DataFrame, name: object, colour: str, **
 
 def _map(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> None:
     request, every = result.request, result.table["score"]
-    across, up = levels(request.values), levels(request.second_values)
+    across, up = _levels(request.values), _levels(request.second_values)
     cells = means.assign(row=means.index).pivot(
         index=request.second, columns=request.vary, values=["score", "row"]
     )
@@ -154,8 +176,8 @@ def _map(axes: Axes, result: Result[SweepRequest], means: pd.DataFrame) -> None:
         texttemplate="%{z:.2f}" if len(across) * axes.plot.columns <= 16 else "",
         **colours,
     )
-    axes.x_axis(result.facts["titles"][request.vary], across)
-    axes.y_axis(result.facts["titles"][request.second], up)
+    axes.x_axis(result.facts["titles"][request.vary], _names(request.vary, across))
+    axes.y_axis(result.facts["titles"][request.second], _names(request.second, up))
 
 
 def curves(result: Result[SweepRequest]) -> Panel:
@@ -174,6 +196,7 @@ def curves(result: Result[SweepRequest]) -> Panel:
     mark_reactions(
         plot.axes, result.facts["first_reactions_ms"], table["stop_ms"].min(), table["stop_ms"].max()
     )
+    scores.fit_legend(plot)
     when = " and ".join(
         dict.fromkeys(f"{time:g}" for time in np.array(peaks)[[np.argmin(peaks), np.argmax(peaks)]])
     )

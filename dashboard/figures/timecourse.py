@@ -7,18 +7,25 @@ import numpy as np
 from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.timecourse import TimecourseRequest
+from spikelens.analysis.requests.problem import significant_runs
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import decode, theme
-from spikelens.dashboard.figures.columns import amount, axis_title, subject
+from spikelens.dashboard.figures.columns import axis_title, subject, value_name
+from spikelens.dashboard.figures.marks import class_key
 from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.figures.predictions import confusion_panel, regression_panel
 
 
 def shown_window(result: Result[TimecourseRequest]) -> int:
     """The row that was clicked, or else the best, among those computed so far."""
-    table, at_ms = result.table.dropna(subset="score"), result.request.at_ms
-    return int(table["score"].idxmax() if at_ms is None else (table["stop_ms"] - at_ms).abs().idxmin())
+    scores, at_ms = result.table["score"].to_numpy(), result.request.at_ms
+    if at_ms is None:
+        return int(np.nanargmax(scores))
+    return int(
+        np.where(np.isnan(scores), np.inf, np.abs(result.table["stop_ms"].to_numpy() - at_ms)).argmin()
+    )
 
 
 def curve(result: Result[TimecourseRequest]) -> Panel:
@@ -28,61 +35,69 @@ def curve(result: Result[TimecourseRequest]) -> Panel:
     top = high + 0.12 * (high - low)  # room for the word “reactions”
     plot = Plot(hovermode="x")
     axes = plot.axes
-    if facts["threshold"] is not None:
-        axes.band(time_ms[[0, -1]], facts["chance"], facts["threshold"], "within chance", theme.NEUTRAL)
-    axes.hline(facts["chance"], "chance")
+    ends = [table["start_ms"].iloc[0], time_ms[-1]]
+    decode.mark_chance(axes, result, ends)
     axes.line(time_ms, scores, mode="lines" if len(table) > 12 else "lines+markers")
     if len(runs := result.tables["significant"]):
         # Half a step to each side, so that a single window shows too.
         half = (result.request.step_ms or 0) / 2
-        ends = np.c_[runs["first_stop_ms"] - half, runs["last_stop_ms"] + half, np.full(len(runs), np.nan)]
-        level = np.full(ends.size, high)
-        axes.line(ends.ravel(), level, "significant", theme.PALETTE[2], width=4, hoverinfo="skip")
+        first_ms, last_ms = (runs[name].to_numpy() for name in ("first_stop_ms", "last_stop_ms"))
+        bars = np.c_[first_ms - half, last_ms + half, np.full(len(runs), np.nan)].ravel()
+        axes.line(bars, np.full(len(bars), high), "significant", theme.PALETTE[2], width=4, hoverinfo="skip")
     shown = table.iloc[shown_window(result)]
-    mark_reactions(axes, facts.get("first_reactions_ms"), table["start_ms"].iloc[0], time_ms[-1])
+    mark_reactions(axes, facts.get("first_reactions_ms"), *ends)
     axes.line(
         [shown.start_ms, shown.stop_ms],
         [shown.score] * 2,
-        "chosen window",
+        "best window" if result.request.at_ms is None else "chosen window",
         theme.HIGHLIGHT,
         hoverinfo="skip",
     )
     axes.points([shown.stop_ms], [shown.score], colour=theme.HIGHLIGHT, hoverinfo="skip")
-    axes.time_axis(result, "End of the window", range=[table["start_ms"].iloc[0], time_ms[-1]])
+    axes.time_axis(result, "Window's end", range=ends)
     axes.y_axis(facts["metric_title"], range=[low, top])
     caption = "Click a window to see its predictions; drag to set the range."
     if facts["threshold"] is not None:
-        caption += " Scores above the grey band are significant, corrected over all windows."
+        caption += " Above the grey band p ≤ 0.05, corrected over all windows."
+    if any(
+        event != result.request.align and ends[0] < at < ends[1] for event, at in facts["events_ms"].items()
+    ):
+        caption += " Events are at their median times."
     return Panel(_finding(result), plot, caption=caption, links=decode.untested_links(result))
 
 
 def _finding(result: Result[TimecourseRequest]) -> str:
-    table, label = result.table, subject(result.request.label)
-    best = table.loc[table["score"].idxmax()]
-    peak = f"{best.score:.2f} at {best.stop_ms:g} ms"
-    if table["p"].isna().all():
-        return f"{label} decoding peaks at {peak}" + ("; still computing" if result.partial else "")
-    significant = table["stop_ms"][table["p"] <= ALPHA]
-    if significant.empty:
+    time_ms, scores, p = (result.table[name].to_numpy() for name in ("stop_ms", "score", "p"))
+    label, best = subject(result.request.label), np.nanargmax(scores)
+    peak = f"{scores[best]:.2f} at {time_ms[best]:g} ms"
+    if np.isnan(p).all():
+        return f"{label} decoding peaks at {peak}" + "; still computing" * result.partial
+    runs = significant_runs(p)
+    if not len(runs):
         return f"{label} is not decodable in any window; best {peak}"
-    onset = "in every window" if len(significant) == len(table) else f"from {significant.iloc[0]:g} ms"
-    runs = result.tables["significant"]
-    if len(runs) > 1 and best.stop_ms > runs["last_stop_ms"].iloc[0]:  # the first is not the main one
-        onset = f"in {len(runs)} stretches, first at {significant.iloc[0]:g} ms"
-    return f"{label} is decodable {onset}; peak {peak}"
+    first, last = runs[0]
+    if len(runs) > 1 and best > last:  # the first is not the main one
+        when = f"in {len(runs)} stretches, first at {time_ms[first]:g} ms"
+    elif (p <= ALPHA).all():
+        when = "in every window"
+    elif len(runs) > 1 or last == len(p) - 1:
+        when = f"from {time_ms[first]:g} ms"
+    elif first < last:
+        when = f"from {time_ms[first]:g} to {time_ms[last]:g} ms"
+    else:
+        when = f"in one window only, at {time_ms[first]:g} ms"
+    return f"{label} is decodable {when}; peak {peak}"
 
 
 def predictions(result: Result[TimecourseRequest]) -> Panel:
     window, arrays = shown_window(result), result.arrays
-    start_ms, stop_ms = result.table.loc[window, ["start_ms", "stop_ms"]]
-    when = f" at {start_ms:g} to {stop_ms:g} ms"
+    start_ms, stop_ms = (result.table[name].iloc[window] for name in ("start_ms", "stop_ms"))
+    when = f"Between {start_ms:g} and {stop_ms:g} ms"
     if result.request.regresses:
         tested = arrays["fold"] >= 0
-        panel = decode.regression_panel(
-            result, arrays["true"][tested], arrays["predicted"][window, tested], when
-        )
+        panel = regression_panel(result, arrays["true"][tested], arrays["predicted"][window, tested], when)
     else:
-        panel = decode.confusion_panel(result, arrays["confusion"][window], when)
+        panel = confusion_panel(result, arrays["confusion"][window], when)
     link = decode.link_to(DecodeRequest, result, start_ms=float(start_ms), stop_ms=float(stop_ms))
     return replace(panel, links=[("Decode this window alone", link)])
 
@@ -95,14 +110,15 @@ def hit_rates(result: Result[TimecourseRequest]) -> Panel:
     axes = plot.axes
     if len(classes) <= 4:
         for name, rates, colour in zip(classes, hits.T, theme.class_colours(result), strict=True):
-            axes.line(time_ms, rates, name, colour, width=1.5)
+            axes.line(time_ms, rates, name, colour, width=1.5, yhoverformat=".0%")
         axes.hline(1 / len(classes), "chance")
-        axes.y_axis("Hit rate", range=[0, 1.02])
+        class_key(axes, result)
+        axes.y_axis("Hit rate", range=[0, 1.02], tickformat=".0%")
     else:
-        axes.heatmap(hits.T, time_ms, title="Hit rate")
+        axes.heatmap(hits.T, time_ms, title="Hit rate", colourbar={"tickformat": ".0%"}, zhoverformat=".0%")
         axes.y_axis(axis_title(result.request.label), classes, autorange="reversed")
-    axes.time_axis(result, "End of the window")
+    axes.time_axis(result, "Window's end")
     window, best = np.unravel_index(np.nanargmax(hits), hits.shape)
-    which = amount(result.request.label, classes[best])
-    title = f"The hit rate peaks at {hits[window, best]:.0%}, at {time_ms[window]:g} ms, for {which}"
+    which = value_name(result.request.label, classes[best])
+    title = f"The highest hit rate is {hits[window, best]:.0%}, for {which} at {time_ms[window]:g} ms"
     return Panel(title, plot, caption="The share of each class's held-out trials that is read correctly.")

@@ -2,11 +2,6 @@ from spikelens.analysis.methods.breakdown import BreakdownRequest
 from spikelens.dashboard.components.page import Card, Page
 from spikelens.dashboard.figures import breakdown, scores
 
-
-def has_sessions(request: BreakdownRequest) -> bool:
-    return len(getattr(request.data, "sources", ())) > 1
-
-
 PAGE = Page(
     BreakdownRequest,
     title="Breakdown",
@@ -16,7 +11,7 @@ PAGE = Page(
     cards=[
         Card("by_value", breakdown.by_value),
         Card("overall", breakdown.overall, height=220),
-        Card("anova", scores.anova, when=has_sessions, height=260),
-        Card("follow_ups", scores.follow_ups, when=has_sessions, height=260),
+        Card("anova", scores.anova, height=260),
+        Card("follow_ups", scores.follow_ups, height=260),
     ],
 )

@@ -1,7 +1,7 @@
 from spikelens.analysis.methods.contexts import ContextsRequest
 from spikelens.analysis.methods.population import PopulationRequest
 from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Page
+from spikelens.dashboard.components.page import Card, Page, set_window
 from spikelens.dashboard.figures import compare, population, questions
 from spikelens.dashboard.pages.compare import PAIR, SCATTER, TESTS
 
@@ -23,7 +23,7 @@ PAGE = Page(
         SCATTER,
         PAIR,
         Card("subjects", compare.subjects, width=6, height=240),
-        Card("rates", population.rates, request=rates_of_pair, width=6, height=240),
+        Card("rates", population.rates, request=rates_of_pair, on_range=set_window, width=6, height=240),
         TESTS,
     ],
     presets=questions.contexts,

@@ -9,7 +9,7 @@ PAGE = Page(
     "Decoding",
     15,
     [
-        Card("score", decode.score, width=7, height=410),
-        Card("predictions", decode.predictions, width=5, height=410),
+        Card("score", decode.score, width=6, height=380),
+        Card("predictions", decode.predictions, width=6, height=380),
     ],
 )

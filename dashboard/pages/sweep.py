@@ -29,11 +29,6 @@ def open_setting(result: Result[SweepRequest], click: Click) -> Link | None:
     return Link(fields, page=request.of, session=points["session"][points["group"] == row["group"]].iloc[0])
 
 
-def has_two_factors(request: SweepRequest) -> bool:
-    several = len(getattr(request.data, "sources", ())) > 1
-    return several and (request.second is not None or request.by not in (None, ("none",)))
-
-
 PAGE = Page(
     SweepRequest,
     title="Sweep",
@@ -43,8 +38,8 @@ PAGE = Page(
     cards=[
         Card("summary", sweep.summary, on_click=open_setting, height=340),
         Card("curves", sweep.curves, when=lambda request: request.of == "timecourse"),
-        Card("anova", scores.anova, when=has_two_factors, height=260),
-        Card("follow_ups", scores.follow_ups, when=has_two_factors, height=260),
+        Card("anova", scores.anova, height=260),
+        Card("follow_ups", scores.follow_ups, height=260),
     ],
     presets=questions.sweeps,
 )

@@ -16,7 +16,7 @@ def test_a_tile_opens_its_unit_and_a_cell_its_counts(demo):
 def test_a_combination_lists_its_units_and_a_row_opens_one(demo):
     demo.open(f"signatures?{QUICK}")
     demo.click("combinations", 0.05, 0.3)
-    assert "pattern sharp fall, figure ground present" in demo.titles()[2]
+    assert "“sharp fall” for pattern, “present” for figure ground" in demo.titles()[2]
 
     cell = demo.page.locator('[data-card="units"] .ag-row[row-index="1"] .ag-cell').first
     unit = cell.inner_text()
@@ -28,4 +28,4 @@ def test_a_step_shows_what_its_unit_adds(demo):
     demo.open(f"joint?units=[4,2,9]&{QUICK}")
     demo.click("gains", 0.5, 0.9, axes=1)
     assert str(demo.fields["unit"]) == "2"
-    assert demo.titles()[1].startswith("Unit 2 gains")
+    assert demo.titles()[1].startswith("Unit 2 adds")

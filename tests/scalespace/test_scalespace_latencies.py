@@ -103,6 +103,9 @@ def draw_cards(page, **fields):
         assert result.request.methods_text(result.facts)
         for card in page.cards:
             panel = card.draw(spikelens.run(card.request(result)) if card.request else result)
+            if panel is None:
+                assert result.facts["units"] == 1
+                continue
             assert "nan" not in f"{panel.title} {panel.caption}".split()
     return results[-1]
 

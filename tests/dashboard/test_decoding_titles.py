@@ -1,0 +1,74 @@
+"""The findings that the decoding pages state, on results whose truth is known."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from synthetic import planted_session
+
+import spikelens
+from spikelens.dashboard.figures import breakdown, compare, scalespace, survey, sweep, timecourse
+from spikelens.dashboard.figures.columns import value_name
+
+
+def run(analysis, session, **fields):
+    return spikelens.run({"analysis": analysis, "data": session, "label": "stimulus", **fields})
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "name"),
+    [
+        ("choice", "left", "left"),
+        ("frequency_hz", 480.0, "480 Hz"),
+        ("contrast", 0.5, "contrast 0.5"),
+        ("rewarded", True, "rewarded True"),
+        ("stimulus", "e2", "e2"),
+    ],
+)
+def test_a_class_is_never_named_by_a_bare_number(column, value, name):
+    assert value_name(column, value) == name
+
+
+@pytest.mark.parametrize(
+    ("significant", "words"),
+    [
+        ("00000", "not decodable in any window"),
+        ("00100", "in one window only, at 300 ms"),
+        ("01100", "from 200 to 300 ms;"),
+        ("01111", "from 200 ms;"),
+        ("10100", "in 2 stretches, first at 100 ms"),
+        ("11111", "in every window"),
+    ],
+)
+def test_a_time_course_says_when_it_is_significant(significant, words):
+    windows = {"start_ms": 0, "stop_ms": 500, "window_ms": 100, "step_ms": 100}
+    result = run("timecourse", planted_session(), permutations=0, **windows)
+    p = np.where(np.array(list(significant)) == "1", 0.01, 0.5)
+    table = result.table.assign(score=[0.6, 0.7, 0.9, 0.7, 0.6], p=p)
+    tables = {**result.tables, next(iter(result.tables)): table}
+    assert words in timecourse.curve(replace(result, tables=tables)).title
+
+
+@pytest.mark.parametrize("effect_hz", [0, 30])
+def test_significant_units_are_set_against_what_noise_gives(effect_hz):
+    session = planted_session(trials=60, units=100, effect_hz=effect_hz)
+    result = run("scalespace", session, windows_ms=[200], step_ms=100, permutations=39)
+    assert scalespace.gallery(result).title.endswith("noise alone would give about 5")
+    assert ("mostly noise" in scalespace.latencies(result).title) == (effect_hz == 0)
+
+
+@pytest.mark.parametrize(("lengths_ms", "at_edge"), [([50, 100, 300], True), ([50, 300, 500], False)])
+def test_a_sweep_says_when_its_best_value_is_its_largest(lengths_ms, at_edge):
+    result = run("sweep", planted_session(effect_hz=10), start_ms=0, vary="length_ms", values=lengths_ms)
+    title = sweep.summary(result).title
+    assert "window length 300 ms" in title and ("the largest tried" in title) == at_edge
+
+
+def test_one_session_gets_no_cards_that_need_several():
+    session = planted_session()
+    session = replace(session, trials=session.trials.assign(level_db=np.arange(120) % 3))
+    compared = run("compare", session)
+    assert "LDA" in compare.scatter(compared).title
+    assert compare.subjects(compared) is None and compare.tests(compared) is None
+    assert breakdown.overall(run("breakdown", session, column="level_db")) is None
+    assert survey.sessions(run("survey", session)).title.endswith("in the only session")
