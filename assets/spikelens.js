@@ -3,8 +3,11 @@
 (() => {
   const tab = Math.random().toString(36).slice(2);
   const root = document.documentElement;
+  const figures = window.spikelensFigures;
+  const HEADER_PX = 60; // of a card, above the first ink of its figure
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+  const afterPaint = (work) => requestAnimationFrame(() => setTimeout(work));
   const here = () => location.pathname.split("/").pop() + location.search;
 
   let turn = 0;
@@ -12,8 +15,10 @@
   let queue = [];
   let shown = {};
   const controls = {};
-  const unpainted = new Map(); // figures by card
-  let lastChange = { name: null, time: 0 };
+  const unmoved = new Set(); // the pickers that do not show their value yet
+  const unpainted = new Map(); // the parts of each card that are not shown yet
+  let presses = 0;
+  let lastDrag = null;
   let dimming = null;
   let onMounted;
   const mounted = new Promise((resolve) => (onMounted = resolve));
@@ -24,7 +29,7 @@
     root.dataset.busy = "true";
     if (!polling) dimming ??= setTimeout(() => (root.dataset.waiting = "true"), 300);
     const reply = await exchange(message);
-    await mounted;
+    await Promise.all([mounted, figures.ready]);
     if (message !== awaited) return; // overtaken
     awaited = null;
     dimming = clearTimeout(dimming);
@@ -61,6 +66,7 @@
 
   function reload() {
     queue = [];
+    lastDrag = null;
     send();
   }
 
@@ -74,65 +80,89 @@
     if (!actions.length) return history.replaceState(null, "", reply.address);
     if (new URL(reply.address, location).href === location.href) return;
     // A slider's whole drag is one step for the Back button.
-    const { name, dragged } = actions.at(-1);
-    const continues = dragged && name === lastChange.name && Date.now() - lastChange.time < 1000;
-    history[continues ? "replaceState" : "pushState"](null, "", reply.address);
-    lastChange = { name, time: Date.now() };
+    const { drag } = actions.at(-1);
+    history[drag && drag === lastDrag ? "replaceState" : "pushState"](null, "", reply.address);
+    lastDrag = drag;
   }
 
   function update(reply) {
+    moveControls();
     shown = reply.shown;
-    const rebuilt = reply.updates.some(([id]) => id === "cards");
-    if (rebuilt) unpainted.clear();
-    for (const [id, props] of reply.updates) {
-      if (!id.graph) setProps(id, props);
-      else if (rebuilt || isInView(id.graph)) {
-        unpainted.delete(id.graph);
-        setProps(id, props);
-      } else unpainted.set(id.graph, props);
-    }
     for (const [key, control] of Object.entries(reply.controls)) {
       // A picker that the user has moved again keeps its place.
       if (!control.built && queue.some((action) => action.key === key)) continue;
-      const changed = !control.built && !same(controls[key]?.value, control.value);
+      if (!control.built && !same(controls[key]?.value, control.value)) unmoved.add(key);
       controls[key] = control;
-      if (changed) setProps(control.id, { [control.id.switch ? "checked" : "value"]: control.value });
     }
     for (const { key } of queue) if (key) askAgain(controls[key]);
+    if (reply.updates.some(([id]) => id === "cards")) {
+      unpainted.clear();
+      figures.clear();
+    }
+    // Flushed, so that the cards can be measured.
+    ReactDOM.flushSync(() => {
+      for (const [id, props] of reply.updates) setProps(id, props);
+      // A list that gets new options drops a value that is not among them; other pickers can follow the figures.
+      if (reply.updates.some(([id]) => id.input)) moveControls();
+    });
+    for (const card of document.querySelectorAll("[data-card]")) {
+      card.toggleAttribute("data-stale", reply.stale.includes(card.dataset.card));
+    }
+    for (const [card, parts] of Object.entries(reply.cards)) {
+      unpainted.set(card, { ...unpainted.get(card), ...parts });
+    }
+    paint(isInView);
+    afterPaint(moveControls);
+  }
+
+  function moveControls() {
+    for (const key of unmoved) {
+      const { id, value } = controls[key];
+      setProps(id, { [id.switch ? "checked" : "value"]: value });
+    }
+    unmoved.clear();
   }
 
   // The server must confirm or correct a picker that the user touched, even if its own value is unchanged.
   const askAgain = (control) => delete shown[`control:${control.of}:basis`];
 
+  const cardOf = (card) => document.querySelector(`[data-card="${CSS.escape(card)}"]`);
+
   function isInView(card) {
-    const box = cardOf(card)?.getBoundingClientRect();
-    return !box || (box.top < innerHeight && box.bottom >= 0);
+    const box = cardOf(card).getBoundingClientRect();
+    return box.top + HEADER_PX < innerHeight && box.bottom >= 0;
   }
 
+  // Words and sizes go first, so that each figure is drawn once, in the room that is left for it.
   function paint(wanted) {
-    for (const [card, props] of unpainted) {
-      if (wanted(card) && unpainted.delete(card)) setProps({ graph: card }, props);
-    }
+    const due = [...unpainted].filter(([card]) => wanted(card));
+    if (!due.length) return;
+    ReactDOM.flushSync(() => {
+      for (const [card, { figure, ...parts }] of due) {
+        unpainted.delete(card);
+        for (const [part, props] of Object.entries(parts)) setProps({ [part]: card }, props);
+      }
+    });
+    for (const [card, { figure }] of due) if (figure) figures.draw(cardOf(card), figure);
+    paint(wanted); // a card that shrank may have brought another into view
   }
 
-  // Figures out of view wait for a pause, so that those in view keep up with a slider.
+  // Cards out of view wait for a pause, so that those in view keep up with a slider.
   function rest() {
     const finish = () => {
       if (awaited) return;
+      moveControls();
       paint(() => true);
       root.dataset.busy = "false";
     };
     if (unpainted.size) setTimeout(finish, 150);
-    else finish();
+    else afterPaint(finish);
   }
 
   function mark(reply) {
     root.dataset.bare = reply.bare;
     root.dataset.current = reply.page;
     root.dataset.presenting = reply.presenting;
-    for (const card of document.querySelectorAll("[data-card]")) {
-      card.toggleAttribute("data-stale", reply.stale.includes(card.dataset.card));
-    }
     for (const link of document.querySelectorAll("[data-page]")) {
       link.href = link.dataset.page + reply.carried;
       link.ariaCurrent = link.dataset.page === reply.page ? "page" : null;
@@ -148,8 +178,8 @@
       showProgress("stopped", "Cancelled. What is shown is unfinished, or from earlier settings.");
     } else {
       remember(reply, actions);
-      update(reply);
       mark(reply);
+      update(reply);
       const { text, fraction } = reply.progress ?? {};
       showProgress(reply.progress ? "running" : "none", text && `${text}…`, fraction);
     }
@@ -166,31 +196,19 @@
       if (!known || same(known.value, value)) continue;
       known.value = value;
       askAgain(known);
-      const dragged = Boolean(known.stops) || key === "window";
-      act({ kind: "set", key, dragged, name: key.split(".")[0], value: known.stops?.[value] ?? value });
+      const drag = known.stops || key === "window" ? `${key} ${presses}` : null;
+      act({ kind: "set", key, drag, name: key.split(".")[0], value: known.stops?.[value] ?? value });
     }
   }
 
-  function onFigure() {
-    const context = window.dash_clientside.callback_context;
-    for (const { prop_id: source, value } of context.triggered) {
+  function onRow() {
+    for (const { prop_id: source, value } of window.dash_clientside.callback_context.triggered) {
       if (!value) continue;
       const [id, prop] = splitSource(source);
       setProps(id, { [prop]: null }); // so that the same click counts again
-      if (prop === "cellClicked") {
-        act({ kind: "click", card: id.grid, point: { custom: Number(value.rowId) } });
-      } else if (prop === "clickData") {
-        const { x, y, customdata, curveNumber } = value.points[0];
-        const { meta } = cardOf(id.graph).querySelector(".js-plotly-plot").data[curveNumber];
-        act({ kind: "click", card: id.graph, point: { x, y, custom: customdata, meta } });
-      } else if (value.range) {
-        const axis = Object.keys(value.range).find((name) => name.startsWith("x"));
-        act({ kind: "range", card: id.graph, range: value.range[axis] });
-      }
+      act({ kind: "click", card: id.grid, point: { custom: Number(value.rowId) } });
     }
   }
-
-  const cardOf = (card) => document.querySelector(`[data-card="${CSS.escape(card)}"]`);
 
   // Dash names a trigger as its id in JSON, a dot, and its property.
   function splitSource(source) {
@@ -212,12 +230,13 @@
       go(link.getAttribute("href"));
     }
   });
+  addEventListener("pointerdown", () => presses++, true);
   addEventListener("popstate", reload);
   addEventListener("scroll", () => paint(isInView), true);
 
   // Dash calls this once when the shell is on screen, and then whenever a page asks to go somewhere.
   const onNavigate = (address) => void (address ? go(address) : onMounted());
-  window.dash_clientside = { ...window.dash_clientside, spikelens: { onInput, onFigure, onNavigate } };
+  window.dash_clientside = { ...window.dash_clientside, spikelens: { onInput, onRow, onNavigate } };
   send();
   window.spikelens = { act, go, buttons, here, setProps };
 })();

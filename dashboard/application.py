@@ -1,8 +1,10 @@
 """The Dash application: the shell, and what joins it to `assets/spikelens.js`."""
 
+from importlib.resources import files
 from urllib.parse import urlencode
 
 import flask
+import plotly
 from dash import ALL, ClientsideFunction, Dash, Input
 from werkzeug import Response
 
@@ -17,6 +19,7 @@ from spikelens.dashboard.views.respond import respond
 from spikelens.dashboard.views.saving import register_saving
 from spikelens.dashboard.views.screen import as_json
 
+_YEAR_S = 365 * 24 * 3600
 _INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="assets/logo.svg">{%css%}</head>
@@ -31,6 +34,7 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
         update_title="",
         index_string=_INDEX,
         assets_folder=str(settings.SHIPPED / "assets"),
+        external_scripts=[{"src": f"plotly.js?v={plotly.__version__}", "id": "plotly", "async": ""}],
         requests_pathname_prefix=prefix,
         routes_pathname_prefix="/",  # the server strips the prefix
         suppress_callback_exceptions=True,  # pages come and go
@@ -44,6 +48,10 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
         reply = respond(flask.request.get_json(), catalog, job_table)
         return flask.Response(as_json(reply), mimetype="application/json")
 
+    @app.server.get("/plotly.js")
+    def plotly_script() -> flask.Response:
+        return flask.send_file(str(files(plotly) / "package_data/plotly.min.js"), max_age=_YEAR_S)
+
     @app.server.before_request
     def drop_trailing_slash() -> Response | None:
         """Pages link to each other, and to the server, by relative addresses."""
@@ -55,11 +63,7 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
     for function, inputs in {
         "onNavigate": [Input("navigate", "data")],
         "onInput": [Input({"input": ALL}, "value"), Input({"switch": ALL}, "checked")],
-        "onFigure": [
-            Input({"graph": ALL}, "clickData"),
-            Input({"graph": ALL}, "selectedData"),
-            Input({"grid": ALL}, "cellClicked"),
-        ],
+        "onRow": [Input({"grid": ALL}, "cellClicked")],
     }.items():
         app.clientside_callback(ClientsideFunction("spikelens", function), *inputs)
     app.server.extensions["catalog"] = catalog

@@ -1,5 +1,6 @@
 """Driving a real server and a real Chromium, for tests and benchmarks."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -14,7 +15,6 @@ _QUIET = ["--disable-background-networking", "--disable-component-update", "--di
 _ALL_DRAWN = """() => document.querySelector('#cards > *') && ![
   '[data-card][class=card]',
   '.card.plot:not(:has(.cartesianlayer .subplot, .pielayer .trace))',
-  '.card .dash-graph--pending',
   '.card.table:not(:has(.ag-root))',
 ].some(unfinished => document.querySelector(unfinished))"""
 _COLLISIONS = """() => [...document.querySelectorAll('.card.plot')].flatMap(card => {
@@ -112,7 +112,8 @@ class Tab:
 
     def choose(self, field, option):
         self.page.locator(f".control.{field} input:not([type=hidden])").first.click()
-        self.page.get_by_role("option", name=option, exact=True).click()
+        named = self.page.get_by_role("option", name=option, exact=True)
+        named.or_(self.page.locator(f"[role=option][value={json.dumps(option)}]")).click()
         return self.settle()
 
     def type(self, field, text):

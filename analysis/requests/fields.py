@@ -20,6 +20,8 @@ class Picker:
     unit: str = ""
     # The choices that the data offers, from the resolved Request and its Context.
     options: Callable[[Any, Any], Sequence[Value]] | None = None
+    # Whether those options are our own words, such as the names of fields, and not names in the data.
+    own_words: bool = False
     # Whether a list also takes values that are not among the options.
     free: bool = False
     # Stops for a slider. Values between or beyond them stay valid in a Request.

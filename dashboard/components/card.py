@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from dash import dcc, html
+from dash import html
 
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.runtime.run import SIMULATED_NOTE
 from spikelens.analysis.text import as_text, counted, listing
+from spikelens.dashboard.figures.words import written
 
 GRAPH_CONFIG: Any = {
     "showSendToCloud": False,
@@ -16,8 +17,9 @@ GRAPH_CONFIG: Any = {
 }
 
 
-def icon(name: str) -> html.Span:
-    return html.Span(className="icon", style={"maskImage": f"url(assets/icons/{name}.svg)"})
+def icon(name: str) -> dict[str, Any]:
+    """The style of an element that begins with an icon; its address is relative to the stylesheets."""
+    return {"--icon": f"url(icons/{name}.svg)"}
 
 
 def button(
@@ -25,24 +27,21 @@ def button(
 ) -> html.Button:
     """A button that the browser's script handles by its `action`."""
     data: dict[str, Any] = {"data-action": action, "aria-label": text or hint, **props}
-    return html.Button([*([icon(symbol)] if symbol else []), text], title=hint, **data)
+    return html.Button(text, title=hint, style=icon(symbol) if symbol else None, **data)
 
 
 def card_frame(name: str, width: int, height: int, unused: bool) -> html.Section:
     """Empty slots, filled and refilled without rebuilding the graph."""
-    blank: Any = {"data": [], "layout": {"paper_bgcolor": "rgba(0,0,0,0)", "plot_bgcolor": "rgba(0,0,0,0)"}}
-    blank["layout"].update(xaxis={"visible": False}, yaxis={"visible": False})
     header = [
         html.H2(id={"title": name}),
         html.Span("Simulated", className="badge"),
         button("", "export", "download", "Export", className="quiet"),
     ]
-    graph = dcc.Graph(id={"graph": name}, figure=blank, config=GRAPH_CONFIG, responsive=True)
     data: dict[str, Any] = {"data-card": name}
     return html.Section(
         [
             html.Header(header),
-            html.Div([graph, html.Div(id={"other": name})], className="body"),
+            html.Div([html.Div(className="graph"), html.Div(id={"other": name})], className="body"),
             html.Footer(id={"foot": name}),
         ],
         id={"card": name},
@@ -62,10 +61,10 @@ def describe(result: Result[Any]) -> str:
     if isinstance(facts.get("trials"), int):
         sizes, classes = facts.get("trials_per_class", []), facts.get("classes", [])
         detail = ""
-        if 1 < len(sizes) <= 5:
+        if 1 < len(sizes) <= (5 if all(isinstance(name, str) for name in classes) else 2):
             pairs = (f"{as_text(name)}: {size:,}" for name, size in zip(classes, sizes, strict=False))
             detail = f" ({listing(pairs)})"
-        elif len(sizes) > 5:
+        elif len(sizes) > 1:
             amount = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
             detail = f" ({len(sizes)} classes of {amount})"
         parts.append(counted(facts["trials"], "trial") + detail)
@@ -74,7 +73,7 @@ def describe(result: Result[Any]) -> str:
             parts.append(counted(facts[name], noun))
     classifier = getattr(result.request, "classifier", None)
     if isinstance(classifier, str) and "classifier" not in facts.get("varied", ()):
-        parts.append(f"classifier: {classifier}")
+        parts.append(f"classifier: {written(classifier)}")
     return " · ".join(parts)
 
 

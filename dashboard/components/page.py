@@ -30,7 +30,7 @@ class Card:
     """`draw` also gets partial Results. It may raise `InputError`, whose sentence the card then shows."""
 
     name: str
-    draw: Callable[[Result[Any]], Panel]
+    draw: Callable[[Result[Any]], Panel | None]  # None where this Result has nothing for the card
     # Another Request to draw, made from the page's Result, in place of that Result.
     request: Callable[[Result[Any]], Request] | None = None
     on_click: Callable[[Result[Any], Click], Link | None] | None = None

@@ -12,7 +12,7 @@ from spikelens.dashboard.library.tours import Tour
 def present_link(text: str, identity: str, tour: Tour) -> html.A:
     marker: dict[str, Any] = {"data-present": "true"}
     start = str(tour.steps[0].address((identity, 1)))
-    return html.A([icon("player-play"), text], href=start, className="action", **marker)
+    return html.A(text, style=icon("player-play"), href=start, className="action", **marker)
 
 
 def save_dialog() -> dmc.Modal:

@@ -27,7 +27,7 @@ def _rail(pages: Iterable[Page | CustomPage]) -> html.Nav:
         items.append(html.H3(section))
         for page in members:
             data: dict[str, Any] = {"data-page": page.name}
-            items.append(html.A([icon(page.icon), page.title], href=page.name, **data))
+            items.append(html.A(page.title, style=icon(page.icon), href=page.name, **data))
     brand = [html.Img(src="assets/logo.svg", alt=""), html.B("Spikelens")]
     switch = button("", "theme", "sun-moon", "Light or dark", className="quiet")
     return html.Nav(

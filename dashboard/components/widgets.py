@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 from spikelens.analysis.requests.fields import from_text, literal_choices, member_types, picker_of, to_text
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.components.conditions import from_tags, to_tags
+from spikelens.dashboard.figures.words import written
 
 Kind = Literal["conditions", "choices", "list", "switch", "choice", "number", "text"]
 # Closed lists are left out of the page, or their hundreds of options would slow every change.
@@ -86,7 +87,8 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
     """`options` are the field's choices, a filter's suggestions, or a slider's stops."""
     kind, picker, title = kind_of(info), picker_of(info), info.title or name
     values = list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-    choices = [] if kind == "conditions" else _choices([*options, *values], picker.options is not None)
+    as_typed = picker.options is not None and not picker.own_words
+    choices = [] if kind == "conditions" else _choices([*options, *values], as_typed)
     many = {
         **_common(name, title),
         "placeholder": "" if value else picker.empty,
@@ -129,9 +131,7 @@ def _tags(tags: list[str], suggested: Sequence[str], **props: Any) -> Any:
 
 def _choices(options: list[Any], as_typed: bool) -> list[tuple[str, str]]:
     """Each option's text for the address, and its label. Names from the user's data stay as typed."""
-    return [
-        (to_text(each), as_text(each) if as_typed else as_text(each).replace("_", " ")) for each in options
-    ]
+    return [(to_text(each), as_text(each) if as_typed else written(each)) for each in options]
 
 
 def _slider(name: str, title: str, value: Any, stops: list[float]) -> Any:

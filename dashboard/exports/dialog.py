@@ -43,7 +43,11 @@ def _exported(query: Mapping[str, str], catalog: Catalog) -> tuple[Address, Slot
 
 def _download(text: str, kind: str, query: Mapping[str, str]) -> html.A:
     return html.A(
-        [icon("download"), text], href=f"export/{kind}?{urlencode(query)}", download="", className="action"
+        text,
+        style=icon("download"),
+        href=f"export/{kind}?{urlencode(query)}",
+        download="",
+        className="action",
     )
 
 

@@ -25,7 +25,7 @@ def standalone(panel: Panel, facts: str, simulated: bool, width: int, height: in
     """The panel on white, under its title and `facts`. `width` (of 12) and `height` are the card's."""
     height = round(1.25 * (panel.height or height))
     if panel.plot is not None:
-        figure: dict[str, Any] = packed(panel.plot.figure())
+        figure: dict[str, Any] = packed(panel.plot.figure(width, height))
     else:
         figure = {"data": [] if panel.table is None else [_table(panel)], "layout": dict(theme.LAYOUT)}
         figure["layout"].update(xaxis={"visible": False}, yaxis={"visible": False})
@@ -36,8 +36,6 @@ def standalone(panel: Panel, facts: str, simulated: bool, width: int, height: in
     margin = {**theme.LAYOUT["margin"], **figure["layout"]["margin"]}
     title = {"text": "<br>".join(map(plain, lines)), "font": {"size": 15, "weight": 600}}
     title["subtitle"] = {"text": plain(facts), "font": {"size": 11}}
-    if figure["layout"]["legend"].get("yref") == "container":  # stay under the title
-        figure["layout"]["legend"] = {**figure["layout"]["legend"], "y": height / (height + top)}
     figure["layout"].update(
         title={
             **title,
@@ -77,8 +75,8 @@ def figure_of(result: Result[Any], card_name: str | None = None) -> dict[str, An
     if card is None:
         raise InputError(f"card: there is no card '{card_name}'. {choose_from(card_name, cards)}")
     panel = draw_card(card, Outcomes().card_outcome(card, Outcome(result)))
-    if isinstance(panel, str):
-        raise InputError(panel)
+    if not isinstance(panel, Panel):
+        raise InputError(panel or f"card: this result has nothing for '{card.name}'. Choose another card.")
     return standalone(panel, describe(result), result.simulated, card.width, card.height)
 
 

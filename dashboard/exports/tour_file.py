@@ -43,7 +43,7 @@ def _drawn(step: Step, catalog: Catalog) -> dict[str, Any]:
                 "title": panel.title,
                 "wide": width > 6 or len(step.cards) == 1,
                 "simulated": slot.simulated,
-                "figure": panel.plot and packed(panel.plot.figure()),
+                "figure": panel.plot and packed(panel.plot.figure(width)),
                 "table": panel.table is not None and panel.table.to_html(index=False, border=0, na_rep=""),
                 "facts": slot.result and describe(slot.result),
                 "caption": panel.caption,

@@ -21,7 +21,9 @@ def _target(identity: str, step: Step | None = None, index: int = -1) -> dict[st
 
 def _button(edit: str, target: dict[str, Any], symbol: str, hint: str) -> html.Button:
     label: dict[str, Any] = {"aria-label": hint}
-    return html.Button(icon(symbol), id={"edit": edit, **target}, title=hint, className="action", **label)
+    return html.Button(
+        style=icon(symbol), id={"edit": edit, **target}, title=hint, className="action", **label
+    )
 
 
 def _step_row(identity: str, index: int, step: Step) -> html.Li:
@@ -41,7 +43,9 @@ def _step_row(identity: str, index: int, step: Step) -> html.Li:
 
 def _tour_card(identity: str, tour: Tour, editable: bool) -> html.Section:
     export = f"export/tour?{urlencode({'tour': identity})}"
-    actions: list[Any] = [html.A([icon("download"), "HTML"], href=export, download="", className="action")]
+    actions: list[Any] = [
+        html.A("HTML", style=icon("download"), href=export, download="", className="action")
+    ]
     actions = [present_link("Present", identity, tour), *actions] if tour.steps else []
     parts = [
         html.Header(html.H2(tour.name)),

@@ -40,6 +40,7 @@ def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[st
     except Exception as error:
         sentence = sentence_for(error)
         notice = [html.Header(html.H2(sentence)), html.Footer(html.A("Start again", href="overview"))]
+        screen = Screen(message["shown"])  # without whatever was set before the error
         _show_instead(screen, sentence, lambda: html.Section(notice, className="card message"))
     presenting = show_caption(screen, address)
     jobs.keep_only(turn.tab, turn.number, turn.needed)
@@ -50,6 +51,7 @@ def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[st
         "carried": str(replace(address.on_page(""), tour=None)),
         "presenting": presenting,
         "updates": screen.updates,
+        "cards": screen.cards,
         "shown": screen.shown,
         "controls": screen.controls,
         "progress": waiting and {"fraction": waiting.fraction, "text": waiting.text},
@@ -58,7 +60,6 @@ def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[st
 
 
 def _show_instead(screen: Screen, identity: str, layout: Any) -> None:
-    screen.shown.clear()
     if screen.differs("cards", identity):
         screen.updates.append(("cards", {"children": html.Div(layout(), className="whole")}))
 

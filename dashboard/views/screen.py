@@ -53,20 +53,26 @@ class Screen:
 
     def __init__(self, shown: Mapping[str, str]) -> None:
         self._before = dict(shown)
-        self.shown: dict[str, str] = {}
+        self._noted: dict[str, str] = {}
+        self._left: set[str] = set()
         self.updates: list[tuple[ComponentId, dict[str, Any]]] = []
+        self.cards: dict[str, dict[str, orjson.Fragment]] = {}
         self.controls: dict[str, dict[str, Any]] = {}
 
-    def differs(self, slot: str, content: object) -> bool:
-        """Whether the slot shows something else, noting that it will show this."""
-        self.shown[slot] = xxhash.xxh3_64_hexdigest(as_json(content))
-        return self._before.get(slot) != self.shown[slot]
+    @property
+    def shown(self) -> dict[str, str]:
+        kept = {slot: was for slot, was in self._before.items() if slot.rpartition(":")[0] in self._left}
+        return kept | self._noted
 
-    def leave(self, prefix: str) -> None:
-        """The slots under a prefix stay as they are."""
-        for slot, was in self._before.items():
-            if slot.startswith(prefix):
-                self.shown.setdefault(slot, was)
+    def differs(self, slot: str, content: object) -> bool:
+        """Whether the slot shows something else, noting that it will show this. Bytes are JSON already."""
+        digest = xxhash.xxh3_64_hexdigest(content if isinstance(content, bytes) else as_json(content))
+        self._noted[slot] = digest
+        return self._before.get(slot) != digest
+
+    def leave(self, owner: str) -> None:
+        """The slots named "owner:part" that are not set stay as they are."""
+        self._left.add(owner)
 
     def forget(self, prefix: str) -> None:
         """The slots under a prefix were rebuilt."""
@@ -75,6 +81,10 @@ class Screen:
     def set(self, slot: str, component: ComponentId, **props: Any) -> None:
         if self.differs(slot, props):
             self.updates.append((component, props))
+
+    def set_card(self, name: str, parts: Mapping[str, bytes]) -> None:
+        changed = [part for part, content in parts.items() if self.differs(f"card:{name}:{part}", content)]
+        self.cards[name] = {part: orjson.Fragment(parts[part]) for part in changed}
 
     def set_controls(
         self, container: str, recipes: Sequence[Recipe], arrange: Callable[[dict[str, Any]], Any]
@@ -88,7 +98,7 @@ class Screen:
                 control = recipe.build(*recipe.basis)
                 layouts[recipe.name] = control.layout()
                 self._set_control(prefix, control, rebuilt)
-            self.leave(prefix)
+            self.leave(prefix[:-1])
         if rebuilt:
             self.updates.append((container, {"children": arrange(layouts)}))
 

@@ -59,7 +59,7 @@ def slots_of(view: View, pinned: View | None, outcomes: Outcomes) -> list[Slot]:
     return slots
 
 
-def draw_card(card: Card, outcome: Outcome) -> Panel | str:
+def draw_card(card: Card, outcome: Outcome) -> Drawn:
     if outcome.result is None:
         return outcome.error or ""
     try:
@@ -81,7 +81,10 @@ def _beside(
 ) -> list[Slot]:
     @cache
     def drawn() -> Comparison:
-        return compare(draw_card(card, now), draw_card(card, before), *labels)
+        current, pinned = draw_card(card, now), draw_card(card, before)
+        if current is None or pinned is None:
+            return Comparison(current)
+        return compare(current, pinned, *labels)
 
     def width() -> int:
         return card.width if drawn().pinned is None or card.width > 8 else 6

@@ -14,6 +14,7 @@ from spikelens.dashboard.address import Address
 from spikelens.dashboard.components.page import Page
 from spikelens.dashboard.components.widgets import kind_of
 from spikelens.dashboard.pages import all_pages
+from spikelens.dashboard.views.cards import naming_pickers
 from spikelens.dashboard.views.catalog import Catalog
 from spikelens.dashboard.views.outcomes import Outcomes
 from spikelens.dashboard.views.pickers import options_of, presets_of
@@ -57,10 +58,9 @@ def assert_current(tab, catalog):
         )
     except StillComputing:
         return  # and shows its progress; the next change replaces it
-    drawn = [
-        slot.draw()[0] for slot in slots_of(open_view(Address.parse(tab.page.url), catalog), None, Outcomes())
-    ]
-    titles = [panel if isinstance(panel, str) else panel.title for panel in drawn if panel is not None]
+    view = open_view(Address.parse(tab.page.url), catalog)
+    drawn = filter(None, (slot.draw()[0] for slot in slots_of(view, None, Outcomes())))
+    titles = [naming_pickers(panel, view) if isinstance(panel, str) else panel.title for panel in drawn]
     assert tab.settle().page.locator(".card:not(.unused) h2").all_text_contents() == titles, tab.page.url
     assert not any("a fault in it" in title for title in titles), tab.page.url
 

@@ -64,7 +64,7 @@ def test_a_heatmap_row_opens_its_unit_and_a_drag_sets_the_window(real):
     real.open(f"{PREMOTOR}&sort=table_order&start_ms=0&stop_ms=800&bin_ms=100")
     real.click("heatmaps", down=0.02)
     first = real.fields["unit"]
-    assert real.titles()[1].startswith(f"Unit {first}:")
+    assert real.titles()[1].startswith(f"{first}:")
     assert real.click("heatmaps", down=0.98).fields["unit"] != first
 
     real.drag("heatmaps", 0.25, 0.75)
@@ -115,7 +115,7 @@ def test_markup_in_the_data_stays_text(new_tab, tmp_path):
         tab = new_tab(server).open("psth")
         assert tab.page.locator(".legendtext").all_text_contents() == labels
         assert tab.page.locator(".ytick").first.text_content() == labels[0]
-        assert tab.page.locator(".ytitle").last.text_content() == "Rate of unit <a href='x'>u</a> (Hz)"
+        assert "<a href='x'>u</a>" in tab.titles()[1]
         tab.open("overview")
         assert tab.page.locator("#cards :is(img, i)").count() == 0
 
