@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -17,7 +16,8 @@ from spikelens.analysis.features.filters import distinct
 from spikelens.analysis.features.labels import is_continuous
 from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.grid import GridRequest
-from spikelens.analysis.requests import protocol
+from spikelens.analysis.requests import protocol, shared_pair
+from spikelens.analysis.requests.blocks import within
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.points import Point, Run, Runs, run_apart
@@ -81,7 +81,7 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         **tags: Any,
     ) -> Point:
         """`changes` are the fields that the setting stands for, if it does not name them itself."""
-        request = self.child(source, setting if changes is None else changes)
+        request = within(source, self.child(source, setting if changes is None else changes))
         if self.preset == "houck":
             request = request.replace(
                 data=protocol.with_trial_filters(source, request.label),
@@ -126,10 +126,10 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         run_points: Runs = run_apart,
     ) -> Iterator[tuple[Point, Result[Any]]]:
         """Each point that can be run, with its Result. `so_far` is published between them."""
-        tunes = any(self._takes_shared_pair(point) for point in points)
+        tunes = self.preset == "houck" and any(map(shared_pair.is_open, points))
         if tunes:
             with stage("Choosing C and gamma", 0.05, 0.9):
-                points = self._with_shared_pairs(context, run, points)
+                points = shared_pair.choose(context, run, points, self.kind, self._grid_request)
         failures: dict[Source, list[tuple[Point, InputError]]] = defaultdict(list)
         served, published = set(), time.monotonic()
         with stage("Decoding each session", 0.9 if tunes else 0.05, 1):
@@ -149,56 +149,28 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         if not served:
             raise run.log.nothing_left()
 
-    def _takes_shared_pair(self, point: Point) -> bool:
-        request = point.request
-        if self.preset != "houck" or request.classifier != "svm" or request.estimator is not None:
-            return False
-        return (
-            request.kernel != "linear"
-            and request.gamma is None
-            and not request.tune
-            and "C" not in point.setting
-        )
-
-    def _with_shared_pairs(self, context: Context, run: Run, points: Sequence[Point]) -> list[Point]:
-        """Every point of a kind and setting gets the C and gamma of the best mean validation score."""
-
-        def kind_of(point: Point) -> str:
-            return ", ".join(filter(None, [key_text(point.source, self.kind or ""), point.setting_text]))
-
-        tuned = [point for point in points if self._takes_shared_pair(point)]
-        grids = [
-            request.derive(GridRequest, validation="validate", **self.grid(request.features))
-            for request in (point.request for point in tuned)
-        ]
-        scores = defaultdict(list)
-        for point, result in zip(tuned, context.run_each(grids), strict=True):
-            if not isinstance(result, InputError):  # the point's own run reports it
-                scores[kind_of(point)].append(result.table)
-        best = {}
-        for kind, tables in scores.items():
-            mean = pd.concat(tables).groupby(["C", "gamma"], as_index=False)["score"].mean()
-            top = int(mean["score"].idxmax())
-            best[kind] = mean.loc[top, ["C", "gamma"]].to_dict()
-            run.grid.append(mean.assign(kind=kind or "all", chosen=mean.index == top, sessions=len(tables)))
-        return [
-            replace(point, request=point.request.replace(**best.get(kind_of(point), {})))
-            if self._takes_shared_pair(point)
-            else point
-            for point in points
-        ]
+    def _grid_request(self, point: Point) -> Any:
+        return point.request.derive(GridRequest, validation="validate", **self.grid(point.request.features))
 
     def compute(self, context: Context) -> Result[Self]:
         run, rows = Run(SessionLog(context.study)), list[dict[str, Any]]()
         with stage("Reading sessions", 0, 0.05):
-            points = [self.point(source, {}) for source, _ in self.admitted(context, run)]
+            admitted = self.admitted(context, run)
+            points = [self.point(block, {}) for each in admitted for block in run.log.blocks(*each, self)]
 
         def so_far() -> Result[Self]:
-            return run.result(self, {"scores": pd.DataFrame(rows)}, sessions=len(rows))
+            sessions = len({row["session"] for row in rows})
+            return run.result(self, {"scores": pd.DataFrame(rows)}, self.unmatched(points), sessions=sessions)
 
         for point, result in self.outcomes(context, run, points, so_far):
             rows.append(self.score_row(point.source, result))
         return so_far()
+
+    def unmatched(self, points: Sequence[Point]) -> list[str]:
+        """More trials to train on would pass for an effect of context."""
+        contexts = {key_text(point.source, "context") for point in points}
+        note = "Contexts are not matched in training examples here, as they are on the Contexts page."
+        return [note] * (len(contexts) > 1 and self.train_per_class is None)
 
     def score_row(self, source: Source, decoded: Result[Any]) -> dict[str, Any]:
         sizes = {name: decoded.facts[name] for name in ("trials", "units", "train_per_class")}
@@ -206,7 +178,7 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
 
     def identity(self, source: Source) -> dict[str, str]:
         """The columns that say which session a row is of."""
-        keys = {key: key_text(source, key) for key in ("subject", "date")}
+        keys = {key: key_text(source, key) for key in ("subject", "date", "context")}
         return {"session": source.short_name, **keys, "group": self.group_of(source)}
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:

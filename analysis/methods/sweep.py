@@ -55,6 +55,7 @@ class SweepRequest(SurveyRequest):
         "control); or unit_count, the size of random subsets of the units.",
         options=_fields,
         resets=("values",),
+        own_words=True,
     )
     values: Settings | None = param(None, "Over", "Its values.", options=partial(_choices, "vary"), free=True)
     second: str | None = param(
@@ -64,6 +65,7 @@ class SweepRequest(SurveyRequest):
         options=_fields,
         resets=("second_values",),
         empty="nothing else",
+        own_words=True,
     )
     second_values: Settings | None = param(
         None, "Over these", "The second field's values.", options=partial(_choices, "second"), free=True
@@ -222,10 +224,14 @@ class SweepRequest(SurveyRequest):
         run, points = Run(SessionLog(context.study)), []
         with stage("Reading sessions", 0, 0.05):
             for source, session in self.admitted(context, run):
+                # Another analysis has chosen its trials, and wants one result of them.
+                blocks = [source] if on_point else run.log.blocks(source, session, self)
                 try:
-                    points += list(self._points(source, session))
+                    points += [point for block in blocks for point in self._points(block, session)]
                 except InputError as error:
                     run.log.leave_out(source, error)
+        notes = [f"Each score is the peak of a {self.of}, and so is optimistic."] * (self.of != "decode")
+        notes += self.unmatched(points)
         cells = sweep_grids.table_cells(self.settings(), self.factors)
         rows: list[dict[str, Any]] = []
         curves: list[pd.DataFrame] = []
@@ -233,7 +239,7 @@ class SweepRequest(SurveyRequest):
         run_points = run_together if self.of == "decode" and on_point is None else run_apart
 
         def so_far(tested: bool = False) -> Result[Any]:
-            return reduce(self._result(run, pd.DataFrame(rows), curves, tested))
+            return reduce(self._result(run, pd.DataFrame(rows), curves, notes, tested))
 
         for point, result in self.outcomes(context, run, points, so_far, run_points):
             if on_point is not None:
@@ -246,7 +252,7 @@ class SweepRequest(SurveyRequest):
         return so_far(tested=True)
 
     def _result(
-        self, run: Run, points: pd.DataFrame, curves: list[pd.DataFrame], tested: bool
+        self, run: Run, points: pd.DataFrame, curves: list[pd.DataFrame], notes: list[str], tested: bool
     ) -> Result[Self]:
         factors, groups = self.factors, points["group"].nunique()
         interval = partial(bootstrap_interval, seed=self.seed) if UNIT_COUNT in factors else t_interval
@@ -256,13 +262,6 @@ class SweepRequest(SurveyRequest):
         crossed = [*factors, "group"] if len(factors) == 1 and groups > 1 else factors
         if tested and len(crossed) == 2 and self.grid_of is None and points["session"].nunique() > 1:
             tables |= anova_tables(points, *crossed)
-        notes = []
-        if self.of != "decode":
-            notes.append(f"Each score is the peak of a {self.of}, and so is optimistic.")
-        if "context" in (self.by or ()) and self.train_per_class is None:
-            notes.append(
-                "Contexts are not matched in training examples here, as they are on the Contexts page."
-            )
         titles = {name: sweeping.title_of(self.kind_swept, name) for name in factors}
         return run.result(
             self, tables, notes, titles=titles, varied=factors, sessions=points["session"].nunique()

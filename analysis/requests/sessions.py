@@ -16,6 +16,7 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.filters import Filter, matching_rows
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.base import Request
+from spikelens.analysis.requests.blocks import Block, blocks_of
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import Conditions, Values, param
 from spikelens.analysis.text import as_text, choose_from, counted, listing
@@ -40,7 +41,7 @@ class SessionLog:
         )
         if len(self._study.sources) > 1:  # each session's own choices would make each a sentence of its own
             reason = re.split(" (?:Did you mean|Choose from)", reason)[0]
-        self._left_out[f"{f' at {at}' if at else ''}: {reason}"][source.short_name] = None
+        self._left_out[f"{f' at {at}' if at else ''}: {reason}"][_title(source)] = None
 
     def remark(self, source: Source, notes: Sequence[str]) -> None:
         for note in notes:
@@ -57,8 +58,19 @@ class SessionLog:
             else:
                 yield source, session
 
-    def nothing_left(self) -> InputError:
-        return InputError(" ".join(["No session can be used.", *self._sentences(most=3)[:3]]))
+    def blocks(self, source: Source, session: Session, request: Request) -> list[Source]:
+        """`blocks_of`, with a remark that says so."""
+        blocks = blocks_of(source, session, request)
+        if len(blocks) > 1:
+            names = listing(key_text(block, "context") for block in blocks)
+            notes = [f"Contexts ({names}) are taken apart. To pool them, list them in where."]
+            if unmarked := int(session.trials[session.role("context")].isna().sum()):
+                notes.append(f"Left out {counted(unmarked, 'trial')} with no value in context.")
+            self.remark(source, notes)
+        return blocks
+
+    def nothing_left(self, need: str = "No session can be used.") -> InputError:
+        return InputError(" ".join([need, *self._sentences(most=3)[:3]]))
 
     def notes(self) -> list[str]:
         remarks = [
@@ -66,7 +78,7 @@ class SessionLog:
             for note, names in self._remarks.items()
             if note != "The data is simulated."
         ]
-        if len(remarks) > _MOST_REMARKS:
+        if len(remarks) > _MOST_REMARKS and len(self._study.sources) > 1:
             rest = counted(len(remarks) - _MOST_REMARKS, "further note")
             remarks[_MOST_REMARKS:] = [f"The table 'remarks' holds {rest} on single sessions."]
         return [*self._study.notes, *self._sentences(most=8), *remarks]
@@ -81,6 +93,10 @@ class SessionLog:
             f"Left out {listing(names, most if len(names) <= most else 2)}{why}"
             for why, names in self._left_out.items()
         ]
+
+
+def _title(source: Source) -> str:
+    return source.short_name + f" ({key_text(source, 'context')})" * isinstance(source, Block)
 
 
 def with_columns(source: Source, tag: str, columns: Callable[[Session], dict[str, Any]]) -> Source:
@@ -142,9 +158,11 @@ class StudyRequest(Request):
 
     def split_keys(self, context: Context) -> list[str]:
         """`by` checked against the study, or its default."""
-        known = context.study.session_keys
         if self.by is None:
             return varying_keys(self.sources(context), self.usual_split) or ["none"]
+        known = context.study.session_keys
+        if "context" in self.by and context.session.role("context"):
+            known.append("context")
         keys = [as_text(key) for key in self.by if key != "none"]
         if unknown := [key for key in keys if key not in known]:
             raise InputError(f"by: no session has the key '{unknown[0]}'. {choose_from(unknown[0], known)}")
@@ -156,7 +174,10 @@ class StudyRequest(Request):
         return request.replace(by=request.split_keys(context))
 
     def group_of(self, source: Source) -> str:
-        return group_name(source, [key for key in self.by or () if key != "none"])
+        keys = [key for key in self.by or () if key != "none"]
+        return group_name(
+            source, list(dict.fromkeys([*keys, "context"])) if isinstance(source, Block) else keys
+        )
 
     def from_first_suitable(self, context: Context, find: Callable[[Context], Found]) -> Found:
         """What `find` makes of the first chosen session that it does not refuse."""

@@ -1,9 +1,10 @@
 """Which fields of a Request can be varied, and over which values unless told."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 from numbers import Real
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 from pydantic import Field, JsonValue
@@ -13,7 +14,7 @@ from spikelens.analysis.features.defaults import default_range_ms, resolution_ms
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.classifier import CLOSED_FORM
 from spikelens.analysis.requests.context import Context
-from spikelens.analysis.requests.fields import DURATIONS_MS, Values, picker_of
+from spikelens.analysis.requests.fields import DURATIONS_MS, Values, literal_choices, member_types, picker_of
 from spikelens.analysis.requests.trials import TrialRequest
 from spikelens.analysis.text import as_text, choose_from, listing
 
@@ -54,13 +55,14 @@ def idle_because(request: Request, name: str) -> dict[str, Sequence[object]]:
     }
 
 
+@cache
 def has_usual_values(kind: type[Request], name: str) -> bool:
     if name in TITLES:
         return True
     info = kind.model_fields.get(name)
     if info is None or name in ("permutations", "split", "metric"):
         return False
-    picker, parts = picker_of(info), list(_parts(info.annotation))
+    picker, parts = picker_of(info), member_types(info.annotation)
     if picker.display or picker.place == "hidden" or any(get_origin(part) in (tuple, dict) for part in parts):
         return False
     return bool(name in (*_TIMES, *_LADDERS) or picker.slider or picker.options or _choices(info.annotation))
@@ -137,17 +139,8 @@ def _thinned(values: Sequence[float]) -> list[float]:
     return [values[index] for index in np.linspace(0, len(values) - 1, count).round().astype(int)]
 
 
-def _parts(annotation: Any) -> Iterator[Any]:
-    yield annotation
-    if get_origin(annotation) is not Literal:
-        for part in get_args(annotation):
-            yield from _parts(part)
-
-
 def _choices(annotation: Any) -> list[Any]:
-    parts = list(_parts(annotation))
-    literals = [value for part in parts if get_origin(part) is Literal for value in get_args(part)]
-    return literals or ([False, True] if bool in parts else [])
+    return literal_choices(annotation) or ([False, True] if bool in member_types(annotation) else [])
 
 
 def is_number(value: object) -> bool:

@@ -114,7 +114,7 @@ def test_lengths_and_bins_are_crossed_so_that_every_bin_fills_its_window():
     assert set(table["bin_ms"]) == set(result.request.second_values) and table["length_ms"].min() < 0
     assert (table["length_ms"].min(), table["length_ms"].max()) == (-160, 640)
     assert "from -160 to 740 ms after onset (6 units, 90 trials)" in methods
-    assert "stimulus (s0, s1, s2)" in methods and "interval" not in methods
+    assert "stimulus into s0 (30 trials)" in methods and "interval" not in methods
 
 
 @pytest.mark.parametrize("classifier", ["lda", "knn"])
@@ -179,3 +179,18 @@ def test_window_bin_and_channel_sweeps_of_real_tones(recordings):
     assert windows[50] == bins[50] == pytest.approx(0.2553, abs=1e-4)
     assert windows[-50] == pytest.approx(1 / 22, abs=0.02) and bins[10] > 0.2
     assert channels.is_monotonic_increasing and channels[10] > 1.5 * channels[1]
+
+
+@pytest.mark.parametrize(("analysis", "fields"), [("survey", {}), ("sweep", {"vary": "seed", "values": [0]})])
+def test_passive_and_behaving_blocks_are_decoded_apart_unless_a_field_names_them(analysis, fields):
+    session = replace(SESSION, trials=SESSION.trials.assign(context=["passive"] * 40 + ["behaving"] * 50))
+    request = {"analysis": analysis, "data": session, **WINDOW, **fields}
+    for by in (None, ["context"]):
+        apart = spikelens.run({**request, "by": by})
+        assert dict(zip(apart.table["group"], apart.table["score"], strict=True)) == pytest.approx(
+            {name: decode(session, where={"context": [name]}) for name in ("passive", "behaving")}
+        )
+    assert apart.facts["sessions"] == 1 and any("taken apart" in note for note in apart.notes)
+    pooled = spikelens.run({**request, "where": {"context": ["passive", "behaving"]}})
+    assert pooled.table["score"].tolist() == pytest.approx([decode(session)])
+    assert len(spikelens.run({**request, "label": "context"}).table) == 1
