@@ -27,8 +27,8 @@ from spikelens.analysis.models.ica.separation import separation
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import DURATIONS_MS, param
+from spikelens.analysis.requests.rates import BinnedRequest, bin_param
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.requests.trials import TrialRequest
 from spikelens.analysis.requests.unit_sets import most_reliable
 from spikelens.analysis.text import as_text, counted, listing
 from spikelens.analysis.work import parallel_map, stage
@@ -40,7 +40,7 @@ _MEASURES = ("dependency_removed", "surrogate_mean", "surrogate_95", "p", "trial
 _OTHER_COLUMNS = ("unit", "source", "start_ms", "stop_ms", "rate_hz", "source_hz", "weight")
 
 
-class Ica(TrialRequest):
+class Ica(BinnedRequest):
     """Independent sources behind the mean rates of two or more units, in each condition."""
 
     analysis = "ica"
@@ -54,15 +54,7 @@ class Ica(TrialRequest):
         ge=2,
         le=_MOST_UNITS,
     )
-    bin_ms: float | None = param(
-        None,
-        "Bin",
-        "The width of the bins under the spline.",
-        unit="ms",
-        gt=0,
-        le=1e7,
-        slider=DURATIONS_MS[:10],
-    )
+    bin_ms: float | None = bin_param("The width of the bins under the spline.", slider=DURATIONS_MS[:10])
     spline_ms: float | None = param(
         None,
         "Spline period",
@@ -97,19 +89,18 @@ class Ica(TrialRequest):
 
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)
-        (start, stop), chosen = request.range_ms, len(request.choose(context.session).units)
-        most = _MOST_UNITS if isinstance(request.units, tuple) else _MOST_UNLISTED
-        return request.filled(
-            set_size=chosen if 2 <= chosen <= most else 2,
+        start, stop = request.range_ms
+        request = request.filled(
             bin_ms=round_duration_ms(context.session, request.span_ms / 200),
             separation_start_ms=0 if start < 0 < stop else start,
             separation_stop_ms=stop,
         )
-
-    @property
-    def bins(self) -> Windows:
-        assert self.bin_ms is not None
-        return Windows.bins(*self.range_ms, self.bin_ms)
+        chosen, most = len(request.choose(context.session).units), _MOST_UNITS
+        if not isinstance(request.units, tuple):
+            most = min(_MOST_UNLISTED, len(request.bins) // _FEWEST_BINS_PER_UNIT)
+            if chosen <= most and not request.select(context.session).observed.all(axis=1).any():
+                most = 2
+        return request.filled(set_size=chosen if 2 <= chosen <= most else 2)
 
     @property
     def separation_ms(self) -> tuple[float, float]:

@@ -1,12 +1,12 @@
 """Which few of a session's units are demixed."""
 
 import numpy as np
-import pandas as pd
 
 from spikelens.analysis.decoding.metrics import correlation
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.smoothing import Kernel, mean_rates
+from spikelens.analysis.features.stimuli import repeat_numbers
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.models.ica.components import has_full_rank
 from spikelens.analysis.text import counted, listing
@@ -22,7 +22,7 @@ def most_reliable(selection: Selection, bins: Windows, count: int) -> tuple[Sele
     merged = max(1, len(bins) // _COARSE_BINS)
     stops = bins.stops[merged - 1 :: merged]
     coarse, conditions = Windows(bins.starts[::merged][: len(stops)], stops), len(selection.classes)
-    half = pd.Series(selection.codes).groupby(selection.codes).cumcount().to_numpy() % 2
+    half = repeat_numbers(selection.codes) % 2
     rates = np.zeros((2 * conditions, len(selection.units), len(coarse)))
     found = mean_rates(selection, coarse, Kernel(), selection.codes + conditions * half)
     rates[: len(found)] = np.nan_to_num(found)
@@ -43,10 +43,15 @@ def most_reliable(selection: Selection, bins: Windows, count: int) -> tuple[Sele
     reliability = correlation(courses[0], courses[1]) * selection.observed.mean(axis=0)
     ranked, chosen = np.lexsort((-reliability, -firing))[: np.count_nonzero(firing)], list[int]()
     for unit in ranked:
-        if len(chosen) < count and has_full_rank(courses[:, [*chosen, unit]].sum(axis=0)):
+        if len(chosen) == count:
+            break
+        together = selection.observed[:, [*chosen, unit]].all(axis=1).any()
+        if together and has_full_rank(courses[:, [*chosen, unit]].sum(axis=0)):
             chosen.append(unit)
     if len(chosen) < 2:
-        raise InputError("units: their rates are flat, or copies of one another. Choose other units.")
+        raise InputError(
+            "units: their rates are flat, copies of one another, or never recorded together. Choose others."
+        )
     kept = selection.keep_units(np.isin(np.arange(len(firing)), chosen))
     note = (
         f"Of {counted(len(firing), 'unit')}, those with the most reliable time courses are demixed: "

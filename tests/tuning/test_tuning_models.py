@@ -247,3 +247,9 @@ def test_maximum_likelihood_reaches_the_bound_and_the_linear_estimate_is_least_s
     assert readouts.estimation_errors(grid, counts, grid, counts, 500, rng)[1].mean() == pytest.approx(
         residual, rel=0.05
     )
+
+
+def test_a_noisy_peak_near_an_end_of_few_stimuli_is_seldom_taken_for_a_dip():
+    x = np.arange(10.0, 90, 10)
+    curves = gaussian(np.array([[20.0, 72, 25, 5]]), x) + np.random.default_rng(0).normal(0, 2.5, (500, 8))
+    assert (fit_gaussians(x, curves)[0][:, 0] < 0).mean() < 0.02

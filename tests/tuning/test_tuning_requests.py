@@ -242,3 +242,14 @@ def test_the_real_tones(recordings, analysis):
 
 def test_the_real_tones_tell_nothing_before_they_sound(recordings):
     assert run("tuning", str(recordings / "auditory-tones"), start_ms=-50, stop_ms=0).facts["tuned"] == 0
+
+
+@pytest.mark.parametrize(("gain", "stop_ms"), [(0, 1000), (1, 250)])
+def test_the_default_window_ends_with_a_clear_response_and_an_angle_gets_a_note(gain, stop_ms):
+    angles = np.random.default_rng(0).permutation(np.arange(180) % 9 * 20)
+    rates = np.full((180, 4, 3), 10.0)
+    rates[..., 1] += gain * 90 * np.exp(-(((angles[:, None] - [0, 60, 80, 100]) / 30) ** 2))
+    session = session_from_rates(rates, [-300, 0, 200, 1000], {"orientation": angles})
+    result = spikelens.run({"analysis": "tuning", "data": session})
+    assert result.request.range_ms == pytest.approx((0, stop_ms), abs=50)
+    assert any("wrap around" in note and "1 tuned unit " in note for note in result.notes) == bool(gain)

@@ -13,6 +13,7 @@ FEWEST_STIMULI = 5  # one more than there are parameters
 _MARGIN = 0.25  # how far a peak may lie outside the tested range, as a share of that range
 # Near an end of the range a bump and a dip fit alike, so a dip must leave at most this share of the residual.
 _DIP_RESIDUAL = 2 / 3
+_DIP_VARIANCES = 9  # and save this many residual variances, which with few stimuli is the harder test
 _MOST_STEPS = 60
 
 
@@ -63,7 +64,8 @@ def _fit(stimuli: np.ndarray, curves: np.ndarray) -> np.ndarray:
     best = _refine(x, y, peaks[bump], widths[bump])
     rivals = np.flatnonzero(-match.min(axis=1) > 0.97 * match.max(axis=1))
     dips = _refine(x, y[rivals], peaks[dip[rivals]], widths[dip[rivals]])
-    wins = dips[2] < _DIP_RESIDUAL * best[2, rivals]
+    freedom = len(x) - len(PARAMETERS)
+    wins = dips[2] < min(_DIP_RESIDUAL, freedom / (freedom + _DIP_VARIANCES)) * best[2, rivals]
     best[:, rivals[wins]] = dips[:, wins]
 
     peak, width, residual = best
