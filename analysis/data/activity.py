@@ -1,23 +1,77 @@
 """Spiking activity, as spike times or as counts that were binned before they reached us."""
 
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numba
 import numpy as np
 
+from spikelens.analysis.data import counting
 from spikelens.analysis.data.clock import TICKS_PER_MS, seconds_to_ticks
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import listing
-from spikelens.analysis.work import chunks, parallel_each
+from spikelens.analysis.work import THREADS, chunks, parallel_each
 
-_CELLS_PER_CHUNK = 500_000
-_index = np.uintp  # spares the kernels a test for negative indices
+_FEWEST_CELLS, _MOST_CELLS = 250_000, 5_000_000  # of a task
+
+
+def _in_tasks(fill: Callable[[slice], None], length: int, cells_each: int) -> None:
+    cells = min(max(length * cells_each // (2 * THREADS), _FEWEST_CELLS), _MOST_CELLS)
+    parallel_each(fill, chunks(length, -(-cells // max(1, cells_each))))
+
+
+class Activity(ABC):
+    """Edges, starts and stops are in ticks after each anchor, and `rows` are the anchors' trials."""
+
+    def cumulative(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray
+    ) -> np.ndarray:
+        """int32 [trial, unit, edge]: spikes from `edges[0]` up to each edge."""
+        return self._fill(
+            rows, anchors, units, edges, np.zeros((len(rows), len(units), len(edges)), np.int32)
+        )
+
+    def bins(self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """float32 [trial, unit, bin]: spikes from each edge to the next."""
+        out = np.zeros((len(rows), len(units), len(edges) - 1), np.float32)
+        return self._fill(rows, anchors, units, edges, out)
+
+    def totals(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray
+    ) -> np.ndarray:
+        """int32 [unit, bin]: `bins` summed over the trials."""
+        out = np.zeros((len(units), len(edges) - 1), np.int32)
+        _in_tasks(
+            lambda part: self._add(rows, anchors, units[part], edges, out[None, part]),
+            len(units),
+            len(rows) * len(edges),
+        )
+        return out
+
+    @abstractmethod
+    def by_window(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, starts: np.ndarray, stops: np.ndarray
+    ) -> np.ndarray:
+        """float32 [window, trial, unit], as decoders read them, for windows that slide evenly."""
+
+    @abstractmethod
+    def _add(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray, out: np.ndarray
+    ) -> None:
+        """See `counting.count_between`."""
+
+    def _fill(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray, out: np.ndarray
+    ) -> np.ndarray:
+        _in_tasks(
+            lambda part: self._add(rows[part], anchors[part], units, edges, out[part]), len(out), out[:1].size
+        )
+        return out
 
 
 @dataclass(frozen=True, eq=False)
-class SpikeTrains:
+class SpikeTrains(Activity):
     """Unit `u` fired at `ticks[offsets[u]:offsets[u + 1]]`, sorted, on the session's clock."""
 
     ticks: np.ndarray
@@ -31,116 +85,61 @@ class SpikeTrains:
     def train(self, unit: int | np.integer) -> np.ndarray:
         return self.ticks[self.offsets[unit] : self.offsets[unit + 1]]
 
-    def cumulative(
-        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray
+    def by_window(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, starts: np.ndarray, stops: np.ndarray
     ) -> np.ndarray:
-        """int32 [trial, unit, edge]: spikes from `edges[0]` up to each edge, in ticks after each anchor."""
-        return self._fill(np.zeros((len(anchors), len(units), len(edges)), np.int32), anchors, units, edges)
-
-    def bins(self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        """float32 [trial, unit, bin]: spikes from each edge to the next."""
-        out = np.zeros((len(anchors), len(units), len(edges) - 1), np.float32)
-        return self._fill(out, anchors, units, edges)
-
-    def _fill(self, out: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        parallel_each(
-            lambda part: _accumulate(self.ticks, self.offsets, anchors[part], units, edges, out[part]),
-            chunks(len(anchors), _CELLS_PER_CHUNK // max(1, out[:1].size)),
+        steps, lengths = np.diff(starts), stops - starts
+        step = int(steps[0] if len(steps) else lengths[0])
+        assert step > 0 and (steps == step).all() and (lengths == lengths[0]).all(), "the windows must slide"
+        given = self.ticks, self.offsets, units, anchors + starts[0], lengths[0], step
+        out = np.empty((len(starts), len(rows), len(units)), np.float32)
+        _in_tasks(
+            lambda part: counting.count_sliding(*given, part.start, part.stop, out),
+            len(rows),
+            out[:, :1].size,
         )
         return out
 
-
-@numba.njit(nogil=True, cache=True)
-def _accumulate(
-    ticks: np.ndarray,
-    offsets: np.ndarray,
-    anchors: np.ndarray,
-    units: np.ndarray,
-    edges: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Counts into bins; or, if `out` has a place for every edge, running totals."""
-    last = len(edges) - 1
-    running = out.shape[2] > last
-    low, high = edges[0], edges[last]
-    bins_per_tick = last / max(1, high - low)
-    for column in range(len(units)):
-        train = ticks[offsets[units[column]] : offsets[units[column] + 1]]
-        first = 0
-        for trial in range(len(anchors)):
-            anchor = anchors[trial]
-            first = _first_from(train, anchor + low, first)
-            for spike in range(first, len(train)):
-                time = train[_index(spike)] - anchor
-                if time >= high:
-                    break
-                # The guess is right for evenly spaced edges; the loops settle it for any.
-                place = min(last - 1, int((time - low) * bins_per_tick))
-                while time >= edges[_index(place + 1)]:
-                    place += 1
-                while time < edges[_index(place)]:
-                    place -= 1
-                out[trial, column, _index(place + running)] += 1
-            if running:
-                total = out[trial, column, 0]
-                for edge in range(last + 1):
-                    total += out[trial, column, edge]
-                    out[trial, column, edge] = total
-
-
-@numba.njit(inline="always")
-def _first_from(train: np.ndarray, tick: int, near: int) -> int:
-    """The first spike at or after a tick. Trials nearly always rise, so it gallops on from the last one's."""
-    first = near if near == 0 or train[_index(near - 1)] < tick else 0
-    step = 32
-    while first + step <= len(train) and train[_index(first + step - 1)] < tick:
-        first += step
-        step *= 2
-    while step > 1 and first < len(train):  # bisecting by arithmetic, since these branches are unpredictable
-        step >>= 1
-        first += step * (train[_index(min(first + step, len(train)) - 1)] < tick)
-    return min(first, len(train))
+    def _add(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray, out: np.ndarray
+    ) -> None:
+        counting.count_between(self.ticks, self.offsets, anchors, units, edges, out)
 
 
 @dataclass(frozen=True, eq=False)
-class BinnedCounts:
+class BinnedCounts(Activity):
     """`counts[trial, unit, bin]` between `edges`, in ticks after each trial's tick in `onsets`."""
 
     counts: np.ndarray
     edges: np.ndarray
     onsets: np.ndarray
 
-    def cumulative(
-        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray
+    def by_window(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, starts: np.ndarray, stops: np.ndarray
     ) -> np.ndarray:
-        """As `SpikeTrains.cumulative`; `rows` are the trials that the anchors belong to."""
-        wanted = (anchors - self.onsets[rows])[:, None] + edges
-        index = np.searchsorted(self.edges, wanted).clip(max=len(self.edges) - 1)
-        if (self.edges[index] != wanted).any():
-            stray = wanted[self.edges[index] != wanted][0] / TICKS_PER_MS
-            raise InputError(
-                f"These counts are already binned, and {stray:g} ms after onset is not one of their edges "
-                f"({listing(self.edges / TICKS_PER_MS, 4)}, in ms). Align to onset, and put start_ms, "
-                "stop_ms and every bin, window and step on those edges."
-            )
-        out = np.zeros((len(rows), len(units), len(edges)), np.int32)
-        _accumulate_bins(self.counts, rows, units, index, out)
+        given = self.counts, rows, units, *(self._places(rows, anchors, edges) for edges in (starts, stops))
+        out = np.empty((len(starts), len(rows), len(units)), np.float32)
+        _in_tasks(
+            lambda part: counting.sum_windows(*given, part.start, part.stop, out), len(rows), out[:, :1].size
+        )
         return out
 
-    def bins(self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray) -> np.ndarray:
-        totals = self.cumulative(rows, anchors, units, edges)
-        return np.subtract(totals[..., 1:], totals[..., :-1], out=np.empty_like(totals[..., 1:], np.float32))
+    def _add(
+        self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, edges: np.ndarray, out: np.ndarray
+    ) -> None:
+        counting.add_bins(self.counts, rows, units, self._places(rows, anchors, edges), out)
 
-
-@numba.njit(nogil=True, cache=True)
-def _accumulate_bins(
-    counts: np.ndarray, rows: np.ndarray, units: np.ndarray, index: np.ndarray, out: np.ndarray
-) -> None:
-    for trial in range(len(rows)):
-        for column in range(len(units)):
-            bins = counts[rows[trial], units[column]]
-            total = 0
-            for edge in range(1, index.shape[1]):
-                for position in range(index[trial, edge - 1], index[trial, edge]):
-                    total += int(bins[position])
-                out[trial, column, edge] = total
+    def _places(self, rows: np.ndarray, anchors: np.ndarray, edges: np.ndarray) -> np.ndarray:
+        """[trial, edge]: which of the recorded edges each is."""
+        lags, lag = np.unique(anchors - self.onsets[rows], return_inverse=True)
+        wanted = lags[:, None] + edges
+        # Multiples of a frame's length miss its edges by nanoseconds.
+        slack = np.diff(self.edges).min() // 1000
+        places = np.searchsorted(self.edges, wanted - slack).clip(max=len(self.edges) - 1)
+        if len(strays := wanted[np.abs(self.edges[places] - wanted) > slack]):
+            raise InputError(
+                f"These counts are already binned, and {strays[0] / TICKS_PER_MS:g} ms after onset is not "
+                f"one of their edges ({listing(self.edges / TICKS_PER_MS, 4)}, in ms). Align to onset, and "
+                "put start_ms, stop_ms and every bin, window and step on those edges."
+            )
+        return places[lag]

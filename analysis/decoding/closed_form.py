@@ -72,8 +72,8 @@ def gaussian(training: Training, test: np.ndarray) -> np.ndarray:
     np.maximum(variances, VARIANCE_FLOOR, out=variances)
     precisions = inverse / variances
     means -= training.mean[:, None]
-    weights, test = means * precisions, test - training.mean
-    evidence = project(weights, test)
-    evidence -= 0.5 * project(precisions, np.square(test, out=test))
+    weights, test, gain = means * precisions, training.centred(test), training.gain[:, None]
+    evidence = project(weights / gain, test)
+    evidence -= project(precisions * (0.5 / gain**2), np.square(test, out=test))
     evidence -= 0.5 * (dot(weights, means) + _total(np.log(variances)))
     return evidence

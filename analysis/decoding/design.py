@@ -1,7 +1,7 @@
 """How one session's trials are used: which train, which are tested, and how classes are balanced."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 import numpy as np
@@ -118,6 +118,15 @@ class SessionDesign:
             )
             for repeat, fold in enumerate(folds)
         ]
+
+    @property
+    def fewest_training(self) -> int:
+        """The fewest training trials of any class in any fold, found without decoding."""
+        sampling = self.sampling
+        if self.strata is None and self.classes:  # subsampling then leaves the rarest class as it is
+            sampling = replace(sampling, subsample=False)
+        fewest = min(plan.fewest_training for plan in replace(self, sampling=sampling).plans())
+        return min(fewest, sampling.most_per_class or fewest)
 
     def _donors(self, alike: list[np.ndarray], repeat: int) -> np.ndarray | None:
         """Each unit's trials change places with others of the same fold, class and use."""

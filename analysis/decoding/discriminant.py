@@ -5,78 +5,113 @@ covariance plus λI is A − MᵀDM, for centred class means M and class shares 
 With more features than trials the same products come from the trials' Gram matrix instead.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from spikelens.analysis.decoding.closed_form import dot, project
-from spikelens.analysis.decoding.linalg import solve
+from spikelens.analysis.decoding.linalg import inverse_root, is_few, solve
+from spikelens.analysis.decoding.sums import sum_by_class
 from spikelens.analysis.decoding.training import Training
 
 LEAST_SHRINKAGE = 1e-8  # keeps constant and duplicated features solvable
 
+# M A⁻¹ in some basis; the map from any mix of its rows to their products with the test trials; and M A⁻¹ Mᵀ.
+# Two classes have one direction between them, so their M is one row.
+_Solved = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray], np.ndarray]
+
 
 def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
-    shrinkage = max(shrinkage, LEAST_SHRINKAGE)
-    shares, two = training.class_sizes.astype(test.dtype) / training.size, training.classes == 2
-
-    # Two classes have one direction between them, which halves the work.
-    # `along` is M A⁻¹ x, and `overlap` is M A⁻¹ Mᵀ.
-    if test.shape[2] <= training.size:
-        means = training.mean_difference if two else training.class_means - training.mean[:, None]
-        directions = _solve_rows(_covariance(training, shrinkage), means)
-        along = project(directions, test - training.mean)
-        overlap = dot(directions, means) if two else directions @ means.mT
-    else:
-        averages = training.members.astype(test.dtype) * training.per_trial - 1 / training.size
-        averages = np.diff(averages, axis=1) if two else averages
-        gram, with_test = _grams(training, test, shrinkage)
-        duals = _solve_rows(gram, np.broadcast_to(averages, (len(gram), *averages.shape)))
-        along = project(duals, with_test)
-        overlap = training.size * (averages - shrinkage * duals) @ averages.mT
-
-    if two:
-        first, second = shares[:, :1], shares[:, 1:]
+    shares = training.class_sizes.astype(test.dtype) / training.size
+    form = _by_features if test.shape[2] <= training.size else _by_trials
+    directions, on_test, overlap = form(training, test, max(shrinkage, LEAST_SHRINKAGE))
+    if training.classes == 2:
+        first, second, along = shares[:, :1], shares[:, 1:], on_test(directions)
         evidence = np.zeros((*along.shape[:2], 2, along.shape[3]), along.dtype)
         along -= 0.5 * (first - second) * overlap
         np.divide(along, np.maximum(1 - first * second * overlap, 1e-9), out=evidence[:, :, 1:])
         return evidence
-    # M Σ⁻¹ x = D⁻¹ (D⁻¹ − overlap)⁻¹ along, and M Σ⁻¹ Mᵀ likewise from `overlap`.
+    # M Σ⁻¹ = D⁻¹ (D⁻¹ − overlap)⁻¹ M A⁻¹
     inverse_shares = 1 / np.maximum(shares, 1e-6)
-    correction = inverse_shares * solve(
-        inverse_shares * np.eye(training.classes, dtype=along.dtype) - overlap
-    )
-    return correction @ along - 0.5 * dot(correction, overlap)
+    correction = solve(inverse_shares * np.eye(training.classes, dtype=overlap.dtype) - overlap)
+    correction *= inverse_shares
+    evidence = on_test(correction @ directions)
+    evidence -= 0.5 * dot(correction, overlap)
+    return evidence
+
+
+def _by_features(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
+    two = training.classes == 2
+    means = training.mean_difference if two else training.class_means - training.mean[:, None]
+    directions = _solve_rows(_covariance(training, shrinkage), means)
+    overlap = dot(directions, means) if two else directions @ np.ascontiguousarray(means.mT)
+    return directions, partial(project, features=test - training.mean), overlap
+
+
+def _by_trials(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
+    """With M = S Z for the averaging rows S, and G = Z Zᵀ + nλI: M A⁻¹ Mᵀ = n (S Sᵀ − nλ S G⁻¹ Sᵀ)."""
+    gram, size, labellings = _gram(training, shrinkage), training.size, len(training.labels)
+    classes, sizes = training.classes, training.class_sizes
+    # S, as a mix of the classes' sums.
+    mix = np.array([[-1, 1]] if classes == 2 else np.eye(classes), test.dtype) * training.per_trial.mT
+    if is_few(labellings * mix.shape[1], size):
+        averages = mix @ training.members
+        directions = _solve_rows(gram, np.broadcast_to(averages, (len(gram), *averages.shape)))
+        within, on_test = directions @ averages.mT, partial(_through_features, training, test)
+    else:
+        root = inverse_root(gram)
+        basis = np.concatenate([root, root @ (root.mT @ _with_test(training, test))], axis=2)
+        sums = sum_by_class(basis, training.labels, classes, upper=True)
+        whitened, on_tested = np.split(sums.reshape(len(gram), labellings, classes, -1), [size], axis=3)
+        within = mix @ np.vecdot(whitened[..., None, :], whitened[..., None, :, :]) @ mix.mT
+        directions, on_test = mix @ on_tested, np.asarray
+    return size * directions, on_test, size * (mix @ (sizes * mix.mT) - size * shrinkage * within)
 
 
 def ridge(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
     """Least squares with a penalty of `shrinkage` × trials on the squared weights."""
     shrinkage = max(shrinkage, LEAST_SHRINKAGE)
     level = training.labels.mean(axis=1, keepdims=True)
-    targets = ((training.labels - level) / training.size).astype(test.dtype)
+    targets = (training.labels - level).astype(test.dtype)
     if test.shape[2] <= training.size:
-        covariances = (targets @ (training.features - training.mean))[:, :, None]
+        covariances = (targets / training.size @ (training.features - training.mean))[:, :, None]
         fitted = project(_solve_rows(_covariance(training, shrinkage), covariances), test - training.mean)
     else:
-        gram, with_test = _grams(training, test, shrinkage)
-        targets = np.broadcast_to(targets[:, None], (len(gram), len(targets), 1, training.size))
-        fitted = project(_solve_rows(gram, targets), with_test)
+        targets = np.broadcast_to(targets[:, None], (len(test), len(targets), 1, training.size))
+        fitted = _through_features(training, test, _solve_rows(_gram(training, shrinkage), targets))
     return fitted + level[..., None]
 
 
 def _covariance(training: Training, shrinkage: float) -> np.ndarray:
-    """A in the features' own units, [cell, feature, feature]."""
-    matrix = training.block.products(training.index) * (1 / training.size)
-    matrix -= training.mean.mT * training.mean
+    """A in the features' own units, [cell, feature, feature]: the upper half."""
+    matrix = training.block.covariances(training.index)
     np.einsum("cff->cf", matrix)[:] = (training.variance + shrinkage / training.gain**2)[:, 0]
     return matrix
 
 
-def _grams(training: Training, test: np.ndarray, shrinkage: float) -> tuple[np.ndarray, np.ndarray]:
-    """Z Zᵀ / n + λI for the scaled training trials Z, and the test trials' products with Z."""
-    scaled = training.centred(training.features)
-    gram = scaled @ scaled.mT
-    gram *= 1 / training.size
-    np.einsum("ctt->ct", gram)[:] += shrinkage
-    return gram, training.centred(test) @ scaled.mT
+def _gram(training: Training, shrinkage: float) -> np.ndarray:
+    """G, [cell, trial, trial]: the upper half."""
+    gram = training.block.grams(training.index).copy()
+    np.einsum("ctt->ct", gram)[:] += training.size * shrinkage
+    return gram
+
+
+def _with_test(training: Training, test: np.ndarray) -> np.ndarray:
+    """[cell, trial, test]: the products of the scaled training and test trials."""
+    weighted = (test - training.mean) * training.gain**2
+    products = (training.block.features @ weighted.mT).take(training.split.train, axis=1)
+    return products - training.mean @ weighted.mT
+
+
+def _through_features(training: Training, test: np.ndarray, duals: np.ndarray) -> np.ndarray:
+    """`duals` [cell, labelling, class, trial] times `_with_test`, in the order that suits few rows."""
+    features = training.block.features
+    of_all = np.zeros((*duals.shape[:3], features.shape[1]), duals.dtype)
+    of_all[..., training.split.train] = duals
+    weights = project(of_all, features.mT) - duals.sum(axis=3, keepdims=True) * training.mean[:, None]
+    weights *= training.gain[:, None] ** 2
+    return project(weights, test - training.mean)
 
 
 def _solve_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from spikelens.analysis.decoding.linalg import kernel
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import as_text, counted, listing
 
@@ -49,15 +50,23 @@ def stratified(codes: np.ndarray, count: int, groups: np.ndarray | None = None) 
         rarest = np.full(group.max() + 1, rarity.max())
         np.minimum.at(rarest, group, rarity[codes])
         return stratified(rarest, count)[group]
-    return np.unique(rank_within(codes) * count // np.bincount(codes)[codes], return_inverse=True)[1]
+    fold = rank_within(codes) * count // np.bincount(codes)[codes]
+    return (np.cumsum(np.bincount(fold) > 0) - 1)[fold]  # numbered without gaps
 
 
 def rank_within(codes: np.ndarray) -> np.ndarray:
     """How many earlier trials have the same code."""
-    order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
-    rank = np.empty(len(codes), np.int64)
-    rank[order] = np.arange(len(codes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    rank = codes.astype(np.int64)
+    _replace_by_rank(rank, np.zeros(rank.max(initial=0) + 1, np.int64))
     return rank
+
+
+@kernel
+def _replace_by_rank(codes: np.ndarray, seen: np.ndarray) -> None:
+    for trial in range(len(codes)):
+        code = codes[trial]
+        codes[trial] = seen[code]
+        seen[code] += 1
 
 
 def assign(

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from spikelens.analysis.decoding.linalg import index, kernel
+
 _MOST_PARTS = 50
 
 
@@ -104,8 +106,17 @@ class Plan:
         """[cell, real trial, feature] as [cell, trial of this plan, feature]."""
         if self.donors is None:
             return features
-        width = features.shape[2]
-        return features.reshape(len(features), -1).take(self.donors * width + np.arange(width), axis=1)
+        out = np.empty((len(features), *self.donors.shape), features.dtype)
+        _gather(np.ascontiguousarray(features), np.ascontiguousarray(self.donors), out)
+        return out
+
+
+@kernel
+def _gather(features: np.ndarray, donors: np.ndarray, out: np.ndarray) -> None:
+    for cell in range(len(out)):
+        for trial in range(len(donors)):
+            for feature in range(donors.shape[1]):
+                out[cell, trial, feature] = features[cell, index(donors[trial, feature]), feature]
 
 
 def _as_index(rows: np.ndarray) -> slice | np.ndarray:

@@ -5,18 +5,22 @@ A *cell* is one set of features that gets its own classifier, such as one time w
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Literal
 
-import numba
 import numpy as np
 
+from spikelens.analysis.decoding.linalg import kernel
 from spikelens.analysis.decoding.plan import Plan, Split, lazy
+from spikelens.analysis.decoding.sums import covariances, sparse_grams, sum_by_class, sum_powers
 
 # Z-scoring, nothing, or a function from the training rows to each feature's divisor.
 Scale = Literal["zscore", "none"] | Callable[[np.ndarray], np.ndarray]
 # From some trials' features, their rows, and a place for the result if there is one, to their sums.
 _Summer = Callable[[np.ndarray, slice | np.ndarray, np.ndarray | None], np.ndarray]
 _MOST_SHARED_VALUES = 20_000_000
+_WIDE = 48  # from so many features on, a kernel finds the covariances sooner than BLAS
+_MANY_CLASSES = 12  # from here on, adding trials to their classes beats a product with the memberships
 
 
 class Block:
@@ -31,15 +35,23 @@ class Block:
     def __iter__(self) -> Iterator["Training"]:
         return (Training(self, index) for index in range(len(self.plan.splits)))
 
+    @lazy
+    def trained(self) -> Callable[[int], np.ndarray]:
+        """From a split's index to its training trials' features. The latest are kept."""
+        features, splits = self.features, self.plan.splits
+        return lru_cache(1)(lambda split: features.take(splits[split].train, axis=1))
+
+    def _shares_parts(self, values: int) -> bool:
+        """Whether holding so many values for all splits at once saves work, and is affordable."""
+        return values <= _MOST_SHARED_VALUES and bool((self.plan.parts[1].sum(axis=1) > 1).any())
+
     def _sums(self, rows: int, of_trials: _Summer) -> Callable[[int], np.ndarray]:
         """From a split's index to the sums [cell, row, feature] over its training trials."""
         cells, _, width = self.features.shape
         (parts, in_training), splits = self.plan.parts, self.plan.splits
         shape = (len(parts), cells, rows, width)
-        if (in_training.sum(axis=1) <= 1).all() or math.prod(shape) > _MOST_SHARED_VALUES:
-            return lambda split: of_trials(
-                self.features.take(splits[split].train, axis=1), splits[split].train, None
-            )
+        if not self._shares_parts(math.prod(shape)):
+            return lambda split: of_trials(self.trained(split), splits[split].train, None)
         sums = np.empty(shape, self.features.dtype)
         for part, out in zip(self.plan.part_indices, sums, strict=True):
             of_trials(self.features[:, part], part, out)
@@ -52,7 +64,12 @@ class Block:
 
     @lazy
     def class_sums(self) -> Callable[[int], np.ndarray]:
-        return self._sums_by(self.plan.members)
+        labels, classes = self.plan.labels, self.plan.classes
+        if classes < _MANY_CLASSES:
+            return self._sums_by(self.plan.members)
+        return self._sums(
+            len(labels) * classes, lambda x, rows, out: sum_by_class(x, labels[:, rows], classes, out=out)
+        )
 
     @lazy
     def second_sums(self) -> Callable[[int], np.ndarray]:
@@ -64,8 +81,43 @@ class Block:
         return self._sums_by(self.plan.members, squared=True)
 
     @lazy
-    def products(self) -> Callable[[int], np.ndarray]:
-        return self._sums(self.features.shape[2], lambda x, _, out: np.matmul(x.mT, x, out=out))
+    def covariances(self) -> Callable[[int], np.ndarray]:
+        """From a split's index to the upper triangles [cell, feature, feature], but for the diagonal."""
+        features, means = np.ascontiguousarray(self.features), self.moments[0]
+        shape = (len(features), features.shape[2], features.shape[2])
+        if shape[2] < _WIDE:
+            products = self._sums(shape[2], lambda x, _, out: np.matmul(x.mT, x, out=out))
+            sizes = [len(split.train) for split in self.plan.splits]
+            return lambda split: products(split) * (1 / sizes[split]) - means[split].mT * means[split]
+
+        def of(parts: list[np.ndarray], in_training: np.ndarray, means: np.ndarray) -> np.ndarray:
+            out = np.empty((len(means), *shape), features.dtype)
+            covariances(features, *_end_to_end(parts), in_training, means, out)
+            return out
+
+        if self._shares_parts(len(means) * math.prod(shape)):
+            return of(*self.plan.parts, means).__getitem__
+        whole = np.ones((1, 1), np.float32)
+        return lambda split: of([self.plan.splits[split].train], whole, means[split : split + 1])[0]
+
+    @lazy
+    def grams(self) -> Callable[[int], np.ndarray]:
+        """From a split's index to the upper triangles of Z Zᵀ, for its scaled training trials Z."""
+        features, splits = np.ascontiguousarray(self.features), self.plan.splits
+        (cells, trials, _), sizes = features.shape, np.array([len(split.train) for split in splits])
+        sparse_work = np.count_nonzero(features != 0) / features.size * (len(splits) + 3) * trials**2
+        if sparse_work > (sizes**2).sum() or cells * len(splits) * sizes.max() ** 2 > _MOST_SHARED_VALUES:
+            return lambda split: Training(self, split).dense_gram()
+        means, weights = (each[:, :, 0].swapaxes(0, 1) for each in (self.moments[0], self.gains**2))
+        # Centring subtracts each trial's product with the mean, and adds the mean's own.
+        offsets = (weights * means) @ features.mT - 0.5 * np.vecdot(weights * means, means)[..., None]
+        rows = np.zeros((len(splits), trials), np.int64)
+        for own, split in zip(rows, splits, strict=True):
+            own[: len(split.train)] = split.train
+        out = np.empty((cells, len(splits), sizes.max() ** 2), features.dtype)
+        for cell in range(cells):
+            sparse_grams(features[cell], weights[cell].T.copy(), offsets[cell], rows, sizes, out[cell])
+        return lambda split: out[:, split, : sizes[split] ** 2].reshape(cells, sizes[split], -1)
 
     @lazy
     def per_trial(self) -> np.ndarray:
@@ -77,7 +129,7 @@ class Block:
         parts, in_training = self.plan.parts
         features = np.ascontiguousarray(self.features)
         sums = np.zeros((len(parts), len(features), 2, features.shape[2]))
-        _sum_powers(features, np.concatenate(parts), np.cumsum([0, *map(len, parts)]), sums)
+        sum_powers(features, *_end_to_end(parts), sums)
         shares = in_training / np.maximum([[len(split.train)] for split in self.plan.splits], 1)
         means = (shares @ sums.reshape(len(parts), -1)).reshape(-1, *sums.shape[1:])
         mean, square = means[:, :, :1], means[:, :, 1:]
@@ -97,17 +149,8 @@ class Block:
         return gains
 
 
-@numba.njit(nogil=True, cache=True)
-def _sum_powers(features: np.ndarray, rows: np.ndarray, bounds: np.ndarray, sums: np.ndarray) -> None:
-    """Add the values and their squares to `sums` [part, cell, power, feature], in double precision."""
-    for cell in range(len(features)):
-        for part in range(len(sums)):
-            for index in range(bounds[part], bounds[part + 1]):
-                row = rows[index]
-                for feature in range(features.shape[2]):
-                    value = np.float64(features[cell, row, feature])
-                    sums[part, cell, 0, feature] += value
-                    sums[part, cell, 1, feature] += value * value
+def _end_to_end(parts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    return np.concatenate(parts), np.cumsum([0, *map(len, parts)])
 
 
 class Training:
@@ -129,7 +172,7 @@ class Training:
 
     @property
     def features(self) -> np.ndarray:
-        return self.block.features.take(self.split.train, axis=1)
+        return self.block.trained(self.index)
 
     @property
     def held_out(self) -> np.ndarray:
@@ -200,13 +243,28 @@ class Training:
 
     def centred(self, features: np.ndarray) -> np.ndarray:
         """Less the training mean, and scaled: for rules that no common offset can change."""
-        centred = features - self.mean
-        centred *= self.gain
-        return centred
+        out = np.empty(features.shape, features.dtype)
+        _shift_and_scale(features, self.mean, self.gain, out)
+        return out
+
+    def dense_gram(self) -> np.ndarray:
+        scaled = self.centred(self.features)
+        return scaled @ scaled.mT
 
     def scaled(self, features: np.ndarray) -> np.ndarray:
         """As the scaling defines them: only z-scoring subtracts the mean."""
         return self.centred(features) if self.block.scale == "zscore" else features * self.gain
+
+
+@kernel
+def _shift_and_scale(features: np.ndarray, mean: np.ndarray, gain: np.ndarray, out: np.ndarray) -> None:
+    for cell in range(len(out)):
+        rows = np.ascontiguousarray(features[cell])
+        for trial in range(out.shape[1]):
+            for column in range(out.shape[2]):
+                out[cell, trial, column] = (rows[trial, column] - mean[cell, 0, column]) * gain[
+                    cell, 0, column
+                ]
 
 
 # From a training set and test features [cell, test, feature] to evidence [cell, labelling, class, test].

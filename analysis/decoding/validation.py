@@ -26,6 +26,7 @@ class Decoder:
     metric: Metric
     scale: Scale = "zscore"
     iterative: bool = False  # each cell and labelling costs a fit of its own
+    by_trials: bool = False  # with more features than trials, it takes no sums over features
 
     def trainings(self, features: np.ndarray, plan: Plan) -> list[Training]:
         """Each split's training set, for features [cell, trial, feature]."""
@@ -46,7 +47,7 @@ class Decoder:
     def cell_chunks(self, features: np.ndarray, plan: Plan) -> list[slice]:
         cells, trials, width = features.shape
         size = _CHUNK_VALUES // (
-            3 * trials * width + len(plan.labels) * _values_per_labelling(features, plan)
+            3 * trials * width + len(plan.labels) * self.values_per_labelling(features, plan)
         )
         if self.iterative:
             size = min(size, _FITTED_LABELLINGS // len(plan.labels), cells // (4 * THREADS))
@@ -54,15 +55,14 @@ class Decoder:
             size = min(size, -(-cells // THREADS))
         return chunks(cells, size)
 
+    def values_per_labelling(self, features: np.ndarray, plan: Plan) -> int:
+        _, trials, width = features.shape
+        sums = trials if self.by_trials and width > trials else len(plan.splits) * width
+        return max(plan.classes, 1) * (trials + 2 * plan.classes + sums)
+
 
 def _of_donors(scale: Callable[[Any], np.ndarray], donors: np.ndarray, rows: np.ndarray) -> np.ndarray:
     return scale((donors[rows], np.arange(donors.shape[1])))
-
-
-def _values_per_labelling(features: np.ndarray, plan: Plan) -> int:
-    return max(plan.classes, 1) * (
-        features.shape[1] + 2 * plan.classes + len(plan.splits) * features.shape[2]
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +125,8 @@ def null_maxima(
 
     size = _FITTED_LABELLINGS
     if design.shares_splits and not decoder.iterative:
-        size = min(_LABELLINGS, max(1, _BATCH_VALUES // _values_per_labelling(features, design.plans()[0])))
+        size = _BATCH_VALUES // decoder.values_per_labelling(features, design.plans()[0])
+        size = min(_LABELLINGS, max(1, size))
     maxima = np.full(len(nulls), -np.inf)
     for rows, batch in zip(chunks(len(nulls), size), nulls.batches(size), strict=True):
         runs = [design.plans(sources) for sources in ([batch] if design.shares_splits else batch[:, None])]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-import numba
 import numpy as np
 
 from spikelens.analysis import settings
@@ -13,9 +12,6 @@ from spikelens.analysis.features.normalisation import Baseline, measure_baseline
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.smoothing import Kernel, smoothed_counts
 from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.work import chunks, parallel_each
-
-_VALUES_PER_CHUNK = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +21,7 @@ class Features:
     are_counts: bool = True
     baseline: Baseline | None = None  # [trial, feature], in the values' own unit
     notes: tuple[str, ...] = ()
+    bands: np.ndarray | None = None  # [feature]: its band's name, where all are of the LFP
 
     def with_baseline(self, selection: Selection, range_ms: tuple[float, float], length_s: float) -> Self:
         """For baseline division of counts in windows of `length_s`. Other features are left undivided."""
@@ -44,10 +41,14 @@ def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None
     """
     firing = _ever_fires(selection)
     selection, activity = selection.keep_units(firing), selection.session.activity
-    if isinstance(activity, SpikeTrains) and not kernel:
-        values = _count_sliding(activity, selection, windows)
+    _check_size(selection.observed.size * len(windows))
+    if kernel:
+        values = smoothed_counts(selection, windows, kernel).transpose(2, 0, 1)
     else:
-        values = smoothed_counts(selection, windows, kernel or Kernel()).transpose(2, 0, 1)
+        assert activity is not None
+        values = activity.by_window(
+            selection.rows, selection.anchors, selection.units, windows.starts, windows.stops
+        )
     units, stuck = np.flatnonzero(firing), _is_stuck(values)
     if stuck.any() and not stuck.all():
         values, units = values[..., ~stuck], units[~stuck]
@@ -59,66 +60,6 @@ def _is_stuck(values: np.ndarray) -> np.ndarray:
     stuck = values[:, 0].any(axis=0) & (values[:, 0] == values[:, -1]).all(axis=0)
     stuck[stuck] = (values[..., stuck] == values[:, :1, stuck]).all(axis=(0, 1))
     return stuck
-
-
-def _count_sliding(spikes: SpikeTrains, selection: Selection, windows: Windows) -> np.ndarray:
-    """`Selection.counts` as [window, trial, unit]. Transposing them would take as long as decoding them."""
-    _check_size(selection.observed.size * len(windows))
-    steps, lengths = np.diff(windows.starts), windows.stops - windows.starts
-    step = int(steps[0] if len(steps) else lengths[0])
-    assert step > 0 and (steps == step).all() and (lengths == lengths[0]).all(), "the windows must slide"
-    starts, out = (
-        selection.anchors + windows.starts[0],
-        np.empty((len(windows), *selection.observed.shape), np.float32),
-    )
-    trains = spikes.ticks, spikes.offsets, selection.units
-    parallel_each(
-        lambda part: _count(*trains, starts, part.start, part.stop, lengths[0], step, out),
-        chunks(len(starts), _VALUES_PER_CHUNK // out[:, 0].size),
-    )
-    return out
-
-
-@numba.njit(nogil=True, cache=True, error_model="numpy")
-def _count(
-    ticks: np.ndarray,
-    offsets: np.ndarray,
-    units: np.ndarray,
-    starts: np.ndarray,
-    first_trial: int,
-    last_trial: int,
-    length: int,
-    step: int,
-    out: np.ndarray,
-) -> None:
-    """A spike is marked where it enters and leaves the sliding window, and the marks are summed over time."""
-    windows, width = len(out), (last_trial - first_trial) * len(units)
-    span = (windows - 1) * step + length
-    marks = np.zeros((windows + 1, width), np.int32)
-    for column in range(len(units)):
-        first, end = offsets[units[column]], offsets[units[column] + 1]
-        cursor = first
-        for trial in range(first_trial, last_trial):
-            spike = cursor if trial > first_trial and starts[trial] >= starts[trial - 1] else first
-            # Gallop on from the previous trial's spikes, and then halve back.
-            leap = 32
-            while spike + leap <= end and ticks[spike + leap - 1] < starts[trial]:
-                spike, leap = spike + leap, 2 * leap
-            while leap > 1:
-                leap //= 2
-                spike += leap * ((spike + leap <= end) & (ticks[min(spike + leap, end) - 1] < starts[trial]))
-            cursor, place = spike, (trial - first_trial) * len(units) + column
-            while spike < end and ticks[spike] - starts[trial] < span:
-                time = ticks[spike] - starts[trial]
-                marks[max(time - length + step, 0) // step, place] += 1
-                marks[min(time // step + 1, windows), place] -= 1
-                spike += 1
-    counts = np.zeros(width, np.int32)
-    for window in range(windows):
-        row = out[window].reshape(-1)[first_trial * len(units) :]
-        for place in range(width):
-            counts[place] += marks[window, place]
-            row[place] = counts[place]
 
 
 def _ever_fires(selection: Selection) -> np.ndarray:

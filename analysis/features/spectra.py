@@ -88,4 +88,6 @@ def lfp_features(
         advance(0.0)
     assert values is not None
     units = len(selection.units) + np.repeat(np.arange(len(selection.channels)), len(parts))
-    return Features(values, units, are_counts=False, notes=(note,) if empty else ())
+    band_at = {place: band for band, own in members.items() for place in own}
+    names = np.tile([band_at.get(place, "") for place in places[firsts[parts // 2]]], len(selection.channels))
+    return Features(values, units, are_counts=False, notes=(note,) if empty else (), bands=names)

@@ -55,9 +55,15 @@ class CompareRequest(SurveyRequest):
         "What the arms differ in: a field of decode, a session key, or a trials column that marks blocks.",
         options=_comparable,
         resets=("values",),
+        own_words=True,
     )
     values: sweeping.Settings | None = param(
-        None, "Arms", "Its two values; the first is the horizontal axis.", options=_arms, free=True
+        None,
+        "Arms",
+        "Its two values; the first is the horizontal axis.",
+        options=_arms,
+        free=True,
+        own_words=True,
     )
     pair: str | None = PAIR
 

@@ -45,7 +45,7 @@ class Reaction(WholeTrialRequest):
     )
     regress: bool = param(False, "Regression", "Predicts the value itself, in place of its class.")
     step_ms: float | None = param(None, "Step", "From one time point to the next.", **_DURATION)
-    window_ms: float | None = param(None, "Window", "How long a time point is.", **_DURATION)
+    window_ms: float | None = param(None, "Window length", "How long a time point is.", **_DURATION)
     history: int = param(
         0,
         "Preceding time points",

@@ -31,7 +31,7 @@ class TimecourseRequest(DecodingRequest):
     scope = "any"
     pools_sessions = True
 
-    window_ms: float | None = param(None, "Window", "How long each window is.", **_DURATION)
+    window_ms: float | None = param(None, "Window length", "How long each window is.", **_DURATION)
     step_ms: float | None = param(None, "Step", "From one window's start to the next.", **_DURATION)
     smoothing: Smoothing = param(
         "none",

@@ -207,7 +207,7 @@ class ClassifierRequest(ScoringRequest):
             rule = partial(tuned, candidates=self._candidates(features), metric=metric)
         else:
             rule = self.reduced(rule, features)
-        return Decoder(rule, metric, scale, self._fits_each_labelling())
+        return Decoder(rule, metric, scale, self._fits_each_labelling(), function in (lda, ridge))
 
     def _scale(self, features: Features) -> Scale:
         if self.classifier == "poisson" and self.estimator is None:

@@ -201,8 +201,3 @@ class DesignRequest(SignalRequest):
         return make_nulls(
             codes, self.permutations, self.seed, ordered=ordered, groups=design.groups, strata=combine(alike)
         )
-
-    def fewest_training(self, session: Session) -> int:
-        """The fewest training trials of any class in any fold, found without decoding."""
-        plans = self.design(self.decoded_trials(session)).plans()
-        return min(plan.fewest_training for plan in plans)

@@ -1,11 +1,11 @@
-"""Decodings of one session that differ only in range, bin or units, sharing their trials and folds.
+"""Decodings of one session that differ only in range, bin, units or bands, sharing their trials and folds.
 
 Such a decoding takes about a millisecond, far less than choosing its trials and storing a whole Result.
 So only its score is computed and cached. Points that cannot share are run one by one.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ import numpy as np
 
 from spikelens.analysis.decoding.validation import cross_validate
 from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.matrix import Features
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.requests.classifier import CLOSED_FORM
 from spikelens.analysis.requests.context import Context
@@ -33,6 +34,7 @@ class Variant(NamedTuple):
     stop_ms: float
     bin_ms: float | None
     subset: tuple[Any, ...]  # unit ids; none for all
+    bands: tuple[str, ...]  # of the LFP; none for all, or for spikes
 
     @property
     def edges(self) -> np.ndarray:
@@ -54,7 +56,8 @@ def peak_score(result: Result[Any]) -> float:
 def run_together(context: Context, points: Sequence[Point]) -> Outcomes:
     families = defaultdict(list)
     for point in points:
-        rest = [item for item in point.setting.items() if item[0] not in (*_TIMES, LENGTH, UNIT_COUNT)]
+        free = ("bands",) if point.request.reads_lfp else (*_TIMES, LENGTH, UNIT_COUNT)
+        rest = [item for item in point.setting.items() if item[0] not in free]
         families[point.source, repr(rest)].append(point)
     for index, family in enumerate(families.values()):
         with stage(None, index / len(families), (index + 1) / len(families)):
@@ -71,7 +74,8 @@ def _run_family(context: Context, points: Sequence[Point]) -> Outcomes:
             unfit.append((point, error))
             continue
         subset = request.units if "whole" in point.tags else ()
-        members[Variant(request.start_ms, request.stop_ms, request.bin_ms, subset)].append(point)
+        bands = (request.bands or ()) if request.reads_lfp else ()
+        members[Variant(request.start_ms, request.stop_ms, request.bin_ms, subset, bands)].append(point)
     yield from unfit
     request = points[0].tags.get("whole", points[0].request)
     if not members or (problem := _shared_problem(request, list(members), context)) is None:
@@ -87,8 +91,10 @@ def _shared_problem(request: Any, variants: Sequence[Variant], context: Context)
     """What a decode Request poses for all the variants; None if each needs its own trials or rule."""
     by_unit = request.best_units or request.shuffle_noise or request.scale == "baseline"
     plain = request.classifier in CLOSED_FORM and not (request.tune or request.permutations)
-    if by_unit or not plain or request.estimator is not None or request.reads_lfp:
+    if by_unit or not plain or request.estimator is not None:
         return None
+    if request.reads_lfp:
+        return _with_all_bands(request, variants, context)
     span = min(each.start_ms for each in variants), max(each.stop_ms for each in variants)
     try:
         request = request.replace(start_ms=span[0], stop_ms=span[1]).resolve(context)
@@ -110,18 +116,35 @@ def _shared_problem(request: Any, variants: Sequence[Variant], context: Context)
     return None if silent and any(each.subset for each in variants) else problem
 
 
+def _with_all_bands(request: Any, variants: Sequence[Variant], context: Context) -> Problem | None:
+    if request.reads_spikes or not all(each.bands and not each.subset for each in variants):
+        return None
+    bands = tuple(dict.fromkeys(band for each in variants for band in each.bands))
+    try:
+        problem: Problem = request.replace(bands=bands).resolve(context).pose(context)
+    except InputError:
+        return None
+    return None if problem.features.notes else problem  # of an empty band, which only some variants have
+
+
 def _scores(
     request: Any, problem: Problem, variants: Sequence[Variant], context: Context
 ) -> Iterator[tuple[Variant, float]]:
     names = {variant: repr(tuple(variant)) for variant in variants}
-    with context.memo(request.replace(**dict.fromkeys(_TIMES))) as known:
+    with context.memo(request.replace(**dict.fromkeys((*_TIMES, "bands")))) as known:
         yield from [(variant, known[name]) for variant, name in names.items() if name in known]
         if not (missing := [variant for variant in variants if names[variant] not in known]):
             return
-        counts, tasks = _Counts(problem, missing), list(_tasks(missing, len(problem.truth)))
-        for task, scores in zip(tasks, parallel_map(partial(_decode, problem, counts), tasks), strict=True):
+        read = partial(_in_bands, problem.features) if request.reads_lfp else _Counts(problem, missing).of
+        tasks = list(_tasks(missing, len(problem.truth)))
+        for task, scores in zip(tasks, parallel_map(partial(_decode, problem, read), tasks), strict=True):
             known.update((names[variant], score) for variant, score in zip(task, scores, strict=True))
             yield from zip(task, scores, strict=True)
+
+
+def _in_bands(features: Features, task: Sequence[Variant]) -> np.ndarray:
+    assert features.bands is not None
+    return features.values.compress(np.isin(features.bands, task[0].bands), axis=2)
 
 
 class _Counts:
@@ -134,17 +157,18 @@ class _Counts:
         selection = selection.keep_units(firing)
         self.column = {unit: index for index, unit in enumerate(selection.unit_ids.tolist())}
         self.edges = _all_edges(variants)
-        self.cumulative = selection.cumulative(self.edges)
+        self.cumulative = selection.cumulative(self.edges).mT.astype(self.dtype, order="C")
 
     def of(self, task: Sequence[Variant]) -> np.ndarray:
-        """[variant, trial, unit × bin], for variants of the same bins."""
+        """[variant, trial, bin × unit], for variants of the same bins."""
         index = np.searchsorted(self.edges, task[0].edges)
-        up_to = self.cumulative[..., index[0] : index[-1] + 1]
-        up_to = up_to if up_to.shape[2] == len(index) else self.cumulative.take(index, axis=2)
-        counts = np.subtract(up_to[..., 1:], up_to[..., :-1], dtype=self.dtype, casting="unsafe")
+        up_to = self.cumulative[:, index[0] : index[-1] + 1]
+        counts = np.diff(
+            up_to if up_to.shape[1] == len(index) else self.cumulative.take(index, axis=1), axis=1
+        )
         if not task[0].subset:
             return counts.reshape(1, len(counts), -1)
-        subsets = [counts.take([self.column[unit] for unit in each.subset], axis=1) for each in task]
+        subsets = [counts.take([self.column[unit] for unit in each.subset], axis=2) for each in task]
         return np.stack(subsets).reshape(len(task), len(counts), -1)
 
 
@@ -153,14 +177,16 @@ def _all_edges(variants: Sequence[Variant]) -> np.ndarray:
 
 
 def _tasks(variants: Sequence[Variant], trials: int) -> Iterator[list[Variant]]:
-    """Variants of the same bins and equally many units, which are decoded as the cells of one array."""
+    """Variants of the same bins, bands and number of units, which are decoded as one array's cells."""
     alike = defaultdict(list)
     for variant in variants:
-        alike[*variant[:3], len(variant.subset)].append(variant)
+        alike[*variant[:3], variant.bands, len(variant.subset)].append(variant)
     for (*_, units), group in alike.items():
         values = trials * max(units, 1) * (len(group[0].edges) - 1)
         yield from (group[part] for part in chunks(len(group), _VALUES_PER_TASK // values))
 
 
-def _decode(problem: Problem, counts: _Counts, task: list[Variant]) -> list[float]:
-    return list(cross_validate(counts.of(task), problem.plans, problem.decoder).scores.tolist())
+def _decode(
+    problem: Problem, read: Callable[[list[Variant]], np.ndarray], task: list[Variant]
+) -> list[float]:
+    return list(cross_validate(read(task), problem.plans, problem.decoder).scores.tolist())

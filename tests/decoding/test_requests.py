@@ -194,7 +194,7 @@ def test_subsampling_caps_every_class_and_the_validation_fold_never_trains():
         assert np.bincount(selection.codes[test.train]).tolist() == [7, 7]
         assert test.train.tolist() == validation.train.tolist()
         assert len({*test.train, *test.test, *validation.test}) == 14 + 6 + 6
-    assert request.fewest_training(SESSION) == 7
+    assert request.design(request.decoded_trials(SESSION)).fewest_training == 7
 
 
 def test_repeats_average_random_folds():
