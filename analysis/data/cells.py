@@ -62,15 +62,25 @@ def numbers_in(cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         return np.asarray(numbers), ~np.asarray(pc.fill_null(fits, True))
 
 
+def _are_codes(values: Cells) -> bool:
+    """Whether numbers would lose something: a leading zero, a 16th digit, or the 0 that parts 1.10 from 1.1.
+
+    Numbering starts at 1, so 0.5 and 0.50 are one number, as 2 and 2.0 are.
+    """
+    if pc.any(_matches(values, r"^(0\d+|\d{16,})$")).as_py():
+        return True
+    numbered = pc.unique(values.filter(_matches(values, r"^[1-9]\d*\.[1-9]\d?0?$")))
+    return len(pc.unique(pc.utf8_rtrim(numbered, "0"))) < len(numbered)
+
+
 def typed(cells: Cells) -> pd.Series:
-    """Numbers or booleans if every cell is one; else text as typed. A padded number, 007, is text."""
+    """Numbers or booleans if every cell is one; else text as typed, as codes such as 007 are."""
     values = cells.drop_null()
     if len(values) and pc.all(pc.is_in(pc.utf8_lower(values), pa.array(["true", "false"]))).as_py():
         truths = pc.equal(pc.utf8_lower(cells), "true").to_pandas()
         return truths.astype("boolean" if cells.null_count else bool)
     numbers, wrong = numbers_in(cells)
-    is_code = pc.any(_matches(values, r"^(0\d+|\d{16,})$")).as_py()
-    if wrong.any() or is_code or (len(values) and np.isnan(numbers).all()):
+    if wrong.any() or (len(values) and np.isnan(numbers).all()) or _are_codes(values):
         return cells.to_pandas()
     whole = not np.isnan(numbers).any() and pc.all(_matches(values, r"^[+-]?\d{1,15}$")).as_py()
     return pd.Series(numbers.astype(np.int64) if whole else numbers)

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +27,7 @@ class Reading(BaseModel):
     trial_times: TimeUnit | None = None
     sample_rate: float | None = Field(default=None, gt=0)
     decimal: Literal[".", ","] | None = None
+    encoding: Literal["utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "mac-roman", "cp932", "gbk"] = "utf-8"
     ignore_columns: tuple[str, ...] = ()
     intervals: str | None = None
     units: str | None = None
@@ -60,8 +62,10 @@ class Description:
 
     @classmethod
     def of(cls, values: Mapping[str, Any], source: str = "session.toml") -> Self:
-        # Through JSON, TOML's dates become ISO text.
-        meta = json.loads(json.dumps(values, default=_as_json))
+        # Through JSON, TOML's dates become ISO text. Accents are composed, as they are in labels.
+        meta = json.loads(
+            unicodedata.normalize("NFC", json.dumps(values, default=_as_json, ensure_ascii=False))
+        )
         try:
             reading = _Checked(**meta).reading or Reading()
         except ValidationError as error:
@@ -71,7 +75,9 @@ class Description:
                 mend = choose_from(problem["loc"][-1], Reading.model_fields)
                 raise InputError(f"{source}: there is no setting {key}. {mend}") from None
             raise InputError(f"{source}: {key} cannot be {problem['input']!r}. {problem['msg']}.") from None
-        if misplaced := sorted(meta.keys() & {"spike_times", "trial_times", "intervals", "decimal"}):
+        if misplaced := sorted(
+            meta.keys() & {"spike_times", "trial_times", "intervals", "decimal", "encoding"}
+        ):
             raise InputError(f"{source}: {misplaced[0]} has no effect there. Put it under a line [reading].")
         if isinstance(meta.get("context"), str):
             meta["context"] = meta["context"].strip().lower()

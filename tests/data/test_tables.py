@@ -175,3 +175,35 @@ def test_what_unpacks_past_the_limit_is_refused(session, monkeypatch):
     ):
         with pytest.raises(InputError, match="SPIKELENS_MAX_DECOMPRESSED_MB"):
             session(**files)
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (["1.1", "1.10", "1.2"], ["1.1", "1.10", "1.2"]),
+        (["01", "1", "2"], ["01", "1", "2"]),
+        (["0.5", "0.50", "1"], [0.5, 0.5, 1]),
+        (["2", "2.0", "2.50"], [2, 2, 2.5]),
+    ],
+)
+def test_numbered_labels_stay_apart_and_numbers_stay_numbers(session, written, read):
+    rows = [["onset", "item"], *([onset, item] for onset, item in enumerate(written, 1))]
+    text = "\n".join(",".join(map(str, row)) for row in rows)
+    for loaded in (session(trials_csv=text), session(trials_xlsx=workbook(*rows))):
+        assert loaded.trials["item"].tolist() == read
+        assert any("kept apart" in note for note in loaded.notes) == (read == written)
+
+
+def test_an_id_with_a_thousands_mark_matches_the_plain_one(session):
+    read = session(spikes_csv='unit,time\n"1,200",2\n7,3\n', units_csv="unit,area\n7,V1\n1200,CA1\n")
+    assert read.units.to_dict("list") == {"unit": [7, 1200], "area": ["V1", "CA1"]} and not read.notes
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_stated_encoding_is_read(session, encoding):
+    read = session(
+        trials_csv="onset\tside\r\n1\tfrüh\r\n2\tspät\r\n".encode(encoding),
+        spikes_csv="unit,time\n1,2\n".encode(encoding),
+        session_toml=f'[reading]\nencoding = "{encoding}"',
+    )
+    assert read.trials["side"].tolist() == ["früh", "spät"]

@@ -12,6 +12,7 @@ from spikelens.analysis.data.table import Table, rows_text
 Id = int | str
 # Also as a column of floats writes them: 7.0 and 7.000e+00, but not 07.
 _WHOLE = re.compile(r"-?(0|[1-9]\d{0,17})(\.0+)?|-?\d(\.\d+)?[eE]\+\d\d")
+_WITH_THOUSANDS = re.compile(r"[1-9]\d{0,2}([,'\u00a0\u202f]\d{3}){1,5}")
 
 
 def encode(column: pd.Series) -> tuple[np.ndarray, list[str]]:
@@ -49,13 +50,19 @@ def _text(value: object) -> str:
 
 def matched(*tables: Sequence[str]) -> list[list[Id]]:
     """Integers if all the tables' ids are whole numbers, else text as typed."""
-    distinct = {text for texts in tables for text in texts}
-    if all(
-        _WHOLE.fullmatch(text) and float(text).is_integer() and abs(float(text)) < 1e18 for text in distinct
-    ):
-        whole = {text: int(float(text)) if "+" in text else int(text.partition(".")[0]) for text in distinct}
-        return [[whole[text] for text in texts] for texts in tables]
-    return [list(texts) for texts in tables]
+    whole = {text: _whole(text) for texts in tables for text in texts}
+    numbers = {text: number for text, number in whole.items() if number is not None}
+    if len(numbers) < len(whole):
+        return [list(texts) for texts in tables]
+    return [[numbers[text] for text in texts] for texts in tables]
+
+
+def _whole(text: str) -> int | None:
+    if _WITH_THOUSANDS.fullmatch(text):  # as a spreadsheet formats 1,200
+        return int(re.sub(r"\D", "", text))
+    if not (_WHOLE.fullmatch(text) and float(text).is_integer() and abs(float(text)) < 1e18):
+        return None
+    return int(float(text)) if "+" in text else int(text.partition(".")[0])
 
 
 def row_ids(table: Table, column: str) -> list[str]:

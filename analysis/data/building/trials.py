@@ -86,11 +86,16 @@ def _is_event(table: Table, name: str) -> bool:
     return column.dtype.kind in "iufm" or pd.to_numeric(column.astype("str"), errors="coerce").notna().any()
 
 
+def _plain_spelling(value: str) -> str:
+    plain = unicodedata.normalize("NFKC", value).casefold().rstrip(".\0")
+    return repr(float(plain)) if re.fullmatch(r"\d{1,9}(\.\d+)?", plain) else plain
+
+
 def _spelling_notes(frame: pd.DataFrame) -> list[str]:
     notes = []
     for name, column in frame.items():
         values = column.dropna().unique().tolist() if column.dtype == "str" else []
-        plain = {value: unicodedata.normalize("NFKC", value).casefold().rstrip(".\0") for value in values}
+        plain = {value: _plain_spelling(value) for value in values}
         spellings = Counter(plain.values())
         if alike := sorted(value for value in values if spellings[plain[value]] > 1):
             notes.append(f"In {name}, values that are spelt almost alike are kept apart: {listing(alike)}.")

@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
+from spikelens.analysis.data.description import state
 from spikelens.analysis.data.readers.files import check_unpacked, may_unpack_too_far, shown
 from spikelens.analysis.data.table import header_key
 from spikelens.analysis.errors import InputError
@@ -31,14 +32,17 @@ def find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[tuple[i
 
 
 def read_delimited(
-    path: Path, wanted: Collection[str], numeric: Callable[[str], object]
+    path: Path, wanted: Collection[str], numeric: Callable[[str], object], encoding: str
 ) -> tuple[pa.Table, str]:
     """The cells as text, or as floats in `numeric` columns if all of those are plain, and the delimiter."""
-    content = _unpacked(path)
     try:
-        lines = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig"), HEAD_ROWS))
-    except UnicodeDecodeError:
-        raise _not_utf8(path) from None
+        content = _unpacked(path).decode(encoding).encode()
+    except UnicodeError:
+        raise InputError(
+            f"{shown(path)} is not {encoding.upper()} text. Save it as UTF-8 (in Excel: CSV UTF-8), or give "
+            "its encoding. " + state('encoding = "cp1252" for Excel\'s plain CSV, or "utf-16"')
+        ) from None
+    lines = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig"), HEAD_ROWS))
     if not any(line.strip() for line in lines):
         raise InputError(f"{shown(path)} is empty. Give it a header and rows.")
     delimiter, header_row, names = _layout(lines, wanted)
@@ -75,14 +79,12 @@ def read_delimited(
         return parse([pa.float64() if numeric(name) else pa.string() for name in names])
     try:
         return parse([pa.string()] * len(names))
-    except pa.ArrowInvalid as error:
+    except pa.ArrowInvalid:
         if uneven:
             raise InputError(
                 f"{shown(path)}: {uneven[0]}, and the header has {len(names)}. Mend or delete that row; "
                 f"a value that holds {delimiter!r} needs quotes."
             ) from None
-        if "UTF8" in str(error):
-            raise _not_utf8(path) from None
         raise
 
 
@@ -112,12 +114,6 @@ def _layout(lines: list[str], wanted: Collection[str]) -> tuple[str, int, list[s
 
 def _split(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line.rstrip("\n")], delimiter=delimiter))
-
-
-def _not_utf8(path: Path) -> InputError:
-    return InputError(
-        f"{shown(path)} is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8), or as .xlsx."
-    )
 
 
 def _unpacked(path: Path) -> bytes:

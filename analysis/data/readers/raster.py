@@ -18,7 +18,7 @@ from spikelens.analysis.data.readers.location import Listing, Location
 from spikelens.analysis.data.readers.matlab import mat_variables, read_mat
 from spikelens.analysis.data.readers.tables import read_table
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table
+from spikelens.analysis.data.table import Table, header_key
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import listing
 
@@ -86,8 +86,9 @@ def read(location: Location, description: Description) -> Session:
     """One site, or the folder of sites that were recorded together."""
     paths = site_files(Listing.of(location.data)) if location.data.is_dir() else [location.data]
     sites = [(_read_mat if path.suffix.lower() == ".mat" else _read_csv)(path, description) for path in paths]
-    first, labels = sites[0], _run_of(sites[0].labels)
-    for path, site in zip(paths, sites, strict=True):
+    first = sites[0]
+    labels = _run_of(first.labels) if len(sites) > 1 else None
+    for path, site in zip(paths[1:], sites[1:], strict=True):
         if (
             site.counts.shape != first.counts.shape
             or (site.edges_ms != first.edges_ms).any()
@@ -188,6 +189,8 @@ def _read_csv(path: Path, description: Description) -> _Site:
     facts = [name for name in rest.columns if name.lower().startswith("site_info.")]
     info = {name.split(".", 1)[1]: rest[name].iloc[0] for name in facts}
     labels = rest.drop(columns=facts).rename(
-        columns=lambda name: "trial" if name == "trial_number" else re.sub(r"(?i)^labels\.", "", name)
+        columns=lambda name: (
+            "trial" if header_key(name) == "trial_number" else re.sub(r"(?i)^labels\.", "", name)
+        )
     )
     return _Site(replace(table, frame=labels), info, block.to_numpy(np.float64), np.r_[starts, stops[-1]])

@@ -44,7 +44,10 @@ def read_table(
             cells, delimiter = read_excel(path, wanted), ""
         else:
             cells, delimiter = read_delimited(
-                path, wanted, lambda name: decimal != "," and (header_key(name) in times or numeric(name))
+                path,
+                wanted,
+                lambda name: decimal != "," and (header_key(name) in times or numeric(name)),
+                description.reading.encoding,
             )
         cells, notes = _without_filler(cells, path)
         text = {
