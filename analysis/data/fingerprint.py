@@ -13,13 +13,7 @@ import xxhash
 
 
 def _leaves(value: object) -> Iterator[object]:
-    if isinstance(value, pd.DataFrame):
-        for name, column in value.items():
-            yield name
-            yield from _leaves(column.to_numpy())
-    elif isinstance(value, np.ndarray) and value.dtype.kind not in "biuf":
-        yield repr(value.tolist())
-    elif is_dataclass(value):
+    if is_dataclass(value):
         yield type(value).__name__
         yield from _leaves([getattr(value, field.name) for field in fields(value)])
     elif isinstance(value, Mapping | list | tuple):
@@ -34,16 +28,31 @@ def fingerprint(value: object) -> str:
     """A digest of arrays, tables, and plain values, nested in dataclasses, mappings and lists."""
     digest = xxhash.xxh3_128()
     for leaf in _leaves(value):
-        if isinstance(leaf, np.ndarray):
-            digest.update(f"{leaf.dtype}{leaf.shape}".encode())
-            digest.update(np.ascontiguousarray(leaf).reshape(-1).view(np.uint8).data)
-        else:
-            digest.update(f"{leaf!r};".encode())
+        _add(digest, leaf)
     return digest.hexdigest()
 
 
+def _add(digest: xxhash.xxh3_128, leaf: object) -> None:
+    if isinstance(leaf, pd.DataFrame):
+        for name, column in leaf.items():
+            _add(digest, name)
+            _add(digest, column.to_numpy())
+    elif not isinstance(leaf, np.ndarray):
+        digest.update(f"{leaf!r};".encode())
+    elif leaf.dtype.kind in "biuf":
+        digest.update(f"{leaf.dtype}{leaf.shape}".encode())
+        digest.update(np.ascontiguousarray(leaf).reshape(-1).view(np.uint8).data)
+    else:
+        _add(digest, repr(leaf.tolist()))
+
+
 def array_bytes(value: object) -> int:
-    return sum(leaf.nbytes for leaf in _leaves(value) if isinstance(leaf, np.ndarray))
+    """Of its arrays, and of its tables at 8 bytes a cell."""
+    return sum(
+        leaf.nbytes if isinstance(leaf, np.ndarray) else 8 * leaf.size
+        for leaf in _leaves(value)
+        if isinstance(leaf, np.ndarray | pd.DataFrame)
+    )
 
 
 def file_stamp(paths: Iterable[Path]) -> str:

@@ -70,7 +70,7 @@ class Session:
     @cached_property
     def events(self) -> list[str]:
         """The columns that trials can be aligned to."""
-        times = self.trials.select_dtypes("number").columns
+        times = [name for name, dtype in self.trials.dtypes.items() if dtype.kind in "iuf"]
         return ["onset", *(name for name in times if self.misnamed_events.get(name, name.endswith("_time")))]
 
     @property
@@ -82,8 +82,32 @@ class Session:
         """The trials column that plays a role such as `response` or `reaction_ms`, if there is one."""
         key = header_key(self.meta.get("columns", {}).get(role, role))
         if key and role in ("group", "context") and role in self.trials:
-            return role  # reading has renamed these
-        return next((column for column in self.trials.columns if header_key(column) == key), None)
+            name: str | None = role  # reading has renamed these
+        else:
+            name = self._columns_by_key.get(key)
+        if role == "group" and name is not None and len(self.coded(name)[0]) < 2:
+            return None  # one value throughout, such as "control", is the animal's group
+        return name
+
+    @cached_property
+    def _columns_by_key(self) -> dict[str, str]:
+        return {header_key(column): column for column in reversed(self.trials.columns.tolist())}
+
+    def coded(self, column: str) -> tuple[list[Any], np.ndarray]:
+        """A trials column's values in sorted order, and each row's index among them: -1 where it has none."""
+        if column not in self._coded:
+            codes, values = pd.factorize(self.trials[column], sort=True)
+            codes.flags.writeable = False
+            self._coded[column] = values.tolist(), codes
+        return self._coded[column]
+
+    @cached_property
+    def _coded(self) -> dict[str, tuple[list[Any], np.ndarray]]:
+        return {}
+
+    @cached_property
+    def unit_ids(self) -> np.ndarray:
+        return np.asarray(self.units["unit"].to_numpy())
 
     def event_seconds(self, event: str) -> np.ndarray:
         """Each trial's time of an event, NaN where it has none."""
@@ -100,7 +124,9 @@ class Session:
 
     @cached_property
     def _event_seconds(self) -> dict[str, np.ndarray]:
-        seconds = np.array(self.trials[self.events].to_numpy(np.float64, na_value=np.nan).T, order="C")
+        seconds = np.array(
+            [self.trials[event].to_numpy(np.float64, na_value=np.nan) for event in self.events]
+        )
         seconds.flags.writeable = False
         return dict(zip(self.events, seconds, strict=True))
 
@@ -118,8 +144,9 @@ class Session:
             onsets, edges = self.activity.onsets[rows], self.activity.edges
             in_trial &= (starts >= onsets + edges[0]) & (stops <= onsets + edges[-1])
         observed = np.repeat(in_trial[:, None], len(units), axis=1)
-        for column in np.flatnonzero(np.isin(units, list(self.observed_by_unit))):
-            observed[:, column] &= self.observed_by_unit[units[column]].covers(starts, stops)
+        for column, unit in enumerate(units.tolist() if self.observed_by_unit else ()):
+            if unit in self.observed_by_unit:
+                observed[:, column] &= self.observed_by_unit[unit].covers(starts, stops)
         return observed
 
     def without(self, gaps: Mapping[int, Intervals]) -> Self:

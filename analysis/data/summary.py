@@ -23,7 +23,7 @@ def session_row(session: Session) -> dict[str, Any]:
         spikes = int(activity.counts.sum(dtype=np.int64))
     if lfp is not None:
         holds.append(f"LFP, {counted(lfp.channel_count, 'channel')} at {lfp.rate_hz:g} Hz")
-    events = session.trials[session.events].to_numpy(np.float64)
+    events = [session.event_seconds(event) for event in session.events]
     return {
         "units": len(session.units),
         "trials": len(session.trials),
@@ -49,7 +49,7 @@ def silences_table(session: Session, totals: TrialTotals) -> pd.DataFrame:
         numbers = 1 + totals.rows[(totals.stops > silence.start) & (totals.starts < silence.stop)]
         ends = np.clip([[silence.start], [silence.stop]], totals.starts.min(), totals.stops.max())
         seconds = session.observed.ticks_between(*ends)[0] / TICKS_PER_SECOND
-        unit = "all units" if silence.unit is None else str(session.units["unit"].iloc[silence.unit])
+        unit = "all units" if silence.unit is None else str(session.unit_ids[silence.unit])
         length_s = round(seconds, 1) if session.origins is None else np.nan
         rows.append((unit, numbers.min(), numbers.max(), length_s, round(silence.expected_spikes)))
     return pd.DataFrame(rows, columns=["unit", "first_trial", "last_trial", "length_s", "spikes_expected"])
@@ -70,7 +70,7 @@ def session_notes(session: Session, totals: TrialTotals | None) -> list[str]:
     seen = session.was_observed(totals.rows, units, onsets, onsets + 1)
     if unseen := int((~seen.any(axis=1)).sum()):
         notes.append(f"Analyses leave out {counted(unseen, 'trial')} in unobserved or invalid time.")
-    if partly := session.units["unit"][~seen[seen.any(axis=1)].all(axis=0)].tolist():
+    if partly := session.unit_ids[~seen[seen.any(axis=1)].all(axis=0)].tolist():
         notes.append(f"Observed on only some trials, from which their rates come: {listing(partly)}.")
     return notes + _silence_notes(session)
 
@@ -78,7 +78,7 @@ def session_notes(session: Session, totals: TrialTotals | None) -> list[str]:
 def _silence_notes(session: Session) -> list[str]:
     rows = dict.fromkeys(silence.unit for silence in session.silences if silence.unit is not None)
     whose = ["the whole population"] * any(silence.unit is None for silence in session.silences)
-    whose += session.units["unit"].iloc[list(rows)].tolist()
+    whose += [session.unit_ids[row] for row in rows]
     if not whose:
         return []
     return [

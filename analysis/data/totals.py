@@ -30,7 +30,7 @@ class TrialTotals:
 def trial_totals(session: "Session") -> TrialTotals:
     activity, units = session.activity, range(len(session.units))
     assert activity is not None
-    rows = np.flatnonzero(session.trials["onset"].notna())
+    rows = np.flatnonzero(np.isfinite(session.event_seconds("onset")))
     onsets = session.anchors("onset", rows)
     if isinstance(activity, BinnedCounts):
         starts, stops = onsets + activity.edges[0], onsets + activity.edges[-1]

@@ -14,13 +14,14 @@ _ROUND_MS = np.outer(10.0 ** np.arange(-1, 7), [1, 2, 5]).ravel()
 def default_label(session: Session, numeric: bool = False) -> str | None:
     """The first label that has classes to tell apart; if `numeric`, the one with the most stimulus values."""
     trials = session.trials
-    varied = [label for label in session.labels if trials[label].nunique() > 1]
+    sizes = {label: len(session.coded(label)[0]) for label in session.labels}
+    varied = [label for label, size in sizes.items() if size > 1]
     if numeric:
         stimuli = [
             label for label in varied if is_numeric(trials[label]) and not is_continuous(trials[label])
         ]
-        return max(stimuli, key=lambda label: trials[label].nunique(), default=None)
-    with_classes = (label for label in varied if trials[label].nunique() <= min(50, len(trials) / 2))
+        return max(stimuli, key=sizes.__getitem__, default=None)
+    with_classes = (label for label in varied if sizes[label] <= min(50, len(trials) / 2))
     return next(with_classes, next((label for label in varied if is_numeric(trials[label])), None))
 
 
@@ -46,7 +47,8 @@ def recorded_range_ms(session: Session, align: str, share: float = 0.98) -> tupl
 
 def trial_spacing_ms(session: Session) -> float:
     """The usual time from one onset to the next, or infinity where trials share no clock."""
-    gaps = np.diff(np.unique(session.trials["onset"].dropna()))
+    onsets = session.event_seconds("onset")
+    gaps = np.diff(np.unique(onsets[np.isfinite(onsets)]))
     return 1000 * float(np.median(gaps)) if len(gaps) and session.origins is None else np.inf
 
 
@@ -70,9 +72,15 @@ def _round_ms(about_ms: float) -> float:
 
 def resolution_ms(session: Session) -> float | None:
     """The bin of counts that came binned, which every duration must be a multiple of."""
-    if isinstance(session.activity, BinnedCounts):
-        return float(np.diff(session.activity.edges).min() / TICKS_PER_MS)
-    return None
+    if not isinstance(session.activity, BinnedCounts):
+        return None
+    edges = session.activity.edges - session.activity.edges[0]
+    widths = np.diff(edges)
+    if np.ptp(widths) <= widths.min() // 1000:  # as even as frames of 1/60 s can be
+        return float(edges[-1] // len(widths) / TICKS_PER_MS)
+    # Of uneven bins, the shortest step that lands on an edge every time.
+    steps = (step for step in edges[1:] if (edges % step == 0).sum() == edges[-1] // step + 1)
+    return float(next(steps) / TICKS_PER_MS)
 
 
 def round_duration_ms(session: Session, about_ms: float) -> float:

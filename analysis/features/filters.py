@@ -16,7 +16,7 @@ Filter = Mapping[str, Sequence[Value] | Mapping[Any, float]]
 
 
 def is_numeric(column: pd.Series) -> bool:
-    return bool(pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column))
+    return column.dtype.kind in "iuf"
 
 
 def distinct(column: pd.Series) -> list[Value]:
@@ -26,7 +26,7 @@ def distinct(column: pd.Series) -> list[Value]:
 
 def _key(value: Value, column: pd.Series) -> str:
     """A form in which a value from a URL or JSON equals the same value in the column."""
-    if pd.api.types.is_bool_dtype(column) or is_numeric(column):
+    if column.dtype.kind in "biuf":
         text = {"true": "1", "false": "0"}.get(str(value).lower(), str(value))
         try:
             return str(int(text)) if text.lstrip("-").isdecimal() else as_text(float(text) + 0.0)
@@ -35,15 +35,24 @@ def _key(value: Value, column: pd.Series) -> str:
     return as_text(value)
 
 
+def held_values(column: pd.Series, values: Sequence[Value]) -> list[Value]:
+    """Those of `values` that the column holds, as they were given."""
+    present = {_key(value, column) for value in distinct(column)}
+    return [value for value in values if _key(value, column) in present]
+
+
 def find_values(column: pd.Series, values: Sequence[Value], what: str, every: bool = True) -> list[Value]:
     """The column's own forms of `values`. It must hold `every` one of them, or else at least one."""
     present = {_key(value, column): value for value in distinct(column)}
     keys = [_key(value, column) for value in values]
     missing = [value for value, key in zip(values, keys, strict=True) if key not in present]
     if missing and (every or len(missing) == len(values)):
+        ranged = what.endswith("where") and is_numeric(column)
         raise InputError(
             f"{what}: '{column.name}' has no value '{as_text(missing[0])}'. "
             f"{choose_from(missing[0], present.values())}"
+            + ' A range is written {"min": 1, "max": 2}.'
+            * ranged
         )
     return [present[key] for key in dict.fromkeys(keys) if key in present]
 

@@ -7,14 +7,15 @@ import pandas as pd
 
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.filters import Value, distinct, is_numeric
+from spikelens.analysis.text import listing
 
 Split = Literal["median", "quartiles"] | float
 
 
 def is_continuous(column: pd.Series) -> bool:
     """Whether a label is a measurement, whose values recur too rarely to be classes."""
-    values = column.nunique()
-    return is_numeric(column) and values > 8 and column.count() < 4 * values + values**2 / 8
+    values = column.nunique() if is_numeric(column) else 0
+    return values > 8 and column.count() < 4 * values + values**2 / 8
 
 
 def make_classes(column: pd.Series, split: Split | None) -> tuple[list[Value], np.ndarray]:
@@ -23,7 +24,10 @@ def make_classes(column: pd.Series, split: Split | None) -> tuple[list[Value], n
         classes = distinct(column)
         return classes, pd.Index(classes).get_indexer(column)
     if not is_numeric(column):
-        raise InputError(f"split: '{column.name}' is not numeric, so it cannot be split. Leave split out.")
+        raise InputError(
+            f"split: '{column.name}' is not numeric (it holds {listing(distinct(column), 3)}), so it cannot "
+            "be split. Leave split out, or write plain numbers in that column."
+        )
     values = column.to_numpy(np.float64)
     if split == "quartiles":
         low, high = np.quantile(values, [0.25, 0.75])

@@ -16,7 +16,6 @@ from spikelens.analysis.features.filters import (
     Filter,
     Value,
     chosen_units,
-    distinct,
     find_values,
     matching_rows,
 )
@@ -45,7 +44,7 @@ class Selection:
 
     @property
     def unit_ids(self) -> np.ndarray:
-        return self.session.units["unit"].to_numpy()[self.units]
+        return self.session.unit_ids[self.units]
 
     @property
     def anchors(self) -> np.ndarray:
@@ -149,16 +148,16 @@ class Selection:
 
     def _all_classes(self) -> list[Value]:
         """The label's classes before any filter, which fix each one's colour."""
-        trials = self.session.trials
-        every = distinct(trials[find_column(trials, self.label, "label")]) if self.label else []
-        return every if len(every) <= 100 and set(self.classes) <= set(every) else list(self.classes)
+        session = self.session
+        every = session.coded(find_column(session.trials, self.label, "label"))[0] if self.label else []
+        return list(every if len(every) <= 100 and set(self.classes) <= set(every) else self.classes)
 
     def _typical_events_ms(self) -> dict[str, float]:
         zero = self.session.event_seconds(self.align)[self.rows]
         events = [event for event in self.session.events if event not in ("start_time", "stop_time")]
         delays = {event: self.session.event_seconds(event)[self.rows] - zero for event in events}
         return {
-            event: round(1000 * float(np.nanmedian(delay)), 3)
+            event: round(1000 * float(np.median(delay[np.isfinite(delay)])), 3)
             for event, delay in delays.items()
             if np.isfinite(delay).any()
         }
@@ -193,10 +192,14 @@ def select(
     chosen = chosen.keep_trials(np.isfinite(session.event_seconds(align)[rows]), f"with no value in {align}")
     if label is None:
         return chosen
-    chosen = chosen.keep_trials(chosen.column(label, "label").notna().to_numpy(), f"with no value in {label}")
+    values, value_codes = session.coded(find_column(session.trials, label, "label"))
+    chosen = chosen.keep_trials(value_codes[chosen.rows] >= 0, f"with no value in {label}")
     if classes is not None:
         column = chosen.column(label, "label")
         chosen = chosen.keep_trials(column.isin(find_values(column, classes, "classes")).to_numpy(bool))
+    if split is None:
+        present, codes = np.unique(value_codes[chosen.rows], return_inverse=True)
+        return replace(chosen, classes=tuple(values[code] for code in present.tolist()), codes=codes)
     names, codes = make_classes(chosen.column(label, "label"), split)
     chosen = replace(chosen, classes=tuple(names), codes=codes)
     if empty := [name for code, name in enumerate(names) if code not in codes]:

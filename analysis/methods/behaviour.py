@@ -16,7 +16,7 @@ from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, key_text
 from spikelens.analysis.requests.trials import TrialRequest
 
-_NO_TIMES = "it has no reaction times. Add a reaction_ms column, or name one under [columns] in session.toml."
+_NO_TIMES = "has no reaction times. Add a reaction_ms column, or name one under [columns] in session.toml."
 
 
 class BehaviourRequest(StudyRequest, TrialRequest):
@@ -36,7 +36,7 @@ class BehaviourRequest(StudyRequest, TrialRequest):
     def _with_defaults(self, context: Context) -> Self:
         times_ms = reaction_times_ms(context.session)
         if not np.isfinite(times_ms).any():
-            raise InputError(f"{context.session.name}: {_NO_TIMES}")
+            raise InputError(f"{context.session.name} {_NO_TIMES}")
         spread_ms = np.ptp(np.nanquantile(times_ms, [0.01, 0.99]))
         bin_ms = min(DURATIONS_MS, key=lambda duration: abs(duration - spread_ms / 25))
         return super().resolve(context).filled(bin_ms=bin_ms)
@@ -49,7 +49,7 @@ class BehaviourRequest(StudyRequest, TrialRequest):
             try:
                 times_ms = reaction_times_ms(session, self.align)[self.choose(session).rows]
                 if not len(times_ms := times_ms[np.isfinite(times_ms)]):
-                    raise InputError(_NO_TIMES)
+                    raise InputError(f"it {_NO_TIMES}")
             except InputError as error:
                 log.leave_out(source, error)
                 continue

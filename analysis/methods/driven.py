@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from spikelens.analysis.features.defaults import round_duration_ms
+from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.defaults import recorded_range_ms, round_duration_ms
 from spikelens.analysis.features.driven import DRIVEN_MS, Rule, driven_units
 from spikelens.analysis.features.smoothing import Kernel, mean_rates
 from spikelens.analysis.features.windows import Windows
@@ -47,6 +48,11 @@ class DrivenRequest(TrialRequest):
     )
 
     def resolve(self, context: Context) -> Self:
+        if context.session.activity is not None and recorded_range_ms(context.session, self.align, 0)[0] >= 0:
+            raise InputError(
+                f"{context.session.name} has no recorded time before {self.align}, which a unit's response "
+                "is tested against. Choose other data, or align to a later event."
+            )
         request = self.filled(
             start_ms=-DRIVEN_MS if (self.stop_ms or 0) >= 0 else None,
             stop_ms=DRIVEN_MS if (self.start_ms or 0) <= 0 else None,
@@ -59,7 +65,12 @@ class DrivenRequest(TrialRequest):
         bins = Windows.bins(*self.range_ms, round_duration_ms(context.session, self.span_ms / 25))
         rates_hz = mean_rates(selection, bins, Kernel())[0].astype(np.float32)
         arrays = {"rates_hz": rates_hz, "time_ms": (bins.start_ms + bins.stop_ms) / 2}
-        return Result(self, {"units": table}, list(selection.notes), selection.facts(), arrays)
+        notes = list(selection.notes)
+        if self.range_ms[1] <= DRIVEN_MS and table["driven"].mean() < 0.1:
+            notes.append(
+                f"Only the first {self.range_ms[1]:g} ms were tested. Many areas answer later: raise stop_ms."
+            )
+        return Result(self, {"units": table}, notes, selection.facts(), arrays)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         baseline = f"the {-self.range_ms[0]:g} ms before the first stimulus of each trial"

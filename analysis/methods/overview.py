@@ -76,7 +76,8 @@ class _Gathered:
         if self.has_passive or session.role("response"):
             reasons = "; ".join(Inclusion().reasons(session))
             self.rows[-1]["houck_preset"] = f"excluded: {reasons}" if reasons else "admitted"
-        self.blanks.update(session.trials[[*session.events, *session.labels]].isna().sum().to_dict())
+        for column in (*session.events, *session.labels):
+            self.blanks[column] += int(session.trials[column].array.isna().sum())
         self.events.update(session.events)
         self.credits.update([str(session.meta["credit"])] if "credit" in session.meta else [])
         for label in session.labels:
@@ -108,6 +109,8 @@ class _Gathered:
         for name, by_session in (("units", self.units), ("silences", self.silences)):
             if by_session:
                 tables[name] = next(iter(by_session.values())) if single else _stacked(by_session)
+        if "units" in tables and len(kinds := _unit_kinds(tables["units"])):
+            tables["unit_kinds"] = kinds
         notes = [
             *self.study.notes,
             *(f"Left out {name}: {why}" for name, why in self.unreadable.items()),
@@ -143,9 +146,10 @@ def _pooled(columns: list[pd.Series]) -> pd.Series:
 
 def _stacked(by_session: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """All sessions' rows, in the columns that are of one kind throughout."""
-    parts = [table.astype({"unit": "str"}).assign(session=name) for name, table in by_session.items()]
-    table = pd.concat(parts, ignore_index=True).select_dtypes(["number", "bool", "str"])
-    return table.loc[:, table.dtypes != "object"].set_index("session").reset_index()
+    table = pd.concat(by_session.values(), ignore_index=True).drop(columns="session", errors="ignore")
+    table.insert(0, "session", np.repeat(list(by_session), [len(part) for part in by_session.values()]))
+    table["unit"] = table["unit"].astype("str")
+    return table.loc[:, table.dtypes != "object"]
 
 
 def _class_counts(column: pd.Series) -> dict[Any, int]:
@@ -167,6 +171,17 @@ def _labels_table(pooled: dict[str, pd.Series], classes: dict[str, dict[Any, int
         kind = counted(column.nunique(), *(("class", "classes") if label in classes else ("value",)))
         rows.append((label, kind, values, int(column.isna().sum())))
     return pd.DataFrame(rows, columns=["label", "has", "values (trials)", "missing"])
+
+
+def _unit_kinds(units: pd.DataFrame) -> pd.DataFrame:
+    """How many units have each value of the text columns that they can be filtered by, such as area."""
+    rows = []
+    for name, column in units.select_dtypes("str").drop(columns=["unit", "session"], errors="ignore").items():
+        if 0 < len(sizes := column.value_counts()) <= _MOST_CLASSES:
+            rows.append(
+                (name, listing((f"{value} ({size:,})" for value, size in sizes.items()), _MOST_CLASSES))
+            )
+    return pd.DataFrame(rows, columns=["column", "values (units)"])
 
 
 def _rates_over_trials(totals: TrialTotals) -> dict[str, np.ndarray]:

@@ -26,8 +26,11 @@ def behavioural_skill(session: Session) -> float | None:
     stimulus = true_class_column(session)
     if stimulus is None:
         return None
-    answered = session.trials[[stimulus, response_column(session)]].dropna().to_numpy()
-    return float(peirce(confusion_of(*answered.T))) if len(answered) else None
+    true, answers = session.trials[stimulus], session.trials[response_column(session)]
+    both = ~(true.array.isna() | answers.array.isna())
+    return (
+        float(peirce(confusion_of(true.to_numpy()[both], answers.to_numpy()[both]))) if both.any() else None
+    )
 
 
 @dataclass(frozen=True)

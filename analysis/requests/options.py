@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from spikelens.analysis.data.session import find_column
 from spikelens.analysis.features.filters import Value, chosen_units, distinct, is_numeric
 from spikelens.analysis.features.labels import is_continuous
@@ -16,10 +18,14 @@ def numeric_labels(request: Any, context: Context) -> list[str]:
     return [label for label in context.session.labels if is_numeric(context.session.trials[label])]
 
 
+def _label_column(request: Any, context: Context) -> pd.Series:
+    return context.session.trials[find_column(context.session.trials, request.label, "label")]
+
+
 def classes(request: Any, context: Context) -> list[Value]:
     if request.label is None:
         return []
-    column = context.session.trials[find_column(context.session.trials, request.label, "label")]
+    column = _label_column(request, context)
     return [] if is_continuous(column) else distinct(column)
 
 
@@ -27,7 +33,7 @@ def splits(request: Any, context: Context) -> list[Value]:
     """The two rules, and thresholds worth trying."""
     if request.label is None:
         return []
-    column = context.session.trials[find_column(context.session.trials, request.label, "label")]
+    column = _label_column(request, context)
     if not is_numeric(column):
         return []
     values = column.quantile([0.1, 0.25, 0.75, 0.9], "lower") if is_continuous(column) else column

@@ -1,14 +1,14 @@
 """Pairs of recordings that differ in a context, and what makes their scores comparable."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from spikelens.analysis.data.session import Session
+from spikelens.analysis.data.session import Session, find_column
 from spikelens.analysis.data.study import Source
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.filters import Value, distinct
+from spikelens.analysis.features.filters import Value, held_values
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.decoding import DecodingRequest
 from spikelens.analysis.requests.sessions import SessionLog, key_text
@@ -33,7 +33,7 @@ def _spelling(value: object) -> str:
 def _sides(source: Source, session: Session, key: str, arms: Sequence[object]) -> list[Side | None]:
     """What the session has of each arm: by its trials column if that names one, and else by its key."""
     if (column := session.role(key)) is not None:
-        present = distinct(session.trials[column])
+        present = session.coded(column)[0]
         kept = [[value for value in present if _spelling(value) == _spelling(arm)] for arm in arms]
         if any(kept):
             return [Side(source, {column: values}) if values else None for values in kept]
@@ -92,6 +92,11 @@ def find_pairs(
             why = why or " can be used" * ((day, other) in refused)
             for side in sides[arm]:
                 log.leave_out(side.source, f"no {names[other]} session for this subject and day{why}.")
+    if not pairs:
+        raise log.nothing_left(
+            f"This needs a {names[0]} and a {names[1]} session of one subject and day, or blocks of one "
+            f"session marked by a {key} column."
+        )
     return pairs
 
 
@@ -110,10 +115,31 @@ def _pair_up(firsts: list[Side], seconds: list[Side], by_task: bool) -> list[tup
 
 def check_side(request: DecodingRequest, context: Context) -> None:
     """Refuse what no partner can mend. A rare class can be: the partner may lack it, and then both do."""
-    side = request.resolve(context.about(request.data))
+    side = _with_what_it_has(request.resolve(context.about(request.data)))
     selection = side.decoded_trials(side.data.load())
     if len(selection.classes) < 2 and not side.regresses:
         side.check_classes(selection)
+
+
+def _with_what_it_has(side: DecodingRequest) -> DecodingRequest:
+    """Without the listed units and classes that its session lacks, unless it lacks them all."""
+    session, changes = side.data.load(), {}
+    if side.units is not None and not isinstance(side.units, Mapping):
+        changes["units"] = held_values(session.units["unit"], side.units) or side.units
+    if side.classes is not None and side.label is not None:
+        column = session.trials[find_column(session.trials, side.label, "label")]
+        changes["classes"] = held_values(column, side.classes) or side.classes
+    return side.replace(**changes) if changes else side
+
+
+def _on_neither_side(asked: DecodingRequest, sides: Sequence[DecodingRequest]) -> list[str]:
+    notes = []
+    for name in ("units", "classes"):
+        if isinstance(listed := getattr(asked, name), Sequence):
+            held = [value for side in sides for value in getattr(side, name) or ()]
+            if lacking := [value for value in listed if value not in held]:
+                notes.append(f"Neither side has the {name} {listing(lacking)}.")
+    return notes
 
 
 def matched(requests: Sequence[DecodingRequest], context: Context) -> tuple[list[Any], list[str]]:
@@ -121,12 +147,14 @@ def matched(requests: Sequence[DecodingRequest], context: Context) -> tuple[list
     sides = [request.resolve(context.about(request.data)) for request in requests]
     # A filter or bin that one session's saved view sets holds for both.
     viewed = {name for side in sides for name in saved_view(side.data.meta, side.analysis)}
+    alike = requests
     for side in sides:
         saved = {name: value for name, value in side if name in viewed}
-        requests = [request.filled(**saved) for request in requests]
-    sides = [request.resolve(context.about(request.data)) for request in requests] if viewed else sides
-    sessions = [side.data.load() for side in sides]
-    notes: list[str] = []
+        alike = [request.filled(**saved) for request in alike]
+    if any(request is not given for request, given in zip(alike, requests, strict=True)):
+        sides = [request.resolve(context.about(request.data)) for request in alike]
+    sides = [_with_what_it_has(side) for side in sides]
+    sessions, notes = [side.data.load() for side in sides], _on_neither_side(alike[0], sides)
     # Leaving out classes or units can change what else was recorded throughout, so go on until they agree.
     while True:
         chosen = [side.decoded_trials(session) for side, session in zip(sides, sessions, strict=True)]
@@ -137,7 +165,9 @@ def matched(requests: Sequence[DecodingRequest], context: Context) -> tuple[list
         if not changes:
             break
         sides = [side.replace(**changes) for side in sides]
-    fewest = min(side.fewest_training(session) for side, session in zip(sides, sessions, strict=True))
+    fewest = min(
+        side.design(selection).fewest_training for side, selection in zip(sides, chosen, strict=True)
+    )
     if fewest < _FEW_EXAMPLES:
         notes.append(
             f"The rarest class leaves {counted(fewest, 'training example')} of every class, so both scores "

@@ -15,9 +15,10 @@ from spikelens.analysis.requests import options
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import Conditions, Values, param
-from spikelens.analysis.text import choose_from, counted, listing
+from spikelens.analysis.text import as_text, choose_from, counted
 
 _DAY_MS = 86_400_000
+_MOST_NAMED = 8
 
 
 def saved_view(meta: Mapping[str, Any], analysis: str) -> dict[str, Any]:
@@ -26,6 +27,22 @@ def saved_view(meta: Mapping[str, Any], analysis: str) -> dict[str, Any]:
     common = {k: v for k, v in view.items() if k in ("where", "units") or not isinstance(v, Mapping)}
     own = view.get(analysis)
     return common | (dict(own) if isinstance(own, Mapping) else {})
+
+
+def _classes_text(split: object, facts: Mapping[str, Any]) -> str:
+    """As in ", split at its median, into up to 414 (283 trials) and above 414 (275 trials)"."""
+    classes, sizes = [as_text(name) for name in facts["classes"]], facts.get("trials_per_class")
+    rule = {"median": ", split at its median,", "quartiles": ", split at its quartiles,"}.get(str(split), "")
+    if len(classes) > _MOST_NAMED:
+        each = (
+            f" of {' to '.join(f'{size:,}' for size in sorted({min(sizes), max(sizes)}))} trials"
+            if sizes
+            else ""
+        )
+        return f" into {len(classes):,} classes{each} ({classes[0]} to {classes[-1]})"
+    if sizes:
+        classes = [f"{name} ({counted(size, 'trial')})" for name, size in zip(classes, sizes, strict=True)]
+    return f"{rule} into {', '.join(classes[:-1])} and {classes[-1]}"
 
 
 class TrialRequest(Request):
@@ -120,6 +137,9 @@ class TrialRequest(Request):
     def resolve(self, context: Context) -> Self:
         session = context.session
         request = self._with_saved_view(session)._with_label(session)
+        if request.start_ms is not None and request.stop_ms is not None:
+            session.event_seconds(request.align)  # which refuses an event that the session lacks
+            return request
         start, stop = default_range_ms(session, request.align)
         if request.start_ms is not None and request.start_ms >= stop:
             stop = request.start_ms + stop - start
@@ -155,7 +175,8 @@ class TrialRequest(Request):
             raise InputError(
                 f"label: {self.analysis} needs a number, not '{label}'. {choose_from('', choices)}"
             )
-        needs_split = self.wants_classes() and self.classes is None and is_continuous(column)
+        unsplit = self.wants_classes() and self.classes is None and self.split is None
+        needs_split = unsplit and is_continuous(column)
         return self.filled(label=label, split="median" if needs_split else None)
 
     def choose(self, session: Session) -> Selection:
@@ -174,8 +195,8 @@ class TrialRequest(Request):
         sizes = [counted(facts[f"{noun}s"], noun) for noun in ("unit", "trial") if facts.get(f"{noun}s")]
         amount = f" ({', '.join(sizes)})" if sizes else ""
         text = f"Activity was analysed from {start_ms:g} to {stop_ms:g} ms after {self.align}{amount}."
-        if self.label is not None and len(classes := facts.get("classes", ())) > 1:
-            text += f" Trials were grouped by {self.label} ({listing(classes)})."
+        if self.label is not None and len(facts.get("classes", ())) > 1:
+            text += f" Trials were grouped by {self.label}{_classes_text(self.split, facts)}."
         for noun, conditions in (("trials", self.where), ("units", self.units)):
             if conditions and isinstance(conditions, Mapping):
                 text += f" Only {noun} with {in_words(conditions)} were used."

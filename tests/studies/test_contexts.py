@@ -251,3 +251,14 @@ def test_true_and_perceived_class_are_scored_on_the_same_trials():
 def test_an_impossible_comparison_names_its_cause(fields, message):
     with pytest.raises(spikelens.InputError, match=message):
         spikelens.run({"analysis": "compare", "data": side("passive"), **fields})
+
+
+def test_listed_units_and_classes_that_one_side_lacks_cost_no_pair():
+    passive = side("passive", units=4, classes=3)
+    behaving = side("behaving", seed=1, units=3, classes=2)
+    *shared, own = passive.units["unit"].tolist()
+    result = contexts([passive, behaving], units=[*shared[1:], own, "ghost"], classes=["s0", "s1", "s2"])
+    expected = contexts([passive, behaving], units=shared[1:], classes=["s0", "s1"])
+    pd.testing.assert_frame_equal(result.table, expected.table)
+    notes = " ".join(result.notes)
+    assert f"only one side has: {own}." in notes and "Neither side has the units ghost." in notes

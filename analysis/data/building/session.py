@@ -255,6 +255,10 @@ def _checked_counts(given: Counts, trials: Table) -> tuple[np.ndarray, np.ndarra
         )
     if not (np.abs(edges_s) < 1e6).all() or (np.diff(edges := seconds_to_ticks(edges_s)) <= 0).any():
         raise InputError(f"{given.name}: edges must rise from each to the next, in seconds after onset.")
+    # Even bins that were computed in float32 miss their round edges by some nanoseconds.
+    whole_us = edges.round(-3)
+    if np.ptp(np.diff(whole_us)) == 0 and np.abs(edges - whole_us).max() <= 1e-6 * np.abs(edges).max():
+        edges = whole_us
     if counts.dtype.kind not in "bu" or counts.itemsize > 2:
         wrong = (counts < 0) | (counts > 1e6)
         if counts.dtype.kind == "f":

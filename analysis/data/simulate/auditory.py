@@ -88,8 +88,8 @@ def _trials(
     position = np.arange(len(group)) - (np.cumsum(lengths) - lengths)[group] + 1
     is_target = position == lengths[group]
     sounds, change = _sounds(parameters, meta["task"], group, is_target, rng)
-    trials = pd.DataFrame({"stimulus": np.where(is_target, "target", "reference"), **sounds})
-    trials = trials.assign(group=group + 1, position=position)
+    stimulus = np.where(is_target, "target", "reference")
+    trials = {"stimulus": stimulus, **sounds, "group": group + 1, "position": position}
 
     evidence = change + rng.normal(0, behaviour["evidence_noise"], len(group))
     heard = (evidence > behaviour["criterion"]) & (position > 1)
@@ -101,11 +101,11 @@ def _trials(
         trials["correct"] = heard == is_target
         trials["reaction_ms"] = np.where(heard, reaction_ms.round(), np.nan)
         # Withdrawing ends the trial, so the sounds after a false alarm are never played.
-        played = pd.Series(heard).groupby(group).cumsum().to_numpy() == heard
-        trials, novelty = trials[played].reset_index(drop=True), novelty[played]
-    onsets = 1 + np.arange(len(trials)) * task["spacing_ms"] / 1000 + trials["group"] * _PAUSE_S
-    trials.insert(0, "onset", onsets.round(3))
-    return trials, novelty
+        heard_before = np.cumsum(heard) - heard
+        played = heard_before == heard_before[position == 1][group]
+        trials, novelty = {name: column[played] for name, column in trials.items()}, novelty[played]
+    onsets = 1 + np.arange(len(novelty)) * task["spacing_ms"] / 1000 + trials["group"] * _PAUSE_S
+    return pd.DataFrame({"onset": onsets.round(3), **trials}), novelty
 
 
 def _sounds(
