@@ -41,7 +41,7 @@ def test_run_prints_the_table_and_the_notes_apart(cli, tmp_path):
         ('{"analysis": "psht"}', "Did you mean 'psth'"),
         ('{"analysis": "psth"}', "data: none is given"),
         ('{"analysis": "psth", "data": "nowhere"}', "'nowhere' does not exist"),
-        ('{"analysis": "psth", "data": "demo-auditory"}', "works on one session"),
+        ('{"analysis": "driven", "data": "demo-auditory"}', "works on one session"),
     ],
 )
 def test_bad_input_exits_2_with_a_sentence(cli, tmp_path, content, cause):
@@ -77,6 +77,8 @@ def test_inspect_reports_a_real_session(cli, recordings):
     code, out, _ = cli("inspect", recordings / "prefrontal-two-step" / "jacob-08")
     assert code == 0
     assert all(text in out for text in ("650", "17", "reward_code", "ACC-215"))
+    areas = pd.read_csv(recordings / "prefrontal-two-step" / "jacob-08" / "units.csv")["area"]
+    assert f"ACC ({(areas == 'ACC').sum()})" in out
 
 
 @pytest.mark.parametrize(("ending", "mark"), [("html", b"(simulated"), ("pdf", b"%PDF")])

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import counted
 from spikelens.cli.run import read_json
+from spikelens.cli.startup import importing
 
 
 def batch(
@@ -21,12 +22,13 @@ def batch(
     ] = None,
 ) -> None:
     """Run many Requests, to fill the cache that the dashboard reads. Run it again to resume."""
-    from spikelens.analysis.data.references import open_data
-    from spikelens.analysis.runtime.batch import run_batch, spread
-    from spikelens.analysis.runtime.run import Runner
-    from spikelens.analysis.runtime.workers import cluster, local_processes
-    from spikelens.analysis.work import THREADS
-    from spikelens.cli.progress import progress_bar
+    with importing():
+        from spikelens.analysis.data.references import open_data
+        from spikelens.analysis.runtime.batch import run_batch, spread
+        from spikelens.analysis.runtime.run import Runner
+        from spikelens.analysis.runtime.workers import cluster, local_processes
+        from spikelens.analysis.work import THREADS
+        from spikelens.cli.progress import progress_bar
 
     requests = spread(_listed(file), None if data is None else open_data(data))
     due = [request for request in requests if not Runner().has_cached(request)]

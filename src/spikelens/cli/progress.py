@@ -1,13 +1,9 @@
 """A progress bar on the terminal."""
 
 import sys
-import time
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import Progress
 
 from spikelens.analysis.work import Monitor, monitored
 
@@ -16,14 +12,23 @@ class _Bar(Monitor):
     """It appears only once the work has taken a moment."""
 
     def __init__(self) -> None:
-        self.bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-        self._task = self.bar.add_task("", total=1)
-        self._shown_from = time.monotonic() + 0.3
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+        columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+        self.bar = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self._task = self.bar.add_task("Reading", total=1)
+        # By a timer, since compiling says so once and then reports nothing for seconds.
+        self._timer = threading.Timer(0.3, self.bar.start)
+        self._timer.start()
 
     def progress(self, fraction: float, text: str) -> None:
-        self.bar.update(self._task, completed=fraction, description=escape(text))
-        if time.monotonic() > self._shown_from:
-            self.bar.start()
+        self.bar.update(self._task, completed=fraction, description=text)
+
+    def close(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        self.bar.stop()
 
 
 @contextmanager
@@ -39,4 +44,4 @@ def progress_bar() -> Iterator[None]:
         with monitored(monitor):
             yield
     finally:
-        monitor.bar.stop()
+        monitor.close()

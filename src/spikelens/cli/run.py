@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import choose_from
+from spikelens.cli.startup import importing
 
 
 def read_json(path: str) -> Any:
@@ -29,7 +30,7 @@ def run(
     table: Annotated[str | None, Option(help="Print this table in place of the main one.")] = None,
     figure: Annotated[Path | None, Option(help="Also write the figure: .html, .svg, .png or .pdf.")] = None,
     card: Annotated[
-        str | None, Option(help="The card to write as the figure; the page's first by default.")
+        str | None, Option(help="The card to write as the figure; by default the page's first.")
     ] = None,
     methods: Annotated[
         bool, Option("--methods", help="Print a methods paragraph in place of the notes.")
@@ -37,11 +38,12 @@ def run(
     cache: Annotated[bool, Option(help="Use and fill the cache.")] = True,
 ) -> None:
     """Run one Request: its table as CSV on standard output, its notes on standard error."""
-    from spikelens.analysis.methods import analysis_names
-    from spikelens.analysis.requests.fields import from_text
-    from spikelens.analysis.runtime.spreadsheet import table_csv
-    from spikelens.api import run as run_request
-    from spikelens.cli.progress import progress_bar
+    with importing():
+        from spikelens.analysis.methods import analysis_names
+        from spikelens.analysis.requests.fields import from_text
+        from spikelens.analysis.runtime.spreadsheet import table_csv
+        from spikelens.api import run as run_request
+        from spikelens.cli.progress import progress_bar
 
     given = {"analysis": request} if request in analysis_names() else read_json(request)
     for name, equals, text in (field.partition("=") for field in fields or ()):

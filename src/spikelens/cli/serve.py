@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from spikelens.cli.startup import importing
+
 
 def serve(
     data: Annotated[
@@ -28,7 +30,8 @@ def serve(
     verbose: Annotated[bool, Option("--verbose", help="Log every request.")] = False,
 ) -> None:
     """Serve the dashboard."""
-    from spikelens.dashboard import server
+    with importing():
+        from spikelens.dashboard import server
 
     logging.getLogger("spikelens").setLevel(logging.DEBUG if verbose else logging.INFO)
     server.serve(
