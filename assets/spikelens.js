@@ -3,8 +3,7 @@
 (() => {
   const tab = Math.random().toString(36).slice(2);
   const root = document.documentElement;
-  const figures = window.spikelensFigures;
-  const HEADER_PX = 60; // of a card, above the first ink of its figure
+  const cards = window.spikelensCards;
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
   const afterPaint = (work) => requestAnimationFrame(() => setTimeout(work));
@@ -16,7 +15,6 @@
   let shown = {};
   const controls = {};
   const unmoved = new Set(); // the pickers that do not show their value yet
-  const unpainted = new Map(); // the parts of each card that are not shown yet
   let presses = 0;
   let lastDrag = null;
   let dimming = null;
@@ -29,7 +27,7 @@
     root.dataset.busy = "true";
     if (!polling) dimming ??= setTimeout(() => (root.dataset.waiting = "true"), 300);
     const reply = await exchange(message);
-    await Promise.all([mounted, figures.ready]);
+    await Promise.all([mounted, cards.ready]);
     if (message !== awaited) return; // overtaken
     awaited = null;
     dimming = clearTimeout(dimming);
@@ -95,23 +93,14 @@
       controls[key] = control;
     }
     for (const { key } of queue) if (key) askAgain(controls[key]);
-    if (reply.updates.some(([id]) => id === "cards")) {
-      unpainted.clear();
-      figures.clear();
-    }
+    if (reply.updates.some(([id]) => id === "cards")) cards.clear();
     // Flushed, so that the cards can be measured.
     ReactDOM.flushSync(() => {
       for (const [id, props] of reply.updates) setProps(id, props);
       // A list that gets new options drops a value that is not among them; other pickers can follow the figures.
       if (reply.updates.some(([id]) => id.input)) moveControls();
     });
-    for (const card of document.querySelectorAll("[data-card]")) {
-      card.toggleAttribute("data-stale", reply.stale.includes(card.dataset.card));
-    }
-    for (const [card, parts] of Object.entries(reply.cards)) {
-      unpainted.set(card, { ...unpainted.get(card), ...parts });
-    }
-    paint(isInView);
+    cards.show(reply.cards, reply.stale);
     afterPaint(moveControls);
   }
 
@@ -126,36 +115,15 @@
   // The server must confirm or correct a picker that the user touched, even if its own value is unchanged.
   const askAgain = (control) => delete shown[`control:${control.of}:basis`];
 
-  const cardOf = (card) => document.querySelector(`[data-card="${CSS.escape(card)}"]`);
-
-  function isInView(card) {
-    const box = cardOf(card).getBoundingClientRect();
-    return box.top + HEADER_PX < innerHeight && box.bottom >= 0;
-  }
-
-  // Words and sizes go first, so that each figure is drawn once, in the room that is left for it.
-  function paint(wanted) {
-    const due = [...unpainted].filter(([card]) => wanted(card));
-    if (!due.length) return;
-    ReactDOM.flushSync(() => {
-      for (const [card, { figure, ...parts }] of due) {
-        unpainted.delete(card);
-        for (const [part, props] of Object.entries(parts)) setProps({ [part]: card }, props);
-      }
-    });
-    for (const [card, { figure }] of due) if (figure) figures.draw(cardOf(card), figure);
-    paint(wanted); // a card that shrank may have brought another into view
-  }
-
   // Cards out of view wait for a pause, so that those in view keep up with a slider.
   function rest() {
     const finish = () => {
       if (awaited) return;
       moveControls();
-      paint(() => true);
+      cards.catchUp();
       root.dataset.busy = "false";
     };
-    if (unpainted.size) setTimeout(finish, 150);
+    if (cards.isBehind()) setTimeout(finish, 150);
     else afterPaint(finish);
   }
 
@@ -232,7 +200,6 @@
   });
   addEventListener("pointerdown", () => presses++, true);
   addEventListener("popstate", reload);
-  addEventListener("scroll", () => paint(isInView), true);
 
   // Dash calls this once when the shell is on screen, and then whenever a page asks to go somewhere.
   const onNavigate = (address) => void (address ? go(address) : onMounted());

@@ -8,21 +8,34 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from made_up import write_made_up
 from painting import Tab, chromium, paint_seconds, serving
 
 import spikelens
+from spikelens.analysis.work import Cancelled, Monitor, monitored
 from spikelens.dashboard.components.page import Page
 from spikelens.dashboard.pages import all_pages
 
-SHAPES = {
-    "small": (110, 13, 2),
-    "large": (5900, 61, 2),
-    "many-classes": (1300, 37, 31),
-    "many-units": (140, 900, 2),
+SHAPES = {  # trials, units, classes
+    "small": (120, 11, 2),
+    "large": (5700, 59, 2),
+    "many-classes": (1400, 41, 29),
+    "many-units": (150, 870, 2),
 }
+REAL = ("prefrontal-two-step/jacob-08", "auditory-tones", "v1-lfp-contrast")  # the first that suits
+LONGEST_S = 10
+
+
+class Deadline(Monitor):
+    def __init__(self):
+        self.end = time.monotonic() + LONGEST_S
+
+    def checkpoint(self):
+        if time.monotonic() > self.end:
+            raise Cancelled
 
 
 def elapsed(work):
@@ -32,38 +45,61 @@ def elapsed(work):
 
 
 def timings(analysis, folder, tab):
-    """Uncached and cached, three ways. Another seed makes a Request uncached."""
+    """(uncached, cached) for each of the three ways. Another seed makes a Request uncached."""
     request = {"analysis": analysis, "data": folder}
-    python = [elapsed(lambda: spikelens.run(request)) for _ in range(2)]
+    with monitored(Deadline()):
+        python = [elapsed(lambda: spikelens.run(request)) for _ in range(2)]
     command = [sys.executable, "-m", "spikelens", "run", analysis, f"data={folder}", "seed=1"]
     shell = [elapsed(lambda: subprocess.run(command, capture_output=True, check=True)) for _ in range(2)]
     tab.open(f"{analysis}?data={folder.name}")
     stop = getattr(spikelens.run(request).request, "stop_ms", None)
-    picker, values = ("seed", (2, 0)) if stop is None else ("stop_ms", (stop - 50, stop))
-    return [*python, *shell, *(paint_seconds(tab.page, {"input": picker}, value)[1] for value in values)]
+    picker, values = ("seed", (2, 0)) if stop is None else ("stop_ms", (stop - 20, stop))
+    return python, shell, [paint_seconds(tab.page, {"input": picker}, value, 100)[1] for value in values]
+
+
+def measured(analysis, folders, tab):
+    """The timings on the first of the folders that suits, or the words for why there are none."""
+    for folder in folders:
+        try:
+            return timings(analysis, folder, tab)
+        except Cancelled:
+            return f"over {LONGEST_S} s"
+        except spikelens.InputError:
+            continue
+    return "—"
+
+
+def three_ways(seconds):
+    return " / ".join(f"{value:.3f}" if value < 0.01 else f"{value:.2f}" for value in seconds)
+
+
+def row(analysis, columns, tab):
+    with suppress(spikelens.InputError):  # compile and import first, here and in the server
+        spikelens.run({"analysis": analysis, "data": columns[0][0], "seed": 3}, cache=False)
+        tab.open(f"{analysis}?data=small&seed=3")
+    cells = [measured(analysis, folders, tab) for folders in columns]
+    timed = [cell for cell in cells if not isinstance(cell, str)]
+    uncached = [cell if isinstance(cell, str) else three_ways(way[0] for way in cell) for cell in cells]
+    slowest_cached = [max(cached for _, cached in way) for way in zip(*timed, strict=True)]
+    return f"| `{analysis}` | {' | '.join(uncached)} | {three_ways(slowest_cached)} |"
 
 
 def main():
     names = sys.argv[1:] or [name for name, page in all_pages().items() if isinstance(page, Page)]
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
-        folders = [
-            write_made_up(Path(scratch) / name, trials, units, 8191 + trials, classes)
+        columns = [
+            [write_made_up(Path(scratch) / name, trials, units, 8191 + trials, classes)]
             for name, (trials, units, classes) in SHAPES.items()
         ]
-        folders.insert(1, Path(os.environ["SPIKELENS_RECORDINGS"]) / "prefrontal-two-step" / "charlie-07")
-        print("| Analysis | Data | Python, ms | cached | Command, ms | cached | Browser, ms | cached |")
-        print("|---" * 8 + "|")
+        columns.append([Path(os.environ["SPIKELENS_RECORDINGS"]) / name for name in REAL])
+        folders = [folder for column in columns for folder in column]
+        for folder in folders:  # read the files first
+            spikelens.run({"analysis": "overview", "data": folder}, cache=False)
+        print(f"| Analysis | {' | '.join(SHAPES)} | real | cached, at worst |\n{'|---' * 7}|")
         with serving(*folders) as (server, _):
             tab = Tab(browser, server)
             for name in names:
-                for folder in folders:
-                    try:
-                        if folder is folders[0]:  # compile and import first
-                            spikelens.run({"analysis": name, "data": folder}, cache=False)
-                        cells = " | ".join(f"{1000 * value:,.0f}" for value in timings(name, folder, tab))
-                    except spikelens.InputError as error:
-                        cells = f"does not apply: {error}"
-                    print(f"| `{name}` | {folder.name} | {cells} |", flush=True)
+                print(row(name, columns, tab), flush=True)
 
 
 if __name__ == "__main__":

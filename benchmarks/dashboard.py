@@ -11,15 +11,13 @@ from pathlib import Path
 from statistics import median
 
 from made_up import made_up_session
-from painting import Tab, chromium, paint_seconds, running, serving
+from painting import IN_VIEW, Tab, chromium, paint_seconds, running, serving
 from timing import Comparison, report, seconds
 
 import spikelens
 
 BARE = Path(__file__).with_name("bare_dash.py")
 STOP = {"input": "stop_ms"}
-_FIGURES = "[...document.querySelectorAll('.card.plot .js-plotly-plot')]"
-_FIGURES += ".filter(graph => graph.getBoundingClientRect().top <= innerHeight)"
 _DRAWN = ".js-plotly-plot .cartesianlayer .subplot :is(.trace, .hm)"
 
 
@@ -32,10 +30,10 @@ def page_beside_bare_dash(browser, server, address, folder):
     for stop in stops:
         cold.append(paint_seconds(tab.page, STOP, stop))
         figures[str(stop)] = tab.page.evaluate(
-            f"{_FIGURES}.map(g => JSON.stringify({{data: g.data, layout: g.layout}}))"
+            f"{IN_VIEW}.map(g => JSON.stringify({{data: g.data, layout: g.layout}}))"
         )
     cached = median(paint_seconds(tab.page, STOP, stop)[1] for stop in stops)
-    sizes = tab.page.evaluate(f"{_FIGURES}.map(graph => [graph.clientWidth, graph.clientHeight])")
+    sizes = tab.page.evaluate(f"{IN_VIEW}.map(graph => [graph.clientWidth, graph.clientHeight])")
     tab.page.close()
 
     figures = {stop: list(map(json.loads, texts)) for stop, texts in figures.items()}

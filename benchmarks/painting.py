@@ -7,15 +7,17 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from driver import Tab, chromium, running, serving
 
-__all__ = ["Tab", "chromium", "paint_seconds", "running", "serving"]
+__all__ = ["IN_VIEW", "Tab", "chromium", "paint_seconds", "running", "serving"]
 
+# The first pixels of a figure are its margin.
+IN_VIEW = """[...document.querySelectorAll(':not(.card:not(.plot) *).js-plotly-plot')]
+  .filter(graph => graph.getBoundingClientRect().top + 30 < innerHeight)"""
 # Changes a picker as its widget would. Resolves to the times at which the first and the last figure in view
 # were painted; the first may be from a partial result.
-_PAINT = """([id, value]) => new Promise(resolve => {
+_PAINT = """([id, value, quietMs]) => new Promise(resolve => {
   const start = performance.now(), first = new Map();
   let last = start, working = start;
-  for (const graph of document.querySelectorAll('.js-plotly-plot')) {
-    if (graph.getBoundingClientRect().top > innerHeight) continue;
+  for (const graph of IN_VIEW) {
     graph.removeAllListeners?.('plotly_react');
     graph.on?.('plotly_react', () => requestAnimationFrame(() => setTimeout(() => {
       last = performance.now();
@@ -27,15 +29,15 @@ _PAINT = """([id, value]) => new Promise(resolve => {
     const now = performance.now();
     const {busy} = document.documentElement.dataset;  // a bare app has no such mark
     if (busy ? busy === 'true' : !first.size) working = now;
-    if (now - Math.max(last, working) < 600) return;
+    if (now - Math.max(last, working) < quietMs) return;
     clearInterval(check);
     const done = first.size ? last : working;
     resolve([Math.min(done, ...first.values()) - start, done - start]);
   }, 10);
-})"""
+})""".replace("IN_VIEW", IN_VIEW)
 
 
-def paint_seconds(page, picker, value):
-    """Seconds to the first painted figure, and to the last."""
-    first_ms, last_ms = page.evaluate(_PAINT, [picker, value])
+def paint_seconds(page, picker, value, quiet_ms=600):
+    """Seconds to the first painted figure, and to the last before a pause of `quiet_ms`."""
+    first_ms, last_ms = page.evaluate(_PAINT, [picker, value, quiet_ms])
     return first_ms / 1000, last_ms / 1000
