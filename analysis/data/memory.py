@@ -12,7 +12,7 @@ from spikelens.analysis.data.building.session import Counts, build_session
 from spikelens.analysis.data.description import Description
 from spikelens.analysis.data.lfp import Lfp
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table, with_index_columns
+from spikelens.analysis.data.table import Table, header_key, with_index_columns
 from spikelens.analysis.errors import InputError
 
 
@@ -55,7 +55,7 @@ def from_counts(
 ) -> Session:
     """From `counts[trial, unit, bin]`, with `edges` in seconds after onset. `onset` is optional."""
     table, description = _table(trials, "trials"), Description.of(meta, name)
-    if description.column("onset").lower() not in (column.strip().lower() for column in table.frame.columns):
+    if header_key(description.column("onset")) not in map(header_key, table.frame.columns):
         table.frame["onset"] = 0.0
     binned = Counts(np.array(_numbers(counts, "counts")), _numbers(edges, "edges"), "counts")
     return build_session(

@@ -17,12 +17,13 @@ from spikelens.analysis.text import listing
 
 _KNOWN = {"onset", "trial", "group", "context", "unit", "time", "start", "stop", "area", "channel"}
 _KNOWN |= {"response", "reaction_ms", "correct", "position", "start_time", "stop_time"}
+_IN_SECONDS = re.compile(r"\s*[(\[]s(?:ec|econds)?[)\]]\s*$", re.IGNORECASE)
 
 
 def header_key(name: object) -> str:
-    """A form in which headers are equal that differ in case, padding, spaces for underscores, or the # with
-    which NumPy starts one."""
-    return "_".join(str(name).removeprefix("# ").split()).casefold()
+    """A form in which headers are equal that differ in case, padding, spaces for underscores, a closing (s),
+    or the # with which NumPy starts one."""
+    return "_".join(_IN_SECONDS.sub("", str(name).removeprefix("# ")).split()).casefold()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,9 @@ class Table:
         if twice := [key for key, count in Counter(keys).items() if count > 1]:
             raise self.error(f"two columns are named '{twice[0]}'. Rename one.")
         names = {
-            key: key if key in _KNOWN else re.sub("(?i)[ _]time$", "_time", str(name).strip())
+            key: key
+            if key in _KNOWN
+            else re.sub(f"(?i)[ _]time({_IN_SECONDS.pattern})?$", "_time", str(name).strip())
             for key, name in zip(keys, self.frame.columns, strict=True)
         }
         given = self.frame.set_axis(list(names.values()), axis=1).reset_index(drop=True)

@@ -14,8 +14,15 @@ Split = Literal["median", "quartiles"] | float
 
 def is_continuous(column: pd.Series) -> bool:
     """Whether a label is a measurement, whose values recur too rarely to be classes."""
-    values = column.nunique() if is_numeric(column) else 0
-    return values > 8 and column.count() < 4 * values + values**2 / 8
+    if not is_numeric(column):
+        return False
+    numbers = column.to_numpy(np.float64, na_value=np.nan)
+    sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)[1]
+    if len(sizes) <= 8 or sizes.sum() >= 4 * len(sizes) + len(sizes) ** 2 / 8:
+        return False
+    # A set of stimuli may be repeated only a few times, but then nearly all of it is.
+    repeated = (sizes > 1).mean() >= 0.9
+    return not (repeated and (len(sizes) <= 50 or sizes.max() <= 2 * sizes.min()))
 
 
 def make_classes(column: pd.Series, split: Split | None) -> tuple[list[Value], np.ndarray]:

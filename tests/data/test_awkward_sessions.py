@@ -38,3 +38,15 @@ def test_a_group_column_with_one_value_does_not_bind_all_trials_into_one_fold():
         for trials in (TRIALS, TRIALS | {"group": ["control"] * 40})
     )
     assert grouped.table.equals(plain.table)
+
+
+def test_a_stimulus_set_with_few_repeats_is_not_split_like_a_measurement():
+    trials = TRIALS | {"angle": np.arange(40) % 10 * 18.0, "speed": np.arange(40) // 1.2}
+    request = {"analysis": "psth", "data": spikelens.from_counts(trials, COUNTS, np.arange(13) / 100)}
+    assert spikelens.run(request | {"label": "angle"}, False).table["angle"].nunique() == 10
+    assert spikelens.run(request | {"label": "speed"}, False).table["speed"].nunique() == 2
+
+
+def test_trials_after_the_spikes_end_are_pointed_out():
+    session = spikelens.from_spikes({"onset": np.arange(1.0, 100, 10)}, {"a": np.arange(0, 60, 0.01)})
+    assert "3 trials outside" in session.notes[0]

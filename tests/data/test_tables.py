@@ -33,6 +33,7 @@ SAVED_BY = {
     "pandas, index": ",onset,side,contrast,correct\n"
     "0,1.5,left,0.25,True\n1,3.25,right,,False\n2,1200.125,,1.0,True\n",
     "a title and gaps": "Mouse 12, day 3\n\n" + TRIALS.replace("\n", "\n\n").rstrip(),
+    "a unit in the header": TRIALS.replace("onset", "Onset (s)"),
     "padding and case": TRIALS.replace("onset", " Onset").replace("correct", "CORRECT ").replace(",", " , "),
 }
 
@@ -138,6 +139,7 @@ def test_an_ambiguous_comma_is_asked_about(session):
         ("", "is empty"),
         ("onset,side\n", "no trials"),
         ("when,side\n1,a\n", r"no column 'onset', only when, side.*\[columns\]"),
+        ("Onset (ms),side\n1,a\n2,b\n", r"no column 'onset', only Onset \(ms\), side"),
         ("onset,Onset\n1,2\n", "two columns are named 'onset'"),
         ("onset,side\n1,a\nsoon,b\n", r"holds 'soon' \(row 2\)"),
         ("onset,go_time\n1,1.5\n3,late\n", r"go_time must hold numbers"),

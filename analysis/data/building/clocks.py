@@ -12,8 +12,10 @@ from spikelens.analysis.data.building.trials import LONGEST_S
 from spikelens.analysis.data.clock import TICKS_PER_SECOND
 from spikelens.analysis.data.description import state
 from spikelens.analysis.data.table import Table
+from spikelens.analysis.text import counted
 
 _SAMPLE = 100_000  # spikes, which tell as much as all of them
+_TELLING_SPIKES = 50  # so many are not missing by chance
 _BOUNDS = ("start_time", "stop_time")
 _OWN_CLOCKS = "With a trial column, both count from the same moment of each trial, so the onset is often 0. "
 _STATE_UNITS = 'spike_times = "ms" (or "us", or "samples" with a sample_rate), and likewise trial_times'
@@ -86,6 +88,18 @@ def check_own_clocks(spikes: Table, seconds: np.ndarray, lanes: np.ndarray, onse
             f"{onsets.min():,.6g} to {onsets.max():,.6g} s, and most trials have no spike near their onset. "
             f"{_OWN_CLOCKS}Or they differ in their unit. {state(_STATE_UNITS)}"
         )
+
+
+def beyond_the_spikes(trains: SpikeTrains, onsets: pd.Series) -> list[str]:
+    """A note, if trials lie so far before the first spike or after the last that the recording was off."""
+    first, last = trains.ticks.min() / TICKS_PER_SECOND, trains.ticks.max() / TICKS_PER_SECOND
+    margin_s = max(2.0, _TELLING_SPIKES * (last - first) / len(trains.ticks))
+    beyond = int(((onsets < first - margin_s) | (onsets > last + margin_s)).sum())
+    note = (
+        f"Spikes run from {first:g} to {last:g} s, which leaves {counted(beyond, 'trial')} outside and "
+        "silent. If nothing was recorded then, add a table named observed, or set drop_silences."
+    )
+    return [note] if beyond and len(trains.ticks) >= _TELLING_SPIKES else []
 
 
 def check_restarts(

@@ -9,6 +9,7 @@ import pandas as pd
 from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
 from spikelens.analysis.data.building import ids
 from spikelens.analysis.data.building.clocks import (
+    beyond_the_spikes,
     check_own_clocks,
     check_restarts,
     check_scale,
@@ -71,6 +72,8 @@ def build_session(
     elif not lfp.is_continuous:
         session = _cut_into_trials(session, trials, abs(lfp.start_s) + lfp.sample_count / lfp.rate_hz)
     if session.origins is None:
+        if isinstance(session.activity, SpikeTrains) and observed is None and invalid is None:
+            session = _noted(session, *beyond_the_spikes(session.activity, trials.frame["onset"]))
         return _with_observed(_in_recorded_order(session, trials), description, observed, invalid)
     if observed is not None:
         raise observed.error(

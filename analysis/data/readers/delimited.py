@@ -96,7 +96,7 @@ def _layout(lines: list[str], wanted: Collection[str]) -> tuple[str, int, list[s
     def fit(mark: str) -> tuple[bool, bool, int, int]:
         hits, width = headers[mark][0]
         # Spaces part the words of titles and labels too, so they count only when nothing else does.
-        return hits > 0, mark != " " and width > 1, hits, width
+        return hits > 0 and (mark != " " or width > 1), mark != " " and width > 1, hits, width
 
     delimiter = max(headers, key=fit)
     header_row = headers[delimiter][1]
