@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spikelens.analysis.data.building.session import Counts, build_session
+from spikelens.analysis.data.building.counts import Counts
+from spikelens.analysis.data.building.session import build_session
 from spikelens.analysis.data.description import Description
 from spikelens.analysis.data.lfp import Lfp
 from spikelens.analysis.data.session import Session

@@ -1,7 +1,7 @@
 """Putting a Session together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from spikelens.analysis.data.building.clocks import (
     check_scale,
     misnamed_events,
 )
+from spikelens.analysis.data.building.counts import Counts, checked_counts
 from spikelens.analysis.data.building.spikes import by_unit, on_own_clocks
 from spikelens.analysis.data.building.trials import (
     checked_trials,
@@ -27,18 +28,9 @@ from spikelens.analysis.data.clock import FOREVER, TICKS_PER_SECOND, Intervals, 
 from spikelens.analysis.data.description import Description
 from spikelens.analysis.data.lfp import Lfp
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table, as_float64, header_key
+from spikelens.analysis.data.table import Table, header_key
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import counted, listing
-
-
-@dataclass(frozen=True, eq=False)
-class Counts:
-    """`counts[trial, unit, bin]`, NaN where not observed, between `edges_s` after onset."""
-
-    counts: np.ndarray
-    edges_s: np.ndarray
-    name: str
 
 
 def build_session(
@@ -223,7 +215,7 @@ def _with_trial_clocks(
 def _with_counts(
     session: Session, description: Description, trials: Table, given: Counts, listed: Table | None
 ) -> Session:
-    counts, edges = _checked_counts(given, trials)
+    counts, edges = checked_counts(given, trials)
     numbered = [str(unit) for unit in range(counts.shape[1])] if listed is None else []
     id_column = header_key(description.for_table("units").column("unit"))
     if listed is not None and not {id_column, "unit"} & set(map(header_key, listed.frame.columns)):
@@ -247,28 +239,3 @@ def _with_counts(
         session, counts = session.without(gaps), np.nan_to_num(counts)
     counts = np.ascontiguousarray(counts, np.uint8 if counts.max() < 256 else np.int32)
     return replace(session, activity=BinnedCounts(counts, edges, onsets))
-
-
-def _checked_counts(given: Counts, trials: Table) -> tuple[np.ndarray, np.ndarray]:
-    counts, edges_s = given.counts, as_float64(pd.Series(given.edges_s.ravel()))
-    if counts.ndim != 3 or 0 in counts.shape or counts.shape[::2] != (len(trials), len(edges_s) - 1):
-        raise InputError(
-            f"{given.name}: counts has shape {counts.shape}, for {counted(len(trials), 'trial')} and "
-            f"{counted(len(edges_s), 'edge')}. Give counts[trial, unit, bin], with one more edge than bins."
-        )
-    if not (np.abs(edges_s) < 1e6).all() or (np.diff(edges := seconds_to_ticks(edges_s)) <= 0).any():
-        raise InputError(f"{given.name}: edges must rise from each to the next, in seconds after onset.")
-    # Even bins that were computed in float32 miss their round edges by some nanoseconds.
-    whole_us = edges.round(-3)
-    if np.ptp(np.diff(whole_us)) == 0 and np.abs(edges - whole_us).max() <= 1e-6 * np.abs(edges).max():
-        edges = whole_us
-    if counts.dtype.kind not in "bu" or counts.itemsize > 2:
-        wrong = (counts < 0) | (counts > 1e6)
-        if counts.dtype.kind == "f":
-            wrong |= np.floor(counts) < counts
-        if wrong.any():
-            raise InputError(
-                f"{given.name}: it holds {counts[wrong][0]:g}, which is not a number of spikes. "
-                "Give whole counts, not rates."
-            )
-    return counts, edges

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from spikelens.analysis.data.building.counts import Counts
 from spikelens.analysis.data.building.ids import matched, row_ids
-from spikelens.analysis.data.building.session import Counts, build_session
+from spikelens.analysis.data.building.session import build_session
 from spikelens.analysis.data.description import Description
 from spikelens.analysis.data.lfp import Lfp
 from spikelens.analysis.data.readers.files import read_npz, shown

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.building.session import Counts, build_session
+from spikelens.analysis.data.building.counts import Counts
+from spikelens.analysis.data.building.session import build_session
 from spikelens.analysis.data.building.trials import tidy_labels
 from spikelens.analysis.data.description import Description, state
 from spikelens.analysis.data.fingerprint import fingerprint
