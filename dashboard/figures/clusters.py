@@ -16,8 +16,7 @@ from spikelens.dashboard.figures import theme
 from spikelens.dashboard.figures.drift import FALLING, RISING
 from spikelens.dashboard.figures.panel import Link, Panel, rounded, words
 from spikelens.dashboard.figures.plot import Axes, Plot, event_name
-from spikelens.dashboard.figures.rates import rate_colours, unit_name
-from spikelens.dashboard.figures.resolution import MOST_ROWS
+from spikelens.dashboard.figures.rates import rate_colours, unit_hover, unit_name
 from spikelens.dashboard.figures.tree import MANY_LEAVES, MOST_BANDS, cluster_colour, draw_tree
 from spikelens.dashboard.figures.words import written
 
@@ -75,7 +74,7 @@ def dendrogram(result: Result[Clusters]) -> Panel:
 
     activity, bins = result.arrays["activity"][shown.order], request.bins
     colours = rate_colours(activity, request.normalisation)
-    hover = "Unit %{y}, " * (tree.leaves <= MOST_ROWS) + "%{x} ms: %{z}<extra></extra>"
+    hover = unit_hover(tree.leaves)
     plot[0, 1].heatmap(
         activity, (bins.start_ms + bins.stop_ms) / 2, meta="unit", hovertemplate=hover, **colours
     )
@@ -87,7 +86,7 @@ def dendrogram(result: Result[Clusters]) -> Panel:
         _draw_drift(plot[0, 2], leaves)
     for axes in plot.cells:
         axes.y_axis(range=[tree.leaves - 0.5, -0.5], visible=False)
-    plot[0, 1].y_axis(names=leaves["unit"].tolist(), tickvals=[])
+    plot[0, 1].y_axis(names=list(map(unit_name, leaves["unit"])), visible=True, showline=False, tickvals=[])
     plot.layout["margin"] = {**theme.LAYOUT["margin"], "l": 12}
     return Panel(
         _sizes_text(shown.sizes, len(result.table)),
@@ -119,11 +118,12 @@ def _draw_drift(axes: Axes, leaves: pd.DataFrame) -> None:
     slopes = leaves["slope_hz_per_trial"].to_numpy()
     for colour, sign, symbol in ((RISING, 1, "up"), (FALLING, -1, "down")):
         rows = np.flatnonzero(sign * slopes > 0)
+        if len(slopes) > MANY_LEAVES:
+            axes.strokes([[sign - 0.8, sign + 0.8]], rows[:, None], colour, 0.5)
+            continue
         pairs = zip(leaves["unit"].iloc[rows], slopes[rows], strict=True)
         labels = [f"{unit_name(unit)}: {100 * slope:+.2g} Hz per 100 trials" for unit, slope in pairs]
-        marker: dict[str, Any] = {"symbol": f"triangle-{symbol}", "size": 8}
-        if len(slopes) > MANY_LEAVES:
-            marker = {"symbol": "line-ew-open", "size": 6, "line": {"width": 0.5}}
+        marker = {"symbol": f"triangle-{symbol}", "size": 8}
         axes.points(
             np.full(len(rows), sign), rows, None, colour, labels, marker, meta="unit", hoverinfo="text"
         )
@@ -143,8 +143,8 @@ def _links(result: Result[Clusters], shown: Dendrogram, selected: int | None) ->
         links.append((action, Link({"branches": branches or None, "branch": None})))
     if request.branches:
         links.append(("Back to the cut", Link({"branches": None})))
-    elif request.distance != "correlation" and shown.sizes.max() > _DOMINANT * shown.tree.leaves:
-        links.append(("One cluster dominates: compare shapes only", Link({"distance": "correlation"})))
+    elif request.normalisation == "baseline" and shown.sizes.max() > _DOMINANT * shown.tree.leaves:
+        links.append(("One cluster dominates: subtract the baseline", Link({"normalisation": "change"})))
     if "rising" in result.tables["clusters"]:
         links.append(("Test clusters against drift", Link(same_clusters(request), "association")))
     return links

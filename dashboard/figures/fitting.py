@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import ceil
 from typing import Any
 
@@ -14,6 +14,7 @@ from spikelens.dashboard.figures.resolution import MOST_ROWS
 
 Layout = dict[str, Any]
 _LINE_PX = 14
+_SMALLEST_FONT_PX = 10
 _LEGEND_PX = 26
 _HEADING_PX = 20
 _LABEL_PX = 13  # the row of small labels just above the axes
@@ -38,6 +39,9 @@ def fitted(
     labels, headings = ([note for note in notes if note.get("name") == kind] for kind in ("label", "heading"))
     sizes = _make_room(layout, traces, _LABEL_PX * bool(labels) + _HEADING_PX * bool(headings), width, height)
     lengths = {key: sizes[key[0]] * (axis["domain"][1] - axis["domain"][0]) for key, axis in axes.items()}
+    for key, axis in axes.items():
+        if other := axis.get("scaleanchor"):  # a square map
+            lengths[key] = lengths[other] = min(lengths[key], lengths[other])
     for key, own in names.items():
         if "tickvals" not in axes[key]:
             at_foot = axes[axes[key]["anchor"]]["domain"][0] < 0.01
@@ -88,24 +92,31 @@ def _shortened(text: str, room: float) -> str:
 
 
 def _named_ticks(which: str, names: Sequence[str], length: float, may_slant: bool) -> Layout:
-    """All the names if they fit, on two lines or slanted if need be; otherwise evenly spaced ones."""
-    room, needed, wrap, slant = length / max(1, len(names)), float(_LINE_PX), False, False
-    if which == "x":
+    """All the names if they fit, smaller, on two lines or slanted if need be; or else evenly spaced ones."""
+    room = length / max(1, len(names))
+    if which == "y":
+        if _SMALLEST_FONT_PX <= room < _LINE_PX:
+            return _ticks(names) | {"tickfont": {"size": min(11, int(room))}}
+        needed = float(_LINE_PX)
+    else:
         sample = [_shortened(name, _LONGEST_NAME_PX) for name in names[:: 1 + len(names) // 100]]
         needed = 7 + max(map(_pixels, sample), default=0)
         wrapped = 7 + max((_pixels(line) for name in sample for line in _two_lines(name)), default=0)
-        wrap = wrapped <= room < needed
-        # The numbers that are left out can be guessed, but not the words.
-        worded = any(name[:1].isalpha() for name in sample)
-        slant = may_slant and worded and _SLANTED_PX <= room < wrapped and needed <= _LONGEST_SLANTED_PX
-    step = 1
-    if needed > room and not (wrap or slant):  # names that are thinned anyway may as well have air
-        step = max(ceil(1.3 * needed / room), ceil(len(names) / _MOST_TICKS))
-    shown = [
-        re.sub(r"^-(?=\d)", "\N{MINUS SIGN}", _shortened(name, _LONGEST_NAME_PX)) for name in names[::step]
-    ]
-    texts = list(map(_wrapped if wrap else plain, shown))
-    return {"tickvals": list(range(0, len(names), step)), "ticktext": texts, "tickangle": -40 * slant}
+        if wrapped <= room < needed:
+            return _ticks(names, write=_wrapped)
+        worded = any(name[:1].isalpha() for name in sample)  # a number that is left out can be guessed
+        if may_slant and worded and _SLANTED_PX <= room < needed <= _LONGEST_SLANTED_PX:
+            return _ticks(names) | {"tickangle": -40}
+    if needed <= room:
+        return _ticks(names)
+    # Names that are thinned anyway may as well have air between them.
+    return _ticks(names, max(ceil(1.3 * needed / room), ceil(len(names) / _MOST_TICKS)))
+
+
+def _ticks(names: Sequence[str], step: int = 1, write: Callable[[str], str] = plain) -> Layout:
+    signed = (re.sub(r"^-(?=\d)", "\N{MINUS SIGN}", name) for name in names[::step])
+    texts = [write(_shortened(name, _LONGEST_NAME_PX)) for name in signed]
+    return {"tickvals": list(range(0, len(names), step)), "ticktext": texts, "tickangle": 0}
 
 
 def _wrapped(text: str) -> str:

@@ -15,10 +15,10 @@ from spikelens.dashboard.figures.columns import amount, axis_title, named
 from spikelens.dashboard.figures.marks import class_key, unit_axis
 from spikelens.dashboard.figures.panel import Panel, words
 from spikelens.dashboard.figures.plot import LOWER_BAR, UPPER_BAR, Plot, plain
-from spikelens.dashboard.figures.rates import peak_text, rate_colours, unit_name
+from spikelens.dashboard.figures.rates import peak_text, rate_colours, unit_hover, unit_name
 
-_MOST_HEATMAPS = 6
-_MOST_TICKS = 8000  # of a raster; more would only fill it in
+_MOST_HEATMAPS = 7
+_MOST_TICKS = 6000  # of a raster; more would only fill it in
 _ORDERS = {"peak_time": "by peak time", "response": "by response", "selectivity": "by selectivity"}
 
 
@@ -28,7 +28,9 @@ def _middles(request: Psth) -> np.ndarray:
 
 def _heatmap_colours(result: Result[Psth]) -> dict[str, Any]:
     how = result.request.normalisation
-    return rate_colours(result.arrays["heatmap"], how) | ({"title": "z-score"} if how == "zscore" else {})
+    values = result.arrays["heatmap"]
+    look = rate_colours(values, how) | {"hovertemplate": unit_hover(values.shape[1])}
+    return look | ({"title": "z-score"} if how == "zscore" else {})
 
 
 def _classes_over_time(result: Result[Psth]) -> Panel:
@@ -69,7 +71,7 @@ def heatmaps(result: Result[Psth]) -> Panel:
         plot[0, column].heatmap(values[code], middles, colourbar=bar, **colours)
     if has_difference:
         difference = values[1] - values[0]
-        symmetric: dict[str, Any] = rate_colours(difference, "zscore") | {"title": "Difference"}
+        symmetric = colours | rate_colours(difference, "zscore") | {"title": "Difference"}
         plot[0, 2].heatmap(difference, middles, colourbar=LOWER_BAR, **symmetric)
     for axes in plot.cells:
         axes.time_axis(result, tickangle=0, tickvals=_inner_ticks(*request.range_ms, 3 if count > 4 else 5))

@@ -20,6 +20,11 @@ def unit_name(unit: object) -> str:
     return text if text.lower().startswith(("unit", "neuron", "cell")) else f"Unit {text}"
 
 
+def unit_hover(units: int) -> str:
+    """For a heatmap of units × time whose rows are named. A row that is averaged has no one name."""
+    return "%{y}<br>" * (units <= MOST_ROWS) + "%{x} ms: %{z}<extra></extra>"
+
+
 def peak_text(result: Result[Any], rate_hz: float, time_ms: float, name: object) -> str:
     """Such as "peaks at 30 Hz, 210 ms after onset (choice left)", where `name` is the class."""
     when = f"{abs(time_ms):,g} ms {'before' if time_ms < 0 else 'after'} {event_name(result.request.align)}"

@@ -11,7 +11,7 @@ from spikelens.dashboard.figures.columns import amount, subject
 from spikelens.dashboard.figures.marks import unit_axis
 from spikelens.dashboard.figures.panel import Link, Panel
 from spikelens.dashboard.figures.plot import Plot
-from spikelens.dashboard.figures.rates import rate_colours, unit_name
+from spikelens.dashboard.figures.rates import rate_colours, unit_hover, unit_name
 from spikelens.dashboard.figures.resolution import MOST_ROWS, averaged
 
 _MOST_TICKS = 15_000  # more are drawn as counts
@@ -58,7 +58,8 @@ def raster(result: Result[Trial]) -> Panel:
 def smoothed(result: Result[Trial]) -> Panel:
     request, plot = result.request, _units_over_time(result)
     (values, times), rates = _grid(result, "normalised"), _grid(result, "rate_hz")[0]
-    plot.axes.heatmap(values, times, **rate_colours(values, request.normalisation))
+    hover = unit_hover(len(values))
+    plot.axes.heatmap(values, times, hovertemplate=hover, **rate_colours(values, request.normalisation))
     row, column = np.unravel_index(rates.argmax(), rates.shape)
     unit = unit_name(result.table["unit"].unique()[row])
     return Panel(

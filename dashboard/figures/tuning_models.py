@@ -149,9 +149,7 @@ def component_errors(result: Result[Tuning]) -> Panel | None:
         axes.x_axis("Components", dtick=1 + len(rows) // 7)
     plot.axes.y_axis("Mean squared error (Hz²)", rangemode="tozero")
     title = f"Held-out error is least with {counted(best, 'component')}"
-    return Panel(
-        title, plot, caption="The right panel magnifies the minimum. Click a point to keep that many."
-    )
+    return Panel(title, plot, caption="The minimum is magnified on the right. Click to keep that many.")
 
 
 def synthetic_cells(result: Result[Tuning]) -> Panel | None:
