@@ -1,18 +1,26 @@
 """The whole of a trial, the stretches between its events, and each unit's rate in them."""
 
+import threading
 from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from spikelens.analysis.data.activity import SpikeTrains
 from spikelens.analysis.data.clock import ms_to_ticks
 from spikelens.analysis.data.session import Session
-from spikelens.analysis.features.defaults import default_range_ms, recorded_range_ms, trial_spacing_ms
+from spikelens.analysis.features.defaults import (
+    default_range_ms,
+    recorded_range_ms,
+    round_duration_ms,
+    trial_spacing_ms,
+)
 from spikelens.analysis.features.selection import Selection, select
 from spikelens.analysis.features.windows import Windows
 
 _AFTER_LAST_EVENT_MS = 500
+_CLEAR_RESPONSE = 25  # the units' mean z²; about 1 without a response
 
 
 def whole_trial_stop_ms(session: Session, align: str) -> float:
@@ -21,6 +29,25 @@ def whole_trial_stop_ms(session: Session, align: str) -> float:
     recorded_ms = recorded_range_ms(session, align)[1]
     stop_ms = min(last_event_ms + _AFTER_LAST_EVENT_MS, recorded_ms, 0.9 * trial_spacing_ms(session))
     return max(default_range_ms(session, align)[1], stop_ms // 100 * 100)
+
+
+@cached(LRUCache(256), key=lambda session, *rest: (session.fingerprint, *rest), lock=threading.Lock())
+def response_stop_ms(session: Session, align: str, start_ms: float, stop_ms: float) -> float:
+    """The end of the window from the event in which rates differ most clearly from those before it.
+
+    It looks at no label. Without a clear response, it is `stop_ms`.
+    """
+    selection = select(session, align=align).recorded_over(start_ms, stop_ms).complete()
+    bins = Windows.bins(0, stop_ms, min(stop_ms, round_duration_ms(session, stop_ms / 20)))
+    counts, ratio = selection.counts(bins).sum(axis=0).cumsum(axis=1), bins.stop_ms / -start_ms
+    before = selection.counts(Windows.single(start_ms, 0)).sum(axis=0)
+    squares, variance = (counts - ratio * before) ** 2, (counts + ratio * before) / 2 + 1
+    if (squares / (variance + ratio**2 * before)).mean(axis=0).max() < _CLEAR_RESPONSE:
+        return stop_ms
+    # Of windows that are nearly as good, the longest loses the fewest late responses.
+    clarity = (squares / variance).mean(axis=0)
+    good = clarity >= 0.8 * clarity.max()
+    return stop_ms if good[-1] else float(bins.stop_ms[good][-1])
 
 
 def range_rates(selection: Selection, start_ms: float, stop_ms: float) -> np.ndarray:

@@ -33,12 +33,15 @@ class Baseline:
     notes: tuple[str, ...]
 
     def divisor(self, trials: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Hz [unit]: the pre-stimulus mean; failing that the mean over the range; 1 for a silent unit."""
-        before, whole = _mean(self.before_hz[trials]), _mean(self.range_hz[trials])
-        return np.select([before > 0, whole > 0], [before, whole], 1.0)
+        return divisor_of(mean_of_known(self.before_hz[trials]), mean_of_known(self.range_hz[trials]))
 
 
-def _mean(values: np.ndarray, axis: int | tuple[int, ...] = 0) -> np.ndarray:
+def divisor_of(before_hz: np.ndarray, range_hz: np.ndarray) -> np.ndarray:
+    """Hz [unit]: the pre-stimulus mean; failing that the mean over the range; 1 for a silent unit."""
+    return np.where(before_hz > 0, before_hz, np.where(range_hz > 0, range_hz, 1.0))
+
+
+def mean_of_known(values: np.ndarray, axis: int | tuple[int, ...] = 0) -> np.ndarray:
     """The mean of what is not NaN, and 0 if nothing is."""
     return np.nansum(values, axis=axis) / np.isfinite(values).sum(axis=axis).clip(min=1)
 
@@ -56,7 +59,7 @@ def measure_baseline(selection: Selection, start_ms: float, stop_ms: float) -> B
         note = "There is no pre-stimulus time, so each unit is normalised by its mean over the range."
         return Baseline(before_hz, range_hz, (note,))
     notes = [] if in_range else [f"The baseline is the mean over the {-first_ms:g} ms before onset."]
-    if len(silent := selection.unit_ids[(_mean(before_hz) == 0) & (_mean(range_hz) > 0)]):
+    if len(silent := selection.unit_ids[(mean_of_known(before_hz) == 0) & (mean_of_known(range_hz) > 0)]):
         notes.append(
             f"The mean over the range stands in for the silent baseline of {counted(len(silent), 'unit')}: "
             f"{listing(silent)}."
@@ -81,11 +84,13 @@ def rescale(rates_hz: np.ndarray, how: Normalisation, baseline_hz: np.ndarray) -
     """
     if how == "none":
         return rates_hz
+    if how == "baseline":
+        return rates_hz / baseline_hz[:, None]
     peak = np.fmax.reduce(rates_hz, axis=(0, 2), initial=0)[:, None]
     if how == "peak":
         return rates_hz / np.where(peak > 0, peak, 1)
     if how == "zscore":
-        centred = rates_hz - _mean(rates_hz, (0, 2))[:, None]
-        spread = np.sqrt(_mean(centred**2, (0, 2)))[:, None]
+        centred = rates_hz - mean_of_known(rates_hz, (0, 2))[:, None]
+        spread = np.sqrt(mean_of_known(centred**2, (0, 2)))[:, None]
         return centred / np.where(spread > 1e-6 * peak, spread, np.inf)
-    return rates_hz / baseline_hz[:, None] - (how == "change") * (peak > 0)
+    return rates_hz / baseline_hz[:, None] - (peak > 0)

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from spikelens.analysis.features.stimuli import repeat_numbers
+
 FOLDS = 10
 
 
@@ -29,7 +31,7 @@ class Recorded:
     @property
     def folds(self) -> np.ndarray:
         """[trial]: the repeats of each stimulus are dealt out in turn."""
-        return pd.Series(self.codes).groupby(self.codes).cumcount().to_numpy() % FOLDS
+        return repeat_numbers(self.codes) % FOLDS
 
 
 @dataclass(frozen=True, eq=False)

@@ -152,7 +152,19 @@ def mean_rates(
     `groups` numbers each trial's group from 0, and defaults to its class. The selection needs to have
     been recorded over the bins only: beyond them the kernel uses what was recorded, and is rescaled to it.
     """
-    groups = selection.codes if groups is None else groups
+    return rates_of(
+        *spikes_and_seconds(selection, bins, kernel, selection.codes if groups is None else groups)
+    )
+
+
+def rates_of(spikes: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    return np.divide(spikes, seconds, out=np.full_like(spikes, np.nan), where=seconds > 0)
+
+
+def spikes_and_seconds(
+    selection: Selection, bins: Windows, kernel: Kernel, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The two sums behind `mean_rates`, which add up over groups."""
     padded, recorded = _pad(selection, bins, kernel)
     shape = (int(groups.max()) + 1, len(selection.units), len(padded))
     settings.CELLS.check(int(np.prod(shape)), "Groups × units × bins", "Use longer bins or fewer units")
@@ -161,12 +173,12 @@ def mean_rates(
     position = np.arange(len(padded))
 
     def add_up(trials: np.ndarray) -> tuple[np.ndarray, np.ndarray | int]:
-        cumulative = activity.cumulative(selection.rows[trials], anchors[trials], selection.units, edges)
+        stretch = selection.rows[trials], anchors[trials], selection.units, edges
         first, last = recorded[:, trials, :, None]
         if not first.any() and (last == len(padded)).all():
-            return np.diff(cumulative.sum(axis=0, dtype=np.int32)), len(trials)
+            return activity.totals(*stretch), len(trials)
         seen = (position >= first) & (position < last)
-        return np.diff(cumulative).sum(axis=0, where=seen), seen.sum(axis=0)
+        return activity.bins(*stretch).sum(axis=0, where=seen), seen.sum(axis=0)
 
     members = [np.flatnonzero(groups == group) for group in range(shape[0])]
     size = _CELLS_PER_CHUNK // (shape[1] * shape[2])
@@ -177,7 +189,7 @@ def mean_rates(
         exposure[groups[trials[0]]] += seen
     if kernel:
         spikes, exposure = (_convolve(each, padded, bins, kernel) for each in (spikes, exposure))
-    return np.divide(spikes, exposure * bins.length_s, out=np.full_like(spikes, np.nan), where=exposure > 0)
+    return spikes, exposure * bins.length_s
 
 
 def _pad(selection: Selection, bins: Windows, kernel: Kernel) -> tuple[Windows, np.ndarray]:

@@ -1,11 +1,12 @@
 """Each unit's normalised mean rate over time, for the trials or for a resample of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from spikelens.analysis.features.normalisation import Baseline, Normalisation, rescale
+from spikelens.analysis.features.normalisation import Baseline, Normalisation, divisor_of, rescale
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.smoothing import Kernel, mean_rates
 from spikelens.analysis.features.windows import Windows
@@ -13,35 +14,59 @@ from spikelens.analysis.features.windows import Windows
 _GROUPS = 20
 
 
+def deal_trials(trials: int, rng: np.random.Generator) -> np.ndarray:
+    """Each trial's group."""
+    return rng.permutation(trials) % _GROUPS
+
+
 @dataclass(frozen=True, eq=False)
 class Traces:
     """Trials are dealt into groups, so that a resample is a weighted sum and counts no spike again."""
 
-    groups: np.ndarray  # [trial]
     sums_hz: np.ndarray  # [group, unit, bin]
     trials: np.ndarray  # [group, unit], on which the unit was recorded
-    baseline: Baseline
-    normalisation: Normalisation
+    baseline_sums_hz: np.ndarray  # [group, unit, 2]: before the stimulus, and over the range
+    baseline_trials: np.ndarray  # [group, unit, 2]
 
     @classmethod
     def measure(
-        cls,
-        selection: Selection,
-        bins: Windows,
-        kernel: Kernel,
-        baseline: Baseline,
-        normalisation: Normalisation,
-        rng: np.random.Generator,
+        cls, selection: Selection, bins: Windows, kernel: Kernel, baseline: Baseline, groups: np.ndarray
     ) -> Self:
-        groups = rng.permutation(len(selection.rows)) % _GROUPS
-        trials = (groups == np.arange(groups.max() + 1)[:, None]) @ selection.observed.astype(np.float64)
-        sums_hz = np.nan_to_num(mean_rates(selection, bins, kernel, groups)) * trials[..., None]
-        return cls(groups, sums_hz, trials, baseline, normalisation)
+        members = (groups == np.arange(groups.max() + 1)[:, None]).astype(np.float64)
+        trials = members @ selection.observed
+        sums_hz = np.nan_to_num(mean_rates(selection, bins, kernel, groups), copy=False) * trials[..., None]
+        rates_hz = baseline.before_hz, baseline.range_hz
+        totals = np.stack([members @ np.where(np.isnan(each), 0, each) for each in rates_hz], axis=2)
+        return cls(
+            sums_hz, trials, totals, np.stack([members @ np.isfinite(each) for each in rates_hz], axis=2)
+        )
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence["Traces"], keep: np.ndarray) -> Self:
+        """The units of several sessions that a mask keeps. A session with few trials has empty groups."""
+        groups = max(len(part.trials) for part in parts)
+
+        def padded(array: np.ndarray) -> np.ndarray:
+            return (
+                array
+                if len(array) == groups
+                else np.concatenate([array, np.zeros((groups - len(array), *array.shape[1:]))])
+            )
+
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*(np.hstack(list(map(padded, arrays))).compress(keep, axis=1) for arrays in columns))
 
     def baseline_hz(self, repeats: np.ndarray) -> np.ndarray:
-        return self.baseline.divisor(np.repeat(np.arange(len(self.groups)), repeats[self.groups]))
+        means = _weighted(repeats, self.baseline_sums_hz) / np.maximum(
+            _weighted(repeats, self.baseline_trials), 1
+        )
+        return divisor_of(*means.T)
 
-    def normalised(self, repeats: np.ndarray) -> np.ndarray:
+    def normalised(self, repeats: np.ndarray, how: Normalisation) -> np.ndarray:
         """[unit, bin], with each group of trials counted `repeats` times."""
-        rates_hz = np.tensordot(repeats, self.sums_hz, 1) / (repeats @ self.trials).clip(min=1)[:, None]
-        return rescale(rates_hz[None], self.normalisation, self.baseline_hz(repeats))[0]
+        rates_hz = _weighted(repeats, self.sums_hz) / np.maximum(repeats @ self.trials, 1)[:, None]
+        return rescale(rates_hz[None], how, self.baseline_hz(repeats))[0]
+
+
+def _weighted(repeats: np.ndarray, sums: np.ndarray) -> np.ndarray:
+    return np.asarray(repeats.astype(np.float64) @ sums.reshape(len(sums), -1)).reshape(sums.shape[1:])

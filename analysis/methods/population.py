@@ -1,37 +1,31 @@
 """The mean firing rate over units and sessions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.study import Source
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.behaviour import first_reactions_ms, stimulus_label
 from spikelens.analysis.features.defaults import round_duration_ms
-from spikelens.analysis.features.filters import distinct
 from spikelens.analysis.features.smoothing import Kernel, mean_rates
 from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.requests.blocks import within
 from spikelens.analysis.requests.context import Context
-from spikelens.analysis.requests.fields import DURATIONS_MS, param
+from spikelens.analysis.requests.rates import BinnedRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog, StudyRequest
-from spikelens.analysis.requests.trials import TrialRequest
+from spikelens.analysis.requests.unit_pool import class_names, in_order
 from spikelens.analysis.text import as_text
 
 MOST_CLASSES = 50
 
 
-class PopulationRequest(StudyRequest, TrialRequest):
+class PopulationRequest(StudyRequest, BinnedRequest):
     """The firing rate averaged over all units and sessions, for each class and context."""
 
     analysis = "population"
-
-    bin_ms: float | None = param(
-        None, "Bin", "The width of each bin.", unit="ms", ge=0.1, le=1e7, slider=DURATIONS_MS
-    )
 
     def resolve(self, context: Context) -> Self:
         return self.resolved_for_all(context, self._with_defaults)
@@ -42,28 +36,29 @@ class PopulationRequest(StudyRequest, TrialRequest):
         return request.filled(bin_ms=round_duration_ms(context.session, request.span_ms / 80))
 
     def compute(self, context: Context) -> Result[Self]:
-        assert self.bin_ms is not None
-        log, bins = SessionLog(context.study), Windows.bins(*self.range_ms, self.bin_ms)
+        log, bins = SessionLog(context.study), self.bins
         curves: dict[tuple[str, Any], list[np.ndarray]] = {}
         reactions: dict[str, list[float]] = {}
         for source, session in log.readable(self.sources(context)):
-            try:
-                for group, part in self._parts(source, session):
-                    selection = part.select(session)
+            for block in log.blocks(source, session, self):
+                group = self.group_of(block)
+                try:
+                    selection = within(block, self).select(session)
                     if len(selection.classes) > MOST_CLASSES:
                         raise InputError(f"it has over {MOST_CLASSES} classes. Choose some, or use split.")
-                    log.remark(source, selection.notes)
                     rates_hz = np.nanmean(mean_rates(selection, bins, Kernel()), axis=1)
-                    for name, curve in zip(self._class_names(selection.classes), rates_hz, strict=True):
-                        curves.setdefault((group, name), []).append(curve)
-                    if (first := first_reactions_ms(session, self.align, selection.rows)) is not None:
-                        reactions.setdefault(group, []).append(first)
-            except InputError as error:
-                log.leave_out(source, error)
+                except InputError as error:
+                    log.leave_out(block, error)
+                    continue
+                log.remark(source, selection.notes)
+                for name, curve in zip(class_names(self, selection), rates_hz, strict=True):
+                    curves.setdefault((group, name), []).append(curve)
+                if (first := first_reactions_ms(session, self.align, selection.rows)) is not None:
+                    reactions.setdefault(group, []).append(first)
         if not curves:
             raise log.nothing_left()
         table = pd.concat([_summary(*key, np.array(each), bins) for key, each in curves.items()])
-        classes = sorted({name for _, name in curves}, key=lambda name: (isinstance(name, str), name))
+        classes = in_order({name for _, name in curves})
         facts = {
             "classes": classes,
             "first_reactions_ms": {group: float(np.median(times)) for group, times in reactions.items()},
@@ -71,20 +66,6 @@ class PopulationRequest(StudyRequest, TrialRequest):
         return Result(
             self, {"rates": table.reset_index(drop=True), "remarks": log.table()}, log.notes(), facts
         )
-
-    def _class_names(self, classes: tuple[Any, ...]) -> tuple[Any, ...]:
-        """A median or quartile differs between sessions, so its classes go by their order."""
-        return ("lower", "upper") if isinstance(self.split, str) else classes
-
-    def _parts(self, source: Source, session: Session) -> Iterator[tuple[str, Self]]:
-        """The session under its group's name, or each of its contexts if a column marks them."""
-        group, column = self.group_of(source), session.role("context")
-        if column in (None, self.label, *(self.where or ())) or "context" in (self.by or ()):
-            yield group, self
-            return
-        for value in distinct(session.trials[column]):
-            name = as_text(value) if group == "all" else f"{group}, {as_text(value)}"
-            yield name, self.replace(where={**(self.where or {}), column: [value]})
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (

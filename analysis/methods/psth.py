@@ -6,42 +6,31 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
+from spikelens.analysis import settings
 from spikelens.analysis.features.defaults import round_duration_ms
 from spikelens.analysis.features.filters import Value
-from spikelens.analysis.features.normalisation import Normalisation, normalise
+from spikelens.analysis.features.normalisation import Normalisation, mean_of_known, normalise
 from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.smoothing import Kernel, Smoothing, mean_rates
-from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.requests import options
+from spikelens.analysis.features.smoothing import rates_of, spikes_and_seconds
+from spikelens.analysis.features.stimuli import repeat_numbers
 from spikelens.analysis.requests.context import Context
-from spikelens.analysis.requests.fields import DURATIONS_MS, param
+from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.rates import RatesRequest, bin_param
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.requests.trials import TrialRequest
+from spikelens.analysis.requests.unit_pool import UnitPool, unit_names
 from spikelens.analysis.text import counted
 
 Sort = Literal["peak_time", "response", "selectivity", "table_order"]
 
 
-class Psth(TrialRequest):
+class Psth(RatesRequest):
     """Each unit's mean firing rate over time, for each class."""
 
     analysis = "psth"
+    scope = "any"
     label_use = "optional"
 
-    bin_ms: float | None = param(
-        None, "Bin", "The width of each bin.", unit="ms", gt=0, le=1e7, slider=DURATIONS_MS
-    )
-    smoothing: Smoothing = param("none", "Smoothing", "A Gaussian kernel, or a causal exponential one.")
-    smoothing_ms: float = param(
-        30,
-        "Kernel width",
-        "A Gaussian's full width at half maximum, or an exponential's time constant.",
-        unit="ms",
-        gt=0,
-        le=10_000,
-        slider=DURATIONS_MS[3:-2],
-        when={"smoothing": ["gaussian", "exponential"]},
-    )
+    bin_ms: float | None = bin_param()  # again, to be the first picker
     normalisation: Normalisation = param(
         "zscore",
         "Heatmap scale",
@@ -57,7 +46,7 @@ class Psth(TrialRequest):
         None,
         "Unit",
         "The unit whose raster is shown.",
-        options=options.units,
+        options=unit_names,
         empty="most selective",
         display=True,
     )
@@ -66,57 +55,53 @@ class Psth(TrialRequest):
         request = super().resolve(context)
         return request.filled(bin_ms=round_duration_ms(context.session, request.span_ms / 60))
 
-    @property
-    def kernel(self) -> Kernel:
-        return Kernel(self.smoothing, self.smoothing_ms)
-
-    @property
-    def bins(self) -> Windows:
-        assert self.bin_ms is not None
-        return Windows.bins(*self.range_ms, self.bin_ms)
-
     def compute(self, context: Context) -> Result[Self]:
-        selection, bins = self.select(context.session), self.bins
-        rates = mean_rates(selection, bins, self.kernel)
-        notes = list(selection.notes)
+        pool = UnitPool.gather(self, context, self._measure)
+        size = len(pool.classes) * len(pool.unit_ids) * len(self.bins)
+        settings.CELLS.check(size, "Classes × units × bins", "Use longer bins or fewer units")
+        rates, sorting, shown = map(pool.by_class, zip(*pool.measured, strict=True))
+        order = np.arange(len(pool.unit_ids))
+        if held_out := any(map(self._holds_out, pool.selections)):
+            order = _order(sorting, self.sort)
+        facts = {
+            **pool.facts(),
+            "held_out": held_out,
+            "unit_order": pool.unit_ids[order].tolist(),
+            "most_selective": pool.unit_ids.tolist()[int(np.argmax(_selectivity(rates)))],
+        }
+        arrays = {"heatmap": shown[:, order].astype(np.float32), "mean_hz": mean_of_known(rates, axis=1)}
+        return Result(self, {"rates": self._table(pool, rates), **pool.tables()}, pool.notes(), facts, arrays)
+
+    def _holds_out(self, selection: Selection) -> bool:
+        return self.sort != "table_order" and bool(np.bincount(selection.codes).min() > 1)
+
+    def _measure(self, selection: Selection, notes: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each [class, unit, bin]: rates, those to sort by, and those to show on the heatmap's scale.
+
+        The last two are from alternate trials of each class: sorting noise by itself would draw a sequence.
+        """
         if partly := int((~selection.observed.all(axis=0)).sum()):
             notes.append(
                 f"Rates of {counted(partly, 'unit')} come from just the trials on which each was recorded."
             )
-        shown, order = rates, np.arange(len(selection.units))
-        held_out = self.sort != "table_order" and np.bincount(selection.codes).min() > 1
-        if held_out:
-            sorting, shown = self._halves(selection)
-            order = _order(sorting, self.sort)
-        scaled, scale_notes = normalise(shown, self.normalisation, selection, self.range_ms)
-        facts = {
-            **selection.facts(),
-            "held_out": bool(held_out),
-            "unit_order": selection.unit_ids[order].tolist(),
-            "most_selective": selection.unit_ids.tolist()[int(np.argmax(_selectivity(rates)))],
-        }
-        arrays = {
-            "heatmap": scaled[:, order].astype(np.float32),
-            "mean_hz": np.nan_to_num(rates).mean(axis=1),
-        }
-        return Result(self, {"rates": self._table(selection, rates)}, [*notes, *scale_notes], facts, arrays)
+        count, held_out = len(selection.classes), self._holds_out(selection)
+        groups = selection.codes + count * held_out * (repeat_numbers(selection.codes) % 2)
+        sums = spikes_and_seconds(selection, self.bins, self.kernel, groups)
+        spikes, seconds = (each.reshape(-1, count, *each.shape[1:]) for each in sums)
+        halves = rates_of(spikes, seconds)
+        shown, scale_notes = normalise(halves[0], self.normalisation, selection, self.range_ms)
+        notes += scale_notes
+        return rates_of(spikes.sum(axis=0), seconds.sum(axis=0)), halves[-1], shown
 
-    def _halves(self, selection: Selection) -> tuple[np.ndarray, np.ndarray]:
-        """Rates from alternate trials of each class. Sorting noise by itself would draw a sequence."""
-        half = pd.Series(selection.codes).groupby(selection.codes).cumcount().to_numpy() % 2
-        count = len(selection.classes)
-        rates = mean_rates(selection, self.bins, self.kernel, selection.codes + count * half)
-        return rates[count:], rates[:count]
-
-    def _table(self, selection: Selection, rates: np.ndarray) -> pd.DataFrame:
+    def _table(self, pool: UnitPool[Any], rates: np.ndarray) -> pd.DataFrame:
         by_unit = rates.transpose(1, 0, 2)
         unit, code, position = np.nonzero(np.isfinite(by_unit))
         columns = {"start_ms": self.bins.start_ms[position], "stop_ms": self.bins.stop_ms[position]}
         columns["rate_hz"] = by_unit[unit, code, position]
-        ids = {"unit": selection.session.units["unit"].array.take(selection.units[unit])}
+        ids = {"unit": pd.Series(pool.unit_ids).infer_objects().array.take(unit)}
         if self.label is not None:
             name = f"{self.label}_label" if self.label in (*ids, *columns) else self.label
-            ids[name] = pd.Series(selection.classes).array.take(code)
+            ids[name] = pd.Series(pool.classes).array.take(code)
         return pd.DataFrame(ids | columns, copy=False)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
@@ -130,13 +115,13 @@ class Psth(TrialRequest):
 
 def _selectivity(rates: np.ndarray) -> np.ndarray:
     """[unit]: variance between classes (or, with one, over time) against the Poisson noise of the mean."""
-    rates = np.nan_to_num(rates)
-    spread = rates.var(axis=0).mean(axis=1) if len(rates) > 1 else rates[0].var(axis=1)
-    return spread / (rates.mean(axis=(0, 2)) + 1)
+    mean = mean_of_known(rates)
+    spread = mean_of_known((rates - mean) ** 2).mean(axis=1) if len(rates) > 1 else mean.var(axis=1)
+    return spread / (mean.mean(axis=1) + 1)
 
 
 def _order(rates: np.ndarray, sort: Sort) -> np.ndarray:
-    mean = np.nan_to_num(rates).mean(axis=0)
+    mean = mean_of_known(rates)
     if sort == "peak_time":
         key = np.where(mean.any(axis=1), mean.argmax(axis=1), mean.shape[1])
     elif sort == "response":

@@ -14,18 +14,21 @@ from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.trials import TrialRequest
+from spikelens.analysis.requests.unit_pool import UnitPool
 
 
 class Raster(TrialRequest):
     """One unit's spike times on each trial, grouped by class."""
 
     analysis = "raster"
+    scope = "any"
     label_use = "optional"
 
     def compute(self, context: Context) -> Result[Self]:
-        selection = self.select(context.session)
-        if len(selection.units) != 1:
+        pool = UnitPool.gather(self, context, lambda selection, notes: None)
+        if len(pool.unit_ids) != 1:
             raise InputError("units: a raster shows one unit. Name one.")
+        selection = pool.selections[0]
         trial, time_ms = self._spikes(selection)
         line = np.argsort(np.argsort(selection.codes, kind="stable"))
         table = pd.DataFrame(

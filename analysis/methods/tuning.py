@@ -10,23 +10,17 @@ import pandas as pd
 from spikelens.analysis.data.session import find_column
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.filters import Value
-from spikelens.analysis.features.stimuli import from_axis, is_log_spaced
+from spikelens.analysis.features.stimuli import from_axis, is_angle, is_log_spaced
 from spikelens.analysis.models.tuning.gaussian import PARAMETERS, gaussian
-from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
-from spikelens.analysis.requests.responses import MOST_LEVELS, second_labels, unit_name
+from spikelens.analysis.requests.responses import MOST_LEVELS, second_labels
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.tuned import FEWEST_CELLS, Population, TunedRequest
+from spikelens.analysis.requests.unit_pool import unit_names
 from spikelens.analysis.text import choose_from, counted
 
 _FEWEST_TO_TEST = 10  # with fewer units, the t test of a rank correlation is too lenient
-
-
-def _unit_names(request: Any, context: Context) -> list[str]:
-    """Of a study, those of its first session: listing all would read every session."""
-    source = request.sources(context)[0]
-    return [unit_name(source, unit, context) for unit in options.units(request, context.about(source))]
 
 
 class Tuning(TunedRequest):
@@ -44,7 +38,7 @@ class Tuning(TunedRequest):
         200, "Synthetic cells", "How many each model draws for each group.", ge=1, le=5000, place="folded"
     )
     unit: Value | None = param(
-        None, "Unit", "The unit whose curve is shown.", options=_unit_names, empty="best fitted", display=True
+        None, "Unit", "The unit whose curve is shown.", options=unit_names, empty="best fitted", display=True
     )
 
     def _with_defaults(self, context: Context) -> Self:
@@ -112,6 +106,12 @@ class Tuning(TunedRequest):
         if beyond := int((~tuned["peak"].between(stimuli[0], stimuli[-1])).sum()):
             notes.append(
                 f"The peak of {counted(beyond, 'tuned unit')} lies outside the tested range, so is uncertain."
+            )
+        ends = np.minimum(tuned["peak"] - stimuli[0], stimuli[-1] - tuned["peak"]) < tuned["width"]
+        if self.axis == "linear" and is_angle(str(self.label)) and ends.any():
+            notes.append(
+                f"The fit does not wrap around. If {self.label} does, it misses part of the curve of "
+                f"{counted(int(ends.sum()), 'tuned unit')} with a peak near an end of the range."
             )
         if dips := int((tuned["amplitude"] < 0).sum()):
             notes.append(f"The amplitude of {counted(dips, 'tuned unit')} is negative: the fit is a dip.")

@@ -41,18 +41,20 @@ class Tree:
     size: np.ndarray  # [node]
 
     @classmethod
-    def grow(cls, distances: np.ndarray, linkage: Linkage, rank: np.ndarray) -> Self:
+    def grow(cls, distances: np.ndarray, linkage: Linkage, rank: np.ndarray | None = None) -> Self:
         """Of two branches, the one whose leaves have the lower mean `rank` is drawn first."""
         from scipy.cluster import hierarchy
         from scipy.spatial.distance import squareform
 
         merges = hierarchy.linkage(squareform(distances, checks=False), linkage)
         leaves, children = len(distances), merges[:, :2].astype(np.int64).tolist()
-        size, total = [1] * leaves + merges[:, 3].astype(np.int64).tolist(), rank.tolist()
-        for pair in children:
-            if total[pair[0]] * size[pair[1]] > total[pair[1]] * size[pair[0]]:
-                pair.reverse()
-            total.append(total[pair[0]] + total[pair[1]])
+        size = [1] * leaves + merges[:, 3].astype(np.int64).tolist()
+        if rank is not None:
+            total = rank.tolist()
+            for pair in children:
+                if total[pair[0]] * size[pair[1]] > total[pair[1]] * size[pair[0]]:
+                    pair.reverse()
+                total.append(total[pair[0]] + total[pair[1]])
         first = [0] * len(size)
         for node, (one, other) in reversed(list(enumerate(children, leaves))):
             first[one], first[other] = first[node], first[node] + size[one]
@@ -83,13 +85,14 @@ class Tree:
         """
         large = (self.size >= smallest).astype(np.int64)
         gained = large[self.children].sum(axis=1) - large[self.leaves :]
-        from_top = np.cumsum(np.r_[large[-1], gained[::-1]])
+        from_top = np.append(gained, large[-1])[::-1].cumsum()
         return len(self.heights) - int(np.argmax(from_top >= min(clusters, from_top.max())))
 
     def branches_after(self, merges: int, smallest: int) -> np.ndarray:
         """The nodes of `smallest` leaves or more that stand alone after the first `merges` merges."""
-        nodes = np.setdiff1d(np.arange(self.leaves + merges), self.children[:merges])
-        return nodes[self.size[nodes] >= smallest]
+        standing = self.size[: self.leaves + merges] >= smallest
+        standing[self.children[:merges]] = False
+        return np.flatnonzero(standing)
 
     def label(self, branches: np.ndarray) -> np.ndarray:
         """Each leaf's cluster, from 1 in drawing order; 0 outside all. The innermost branch wins."""
@@ -101,7 +104,8 @@ class Tree:
 
     def best_overlap(self, membership: np.ndarray, branches: np.ndarray) -> np.ndarray:
         """[cluster]: the Jaccard index with the most similar of `branches`, from bool [cluster, leaf]."""
-        members = membership[:, np.argsort(self.positions)]
-        running = np.pad(members.cumsum(axis=1), ((0, 0), (1, 0)))
+        running = np.zeros((len(membership), self.leaves + 1))
+        running[:, self.positions + 1] = membership
+        running = running.cumsum(axis=1)
         shared = running[:, self.first[branches] + self.size[branches]] - running[:, self.first[branches]]
         return (shared / (running[:, -1:] + self.size[branches] - shared)).max(axis=1, initial=0)

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
+import numpy as np
 from pydantic import Field
 
+from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.filters import Value
-from spikelens.analysis.models.hierarchy import Linkage
+from spikelens.analysis.models.hierarchy import Linkage, Tree
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.whole_trial import SmoothedRequest
+from spikelens.analysis.text import as_text, counted
 
 # A branch is named by two units, as the lowest that holds both. That keeps a meaning when the tree changes.
 Branch = tuple[Value, Value]
@@ -75,8 +78,47 @@ class ClusteringRequest(SmoothedRequest):
 
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)
-        units = len(request.choose(context.session).units)
-        return request.filled(clusters=min(6, max(2, round(units**0.5))), smallest=max(1, units // 100))
+        if len(sources := context.study.sources) == 1:
+            return request.with_usual_sizes(len(request.choose(context.session).units))
+        # Counting a study's units would read every session, so the first stands for them all.
+        listed = request.units if isinstance(request.units, tuple) else ()
+        return request.with_usual_sizes(len(listed) or len(context.session.units) * len(sources))
+
+    def with_usual_sizes(self, units: int) -> Self:
+        return self.filled(clusters=min(6, max(2, round(units**0.5))), smallest=max(1, units // 100))
+
+    def choose_branches(self, tree: Tree, ids: np.ndarray) -> tuple[np.ndarray, float | None, int, list[str]]:
+        """The nodes that are clusters, the height of any cut, the least size of a cluster, and notes."""
+        notes = []
+        if self.branches:
+            found = [find_branch(tree, ids, branch) for branch in self.branches]
+            if lost := found.count(None):
+                notes.append(
+                    f"Ignored {counted(lost, 'branch', 'branches')} whose units are not in the tree."
+                )
+            if lost < len(found):
+                return np.unique([node for node in found if node is not None]), None, 1, notes
+        assert self.clusters and self.smallest
+        if self.cut is not None:
+            merges = int(np.searchsorted(tree.heights, self.cut, side="right"))
+            if not len(branches := tree.branches_after(merges, self.smallest)):
+                raise InputError(
+                    f"smallest: no branch below the cut has {self.smallest} units. Lower it or raise the cut."
+                )
+            return branches, self.cut, self.smallest, notes
+        for smallest in range(max(1, min(self.smallest, tree.leaves // self.clusters)), 0, -1):
+            merges = tree.merges_for(self.clusters, smallest)
+            if len(branches := tree.branches_after(merges, smallest)) == self.clusters:
+                break
+        if len(branches) < self.clusters:
+            notes.append(f"Only {tree.leaves} units fire, so there are as many clusters.")
+        elif smallest < self.smallest:
+            notes.append(
+                f"No cut gives {self.clusters} clusters of at least {self.smallest} units, so they may be "
+                f"as small as {smallest}."
+            )
+        cut = float(np.r_[0, tree.heights, 1.1 * tree.heights[-1]][merges : merges + 2].mean())
+        return branches, cut, smallest, notes
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         distance = {
@@ -88,3 +130,10 @@ class ClusteringRequest(SmoothedRequest):
             f"{super().methods_text(facts)} Units were clustered by {distance} with {self.linkage} linkage, "
             f"and {facts['clusters']} clusters were {how} the tree."
         )
+
+
+def find_branch(tree: Tree, ids: np.ndarray, branch: Branch) -> int | None:
+    """The node that a branch names among the tree's units, if both of its units are there."""
+    leaves = {as_text(unit): leaf for leaf, unit in enumerate(ids)}
+    names = [as_text(unit) for unit in branch]
+    return tree.joining([leaves[name] for name in names]) if set(names) <= leaves.keys() else None

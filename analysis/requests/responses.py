@@ -11,6 +11,7 @@ from spikelens.analysis.data.session import Session, find_column
 from spikelens.analysis.data.study import Source
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.defaults import default_label
+from spikelens.analysis.features.epochs import response_stop_ms
 from spikelens.analysis.features.filters import is_numeric
 from spikelens.analysis.features.responses import Recorded, Responses
 from spikelens.analysis.features.selection import Selection
@@ -22,6 +23,7 @@ from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import Values, param
 from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, varying_keys
 from spikelens.analysis.requests.trials import TrialRequest, saved_view
+from spikelens.analysis.requests.unit_pool import unit_name
 from spikelens.analysis.text import as_text, choose_from, counted, listing
 
 MOST_LEVELS = 50  # of a second label
@@ -50,11 +52,6 @@ def second_labels(session: Session, label: str | None) -> list[str]:
     sizes = {name: trials[name].nunique() for name in session.labels if is_numeric(trials[name])}
     usable = [name for name, size in sizes.items() if name != label and 1 < size <= MOST_LEVELS]
     return sorted(usable, key=lambda name: -sizes[name])
-
-
-def unit_name(source: Source, unit: object, context: Context) -> str:
-    """Ids recur in the sessions of a study, so there the session is part of the name."""
-    return f"{source.short_name}/{as_text(unit)}" if len(context.study.sources) > 1 else as_text(unit)
 
 
 class ResponseRequest(StudyRequest, TrialRequest):
@@ -110,7 +107,11 @@ class ResponseRequest(StudyRequest, TrialRequest):
             and "start_ms" not in own_view
             and request.range_ms[0] < 0 < request.range_ms[1]
         ):
-            request = request.replace(start_ms=0)  # time before the stimulus would dilute the response
+            # Time before the stimulus, or after the response, would dilute it.
+            stop_ms = self.stop_ms or saved_view(session.meta, self.analysis).get("stop_ms")
+            if stop_ms != request.stop_ms:
+                stop_ms = response_stop_ms(session, request.align, *request.range_ms)
+            request = request.replace(start_ms=0, stop_ms=stop_ms)
         trials = session.trials
         label = find_column(trials, str(request.label), "label")
         values = np.unique(trials[label].dropna().to_numpy(np.float64))

@@ -8,10 +8,10 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.defaults import default_range_ms, round_duration_ms
 from spikelens.analysis.features.epochs import whole_trial_stop_ms
 from spikelens.analysis.features.normalisation import Normalisation
-from spikelens.analysis.features.smoothing import Kernel, Smoothing
-from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.features.smoothing import Smoothing
 from spikelens.analysis.requests.context import Context
-from spikelens.analysis.requests.fields import DURATIONS_MS, param
+from spikelens.analysis.requests.fields import param
+from spikelens.analysis.requests.rates import RatesRequest, bin_param, smoothing_param, width_param
 from spikelens.analysis.requests.trials import TrialRequest
 
 _NORMALISED = {
@@ -41,42 +41,13 @@ class WholeTrialRequest(TrialRequest):
         return request
 
 
-class SmoothedRequest(WholeTrialRequest):
-    smoothing: Smoothing = param(
-        "gaussian", "Smoothing", "Spreads each spike: both ways, or only forwards in time (exponential)."
-    )
-    smoothing_ms: float = param(
-        50,
-        "Kernel width",
-        "The Gaussian's full width at half maximum, or the exponential's time constant.",
-        unit="ms",
-        ge=0,
-        le=5000,
-        slider=(5, 10, 25, 50, 100, 200, 500),
-        when={"smoothing": ("gaussian", "exponential")},
-    )
+class SmoothedRequest(WholeTrialRequest, RatesRequest):
+    smoothing: Smoothing = smoothing_param("gaussian")
+    smoothing_ms: float = width_param(50)
     normalisation: Normalisation = param(
         "baseline", "Normalisation", "Divide by the pre-stimulus rate; `change` also subtracts 1."
     )
-    bin_ms: float | None = param(
-        None,
-        "Bin",
-        "The spacing of the samples.",
-        unit="ms",
-        ge=0.1,
-        le=60_000,
-        slider=DURATIONS_MS,
-        place="folded",
-    )
-
-    @property
-    def kernel(self) -> Kernel:
-        return Kernel(self.smoothing, self.smoothing_ms)
-
-    @property
-    def bins(self) -> Windows:
-        assert self.bin_ms is not None
-        return Windows.bins(*self.range_ms, self.bin_ms)
+    bin_ms: float | None = bin_param("The spacing of the samples.", place="folded")
 
     def resolve(self, context: Context) -> Self:
         request = super().resolve(context)

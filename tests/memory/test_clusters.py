@@ -14,6 +14,7 @@ import spikelens
 from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
 from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
 from spikelens.analysis.data.references import open_data
+from spikelens.analysis.data.study import Study
 from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.van_rossum import Coincidences
 from spikelens.analysis.features.windows import Windows
@@ -195,3 +196,20 @@ def test_by_default_the_figure_is_held_out_and_the_table_uses_all_trials():
 def test_a_large_population_gets_as_many_clusters_as_asked_for(clusters):
     noise = session_from_rates(np.full((6, 300, 1), 20.0), [-200, 400], {})
     assert run(noise, clusters=clusters, resamples=0).table["cluster"].nunique() == clusters
+
+
+def test_units_of_separate_sessions_are_clustered_together():
+    first = replace(typed_session(), name="a")
+    study = Study.of("days", [first, replace(first, name="b", trials=first.trials[:15])])
+    result = run(study, clusters=3, resamples=3)
+    assert result.table["cluster"].tolist() == 2 * (TYPES + 1).tolist()
+    assert result.table["unit"][12] == "b/0" and result.tables["clusters"]["stability"].min() > 0.9
+    with pytest.raises(spikelens.InputError, match="same trials"):
+        run(study, distance="van_rossum")
+
+
+def test_notes_name_a_dominant_cluster_and_clusters_of_noise():
+    assert not run(typed_session(), clusters=3, resamples=0).notes
+    result = run(typed_session([np.full(5, 15)] * 60), clusters=4, resamples=0)
+    flat = result.table["cluster"].iloc[-1]
+    assert "holds 60 of 72 units" in result.notes[0] and f"In cluster {flat}, " in result.notes[1]

@@ -7,6 +7,10 @@ from synthetic import planted_session
 
 import spikelens
 from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
+from spikelens.analysis.data.study import Study
+from spikelens.analysis.methods.psth import Psth
+from spikelens.analysis.requests.unit_pool import unit_names
+from spikelens.analysis.runtime.run import Runner
 
 WINDOW = {"analysis": "psth", "start_ms": -200, "stop_ms": 500, "bin_ms": 100}
 
@@ -74,3 +78,26 @@ def test_the_raster_holds_the_spikes_that_the_rates_count(recordings):
 def test_bad_fields_are_refused(fields, cause):
     with pytest.raises(spikelens.InputError, match=cause):
         spikelens.run(WINDOW | {"data": planted_session()} | fields)
+
+
+def test_a_study_has_each_sessions_units_side_by_side():
+    sessions = [planted_session(30, 2, classes, seed=classes, name=f"day{classes}") for classes in (2, 3)]
+    study, request = Study.of("days", sessions), WINDOW | {"label": "stimulus"}
+    result = spikelens.run(request | {"data": study})
+    parts = [spikelens.run(request | {"data": session}).table for session in sessions]
+    named = [
+        part.assign(unit=f"day{day}/" + part["unit"].astype(str))
+        for day, part in zip((2, 3), parts, strict=True)
+    ]
+    pd.testing.assert_frame_equal(result.table, pd.concat(named, ignore_index=True))
+    assert result.facts["trials_per_class"] == [25, 25, 10] and "pseudo-population" in result.notes[0]
+    bare = Psth(data=study)
+    assert unit_names(bare, Runner().context(bare)) == ["day2/0", "day2/1", "day3/0", "day3/1"]
+
+    some = spikelens.run(request | {"data": study, "units": [1, "day3/0", "day3/7"]})
+    assert set(some.table["unit"]) == {"day2/1", "day3/0", "day3/1"} and "day3/7" in some.notes[1]
+    rasters = [
+        spikelens.run({"analysis": "raster", "data": data, "units": [unit]}).table
+        for data, unit in ((study, "day3/1"), (sessions[1], 1))
+    ]
+    pd.testing.assert_frame_equal(*rasters)
