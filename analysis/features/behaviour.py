@@ -6,7 +6,7 @@ import numpy as np
 
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.features.defaults import default_label
-from spikelens.analysis.features.filters import distinct, is_numeric
+from spikelens.analysis.features.filters import is_numeric
 
 # The very fastest reactions are guesses, and one of them should not mark a whole curve.
 _EARLY_SHARE = 0.05
@@ -15,7 +15,7 @@ _EARLY_SHARE = 0.05
 def response_column(session: Session) -> str | None:
     """The column of the class that each answer implies, if the session holds any answers."""
     column = session.role("response")
-    return column if column and session.trials[column].notna().any() else None
+    return column if column and session.coded(column)[0] else None
 
 
 def true_class_column(session: Session) -> str | None:
@@ -23,17 +23,27 @@ def true_class_column(session: Session) -> str | None:
     response = response_column(session)
     if response is None:
         return None
-    trials, answers = session.trials, set(distinct(session.trials[response]))
+    answers, given = session.coded(response)
+
+    def agreement(label: str) -> int:
+        values, codes = session.coded(label)
+        return int((np.array([*map(values.index, answers), -2])[given] == codes).sum())
+
     others = [label for label in session.labels if label not in (response, session.role("correct"))]
-    fitting = [label for label in others if answers <= set(trials[label].dropna().unique())]
-    return max(fitting, key=lambda label: (trials[label] == trials[response]).sum(), default=None)
+    fitting = [label for label in others if set(answers) <= set(session.coded(label)[0])]
+    return max(fitting, key=agreement, default=None)
 
 
 def stimulus_label(session: Session) -> str | None:
     """A default label that every session of a study may have: not the context, nor any behaviour."""
+    if (answered := true_class_column(session)) is not None:
+        return answered
     roles = [session.role(role) for role in ("context", "response", "correct", "reaction_ms", "position")]
-    stimuli = replace(session, trials=session.trials.drop(columns=[name for name in roles if name]))
-    return true_class_column(session) or default_label(stimuli)
+    if (usual := default_label(session)) not in roles:
+        return usual
+    return default_label(
+        replace(session, trials=session.trials.drop(columns=[name for name in roles if name]))
+    )
 
 
 def stated_reactions_ms(session: Session) -> np.ndarray:

@@ -1,17 +1,15 @@
 """Simulated discrimination and estimation of the stimulus, beside what Fisher information predicts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.stimuli import from_axis
 from spikelens.analysis.models.tuning import readouts
 from spikelens.analysis.models.tuning.cells import Cells
+from spikelens.analysis.models.tuning.experiment import TESTS, TRAINING, Experiment
 from spikelens.analysis.models.tuning.information import (
     bootstrap_weights,
     poisson_fisher,
@@ -23,11 +21,6 @@ from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.work import parallel_map, stage
-
-_SIZE_FACTORS = 2.0 ** np.arange(-4, 3)
-_STEP_FACTORS = np.array([0.25, 0.5, 1, 1.5, 2])
-_TESTS, _TRAINING = 200, 100  # trials of each stimulus, for each population
-_ESTIMATED_STIMULI, _GRID_POINTS = 13, 161
 
 
 class Discrimination(CodingRequest):
@@ -63,7 +56,8 @@ class Discrimination(CodingRequest):
             population = self.fit(context)
         members, notes = population.modelled(self.model)
         groups = {name: population.cells(self.model, rows) for name, rows in members.items()}
-        design = self._design(self.position(population), list(groups.values()))
+        position, window_s = self.position(population), self.span_ms / 1000
+        design = Experiment.around(position, list(groups.values()), window_s, self.size, self.step)
         facts = {**self.coding_facts(design.position), "step": design.step}
         rng = np.random.default_rng(self.seed)
         done: list[dict[str, pd.DataFrame]] = []
@@ -83,25 +77,6 @@ class Discrimination(CodingRequest):
             context.publish(result)
         return result()
 
-    def _design(self, position: float, groups: list[Cells]) -> "_Design":
-        stimuli, window_s = groups[0].stimuli, self.span_ms / 1000
-        widest = 2 * float(np.abs(stimuli[[0, -1]] - position).min())
-        if not widest:
-            raise InputError(
-                "stimulus: it is at an end of the tested range, with no room for a step. Move it in."
-            )
-        if self.step is not None and self.step > widest:
-            raise InputError(
-                f"step: {self.step:g} reaches outside the tested range. Keep it below {widest:.3g}."
-            )
-        typical = np.median(
-            [poisson_fisher(cells, np.array([position]), window_s).mean() for cells in groups]
-        )
-        step = self.step or float(f"{min(float(2 * threshold(self.size * typical)), widest / 2.2):.2g}")
-        sizes = np.unique(np.ceil(self.size * _SIZE_FACTORS)).astype(int)
-        steps = step * _STEP_FACTORS
-        return _Design(stimuli, window_s, position, self.size, sizes, step, steps[steps <= widest])
-
     def _draw(self, cells: Cells, size: int, rng: np.random.Generator) -> list[Cells]:
         """Recorded cells are dealt across the populations, so that each is used about equally at any size."""
         count = size * self.populations
@@ -112,7 +87,7 @@ class Discrimination(CodingRequest):
 
     def _tables(
         self,
-        design: "_Design",
+        design: Experiment,
         cells: Cells,
         runs: list[dict[str, np.ndarray]],
         unit_weights: np.ndarray,
@@ -154,65 +129,11 @@ class Discrimination(CodingRequest):
         return (
             f"{super().methods_text(facts)} For each group, {self.populations} populations of {self.cells} "
             f"cells were simulated. Stimuli {facts['step']:g} {self.axis_unit} apart around "
-            f"{facts['stimulus']:g} were discriminated on {_TESTS} trials each by maximum likelihood, the "
-            f"optimal linear rule, and a linear SVM trained on {_TRAINING} other trials each; errors were "
+            f"{facts['stimulus']:g} were discriminated on {TESTS} trials each by maximum likelihood, the "
+            f"optimal linear rule, and a linear SVM trained on {TRAINING} other trials each; errors were "
             "compared with H(d′/2), where d′ = |δ|·√(N·J). The errors of maximum-likelihood and optimal "
             "linear estimation were compared with the bound 1/√(N·J)."
         )
-
-
-@dataclass(frozen=True, eq=False)
-class _Design:
-    """What is simulated for each population, the same in every group. Stimuli are positions on the axis."""
-
-    stimuli: np.ndarray
-    window_s: float
-    position: float
-    size: int
-    sizes: np.ndarray
-    step: float
-    steps: np.ndarray
-
-    @cached_property
-    def spread(self) -> np.ndarray:
-        """Stimuli to estimate, short of the ends, where an estimate can err to one side only."""
-        return np.quantile(self.stimuli, np.linspace(0, 1, _ESTIMATED_STIMULI + 2)[1:-1])
-
-    @property
-    def discriminated(self) -> tuple[np.ndarray, np.ndarray]:
-        """The size and step of each point: all sizes first, then all steps."""
-        return self._after_sizes(self.step, self.steps)
-
-    @property
-    def estimated(self) -> tuple[np.ndarray, np.ndarray]:
-        """The size and stimulus of each point: all sizes first, then all stimuli."""
-        return self._after_sizes(self.position, self.spread)
-
-    def _after_sizes(self, usual: float, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.r_[self.sizes, [self.size] * len(others)], np.r_[[usual] * len(self.sizes), others]
-
-    def simulate(self, task: tuple[Cells, np.random.Generator]) -> dict[str, np.ndarray]:
-        """Errors [readout, point] of one population; a smaller one is its first cells."""
-        cells, rng = task
-        grid = cells.grid(_GRID_POINTS)
-        grid_counts = cells.rates_hz(grid) * self.window_s
-
-        def discriminate(step: float, sizes: list[int]) -> np.ndarray:
-            counts = cells.rates_hz(self.position + np.array([-step, step]) / 2) * self.window_s
-            return readouts.discrimination_errors(counts[: sizes[-1]].T, sizes, _TESTS, _TRAINING, rng)
-
-        def estimate(x: np.ndarray, size: int) -> np.ndarray:
-            counts = cells.rates_hz(x)[:size] * self.window_s
-            return readouts.estimation_errors(grid, grid_counts[:size], x, counts, _TESTS // 2, rng)
-
-        by_size = discriminate(self.step, self.sizes.tolist())
-        usual = by_size[:, self.sizes == self.size]
-        by_step = [usual if step == self.step else discriminate(step, [self.size]) for step in self.steps]
-        estimates = [estimate(np.array([self.position]), size) for size in self.sizes]
-        return {
-            "discrimination": np.hstack([by_size, *by_step]),
-            "estimation": np.hstack([*estimates, estimate(self.spread, self.size)]),
-        }
 
 
 def _rows(

@@ -1,7 +1,6 @@
 """Independent components of a few units' mean rates, condition by condition."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -12,24 +11,21 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.defaults import round_duration_ms
 from spikelens.analysis.features.filters import Value
 from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.smoothing import Kernel, mean_rates
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.models.ica import splines
 from spikelens.analysis.models.ica.components import (
     Algorithm,
     Components,
     demix,
-    has_full_rank,
-    is_flat,
     shifted_apart,
 )
 from spikelens.analysis.models.ica.separation import separation
 from spikelens.analysis.requests import options
 from spikelens.analysis.requests.context import Context
+from spikelens.analysis.requests.curves import Curves
 from spikelens.analysis.requests.fields import DURATIONS_MS, param
 from spikelens.analysis.requests.rates import BinnedRequest, bin_param
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.requests.unit_sets import most_reliable
 from spikelens.analysis.text import as_text, counted, listing
 from spikelens.analysis.work import parallel_map, stage
 
@@ -137,31 +133,11 @@ class Ica(BinnedRequest):
                     context.publish(partial(self._result, curves, shared, found))
         return self._result(curves, shared, found)
 
-    def _curves(self, context: Context) -> "_Curves":
-        assert self.bin_ms is not None and self.set_size is not None
+    def _curves(self, context: Context) -> Curves:
+        assert self.set_size is not None
         selection, bins, window = self.select(context.session), self.bins, Windows.single(*self.separation_ms)
         self._check_sizes(selection, len(bins))
-        selection, notes = most_reliable(selection, bins, self.set_size)
-        together = np.asarray(selection.observed.all(axis=1))
-        selection = selection.keep_trials(together, "on which some of these units were not recorded")
-        binned = mean_rates(selection, bins, Kernel())
-        period = splines.best_period(binned) if self.spline_ms is None else self.spline_ms / self.bin_ms
-        if not 2 <= period <= len(bins):
-            raise InputError(
-                f"spline_ms: it must lie between two bins ({2 * self.bin_ms:g} ms) and the range "
-                f"({self.span_ms:g} ms). Change it, or leave it out."
-            )
-        rates_hz = splines.smooth(binned, period)
-        usable = np.array([has_full_rank(each) for each in rates_hz])
-        if not usable.all():
-            flat = selection.unit_ids[is_flat(rates_hz).any(axis=0)]
-            why = f"a unit is silent or flat ({listing(flat)})" if len(flat) else "one rate copies the others"
-            if not usable.any():
-                raise InputError(f"units: no condition can be demixed, as {why}. Choose other units.")
-            skipped = listing(name for name, ok in zip(selection.classes, usable, strict=True) if not ok)
-            notes.append(f"Nothing is demixed at {self.label} {skipped}, where {why}.")
-        trials_hz = selection.counts(window)[..., 0] / window.length_s
-        return _Curves(selection, binned, rates_hz, usable, trials_hz, period, notes)
+        return Curves.measure(selection, bins, self.set_size, self.spline_ms, window)
 
     def _check_sizes(self, selection: Selection, bins: int) -> None:
         if len(selection.classes) > _MOST_CONDITIONS:
@@ -176,7 +152,7 @@ class Ica(BinnedRequest):
                 f"{fewest} to {_MOST_BINS:,}. Change bin_ms or the range."
             )
 
-    def _result(self, curves: "_Curves", shared: Components, found: list[Components | None]) -> Result[Self]:
+    def _result(self, curves: Curves, shared: Components, found: list[Components | None]) -> Result[Self]:
         """Of the conditions finished so far."""
         selection, bins, done = curves.selection, self.bins, len(found)
         label = f"{self.label}_label" if self.label in (*_MEASURES, *_OTHER_COLUMNS) else str(self.label)
@@ -218,7 +194,7 @@ class Ica(BinnedRequest):
         facts = {**selection.facts(), "unit_ids": units.tolist(), "spline_ms": spline_ms}
         return Result(self, tables, notes, facts)
 
-    def _separation(self, curves: "_Curves", shared: np.ndarray, own: np.ndarray) -> pd.DataFrame:
+    def _separation(self, curves: Curves, shared: np.ndarray, own: np.ndarray) -> pd.DataFrame:
         """Empty without two demixed conditions, and trials to spare."""
         kept = curves.usable[curves.selection.codes]
         present, codes = np.unique(curves.selection.codes[kept], return_inverse=True)
@@ -249,17 +225,6 @@ class Ica(BinnedRequest):
         if self.surrogates:
             text += f" It was compared with {self.surrogates} surrogates of circularly shifted curves."
         return f"{text} Separation was the variance between conditions (ε²) from {start:g} to {stop:g} ms."
-
-
-@dataclass(frozen=True, eq=False)
-class _Curves:
-    selection: Selection
-    binned_hz: np.ndarray  # [condition, unit, bin]
-    rates_hz: np.ndarray  # the same, through the spline
-    usable: np.ndarray  # bool [condition]
-    trials_hz: np.ndarray  # [trial, unit], in the separation window
-    period: float  # of the spline, in bins
-    notes: list[str]
 
 
 def _measures(found: Components | None, trials: int) -> tuple[Any, ...]:

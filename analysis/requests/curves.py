@@ -1,4 +1,7 @@
-"""Which few of a session's units are demixed."""
+"""The few units that are demixed, and their smooth mean rates in each condition."""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -8,10 +11,49 @@ from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.smoothing import Kernel, mean_rates
 from spikelens.analysis.features.stimuli import repeat_numbers
 from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.models.ica.components import has_full_rank
+from spikelens.analysis.models.ica import splines
+from spikelens.analysis.models.ica.components import has_full_rank, is_flat
 from spikelens.analysis.text import counted, listing
 
 _COARSE_BINS = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Curves:
+    selection: Selection
+    binned_hz: np.ndarray  # [condition, unit, bin]
+    rates_hz: np.ndarray  # the same, through the spline
+    usable: np.ndarray  # bool [condition]
+    trials_hz: np.ndarray  # [trial, unit], in the separation window
+    period: float  # of the spline, in bins
+    notes: list[str]
+
+    @classmethod
+    def measure(
+        cls, selection: Selection, bins: Windows, count: int, spline_ms: float | None, window: Windows
+    ) -> Self:
+        bin_ms = float(bins.stop_ms[0] - bins.start_ms[0])
+        selection, notes = most_reliable(selection, bins, count)
+        together = np.asarray(selection.observed.all(axis=1))
+        selection = selection.keep_trials(together, "on which some of these units were not recorded")
+        binned = mean_rates(selection, bins, Kernel())
+        period = splines.best_period(binned) if spline_ms is None else spline_ms / bin_ms
+        if not 2 <= period <= len(bins):
+            raise InputError(
+                f"spline_ms: it must lie between two bins ({2 * bin_ms:g} ms) and the range "
+                f"({len(bins) * bin_ms:g} ms). Change it, or leave it out."
+            )
+        rates_hz = splines.smooth(binned, period)
+        usable = np.array([has_full_rank(each) for each in rates_hz])
+        if not usable.all():
+            flat = selection.unit_ids[is_flat(rates_hz).any(axis=0)]
+            why = f"a unit is silent or flat ({listing(flat)})" if len(flat) else "one rate copies the others"
+            if not usable.any():
+                raise InputError(f"units: no condition can be demixed, as {why}. Choose other units.")
+            skipped = listing(name for name, ok in zip(selection.classes, usable, strict=True) if not ok)
+            notes.append(f"Nothing is demixed at {selection.label} {skipped}, where {why}.")
+        trials_hz = selection.counts(window)[..., 0] / window.length_s
+        return cls(selection, binned, rates_hz, usable, trials_hz, period, notes)
 
 
 def most_reliable(selection: Selection, bins: Windows, count: int) -> tuple[Selection, list[str]]:
