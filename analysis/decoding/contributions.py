@@ -60,12 +60,12 @@ def contributions(
 
 def subset_scores(features: np.ndarray, plan: Plan, decoder: Decoder, columns: np.ndarray) -> np.ndarray:
     """[subset, labelling]: one cell's `features` decoded from each row of `columns` [subset, feature]."""
-    by_feature = plan.arrange(features)[0].T
+    by_feature = np.ascontiguousarray(plan.arrange(features)[0].T)
     plan = plan if plan.donors is None else replace(plan, donors=None)
     shape = np.broadcast_to(0, (len(columns), by_feature.shape[1], columns.shape[1]))
     return np.concatenate(
         [
             decoder.tally(np.ascontiguousarray(by_feature[columns[part]].mT), plan).scores()
-            for part in decoder.cell_chunks(shape, plan)
+            for part in decoder.cell_chunks(shape, plan, threads=1)
         ]
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from spikelens.analysis.decoding.nulls import Nulls
 from spikelens.analysis.decoding.plan import Plan
 from spikelens.analysis.decoding.tally import Tally
 from spikelens.analysis.decoding.training import Block, Classifier, Scale, Training
-from spikelens.analysis.work import THREADS, chunks, parallel_map, stage
+from spikelens.analysis.work import THREADS, checkpoint, chunks, parallel_map, stage
 
 _CHUNK_VALUES = 4_000_000  # what a task touches stays in the processor's cache
 _BATCH_VALUES = 10_000_000
@@ -44,15 +45,15 @@ class Decoder:
             tally.add(split, of_split)
         return tally
 
-    def cell_chunks(self, features: np.ndarray, plan: Plan) -> list[slice]:
+    def cell_chunks(self, features: np.ndarray, plan: Plan, threads: int = THREADS) -> list[slice]:
         cells, trials, width = features.shape
         size = _CHUNK_VALUES // (
             3 * trials * width + len(plan.labels) * self.values_per_labelling(features, plan)
         )
         if self.iterative:
-            size = min(size, _FITTED_LABELLINGS // len(plan.labels), cells // (4 * THREADS))
+            size = min(size, _FITTED_LABELLINGS // len(plan.labels), cells // (4 * threads))
         elif features.size > _CHUNK_VALUES / 20:
-            size = min(size, -(-cells // THREADS))
+            size = min(size, -(-cells // threads))
         return chunks(cells, size)
 
     def values_per_labelling(self, features: np.ndarray, plan: Plan) -> int:
@@ -117,23 +118,34 @@ def null_maxima(
         return np.empty(0)
     score = score or (lambda part, plan: decoder.tally(features[part], plan).scores())
 
-    def best(task: tuple[int, list[Plan], slice]) -> np.ndarray:
-        _, plans, part = task
-        if not all(plan.splits for plan in plans):
-            return np.full(1, np.inf)  # labels that cannot be cross-validated count against significance
+    def best(plans: list[Plan], part: slice) -> np.ndarray:
+        checkpoint()
         return np.mean([score(part, plan) for plan in plans], axis=0).max(axis=0)
 
-    size = _FITTED_LABELLINGS
+    def sharing_splits(sources: np.ndarray) -> np.ndarray:
+        plans = design.plans(sources)
+        parts = decoder.cell_chunks(features, plans[0])
+        return np.max(list(parallel_map(partial(best, plans), parts)), axis=0)
+
+    def on_own_splits(sources: np.ndarray) -> float:
+        plans = design.plans(sources[None])
+        if not all(plan.splits for plan in plans):
+            return np.inf  # labels that cannot be cross-validated count against significance
+        return float(
+            np.max([best(plans, part) for part in decoder.cell_chunks(features, plans[0], threads=1)])
+        )
+
+    size, maxima = _FITTED_LABELLINGS, np.empty(len(nulls))
     if design.shares_splits and not decoder.iterative:
         size = _BATCH_VALUES // decoder.values_per_labelling(features, design.plans()[0])
         size = min(_LABELLINGS, max(1, size))
-    maxima = np.full(len(nulls), -np.inf)
-    for rows, batch in zip(chunks(len(nulls), size), nulls.batches(size), strict=True):
-        runs = [design.plans(sources) for sources in ([batch] if design.shares_splits else batch[:, None])]
-        parts = decoder.cell_chunks(features, runs[0][0])
-        tasks = [(rows.start + run, plans, part) for run, plans in enumerate(runs) for part in parts]
+    # A batch's size can change the draws, so more threads are fed by more batches.
+    batches, at_once = nulls.batches(size), 1 if design.shares_splits else THREADS
+    for rows in chunks(len(nulls), size * at_once):
+        sources = np.concatenate(list(islice(batches, at_once)))
         with stage(None, rows.start / len(nulls), rows.stop / len(nulls)):
-            for (first, _, _), bests in zip(tasks, parallel_map(best, tasks), strict=True):
-                so_far = maxima[first : first + len(bests)]
-                np.maximum(so_far, bests, out=so_far)
+            if design.shares_splits:
+                maxima[rows] = sharing_splits(sources)
+            else:
+                maxima[rows] = list(parallel_map(on_own_splits, list(sources)))
     return maxima

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from spikelens.analysis.data.session import find_column
 from spikelens.analysis.decoding.folds import Folds, Scheme, make_folds
 from spikelens.analysis.decoding.nulls import Nulls, make_nulls
 from spikelens.analysis.errors import InputError
@@ -73,7 +74,9 @@ class ScoringRequest(TrialRequest):
         name = self.group_by or selection.session.role("group")
         if name is None:
             return None
-        groups = pd.factorize(selection.column(name, "group_by"))[0]
+        session = selection.session
+        codes = session.coded(find_column(session.trials, name, "group_by"))[1][selection.rows]
+        groups = np.where(codes < 0, -1, pd.factorize(codes)[0])
         return np.where(groups < 0, groups.max() + 1 + np.arange(len(groups)), groups)
 
     def check_classes(self, selection: Selection) -> None:

@@ -16,7 +16,7 @@ from spikelens.analysis.features.labels import is_continuous
 from spikelens.analysis.requests.classifier import ClassifierRequest
 from spikelens.analysis.requests.problem import Problem
 from spikelens.analysis.text import as_text, counted, listing
-from spikelens.analysis.work import parallel_map
+from spikelens.analysis.work import chunks, parallel_map
 
 MOST_GROUPS = 100
 _USUAL_UNITS = 10  # a smaller group does not drag all the others down to its size
@@ -86,24 +86,25 @@ class MatchedGroups:
         features = replace(problem.features, units=np.repeat(np.arange(count), width // count))
         return cls(problem, request.decoder(features), names, count, columns, notes)
 
-    def _scores(self, group: int, plan: Plan) -> np.ndarray:
-        return subset_scores(self.problem.features.values, plan, self.decoder, self.columns[group])
+    def _scores(self, groups: slice, plan: Plan) -> list[np.ndarray]:
+        """For each of these groups, [subset, labelling]."""
+        columns = self.columns[groups]
+        scores = subset_scores(self.problem.features.values, plan, self.decoder, np.concatenate(columns))
+        return np.split(scores, np.cumsum([len(each) for each in columns[:-1]], dtype=int))
 
     def scores(self) -> list[np.ndarray]:
         """For each group, [subset]."""
 
-        def of_group(group: int) -> np.ndarray:
-            return np.mean([self._scores(group, plan)[:, 0] for plan in self.problem.plans], axis=0)
+        def of_group(group: slice) -> np.ndarray:
+            return np.mean([self._scores(group, plan)[0][:, 0] for plan in self.problem.plans], axis=0)
 
-        return list(parallel_map(of_group, range(len(self.names))))
+        return list(parallel_map(of_group, chunks(len(self.names), 1)))
 
     def null_maxima(self) -> np.ndarray:
         """[permutation]: the best group's mean over the same subsets."""
 
         def means(groups: slice, plan: Plan) -> np.ndarray:
-            return np.array(
-                [self._scores(each, plan).mean(axis=0) for each in range(groups.start, groups.stop)]
-            )
+            return np.array([each.mean(axis=0) for each in self._scores(groups, plan)])
 
         # One cell a group, whose size tells the engine how to share out the work.
         cells = np.broadcast_to(0, (len(self.names), len(self.problem.truth), self.columns[0].shape[1]))
