@@ -13,9 +13,16 @@ from spikelens.dashboard.figures.rates import peak_text
 _MOST_PANELS = 12
 
 
+def _passive_first(groups: list[str]) -> list[str]:
+    """Each passive group before its behaving twin, as in the other figures of contexts."""
+    twins = [group.replace("behaving", "passive") for group in groups]
+    order = {group: (twins.index(twin), group != twin) for group, twin in zip(groups, twins, strict=True)}
+    return sorted(groups, key=order.__getitem__)
+
+
 def rates(result: Result[PopulationRequest]) -> Panel:
     table, request = result.table, result.request
-    every = list(dict.fromkeys(table["group"]))
+    every = _passive_first(list(dict.fromkeys(table["group"])))
     groups = every[:_MOST_PANELS]
     columns = 1 if len(groups) == 1 else 3 if len(groups) > 8 or len(groups) == 3 else 2
     rows = -(-len(groups) // columns)

@@ -71,7 +71,7 @@ def heatmaps(result: Result[Psth]) -> Panel:
         plot[0, column].heatmap(values[code], middles, colourbar=bar, **colours)
     if has_difference:
         difference = values[1] - values[0]
-        symmetric = colours | rate_colours(difference, "zscore") | {"title": "Difference"}
+        symmetric: dict[str, Any] = colours | rate_colours(difference, "zscore") | {"title": "Difference"}
         plot[0, 2].heatmap(difference, middles, colourbar=LOWER_BAR, **symmetric)
     for axes in plot.cells:
         axes.time_axis(result, tickangle=0, tickvals=_inner_ticks(*request.range_ms, 3 if count > 4 else 5))

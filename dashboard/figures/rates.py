@@ -17,7 +17,7 @@ from spikelens.dashboard.figures.resolution import MOST_ROWS, averaged
 def unit_name(unit: object) -> str:
     """Such as "Unit 7"; an id such as "neuron_7" says what it is."""
     text = as_text(unit)
-    return text if text.lower().startswith(("unit", "neuron", "cell")) else f"Unit {text}"
+    return text if text.lower().startswith(("unit", "neuron", "cell", "lfp")) else f"Unit {text}"
 
 
 def unit_hover(units: int) -> str:
