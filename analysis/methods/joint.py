@@ -13,7 +13,7 @@ from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.maps import MapRequest, cell_table
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.work import parallel_map, stage
+from spikelens.analysis.work import stage
 
 
 class Joint(MapRequest):
@@ -68,15 +68,11 @@ class Joint(MapRequest):
             tables = {"gains": gains, "map": cell_table(cells).assign(score=steps[-1], p=p)}
             return Result(self, tables, notes, {**facts, "threshold": threshold}, {"steps": steps})
 
-        def null_peak(labels: np.ndarray) -> float:
-            return float(bayes.maps(counts, labels, bayes.fits(counts, labels))[1].max())
-
         if not len(nulls):
             return result(np.nan, None)
         context.publish(lambda: result(np.nan, None))
         with stage("Testing the joint map", 0.05, 1):
-            labellings = [row for batch in cohort.null_labels() for row in batch]
-            maxima = np.array(list(parallel_map(null_peak, labellings)))
+            maxima = cohort.joint_null_peaks()
         return result(nulls.p_values(steps[-1], maxima), nulls.threshold(maxima))
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:

@@ -54,8 +54,6 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
         request = request.filled(label=stimulus_label(session))
         child = request.child(context.study.sources[0], request.first_setting()).resolve(context)
         start_ms, stop_ms = child.range_ms
-        if request.start_ms is None and start_ms < 0 < stop_ms and request.scores_one_window():
-            start_ms = 0
         own = {"metric": child.metric, "features": child.features} if request.scores_one_window() else {}
         return request.filled(split=child.split, start_ms=start_ms, stop_ms=stop_ms, **own)
 
@@ -174,7 +172,8 @@ class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):
 
     def score_row(self, source: Source, decoded: Result[Any]) -> dict[str, Any]:
         sizes = {name: decoded.facts[name] for name in ("trials", "units", "train_per_class")}
-        return {**self.identity(source), **decoded.table[["score", "chance", "p"]].iloc[0], **sizes}
+        row = dict(zip(decoded.table.columns.tolist(), decoded.table.to_numpy()[0], strict=True))
+        return {**self.identity(source), **{name: row[name] for name in ("score", "chance", "p")}, **sizes}
 
     def identity(self, source: Source) -> dict[str, str]:
         """The columns that say which session a row is of."""

@@ -18,8 +18,9 @@ from spikelens.analysis.data.session import Session
 from spikelens.analysis.decoding.metrics import METRICS
 from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.models.scalespace.bayes import Bayes, Counts
+from spikelens.analysis.models.scalespace.bayes import Bayes
 from spikelens.analysis.models.scalespace.lanes import log
+from spikelens.analysis.models.scalespace.likelihood import Counts
 from spikelens.analysis.models.scalespace.model_free import Information, RocArea
 
 GRID = {"start_ms": 0, "stop_ms": 400, "step_ms": 100, "windows_ms": [100, 200]}
@@ -106,6 +107,7 @@ def test_many_labellings_at_once_score_as_each_does_alone(seed, classes, trials,
     np.testing.assert_allclose(
         bayes.relabelled(labellings)(counts.of(69))[-3:], np.array(alone)[:, 69], atol=1e-9
     )
+    np.testing.assert_allclose(bayes.relabelled_together(counts, labellings)[-3:], together, atol=1e-9)
     steps = bayes.steps(counts, labellings[-1], bayes.fits(counts, labellings[-1]), np.arange(70))
     np.testing.assert_allclose(together[-1], steps[-1], atol=1e-9)
 

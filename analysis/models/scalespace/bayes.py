@@ -8,31 +8,22 @@ from typing import Literal
 import numpy as np
 
 from spikelens.analysis.models.scalespace.lanes import kernel
-from spikelens.analysis.models.scalespace.likelihood import TIE_MARGIN, fit, prefers_normal, window_counts
+from spikelens.analysis.models.scalespace.likelihood import (
+    TIE_MARGIN,
+    Counts,
+    fit,
+    prefers_normal,
+    window_counts,
+)
 from spikelens.analysis.models.scalespace.relabelled import Labellings, by_lane, relabelled_scores
+from spikelens.analysis.models.scalespace.together import joint_scores
 from spikelens.analysis.work import chunks, parallel_map
 
 Distribution = Literal["poisson", "normal", "auto"]
 DECIMALS = 12  # of a score, which is a long sum: equal scores are then equal, and none exceeds 1
-_EVIDENCE_PER_CHUNK = 100_000  # fits the processor's cache
-_FEWEST_CELLS = 128  # of a chunk; shorter loops spend their time starting
+_EVIDENCE_PER_CHUNK = 250_000  # fits the processor's cache
+_CELLS_STEP = 32  # of a chunk's size, since a loop's remainder runs one at a time
 _UNITS_PER_TASK = 64
-
-
-@dataclass(frozen=True, eq=False)
-class Counts:
-    """Every unit's counts in every cell, as `cumulative[trial, unit, edge]` and each cell's two edges."""
-
-    cumulative: np.ndarray
-    first: np.ndarray
-    last: np.ndarray
-
-    @property
-    def units(self) -> int:
-        return int(self.cumulative.shape[1])
-
-    def of(self, unit: int) -> np.ndarray:
-        return window_counts(self.cumulative, unit, self.first, self.last)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,16 +92,27 @@ class Bayes:
         packed = Labellings.of(labellings, self.folds, *self._payoffs(labellings))
 
         def scores(counts: np.ndarray) -> np.ndarray:
-            normal = None
-            if self.distribution != "poisson":
-                normal = by_lane(self.uses_normal(counts, labellings)[..., None].repeat(self.classes, axis=2))
+            normal = None if self.distribution == "poisson" else self._normal_lanes(counts, labellings)
             return np.asarray(relabelled_scores(counts, packed, normal).T[: len(labellings)])
 
         return scores
 
+    def relabelled_together(self, counts: Counts, labellings: np.ndarray) -> np.ndarray:
+        """[labelling, cell]: the map of all the units together."""
+        packed, normal = Labellings.of(labellings, self.folds, *self._payoffs(labellings)), None
+        if self.distribution != "poisson":
+            lanes = parallel_map(
+                lambda unit: self._normal_lanes(counts.of(unit), labellings), range(counts.units)
+            )
+            normal = np.array(list(lanes))
+        return joint_scores(counts, packed, normal).T[: len(labellings)]
+
+    def _normal_lanes(self, counts: np.ndarray, labellings: np.ndarray) -> np.ndarray:
+        return by_lane(self.uses_normal(counts, labellings)[..., None].repeat(self.classes, axis=2))
+
     def _cell_chunks(self, cells: int) -> list[slice]:
-        size = max(_FEWEST_CELLS, _EVIDENCE_PER_CHUNK // (len(self.folds) * self.classes) // 32 * 32)
-        return chunks(cells, size)
+        steps = _EVIDENCE_PER_CHUNK // (len(self.folds) * self.classes * _CELLS_STEP)
+        return chunks(cells, _CELLS_STEP * max(1, steps))
 
     def _payoffs(self, labellings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Both [labelling, class]: what a right answer adds to the score, and what any answer does.
@@ -147,23 +149,45 @@ def _add_units(
     scores = np.zeros((len(normal), cells))
     terms = np.zeros((3, normal.shape[1], classes, cells))
     a, b, c = terms[0], terms[1], terms[2]
+    constants, silent = np.zeros(a.shape), np.empty(a.shape[:2])
     best, earned = np.empty(cells), np.empty(cells)
     for unit in range(len(scores)):
         counts = window_counts(cumulative, unit, first, last)
         fit(counts, labels, folds, normal[unit], terms)
+        silent.fill(0)
         for trial in range(trials):
             fold = folds[trial]
+            if cumulative[trial, unit, 0] == cumulative[trial, unit, -1]:
+                silent[fold, labels[trial]] += 1
+                continue
             best.fill(-np.inf)
             for kind in range(classes):
                 gain = guesses[kind] + (hits[kind] if kind == labels[trial] else 0.0)
                 for cell in range(cells):
                     x, leader, kept = counts[trial, cell], best[cell], earned[cell]
-                    value = a[fold, kind, cell] + x * (b[fold, kind, cell] + x * c[fold, kind, cell])
-                    evidence[trial, kind, cell] += value
+                    rise = x * (b[fold, kind, cell] + x * c[fold, kind, cell])
+                    evidence[trial, kind, cell] += rise
+                    value = a[fold, kind, cell] + rise
                     earned[cell] = gain if value > leader + TIE_MARGIN else kept
                     best[cell] = max(value, leader)
             for cell in range(cells):
                 scores[unit, cell] += earned[cell]
+        # A fold's trials with no spike at all, often most of them, get one answer.
+        for fold in range(len(silent) - 1):
+            best.fill(-np.inf)
+            for kind in range(classes):
+                gain = guesses[kind] * silent[fold].sum() + hits[kind] * silent[fold, kind]
+                for cell in range(cells):
+                    value, leader, kept = a[fold, kind, cell], best[cell], earned[cell]
+                    constants[fold, kind, cell] += value
+                    earned[cell] = gain if value > leader + TIE_MARGIN else kept
+                    best[cell] = max(value, leader)
+            for cell in range(cells):
+                scores[unit, cell] += earned[cell]
+    for trial in range(trials):
+        for kind in range(classes):
+            for cell in range(cells):
+                evidence[trial, kind, cell] += constants[folds[trial], kind, cell]
     return scores
 
 

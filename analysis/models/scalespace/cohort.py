@@ -11,9 +11,10 @@ from spikelens.analysis.decoding.folds import Folds
 from spikelens.analysis.decoding.nulls import Nulls
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.models.scalespace.bayes import DECIMALS, Bayes, Counts
+from spikelens.analysis.models.scalespace.bayes import DECIMALS, Bayes
+from spikelens.analysis.models.scalespace.likelihood import Counts
 from spikelens.analysis.models.scalespace.model_free import Information, RocArea
-from spikelens.analysis.work import chunks, parallel_map
+from spikelens.analysis.work import chunks, parallel_map, stage
 
 _DECISIONS_PER_TASK = 500_000_000  # trials × cells × classes × permutations: a few hundredths of a second
 _MOST_LABELLINGS, _MOST_LANES = 208, 4096  # of a batch, so that it fits the processor's cache
@@ -65,17 +66,25 @@ class Cohort:
             return np.full(len(self.selection.units), "none")
         return np.where(self.normal[:, -1], "normal", "poisson")
 
-    def null_labels(self) -> list[np.ndarray]:
+    def _null_labels(self) -> list[np.ndarray]:
         """In batches [labelling, trial]."""
         size = max(16, min(_MOST_LABELLINGS, _MOST_LANES // self.bayes.classes // 16 * 16))
         return [np.ascontiguousarray(self.labels[batch]) for batch in self.nulls.batches(size)]
+
+    def joint_null_peaks(self) -> np.ndarray:
+        """[permutation]: the best cell of all the units together."""
+        batches, peaks = self._null_labels(), []
+        for index, batch in enumerate(batches):
+            with stage(None, index / len(batches), (index + 1) / len(batches)):
+                peaks.append(self.bayes.relabelled_together(self.counts, batch).max(axis=1))
+        return np.concatenate(peaks)
 
     def tests(self, scores: np.ndarray) -> Iterator[tuple[np.ndarray, float | None]]:
         """For each unit, its cells' corrected p and the score to exceed for 0.05."""
         if not len(self.nulls):
             yield from ((np.full(len(row), np.nan), None) for row in scores)
             return
-        batches, counts, units = self.null_labels(), self.counts, range(len(scores))
+        batches, counts, units = self._null_labels(), self.counts, range(len(scores))
 
         @lru_cache(maxsize=16)
         def scorer(batch: int) -> Callable[[np.ndarray], np.ndarray]:

@@ -5,6 +5,7 @@ fit to all trials.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -16,13 +17,29 @@ ROUNDING_VARIANCE = 1 / 12
 TIE_MARGIN = 1e-10
 
 
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Every unit's counts in every cell, as `cumulative[trial, unit, edge]` and each cell's two edges."""
+
+    cumulative: np.ndarray
+    first: np.ndarray
+    last: np.ndarray
+
+    @property
+    def units(self) -> int:
+        return int(self.cumulative.shape[1])
+
+    def of(self, unit: int) -> np.ndarray:
+        return window_counts(self.cumulative, unit, self.first, self.last)
+
+
 @kernel
 def window_counts(cumulative: np.ndarray, unit: int, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """float32 [trial, cell], from `cumulative[trial, unit, edge]` and each cell's two edges."""
-    counts = np.empty((len(cumulative), len(first)), np.float32)
+    counts = np.zeros((len(cumulative), len(first)), np.float32)
     for trial in range(len(counts)):
         row = cumulative[trial, unit]
-        for cell in range(len(first)):
+        for cell in range(len(first) if row[-1] > row[0] else 0):
             counts[trial, cell] = row[np.uint64(last[cell])] - row[np.uint64(first[cell])]
     return counts
 

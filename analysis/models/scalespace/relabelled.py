@@ -12,7 +12,7 @@ import numpy as np
 from spikelens.analysis.models.scalespace.lanes import bit_count, inlined, kernel
 from spikelens.analysis.models.scalespace.likelihood import TIE_MARGIN, polynomial
 
-_WORD = 64
+WORD = 64
 _STRIDE = 16  # labellings are padded to a multiple of it, since a loop's remainder runs one at a time
 
 
@@ -34,7 +34,7 @@ class Labellings(NamedTuple):
     @classmethod
     def of(cls, labellings: np.ndarray, folds: np.ndarray, hits: np.ndarray, guesses: np.ndarray) -> Self:
         sizes, classes = np.bincount(folds), hits.shape[1]
-        trials = np.full((len(sizes), sizes.max() + -sizes.max() % _WORD), -1)
+        trials = np.full((len(sizes), sizes.max() + -sizes.max() % WORD), -1)
         trials[np.arange(trials.shape[1]) < sizes[:, None]] = np.argsort(folds, kind="stable")
         placed = np.where(trials < 0, np.uint8(classes), labellings.take(trials, axis=1))
         bits = (np.packbits(placed == kind, axis=2, bitorder="little") for kind in range(classes))
@@ -90,7 +90,7 @@ def relabelled_scores(counts: np.ndarray, labellings: Labellings, normal: np.nda
                     for word in range(words):
                         bits[groups, word] = 0
                     groups += 1
-                bits[group_of[count], place // _WORD] |= np.uint64(1) << np.uint64(place % _WORD)
+                bits[group_of[count], place // WORD] |= np.uint64(1) << np.uint64(place % WORD)
                 sizes[group_of[count]] += 1
             starts[fold + 1] = groups
             for group in range(starts[fold], groups):

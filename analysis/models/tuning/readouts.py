@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from spikelens.analysis.decoding import svm
+
 DISCRIMINATORS = ("maximum likelihood", "optimal linear", "SVM")
 ESTIMATORS = ("maximum likelihood", "optimal linear")
 
@@ -48,16 +50,15 @@ def discrimination_errors(
 
 def _linear_svm(spikes: np.ndarray) -> tuple[np.ndarray, float]:
     """Weights and offset from [2, trial, cell], z-scored. C = 1/cells keeps the margin soft at any size."""
-    from sklearn.svm import SVC
-
     features = np.concatenate(spikes)
     mean, spread = features.mean(axis=0), features.std(axis=0)
     spread[spread == 0] = 1
     scaled = (features - mean) / spread
-    machine = SVC(C=1 / len(mean), kernel="precomputed", random_state=0)
-    machine.fit(scaled @ scaled.T, np.repeat([0, 1], spikes.shape[1]))
-    weights = machine.dual_coef_[0] @ scaled[machine.support_] / spread
-    return weights, float(machine.intercept_[0] - weights @ mean)
+    support, _, multipliers, intercepts = svm.solve(
+        scaled @ scaled.T, np.repeat([0, 1], spikes.shape[1]), 1 / len(mean)
+    )
+    weights = -multipliers[0] @ scaled[support] / spread  # the solver's margin is that of the first class
+    return weights, float(-intercepts[0] - weights @ mean)
 
 
 def estimation_errors(
