@@ -94,7 +94,7 @@ def _fill_kernel(
         matrix[rows] = values**DEGREE if kernel == "poly" else values
 
 
-def _solve(matrix: np.ndarray, targets: np.ndarray, C: float, **options: object) -> tuple[np.ndarray, ...]:
+def solve(matrix: np.ndarray, targets: np.ndarray, C: float, **options: object) -> tuple[np.ndarray, ...]:
     """Support rows, their number per class, multipliers and intercepts.
 
     `SVC.fit` wraps this call in checks that take as long as a small fit, and hold the GIL.
@@ -128,7 +128,7 @@ def _classify(
         return False
     labels = np.searchsorted(present, labels)  # libsvm takes the weights to be of classes 0, 1, 2...
     weights = len(labels) / (len(present) * sizes[present])
-    support, per_class, multipliers, intercepts = _solve(matrix, labels, C, class_weight=weights)
+    support, per_class, multipliers, intercepts = solve(matrix, labels, C, class_weight=weights)
     if len(present) == 2:
         out[present[1]] = -(with_test.take(support, axis=1) @ multipliers[0] + intercepts[0])
     else:
@@ -148,6 +148,6 @@ def _regress(
     """The targets are z-scored, so that C and the tube mean the same in any unit."""
     mean, spread = values.mean(), values.std() or 1.0
     targets = (values - mean) / spread
-    support, _, multipliers, intercepts = _solve(matrix, targets, C, svm_type=3, epsilon=EPSILON)
+    support, _, multipliers, intercepts = solve(matrix, targets, C, svm_type=3, epsilon=EPSILON)
     out[0] = mean + spread * (with_test[:, support] @ multipliers[0] + intercepts[0])
     return bool((np.abs(multipliers) >= (1 - 1e-9) * C).any())

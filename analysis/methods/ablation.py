@@ -83,8 +83,9 @@ def _arms(bands: list[str]) -> pd.DataFrame:
 
 def _changes(points: pd.DataFrame) -> pd.DataFrame:
     """For each band left out: the mean change from all bands, and its p corrected over bands."""
-    whole = points.loc[points["kept"] == "all", ["session", "with_dc", "score"]]
-    pairs = points[points["kept"] == "without"].merge(whole, on=["session", "with_dc"], suffixes=("", "_all"))
+    alike = ["session", "group", "with_dc"]
+    whole = points.loc[points["kept"] == "all", [*alike, "score"]]
+    pairs = points[points["kept"] == "without"].merge(whole, on=alike, suffixes=("", "_all"))
     changes = pairs.assign(change=pairs["score"] - pairs["score_all"]).groupby(_KEYS, sort=False)["change"]
     table = changes.agg(change="mean", p=lambda each: t_test(each.to_numpy())[1]).reset_index()
     tests = table.groupby(["with_dc", "group"])["p"].transform("size")

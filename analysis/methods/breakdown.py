@@ -69,7 +69,11 @@ class BreakdownRequest(SurveyRequest):
                     alike = self.with_every_label(source, session, list(labels.values()), run)
                 else:
                     run.log.remark(source, [f"No responses about {self.label}, so no score for the animal."])
-                points += [alike.point(source, {"label": name}, reader=key) for key, name in labels.items()]
+                points += [
+                    alike.point(block, {"label": name}, reader=key)
+                    for block in run.log.blocks(source, session, self)
+                    for key, name in labels.items()
+                ]
         rows: list[dict[str, Any]] = []
         overall: list[dict[str, Any]] = []
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any, Self
 
 import pandas as pd
@@ -15,12 +16,14 @@ from spikelens.analysis.methods.decode import DecodeRequest
 from spikelens.analysis.methods.survey import SurveyRequest
 from spikelens.analysis.models.paired import paired_tests
 from spikelens.analysis.requests import sweeping
+from spikelens.analysis.requests.blocks import Block
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.pairing import Side, check_side, find_pairs, has_tasks, matched
 from spikelens.analysis.requests.points import Point, Run
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import SessionLog, key_text, varying_keys
+from spikelens.analysis.requests.variants import run_briefly
 from spikelens.analysis.text import as_text, choose_from
 from spikelens.analysis.work import advance, stage
 
@@ -119,23 +122,25 @@ def compare(request: SurveyRequest, context: Context, vary: str, values: Sequenc
     keys = varying_keys(firsts, [str(key) for key in request.by or ()])
     grouped = request.replace(by=keys or ["none"])
     sides: list[dict[str, Any]] = []
-    confusions: list[pd.DataFrame] = []
+    confusions: list[tuple[Any, ...]] = []
 
     def so_far() -> Result[Any]:
         tables = _tables(pd.DataFrame(sides), arms)
         if confusions:
-            tables["confusions"] = pd.concat(confusions, ignore_index=True)
+            tables["confusions"] = pd.DataFrame(
+                confusions, columns=["pair", "arm", "true", "predicted", "trials"]
+            )
         sessions = len({side["session"] for side in sides})
         return run.result(
             request, tables, vary=vary, varied=[vary], arms=arms, matched=not is_field, sessions=sessions
         )
 
-    for point, result in request.outcomes(context, run, points, so_far):
+    for point, result in request.outcomes(context, run, points, so_far, run_briefly):
         sides.append({**point.tags, **grouped.score_row(point.source, result)})
         if (confusion := result.tables.get("confusion")) is not None:
-            cells = {side: [as_text(name) for name in confusion[side]] for side in ("true", "predicted")}
-            place = {name: point.tags[name] for name in ("pair", "arm")}
-            confusions.append(pd.DataFrame({**place, **cells, "trials": confusion["trials"]}))
+            cells = product([as_text(name) for name in result.facts["classes"]], repeat=2)
+            place, trials = (point.tags["pair"], point.tags["arm"]), confusion["trials"].tolist()
+            confusions += [(*place, *cell, count) for cell, count in zip(cells, trials, strict=True)]
     if (result := so_far()).table.empty:
         raise run.log.nothing_left()
     return result
@@ -151,10 +156,17 @@ def _session_points(
             run.log.leave_out(source, f"it has no column '{lacking[0]}', or an empty one.")
             continue
         alike = request.with_every_label(source, session, labels, run) if labels else request
-        points += [
-            alike.point(source, {name: value}, pair=source.short_name, arm=arm)
-            for value, arm in zip(values, arms, strict=True)
-        ]
+        for block in run.log.blocks(source, session, request):
+            tags = {"pair": source.short_name, "where": "{}"}
+            if isinstance(block, Block):
+                tags = {
+                    "pair": f"{source.short_name}, {key_text(block, 'context')}",
+                    "where": json.dumps(block.where),
+                }
+            points += [
+                alike.point(block, {name: value}, arm=arm, **tags)
+                for value, arm in zip(values, arms, strict=True)
+            ]
     return points
 
 

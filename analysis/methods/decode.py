@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from spikelens.analysis.decoding.validation import cross_validate
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.decoding import DecodingRequest
@@ -32,20 +33,36 @@ class DecodeRequest(DecodingRequest):
         empty="one bin",
     )
 
+    def resolve(self, context: Context) -> Self:
+        """By default the range leaves out the time before the event, which would dilute the counts."""
+        request = super().resolve(context)
+        (start_ms, stop_ms), given = request.range_ms, self._with_saved_view(context.session).start_ms
+        return request.replace(start_ms=0) if given is None and start_ms < 0 < stop_ms else request
+
     def pose(self, context: Context) -> Problem:
         length_s = self.bins(self.bin_ms).length_s[0]
         return self.problem(context, lambda selection: self.read_range(selection, self.bin_ms), length_s)
 
     def compute(self, context: Context) -> Result[Self]:
-        problem, bins = self.pose(context), self.bins(self.bin_ms)
-        covered = Windows(bins.starts[:1], bins.stops[-1:])
+        problem = self.pose(context)
+        return problem.solve(context, lambda scored: self._result(problem, scored, _details(problem, scored)))
 
-        def as_result(scored: Scored) -> Result[Self]:
-            tables = {"score": problem.table(covered, scored), **_details(problem, scored)}
-            facts = {**problem.facts, "threshold": scored.threshold}
-            return Result(self, tables, [*problem.notes, *self.unused_time()], facts, scored.maxima)
+    def in_brief(self, context: Context) -> Result[Self]:
+        """With no test, no predictions, and a confusion table of counts alone."""
+        problem = self.pose(context)
+        outcome = cross_validate(problem.features.values, problem.plans, problem.decoder)
+        details = (
+            {"confusion": pd.DataFrame({"trials": outcome.confusion.ravel()})}
+            if outcome.confusion.size
+            else {}
+        )
+        return self._result(problem, Scored(outcome, np.full(1, np.nan)), details)
 
-        return problem.solve(context, as_result)
+    def _result(self, problem: Problem, scored: Scored, details: dict[str, pd.DataFrame]) -> Result[Self]:
+        bins = self.bins(self.bin_ms)
+        tables = {"score": problem.table(Windows(bins.starts[:1], bins.stops[-1:]), scored), **details}
+        facts = {**problem.facts, "threshold": scored.threshold}
+        return Result(self, tables, [*problem.notes, *self.unused_time()], facts, scored.maxima)
 
     def unused_time(self) -> list[str]:
         """A note, if the bins do not fill the range."""
@@ -58,8 +75,12 @@ class DecodeRequest(DecodingRequest):
         ]
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        bins = f" Each unit gave one feature for every {self.bin_ms or 0:g} ms."
-        return super().methods_text(facts) + (bins if self.bin_ms and self.reads_spikes else "")
+        stretch = f"in each bin of {self.bin_ms:g} ms" if self.bin_ms else "over the range"
+        stretch = "in each bin" if "bin_ms" in facts.get("varied", ()) else stretch
+        counts = f" Each unit's spike count {stretch} was one feature."
+        return super().methods_text(facts) + counts * (
+            self.reads_spikes and "features" not in facts.get("varied", ())
+        )
 
 
 def _details(problem: Problem, scored: Scored) -> dict[str, pd.DataFrame]:

@@ -1,5 +1,6 @@
 """The support-vector machine's score over a grid of C and gamma."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -24,6 +25,9 @@ def powers_of_two(first: int, last: int) -> tuple[float, ...]:
     return tuple(2.0**power for power in range(first, last + 1, 2))
 
 
+_GAMMA_FACTORS = powers_of_two(-8, 4)
+
+
 class GridRequest(DecodeRequest):
     """How a support-vector machine's cross-validated score depends on C and gamma."""
 
@@ -33,8 +37,12 @@ class GridRequest(DecodeRequest):
         "svm", "Classifier", "Classes, or a regression of a number.", resets=("metric",)
     )
     C_values: Axis = param(powers_of_two(-5, 7), "C values", "The costs of a training error.", place="folded")
-    gamma_values: Axis = param(
-        powers_of_two(-11, 1), "Gamma values", "The kernel's inverse squared widths.", place="folded"
+    gamma_values: Axis | None = param(
+        None,
+        "Gamma values",
+        "The kernel's inverse squared widths; by default seven, from about 1/256 to 16 times 1 / features.",
+        empty="around 1 / features",
+        place="folded",
     )
     kernel: Literal["poly", "rbf"] = param("rbf", "Kernel", "Cubic or Gaussian.")
     C: float = param(1.0, "C", "Not used: see C_values.", **_UNUSED)
@@ -43,11 +51,13 @@ class GridRequest(DecodeRequest):
     permutations: int | None = param(0, "Permutations", "Not used: the map is not tested.", **_UNUSED)
 
     def compute(self, context: Context) -> Result[Self]:
-        C_values, gammas = sorted(set(self.C_values)), sorted(set(self.gamma_values))
-        for field, values in (("C_values", C_values), ("gamma_values", gammas)):
-            if values[0] < 1e-9 or values[-1] > 1e9:
+        for field in ("C_values", "gamma_values"):
+            if not all(1e-9 <= value <= 1e9 for value in getattr(self, field) or ()):
                 raise InputError(f"{field}: every value must lie between 1e-9 and 1e9.")
         problem = self.replace(permutations=0, tune=False).pose(context)
+        usual = 2.0 ** -round(math.log2(min(problem.facts["features"], self.components or math.inf)))
+        C_values = sorted(set(self.C_values))
+        gammas = sorted(set(self.gamma_values or [usual * factor for factor in _GAMMA_FACTORS]))
         candidates, decoder = self.svm_candidates(C_values, gammas, problem.features), problem.decoder
         note = "The best cell's score is optimistic, since it was chosen on the trials that test it."
         repeats: list[list[Tally]] = []
@@ -69,6 +79,6 @@ class GridRequest(DecodeRequest):
 
     def describe_classifier(self) -> str:
         return (
-            f"{self.label} was decoded by a support-vector machine with the {self.kernel} kernel, for "
-            f"{len(self.C_values)} values of C and {len(self.gamma_values)} of gamma."
+            f"The label was decoded by a support-vector machine with the {self.kernel} kernel, for "
+            f"{len(self.C_values)} values of C and {len(self.gamma_values or _GAMMA_FACTORS)} of gamma."
         )

@@ -52,8 +52,6 @@ class ImportanceRequest(DecodeRequest):
         session = context.session
         request = self._with_saved_view(session)
         decode = request.derive(DecodeRequest).resolve(context)
-        if request.start_ms is None and decode.range_ms[0] < 0 < decode.range_ms[1]:
-            decode = decode.replace(start_ms=0)
         column = request.unit_column or _usual_column(session)
         column = column and find_column(session.units, column, "unit_column")
         return request.replace(**dict(decode), unit_column=column)
@@ -129,7 +127,7 @@ class ImportanceRequest(DecodeRequest):
         )
         if "matched_units" in facts:
             text += (
-                f" Each value of {self.unit_column} was decoded from {self.subsets} random subsets of "
+                f" Each {self.unit_column} was decoded from {self.subsets} random subsets of "
                 f"{counted(facts['matched_units'], 'unit')}, and their mean score is reported"
                 f"{', with p corrected over the groups' * bool(facts['nulls'])}."
             )

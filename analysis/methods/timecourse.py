@@ -143,6 +143,7 @@ class TimecourseRequest(DecodingRequest):
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         sentences = [f"Windows were {self.window_ms:g} ms long and {self.step_ms:g} ms apart."]
+        sentences += ["Each unit's spike count in a window was one feature."] * self.reads_spikes
         if self.smoothing_kernel:
             sentences.append(f"Spikes were first smoothed with {self.smoothing_kernel}.")
         extra = [counted(self.history, "preceding window")] * bool(self.history)

@@ -271,4 +271,5 @@ class ClassifierRequest(ScoringRequest):
         steps += [f"selection of the {self.best_units} most selective units"] * bool(self.best_units)
         steps += [f"reduction to {self.components} principal components"] * bool(self.components)
         after = f", after {' and '.join(steps)} fitted on the training trials" if steps else ""
-        return f"{self.label} was decoded by {rule if self.estimator is None else self.estimator}{after}."
+        subject = "The value was" if self.regresses else "The classes were"
+        return f"{subject} decoded by {rule if self.estimator is None else self.estimator}{after}."

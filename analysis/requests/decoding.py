@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from spikelens.analysis.decoding.design import Design
-from spikelens.analysis.decoding.nulls import Nulls
+from spikelens.analysis.decoding.nulls import STRETCH, Nulls
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.features.behaviour import first_reactions_ms, movement_note
 from spikelens.analysis.features.filters import in_words
@@ -117,8 +117,15 @@ class DecodingRequest(DesignRequest):
         if "metric_title" in facts and "folds" in facts:
             sentences.append(f"{facts['metric_title']} was pooled over {facts['folds']}.")
         if facts.get("nulls"):
+            if facts.get("pseudo_population"):
+                sentences.append("For a null, each session's own labels were rearranged before pooling.")
             larger = ", and the larger p is reported" if " and " in facts["nulls"] else ""
             sentences.append(
                 f"The whole cross-validation was rerun for {facts['nulls']} of the labels{larger}."
             )
+            sentences += [
+                f"A {kind} shuffle mixed the labels within stretches of {STRETCH} {items}."
+                for kind, items in (("local", "trials or groups"), ("block", "blocks"))
+                if f"{kind} shuffle" in facts["nulls"]
+            ]
         return " ".join(sentences)

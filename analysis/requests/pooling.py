@@ -16,6 +16,7 @@ from spikelens.analysis.features.matrix import Features, side_by_side
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.requests.design import DesignRequest
 from spikelens.analysis.requests.scoring import FOLDS
+from spikelens.analysis.requests.unit_pool import class_names, in_order, own_units
 from spikelens.analysis.text import counted, listing
 from spikelens.analysis.work import advance, stage
 
@@ -42,19 +43,21 @@ def pool_sessions(
         )
     members, notes = _members(request, study)
     members, conditions, folds = _in_common(members, request.folds or FOLDS, notes)
-    classes = sorted({name for name, _ in conditions}, key=lambda name: (isinstance(name, str), name))
+    classes = in_order({name for name, _ in conditions})
     settings = sorted({setting for _, setting in conditions}, key=str)
     if len(classes) < 2:
         raise InputError(
             f"label: the sessions share fewer than two values of '{request.label}'. Choose another."
         )
 
-    index = {pair: (classes.index(pair[0]), settings.index(pair[1])) for pair in conditions}
+    index = {pair: place for place, pair in enumerate(conditions)}
+    pairs = np.array([(classes.index(name), settings.index(setting)) for name, setting in conditions])
     selections, codes, parts = [], [], []
     for member in members:
-        shared = np.array([pair in index for pair in member.conditions])
+        places = np.array([index.get(pair, -1) for pair in member.conditions])
+        shared = places >= 0
         selections.append(member.selection.keep_trials(shared, "of a kind that most sessions lack"))
-        codes.append(np.array([index[pair] for pair in member.conditions if pair in index]))
+        codes.append(pairs[places[shared]])
         parts.append(read(selections[-1]))
     features, sizes = side_by_side(parts), [len(each) for each in codes]
     groups = [request.groups(selection) for selection in selections]
@@ -119,7 +122,11 @@ def _members(request: DesignRequest, study: Study) -> tuple[list[_Member], list[
         for number, source in enumerate(study.sources):
             advance(number / len(study.sources))
             try:
-                selection = request.decoded_trials(source.load())
+                session = source.load()
+                if (units := own_units(request, source, session)) == ():
+                    continue
+                own = request if units is request.units else request.replace(units=units)
+                selection = own.decoded_trials(session)
                 strata = request.strata(selection)
                 columns = [
                     *(role.tolist() for role in request.roles(selection)),
@@ -132,13 +139,12 @@ def _members(request: DesignRequest, study: Study) -> tuple[list[_Member], list[
             except InputError as error:
                 failures.setdefault(str(error), []).append(source.short_name)
                 continue
-            # A median or a quartile is each session's own, so the classes are named without it.
-            names = ("1: low", "2: high") if isinstance(request.split, str) else selection.classes
-            labels = [names[code] for code in selection.codes]
+            names = class_names(request, selection)
+            labels = [names[code] for code in selection.codes.tolist()]
             conditions = list(zip(labels, zip(*columns, strict=True), strict=True))
             members.append(_Member(source.short_name, selection, conditions))
     if not members:
-        raise InputError(next(iter(failures)))
+        raise InputError(next(iter(failures), "units: no session has any of these. Choose others."))
     return members, [*study.notes, *(f"Left out {listing(names)}: {why}" for why, names in failures.items())]
 
 

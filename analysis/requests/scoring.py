@@ -3,7 +3,6 @@
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from pydantic import Field
 
 from spikelens.analysis.data.session import find_column
@@ -75,8 +74,7 @@ class ScoringRequest(TrialRequest):
         if name is None:
             return None
         session = selection.session
-        codes = session.coded(find_column(session.trials, name, "group_by"))[1][selection.rows]
-        groups = np.where(codes < 0, -1, pd.factorize(codes)[0])
+        groups = session.coded(find_column(session.trials, name, "group_by"))[1][selection.rows]
         return np.where(groups < 0, groups.max() + 1 + np.arange(len(groups)), groups)
 
     def check_classes(self, selection: Selection) -> None:

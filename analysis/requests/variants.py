@@ -22,7 +22,7 @@ from spikelens.analysis.requests.points import Outcomes, Point, run_apart
 from spikelens.analysis.requests.problem import Problem
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sweeping import LENGTH, UNIT_COUNT
-from spikelens.analysis.work import chunks, parallel_map, stage
+from spikelens.analysis.work import advance, chunks, parallel_map, stage
 
 _TIMES = ("start_ms", "stop_ms", "bin_ms")
 _VALUES_PER_TASK = 400_000
@@ -51,6 +51,22 @@ def with_subset(point: Point, unit_ids: tuple[Any, ...]) -> Point:
 def peak_score(result: Result[Any]) -> float:
     """Of a Result that `run_together` gave, which may hold nothing but its score."""
     return float(np.nanmax(result.table["score"].to_numpy()) if result.tables else result.facts["score"])
+
+
+def run_briefly(context: Context, points: Sequence[Point]) -> Outcomes:
+    """Quick decodings give just their score and confusion counts, and are not stored: that takes longer."""
+    if not all(_is_quick(point.request) for point in points):
+        yield from run_apart(context, points)
+        return
+    for index, point in enumerate(points):
+        advance(index / len(points))
+        own = context.about(point.request.data)
+        outcome: Result[Any] | InputError
+        try:
+            outcome = point.request.resolve(own).in_brief(own)
+        except InputError as error:
+            outcome = error
+        yield point, outcome
 
 
 def run_together(context: Context, points: Sequence[Point]) -> Outcomes:
@@ -87,11 +103,15 @@ def _run_family(context: Context, points: Sequence[Point]) -> Outcomes:
             yield point, Result(point.request, {}, notes, {**problem.facts, "score": score})
 
 
+def _is_quick(request: Any) -> bool:
+    refits = request.tune or request.best_units or request.permutations or request.estimator is not None
+    return request.classifier in CLOSED_FORM and not refits
+
+
 def _shared_problem(request: Any, variants: Sequence[Variant], context: Context) -> Problem | None:
     """What a decode Request poses for all the variants; None if each needs its own trials or rule."""
-    by_unit = request.best_units or request.shuffle_noise or request.scale == "baseline"
-    plain = request.classifier in CLOSED_FORM and not (request.tune or request.permutations)
-    if by_unit or not plain or request.estimator is not None:
+    by_unit = request.shuffle_noise or request.scale == "baseline"
+    if by_unit or not _is_quick(request):
         return None
     if request.reads_lfp:
         return _with_all_bands(request, variants, context)

@@ -277,3 +277,33 @@ def test_solve_equals_lapack(size, rows, seed):
     matrices = x.mT @ x + 0.1 * np.eye(size)
     expected = right @ np.linalg.inv(matrices)
     np.testing.assert_allclose(solve(matrices, right), expected, atol=1e-8)
+
+
+def test_a_spoilt_matrix_does_not_spoil_the_next():
+    matrices = np.stack([np.full((21, 21), np.nan), 2 * np.eye(21)])
+    np.testing.assert_allclose(solve(matrices)[1], np.eye(21) / 2)
+    np.testing.assert_allclose(solve(matrices, np.ones((2, 1, 21)))[1], 0.5)
+
+
+@pytest.mark.parametrize(("classes", "labellings"), [(2, 1), (2, 30), (3, 1), (3, 30), (13, 3)])
+@pytest.mark.parametrize(("units", "rate"), [(53, 2), (150, 0.1), (150, 5)], ids=["tall", "sparse", "dense"])
+def test_every_way_to_the_discriminant_agrees(classes, labellings, units, rate):
+    rng = np.random.default_rng(units)
+    features = rng.poisson(rate * rng.gamma(2, 0.5, units), (2, 103, units)).astype(np.float32)
+    labels = rng.permuted(np.tile(np.arange(103) % classes, (labellings, 1)), axis=1)
+    for fit in Decoder(lda, BALANCED).trainings(features, plan_of(labels, classes, folds=6))[::2]:
+        evidence, train = lda(fit, fit.held_out)[1, -1], fit.features[1].astype(float)
+        scale = StandardScaler().fit(train).transform
+        expected = plain_lda(scale(train), fit.labels[-1], scale(fit.held_out[1].astype(float))).T
+        np.testing.assert_allclose(evidence - evidence[0], expected - expected[0], rtol=2e-3, atol=0.02)
+
+
+@pytest.mark.parametrize(("units", "rate"), [(5, 1), (14, 0.05), (14, 0.3)])
+def test_of_equally_near_trials_the_earlier_vote(units, rate):
+    rng = np.random.default_rng(0)
+    features, labels = rng.poisson(rate, (500, units)).astype(np.float32), rng.integers(2, size=400)
+    train, test = features[:400].astype(float), features[400:]
+    distances = (((test[:, None] - train) / train.std(axis=0)) ** 2).sum(axis=2).round(9)
+    expected = labels[np.argsort(distances, axis=1, kind="stable")[:, :10]].mean(axis=1)
+    votes = knn(Training.of(features[None, :400], labels[None], 2), test[None])
+    np.testing.assert_allclose(votes[0, 0, 1], expected, atol=1e-6)

@@ -72,3 +72,12 @@ def test_sessions_that_do_not_suit_are_left_out_with_a_note():
     result = decode(Study.of("study", sessions), scale="baseline")
     assert result.facts["sessions"] == 4
     assert all(any(name in note for note in result.notes) for name in ("day-1", "day-2"))
+
+
+def test_units_may_be_named_by_their_session():
+    data = study(sessions=3)
+    first, second = data.sources[0].load().unit_ids
+    facts = decode(data, units=[f"day-0/{first}", f"day-0/{second}", f"day-2/{first}"]).facts
+    assert (facts["sessions"], facts["units"]) == (2, 3)
+    with pytest.raises(spikelens.InputError, match="no session has any"):
+        decode(data, units=["day-9/0"])

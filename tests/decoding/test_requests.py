@@ -279,6 +279,12 @@ def test_the_grid_is_published_fold_by_fold():
     assert len(partials) == 10 and partials[0]["score"].notna().all() and partials[-1].equals(final)
 
 
+def test_the_default_grid_starts_at_the_event_and_centres_on_the_features():
+    result = decode(analysis="grid", C_values=[1], start_ms=None, bin_ms=75)
+    assert result.request.start_ms == 0 and len(result.table) == 7
+    assert 2**-0.5 <= result.table["gamma"][4] * result.facts["features"] <= 2**0.5
+
+
 def test_the_grid_equals_single_decodings():
     weak = planted_session(effect_hz=3)
     table = decode(weak, analysis="grid", C_values=[10, 0.5], gamma_values=[0.01, 1]).table

@@ -262,3 +262,17 @@ def test_listed_units_and_classes_that_one_side_lacks_cost_no_pair():
     pd.testing.assert_frame_equal(result.table, expected.table)
     notes = " ".join(result.notes)
     assert f"only one side has: {own}." in notes and "Neither side has the units ghost." in notes
+
+
+def test_a_comparison_of_fields_and_a_breakdown_keep_blocks_apart():
+    session = planted_session(trials=160)
+    trials = session.trials.assign(context=np.repeat(["passive", "behaving"], 80), level=np.arange(160) % 3)
+    fields = {"data": replace(session, trials=trials), "label": "stimulus", **WINDOW}
+    compared = spikelens.run({"analysis": "compare", **fields}, cache=False)
+    assert sorted(compared.table["group"]) == ["behaving", "passive"]
+    assert compared.tables["sides"]["trials"].tolist() == [80] * 4
+    assert compared.tables["confusions"].groupby(["pair", "arm"])["trials"].sum().tolist() == [80] * 4
+    points = spikelens.run({"analysis": "breakdown", "column": "level", **fields}, cache=False).tables[
+        "points"
+    ]
+    assert points.groupby("group")["trials"].sum().to_dict() == {"behaving": 80, "passive": 80}
