@@ -50,7 +50,15 @@ def _plot(result: Result[AblationRequest], kept: str) -> Plot:
             )
             if len(tested := rows[rows["p"] <= ALPHA]):
                 x, ring = tested["band"].map(bands.index) + offset, {"symbol": "circle-open", "size": 17}
-                axes.points(x, tested["score"], "p ≤ 0.05", theme.NEUTRAL, marker=ring, hoverinfo="skip")
+                axes.points(
+                    x,
+                    tested["score"],
+                    "p ≤ 0.05",
+                    theme.NEUTRAL,
+                    marker=ring,
+                    hoverinfo="skip",
+                    legendrank=2000,
+                )
         if kept == "alone":
             for score in own["score"][own["kept"] == "spikes"]:
                 axes.line(ends, [score] * 2, "spikes", theme.PALETTE[2], 1.2, "dot", hoverinfo="y")
@@ -67,9 +75,9 @@ def _captioned(result: Result[AblationRequest], caption: str) -> str:
     if result.table["group"].nunique() > _MOST_GROUPS:
         caption += f" The first {_MOST_GROUPS} groups are drawn."
     if result.facts["empty_bands"]:
-        caption += " The window is too short for the shaded bands."
-    if (sessions := result.facts["sessions"]) > 1:
-        caption += f" Means and 95% intervals over {sessions} sessions."
+        caption += " Shaded bands are empty."
+    if result.facts["sessions"] > 1:
+        caption += " Means and 95% intervals over sessions."
     return f"{caption} Click a point to decode with those bands."
 
 
@@ -86,7 +94,7 @@ def alone(result: Result[AblationRequest]) -> Panel:
         f"Alone, {_name(best['band'])} scores best: {best['score']:.2f}, against {every:.2f} for all bands"
         f"{_in_group(result, best)}"
     )
-    caption = "DC is the mean voltage over the window. Solid lines are all bands together."
+    caption = "DC is the mean voltage. Solid lines are all bands together."
     return Panel(title, _plot(result, "alone"), caption=_captioned(result, caption))
 
 

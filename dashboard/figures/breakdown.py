@@ -8,7 +8,7 @@ from spikelens.analysis.methods.breakdown import ANIMAL, PERCEIVED, TRUE, Breakd
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text, listing
 from spikelens.dashboard.figures import scores, theme
-from spikelens.dashboard.figures.columns import axis_title, named, noun, value_name
+from spikelens.dashboard.figures.columns import amount, axis_title, named, noun
 from spikelens.dashboard.figures.marks import error_bars
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Plot
@@ -29,8 +29,8 @@ def _title(result: Result[BreakdownRequest]) -> str:
     means = result.table[result.table["reader"] == TRUE].groupby("value")["score"].mean()
     if round(means.min(), 2) == round(means.max(), 2):
         return f"{scores.decoded(result)} scores {means.max():.2f} whatever the {noun(column)}"
-    low, high = (f"{means[at]:.2f} ({value_name(column, at)})" for at in (means.idxmin(), means.idxmax()))
-    return f"{scores.decoded(result)} scores from {low} to {high}"
+    low, high = (f"{means[at]:.2f} ({amount(column, at)})" for at in (means.idxmin(), means.idxmax()))
+    return f"{scores.decoded(result)} by {noun(column)} runs from {low} to {high}"
 
 
 def by_value(result: Result[BreakdownRequest]) -> Panel:
@@ -46,10 +46,12 @@ def by_value(result: Result[BreakdownRequest]) -> Panel:
             axes.points(x, part["score"], name, colour, hoverinfo="y+name", error_y=error_bars(part, colour))
         else:
             scores.mean_line(axes, x, part, name, colour, dash, hoverinfo="y+name")
+    ends = [-0.4, len(values) - 0.6]
     if _is_plain(result):
-        axes.hline(result.tables["overall"]["score"].iloc[0], "all trials", _COLOURS[TRUE], "dot")
+        level = [result.tables["overall"]["score"].iloc[0]] * 2
+        axes.line(ends, level, "all trials", _COLOURS[TRUE], 1, "dot", hoverinfo="y")
     names = [f"{value:.5g}" if isinstance(value, float) else value for value in values]
-    axes.x_axis(axis_title(result.request.column), names, range=[-0.4, len(values) - 0.6])
+    axes.x_axis(axis_title(result.request.column), names, range=ends)
     scores.score_axis(axes, result)
     scores.fit_legend(plot)
     caption = f"One decoder, trained on every {noun(result.request.column)} and scored on each. "

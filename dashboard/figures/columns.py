@@ -47,6 +47,11 @@ def named(column: object, value: object) -> str:
     return f"{noun(column)} {amount(column, value)}"
 
 
+def span_text(start_ms: float, stop_ms: float) -> str:
+    """A window: "20–70 ms", or "-50 to 20 ms" where a dash would read as a minus."""
+    return f"{start_ms:g}{'–' if start_ms >= 0 else ' to '}{stop_ms:g} ms"
+
+
 def value_name(column: object, value: object) -> str:
     """A value that can stand alone in a sentence: "left", "4,200 Hz", but "contrast 0.5"."""
     text = amount(column, value)

@@ -17,7 +17,7 @@ from spikelens.dashboard.figures.columns import axis_title, named, value_name
 from spikelens.dashboard.figures.marks import spread
 from spikelens.dashboard.figures.panel import Link, Panel, p_text, words
 from spikelens.dashboard.figures.plot import Plot
-from spikelens.dashboard.figures.predictions import confusion_map
+from spikelens.dashboard.figures.predictions import confusion_map, short_bar
 
 _MOST_GROUPS_NAMED = 4
 
@@ -110,7 +110,7 @@ def scatter(result: Result[Any]) -> Panel:
     pairing = (
         "matched in units and training examples" if result.facts["matched"] else "of scores of one session"
     )
-    caption = f"A point is a pair {pairing}; above the diagonal, {second} wins. Click one to open it."
+    caption = f"A point is a pair {pairing}. Click one to open it."
     return Panel(words(_verdict(result, "pairs")), plot, caption=caption)
 
 
@@ -173,7 +173,7 @@ def tests(result: Result[Any]) -> Panel | None:
 def pair(result: Result[Any]) -> Panel:
     arms = dict(zip(result.facts["arms"], _arm_names(result), strict=True))
     sides = first, second = list(chosen_sides(result).itertuples())
-    both = ", ".join(f"{arms[side.arm]} {side.score:.2f}" for side in sides)
+    both = " and ".join(f"{side.score:.2f} ({arms[side.arm]})" for side in sides)
     title = f"{_day(first.subject, first.date, first.pair)}: {both}"
     sizes = [f"{counted(side.trials, 'trial')}, {counted(side.units, 'unit')}." for side in sides]
     headings = [words(arms[side.arm]) for side in sides]
@@ -183,6 +183,8 @@ def pair(result: Result[Any]) -> Panel:
     links = [
         (f"{name} over time", _own_page(result, side)) for name, side in zip(headings, sides, strict=True)
     ]
+    if links[0][1] == links[1][1]:
+        links = [("See it over time", links[0][1])]
     if "confusions" not in result.tables:
         return Panel(title, caption=caption, links=links)
     confusions = result.tables["confusions"]
@@ -193,7 +195,7 @@ def pair(result: Result[Any]) -> Panel:
     plot = Plot(1, 2, titles=headings, gaps=(0.06 if alike else 0.3, 0))
     label = None if result.facts["vary"] == "label" else result.request.label
     for axes, side, own in zip(plot.cells, sides, classes, strict=True):
-        bar = len(own) > 5 and side is second and {"tickformat": ".0%", "len": 0.7}
+        bar = len(own) > 5 and side is second and short_bar(160)
         confusion_map(
             axes, trials[arm == side.arm].reshape(len(own), -1), own, 5, limits=(0, 1), colourbar=bar
         )
@@ -210,6 +212,6 @@ def _own_page(result: Result[Any], side: Any) -> Link:
     fields = {"label": request.label, "classifier": request.classifier, "start_ms": None, "stop_ms": None}
     if (vary := result.facts["vary"]) in DecodeRequest.model_fields.keys() - {"bin_ms"}:
         fields[vary] = request.values[arm]
-    elif result.facts["matched"]:
-        fields["where"] = {**(request.where or {}), **json.loads(side.where)} or None
+    if block := json.loads(side.where):
+        fields["where"] = {**(fields.get("where", request.where) or {}), **block}
     return Link(fields, page="timecourse", session=side.session)

@@ -10,7 +10,7 @@ from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.scoring import FOLDS
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.columns import subject
+from spikelens.dashboard.figures.columns import span_text, subject
 from spikelens.dashboard.figures.panel import Link, Panel, p_text
 from spikelens.dashboard.figures.plot import Axes, Plot
 from spikelens.dashboard.figures.predictions import confusion_panel, regression_panel
@@ -29,7 +29,9 @@ def mark_chance(axes: Axes, result: Result, ends: ArrayLike, name: str | None = 
     chance, threshold = result.facts["chance"], result.facts["threshold"]
     if threshold is not None:
         axes.band(ends, chance, threshold, name, theme.NEUTRAL)
-    axes.hline(chance, "chance")
+    axes.hline(chance)
+    # On the left, where a curve drawn at its windows' ends has not begun.
+    axes.note("chance", 0, chance, yref=axes.y, yanchor="bottom", font={"size": 11})
 
 
 def untested_links(result: Result) -> list[tuple[str, Link]]:
@@ -58,21 +60,28 @@ def score(result: Result[DecodeRequest]) -> Panel:
         axes.line(*steps, f"{kind}s", colour, 1.5, fill="tozeroy", fillcolor=theme.faded(colour, 0.2))
         tallest = max(tallest, counts.max())
     axes.line([row.score] * 2, [0, tallest], width=3, hoverinfo="skip")
-    axes.points([row.score], [tallest], "real labels", marker={"size": 13, "opacity": 1}, hoverinfo="x")
+    axes.points([row.score], [tallest], marker={"size": 13, "opacity": 1}, hoverinfo="x")
+    side = "right" if row.score > (low + high) / 2 else "left"
+    axes.note(
+        "real labels", row.score, tallest, xref=axes.x, yref=axes.y, xanchor=side, yanchor="bottom", yshift=6
+    )
     axes.vline(row.chance, "chance", dash="dash")
     if facts["threshold"] is not None:
         axes.vline(facts["threshold"], "p = 0.05")
     axes.x_axis(facts["metric_title"], range=[low, high])
-    axes.y_axis("Permutations", range=[0, 1.08 * tallest], visible=bool(nulls))
-    span, value = f"between {row.start_ms:g} and {row.stop_ms:g} ms", f"{row.score:.2f}"
+    axes.y_axis("Permutations", range=[0, 1.14 * tallest], visible=bool(nulls))
+    span, value = f"at {span_text(row.start_ms, row.stop_ms)}", f"{row.score:.2f}"
     if np.isnan(row.p):
-        title = f"{label} scores {value} {span}; chance is {row.chance:.2f}"
+        title = f"{label} decoding scores {value} {span}; chance is {row.chance:.2f}"
     else:
         verdict = "is decodable" if row.p <= ALPHA else "is not decodable"
         title = f"{label} {verdict} {span}: {value} ({p_text(row.p)})"
     caption = "The histogram is the scores of rearranged labels." * bool(nulls)
     if len(nulls) > 1:
-        caption = "Scores of labels rearranged in two ways that allow for drift; the larger p counts."
+        caption = (
+            "Histograms are the scores of labels rearranged in two ways that allow for drift. The "
+            "larger p counts."
+        )
     return Panel(
         title,
         plot,

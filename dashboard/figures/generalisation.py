@@ -7,7 +7,7 @@ from spikelens.analysis.methods.generalisation import GeneralisationRequest
 from spikelens.analysis.requests.problem import significant_runs
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import decode, theme
-from spikelens.dashboard.figures.columns import subject
+from spikelens.dashboard.figures.columns import noun, subject
 from spikelens.dashboard.figures.maps import OUTLINED, colours_about
 from spikelens.dashboard.figures.marks import outline
 from spikelens.dashboard.figures.movement import mark_reactions
@@ -47,7 +47,8 @@ def map_panel(result: Result[GeneralisationRequest]) -> Panel:
     hover = "trained at %{y} ms, tested at %{x} ms: %{z:.2f}<extra></extra>"
     # A regression can fall without limit, which would leave no colour for its successes.
     colours = colours_about(chance, np.maximum(scores, chance - max(np.nanmax(scores) - chance, 0.15)))
-    axes.heatmap(scores, time_ms, time_ms, result.facts["metric_title"], hovertemplate=hover, **colours)
+    title, bar = result.facts["metric_title"], {"len": 0.8}
+    axes.heatmap(scores, time_ms, time_ms, title, colourbar=bar, hovertemplate=hover, **colours)
     axes.line(ends, ends, None, theme.NEUTRAL, 1, "dot", hoverinfo="skip")
     outline(axes, p <= ALPHA, edges, edges)
     axes.line(ends, [time_ms[_shown_row(result)]] * 2, None, theme.PALETTE[2], 1.5, hoverinfo="skip")
@@ -80,7 +81,9 @@ def _finding(result: Result[GeneralisationRequest]) -> str:
     if not apart.any():
         return f"{label} is decodable too briefly to tell whether its code lasts; peak {peak}"
     share = significant[apart | apart.T].mean()
-    return f"{label} decoders carry over between {share:.0%} of the pairs of decodable times"
+    return (
+        f"The code for {noun(result.request.label)} holds across {share:.0%} of the pairs of decodable times"
+    )
 
 
 def row_panel(result: Result[GeneralisationRequest]) -> Panel:
@@ -90,8 +93,8 @@ def row_panel(result: Result[GeneralisationRequest]) -> Panel:
     decode.mark_chance(axes, result, time_ms[[0, -1]], None)
     if result.request.transfers and "training" in result.tables:
         drawn.append(result.tables["training"]["score"].to_numpy())
-        axes.line(time_ms, drawn[-1], "within the training trials", theme.NEUTRAL, 1.5, "dash")
-    axes.line(time_ms, np.diag(scores), "trained in each window", width=1.5)
+        axes.line(time_ms, drawn[-1], "within training", theme.NEUTRAL, 1.5, "dash")
+    axes.line(time_ms, np.diag(scores), "diagonal", width=1.5)
     axes.line(time_ms, scores[row], f"trained at {time_ms[row]:g} ms", theme.PALETTE[2], 2.5)
     axes.points([time_ms[row]], [scores[row, row]], colour=theme.PALETTE[2], hoverinfo="skip")
     mark_reactions(axes, facts.get("first_reactions_ms"), time_ms[0], time_ms[-1])
@@ -104,7 +107,5 @@ def row_panel(result: Result[GeneralisationRequest]) -> Panel:
         reading = f"holds from {first:g} to {last:g} ms" if first < last else f"holds only at {first:g} ms"
     elif np.isfinite(p).any():
         reading = "is significant nowhere"
-    caption = (
-        "The green curve is one row of the map, and the blue one its diagonal. Times are the windows' ends."
-    )
+    caption = "One row of the map, beside a decoder trained anew in each window. Times are the windows' ends."
     return Panel(f"Trained at {time_ms[row]:g} ms, the decoder {reading}", plot, caption=caption)

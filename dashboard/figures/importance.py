@@ -54,7 +54,7 @@ def patterns(result: Result[ImportanceRequest]) -> Panel:
     title = f"{unit_name(names[0])} follows {label} most closely; all together score {facts['score']:.2f}"
     if _undecodable(result):
         title = f"{words(label)} is not decodable ({p_text(facts['p'])}), so this order is noise"
-    caption = "On held-out trials. A bar has the colour of the class that raises the unit. Click to open it."
+    caption = "On held-out trials; coloured by the class that raises the unit. Click to open it."
     return Panel(title, plot, caption=caption, links=decode.untested_links(result))
 
 
@@ -67,10 +67,12 @@ def losses(result: Result[ImportanceRequest]) -> Panel:
     )
     plot.axes.x_axis("Correlation with the decoder's output", rangemode="tozero")
     plot.axes.y_axis("Score lost without the unit")
-    most = int(table["loss"].to_numpy().argmax())
-    title = f"{unit_name(names[most])} is missed most: the score falls by {table['loss'][most]:.3f}"
-    if _undecodable(result) or table["loss"][most] < 0.0005:
-        title = "No single unit is needed"
+    loss = table["loss"].to_numpy()
+    most = int(loss.argmax())
+    title = f"{unit_name(names[most])} is missed most: the score falls by {loss[most]:.3f}"
+    # Gains from leaving a unit out show how large chance differences are.
+    if _undecodable(result) or loss[most] < max(0.0005, -2 * loss.min()):
+        title = "No single unit stands out as needed"
     caption = "Low right: a unit is informative, but others say the same. High left: it cancels noise."
     return Panel(title, plot, caption=caption)
 

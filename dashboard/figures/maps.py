@@ -11,6 +11,7 @@ from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
+from spikelens.dashboard.figures.columns import span_text
 from spikelens.dashboard.figures.marks import outline
 from spikelens.dashboard.figures.panel import p_text
 from spikelens.dashboard.figures.plot import Axes, Plot
@@ -87,7 +88,7 @@ def best_cell(cells: pd.DataFrame) -> pd.Series:
 
 
 def window_text(cell: pd.Series) -> str:
-    return f"between {cell['start_ms']:g} and {cell['stop_ms']:g} ms"
+    return f"at {span_text(cell['start_ms'], cell['stop_ms'])}"
 
 
 def score_title(result: Result) -> str:
@@ -143,8 +144,8 @@ def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.Dat
         times, windows = table["earliest_ms"].to_numpy(), table["smallest_window_ms"].to_numpy()
         early = np.bincount(np.searchsorted(tops, times - 1e-6), minlength=len(tops))
         small = np.bincount(np.searchsorted(lengths, windows - 1e-6), minlength=len(lengths))
-        earliest.bars(tops - (width - request.step_ms) / 2, early, name, colour, opacity=0.6)
-        smallest.bars(np.arange(len(lengths)), small, name, colour, opacity=0.6, hoverinfo="y")
+        earliest.bars(tops - (width - request.step_ms) / 2, early, name, colour, opacity=0.7)
+        smallest.bars(np.arange(len(lengths)), small, name, colour, opacity=0.7, hoverinfo="y")
         most = max(most, early.max(), small.max())
         if len(times):
             position = np.interp(np.median(windows), lengths, np.arange(len(lengths)))

@@ -11,6 +11,11 @@ from spikelens.dashboard.figures.panel import Panel, rounded
 from spikelens.dashboard.figures.plot import Axes, Items, Plot, plain
 
 
+def short_bar(length_px: int) -> dict[str, Any]:
+    """A colour bar of shares that does not outgrow a square map on a tall card."""
+    return {"tickformat": ".0%", "lenmode": "pixels", "len": length_px}
+
+
 def confusion_map(
     axes: Axes, counts: np.ndarray, classes: Items, most_written: int, **properties: Any
 ) -> np.ndarray:
@@ -21,7 +26,7 @@ def confusion_map(
     look = {
         "colorscale": theme.SHARES,
         "limits": (0, 1 if written else np.nanmax(shares)),
-        "colourbar": not written and {"tickformat": ".0%"},
+        "colourbar": not written and short_bar(200),
         "xgap": gap,
         "ygap": gap,
         "texttemplate": "%{z:.0%}" * written,
@@ -32,6 +37,8 @@ def confusion_map(
         ],
     }
     axes.heatmap(shares, title="Share of the true class", **{**look, **properties})
+    if look["colourbar"]:  # the room that the bar and the names take, so that ticks are thinned for the rest
+        axes.plot.layout["margin"] = {**axes.plot.layout["margin"], "l": 84, "r": 84}
     ends = [-0.5, len(names) - 0.5]
     axes.x_axis("", classes, range=ends, constrain="domain")
     axes.y_axis("", classes, range=ends[::-1], constrain="domain", scaleanchor=axes.x)
@@ -48,11 +55,9 @@ def confusion_panel(result: Result, confusion: np.ndarray, when: str = "") -> Pa
     best, worst = np.nanargmax(hits), np.nanargmin(hits)
     finding = f"{hits[best]:.0%} of each class is read correctly"
     if f"{hits[best]:.0%}" != f"{hits[worst]:.0%}":
-        low, high = (f"{hits[code]:.0%} for {value_name(label, classes[code])}" for code in (worst, best))
         finding = (
-            f"the hit rate is {high} and {low}"
-            if len(classes) == 2
-            else f"hit rates run from {low} to {high}"
+            f"{value_name(label, classes[best])} is read best ({hits[best]:.0%}) and "
+            f"{amount(label, classes[worst])} worst ({hits[worst]:.0%})"
         )
     caption = "A row is one class's held-out trials; the diagonal holds those read correctly."
     return Panel(_sentence(when, finding), plot, caption=caption)

@@ -34,7 +34,7 @@ def curves(result: Result[Reaction]) -> Panel:
     return Panel(
         _finding(result),
         plot,
-        caption=f"The blue curve is the fair one (nested selection). The best of "
+        caption=f"The blue curve is the fair one. The best of "
         f"{counted(facts['settings'], 'setting')} is picked after seeing the test trials, "
         f"and leads it by {lead} on average. Drag to look closer.",
         links=[("Test significance with one decoder", _timecourse_link(result.request))],

@@ -72,7 +72,7 @@ def cell_counts(result: Result[CountFit]) -> Panel:
         for name, colour, seen, curve in zip(
             classes, theme.class_colours(result), share, fitted, strict=True
         ):
-            axes.bars(values, seen, name, colour, opacity=0.65 if len(classes) == 2 else 0.35)
+            axes.bars(values, seen, name, colour, opacity=0.65 if len(classes) == 2 else 0.5)
             axes.line(values, curve, name, colour)
         for boundary in boundaries:
             axes.vline(boundary, "boundary" if len(boundaries) == 1 else "", dash="dash")
@@ -100,6 +100,11 @@ def cell_counts(result: Result[CountFit]) -> Panel:
     )
 
 
+def _has_one_unit(result: Result[ScaleSpace]) -> bool:
+    """Its own card then says all that the cards about units would."""
+    return len(result.tables["latencies"]) == 1
+
+
 def _gallery_rows(result: Result[ScaleSpace]) -> tuple[np.ndarray, int]:
     """The rows of the latencies on the asked page, best first, and that page's number."""
     ranked = np.argsort(-result.tables["latencies"]["peak"].to_numpy(), kind="stable")
@@ -107,25 +112,30 @@ def _gallery_rows(result: Result[ScaleSpace]) -> tuple[np.ndarray, int]:
     return ranked[(page - 1) * _GALLERY_SIZE : page * _GALLERY_SIZE], page
 
 
+def _gallery_columns(result: Result[ScaleSpace]) -> int:
+    return min(_GALLERY_COLUMNS, len(result.tables["latencies"]))
+
+
 def gallery_unit(result: Result[ScaleSpace], x: float, y: float) -> str | None:
     """The unit whose tile holds a point of the gallery. Tiles start at whole numbers."""
-    rows, tile = _gallery_rows(result)[0], int(-y) * _GALLERY_COLUMNS + int(x)
+    rows, tile = _gallery_rows(result)[0], int(-y) * _gallery_columns(result) + int(x)
     return as_text(result.tables["latencies"]["unit"].iloc[rows[tile]]) if 0 <= tile < len(rows) else None
 
 
-def gallery(result: Result[ScaleSpace]) -> Panel:
+def gallery(result: Result[ScaleSpace]) -> Panel | None:
     """One heatmap holds all the tiles, since a browser takes far longer over many small ones."""
+    if _has_one_unit(result):
+        return None
     units, cells, chance = result.tables["latencies"], result.tables["population"], result.facts["chance"]
     rows, page = _gallery_rows(result)
     scores = result.table["score"].to_numpy().reshape(len(units), -1)
     grids, lengths, ends = maps.as_grid(cells, scores[rows])
-    lines = -(-len(rows) // _GALLERY_COLUMNS)
+    columns = _gallery_columns(result)
+    lines = -(-len(rows) // columns)
     height, width = len(lengths) + -(-len(lengths) // 3), len(ends) + -(-len(ends) // 12)
-    tiles = np.full((lines * _GALLERY_COLUMNS, height, width), np.nan)
+    tiles = np.full((lines * columns, height, width), np.nan)
     tiles[: len(rows), : len(lengths), : len(ends)] = grids
-    mosaic = (
-        tiles.reshape(lines, _GALLERY_COLUMNS, height, width)[::-1].swapaxes(1, 2).reshape(lines * height, -1)
-    )
+    mosaic = tiles.reshape(lines, columns, height, width)[::-1].swapaxes(1, 2).reshape(lines * height, -1)
     plot = Plot(margin={"l": 4, "r": 16, "t": 4, "b": 4})
     axes = plot.axes
     axes.heatmap(
@@ -141,7 +151,7 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
     for tile, (row, name, peak, p) in enumerate(
         zip(rows, shown["unit"], shown["peak"], shown["p"], strict=True)
     ):
-        line, x = divmod(tile, _GALLERY_COLUMNS)
+        line, x = divmod(tile, columns)
         bottom, top = -line - 1, -line - 1 + len(lengths) / height
         text = f"{_tail(as_text(name))} · {peak:.2f}" if not p > ALPHA else f"{_tail(as_text(name))} · n.s."
         font = {"size": 11, "weight": 700 if row == opened else 400}
@@ -149,7 +159,7 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
         if row == opened:
             frame = {"color": theme.ACCENT, "width": 2}
             axes.shape("rect", x0=x, x1=x + len(ends) / width, y0=bottom, y1=top, line=frame)
-    axes.x_axis(visible=False, fixedrange=True, range=[-0.02, _GALLERY_COLUMNS])
+    axes.x_axis(visible=False, fixedrange=True, range=[-0.02, columns])
     axes.y_axis(visible=False, fixedrange=True, range=[-lines - 0.03, 0])
 
     first = (page - 1) * _GALLERY_SIZE
@@ -162,7 +172,7 @@ def gallery(result: Result[ScaleSpace]) -> Panel:
         plot,
         caption=caption + " n.s.: not significant." * bool((shown["p"] > ALPHA).any()),
         links=links,
-        height=25 + 85 * lines,
+        height=max(150, 25 + 85 * lines),
     )
 
 
@@ -184,7 +194,7 @@ def _gallery_title(result: Result[ScaleSpace]) -> str:
 
 
 def population_map(result: Result[ScaleSpace]) -> Panel | None:
-    if len(result.tables["latencies"]) == 1:
+    if _has_one_unit(result):
         return None
     cells, metric = result.tables["population"], METRICS[result.request.bayes_metric]
     if cells["score"].isna().all():
@@ -203,7 +213,9 @@ def population_map(result: Result[ScaleSpace]) -> Panel | None:
     )
 
 
-def latencies(result: Result[ScaleSpace]) -> Panel:
+def latencies(result: Result[ScaleSpace]) -> Panel | None:
+    if _has_one_unit(result):
+        return None
     units = result.tables["latencies"]
     found = units.dropna(subset="earliest_ms")
     if units["p"].isna().all():

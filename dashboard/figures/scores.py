@@ -1,6 +1,7 @@
 """What figures of scores over sessions share: lines with intervals, chance, and tables of tests."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -42,13 +43,20 @@ def score_axis(axes: Axes, result: Result[Any]) -> None:
     axes.y_axis(score_title(result))
     if (chance := result.facts.get("chance")) is not None:
         axes.y_axis(autorangeoptions={"include": [chance - 0.02, chance + 0.15]})
-        axes.hline(chance, "chance")
+        axes.hline(chance, "chance" * (axes is axes.plot.axes))
 
 
 def fit_legend(plot: Plot) -> None:
     """Move a legend that would wrap from above the plot to its side."""
     if sum(len(trace["name"]) for trace in plot.traces if trace["showlegend"]) > _LEGEND_LINE:
         plot.layout["legend"] = {"x": 1.01, "xanchor": "left", "y": 1, "yanchor": "top", "tracegroupgap": 2}
+
+
+def own_trials(result: Result[Any], table: pd.DataFrame, row: pd.Series) -> dict[str, Any]:
+    """The field that keeps a row's block, where `table` has its session in several contexts."""
+    if table["context"][table["session"] == row["session"]].nunique() == 1:
+        return {}
+    return {"where": {**(result.request.where or {}), "context": [row["context"]]}}
 
 
 def bar_range(count: int) -> list[float]:
@@ -125,26 +133,28 @@ def anova(result: Result[Any]) -> Panel | None:
         "p": table["p"].map(p_cell),
     }
     where = f" ({table['group'].iloc[0]})" if table["group"].nunique() > 1 else ""
-    caption = f"Two-way ANOVA with repeated measures on {counted(int(table['sessions'].iloc[0]), 'session')}."
+    sizes = " to ".join(dict.fromkeys(f"{size:,}" for size in table["sessions"].agg(["min", "max"])))
+    caption = f"Two-way ANOVA with repeated measures on {sizes} sessions{' a group' * bool(where)}."
     return Panel(title + where, table=shown(pd.DataFrame(cells)), caption=caption)
 
 
 def follow_ups(result: Result[Any]) -> Panel | None:
     if (table := result.tables.get("follow_ups")) is None:
         return None
-    level = table.columns[0]
+    level, varied = table.columns[0], result.facts.get("varied", ())
+    name = partial(option_name, varied[1]) if len(varied) == 2 else as_text  # a group stays as typed
     if len(table) > _MOST_IN_ORDER:
         table = table.sort_values("p_bonferroni", key=lambda p: p > ALPHA, kind="stable")
     cells = {
         "Group": table["group"],
         axis_title(result.facts.get("titles", {}).get(level, level)): table[level].map(as_text),
-        "Comparison": table["to"].astype(str) + " − " + table["from"].astype(str),
+        "Comparison": list(map("{} − {}".format, *(table[end].map(name) for end in ("to", "from")))),
         "Difference": table["difference"].map(number_text),
         "p": table["p_bonferroni"].map(p_cell),
     }
-    found = int((table["p_bonferroni"] <= ALPHA).sum())
+    found, total = int((table["p_bonferroni"] <= ALPHA).sum()), counted(len(table), "difference")
     return Panel(
-        f"{found} of {counted(len(table), 'difference')} {'is' if found == 1 else 'are'} significant",
+        f"{found or 'None'} of {total} {'are' if found > 1 else 'is'} significant",
         table=shown(pd.DataFrame(cells)),
         caption="Paired t tests within sessions, and Welch's between them; p has Bonferroni's correction.",
     )

@@ -33,17 +33,19 @@ def listed_units(result: Result[Signatures]) -> pd.DataFrame:
     return units.iloc[np.argsort(-weaker.to_numpy(), kind="stable")]
 
 
+def _heading(result: Result[Signatures], unit: pd.Series, label: str, side: str) -> str:
+    verdict = maps.verdict(result, unit[f"{side}p"])
+    if np.isfinite(unit[f"{side}earliest_ms"]):
+        verdict = f"{unit[f'{side}signature']}, {verdict}"
+    return f"{subject(label)}: {verdict}"
+
+
 def unit_maps(result: Result[Signatures]) -> Panel:
     listed = listed_units(result)
     unit = result.table.iloc[maps.shown_unit(result, result.table, result.table.index == listed.index[0])]
     own = result.tables["maps"][result.tables["maps"]["unit"] == unit["unit"]]
     sides = list(zip(_labels(result), ("", "second_"), strict=True))
-    titles = [
-        f"{subject(label)}: "
-        + (f"{unit[f'{side}signature']}, " if np.isfinite(unit[f"{side}earliest_ms"]) else "")
-        + f"peak {unit[f'{side}peak']:.2f} ({maps.verdict(result, unit[f'{side}p'])})"
-        for label, side in sides
-    ]
+    titles = [_heading(result, unit, label, side) for label, side in sides]
     plot, findings = Plot(1, 2, titles=titles, gaps=(0.2, 0)), []
     for axes, (label, side) in zip(plot.cells, sides, strict=True):
         cells, earliest_ms = own[own["label"] == label], unit[f"{side}earliest_ms"]
@@ -69,7 +71,9 @@ def unit_maps(result: Result[Signatures]) -> Panel:
     )
 
 
-def latencies(result: Result[Signatures]) -> Panel:
+def latencies(result: Result[Signatures]) -> Panel | None:
+    if len(result.table) == 1:
+        return None
     table = result.tables["latencies"]
     if table["p"].isna().all():
         return Panel(maps.untested_reason(result))
@@ -98,8 +102,10 @@ def _kinds(result: Result[Signatures], signature: str, second_signature: str) ->
     return f"“{signature}” for {first}, “{second_signature}” for {second}"
 
 
-def combinations(result: Result[Signatures]) -> Panel:
+def combinations(result: Result[Signatures]) -> Panel | None:
     """Without the units that tell neither label, which in a large recording would dwarf the rest."""
+    if len(result.table) == 1:
+        return None
     table, (first, second) = result.tables["combinations"], _labels(result)
     if result.tables["latencies"]["p"].isna().all():
         return Panel("Signatures need the permutation test" + ", which is under way" * result.partial)
@@ -110,7 +116,11 @@ def combinations(result: Result[Signatures]) -> Panel:
     if not sizes:
         return Panel("No unit's map is significant for either label")
     rows = [*SIGNATURES, *sorted({row for row, _ in sizes} - set(SIGNATURES))]
-    legend = {**theme.LAYOUT["legend"], "traceorder": "normal", "title": {"text": plain(subject(second))}}
+    legend = {
+        **theme.LAYOUT["legend"],
+        "traceorder": "normal",
+        "title": {"text": plain(subject(second)), "font": {"size": 12}},
+    }
     plot, asked = Plot(barmode="stack", legend=legend), result.request.combination
     for kind, colour in _SECOND_COLOURS.items():
         if any(units := [sizes.get((row, kind), 0) for row in rows]):
@@ -134,10 +144,12 @@ def combinations(result: Result[Signatures]) -> Panel:
     )
 
 
-def unit_list(result: Result[Signatures]) -> Panel:
+def unit_list(result: Result[Signatures]) -> Panel | None:
+    if len(result.table) == 1:
+        return None
     units, (first, second) = listed_units(result), map(subject, _labels(result))
     top, total, filtered = units.iloc[0], counted(len(units), "unit"), len(units) < len(result.table)
-    title = f"{total}, ranked by the label that each tells less well"
+    title = f"{total}, those that tell both labels first"
     if filtered:
         title = f"{total} with {_kinds(result, top['signature'], top['second_signature'])}"
     cells = {"Unit": list(map(as_text, units["unit"].tolist()))}

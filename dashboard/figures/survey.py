@@ -8,7 +8,8 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.methods.survey import SurveyRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
-from spikelens.dashboard.figures import scores, theme
+from spikelens.dashboard.figures import maps, scores, theme
+from spikelens.dashboard.figures.grid import draw_grid, pair_text
 from spikelens.dashboard.figures.marks import spread
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.plot import Axes, Plot
@@ -32,14 +33,14 @@ def _one_by_one(axes: Axes, result: Result[SurveyRequest]) -> tuple[str, str]:
     names, values = table["session"].tolist(), table["score"].to_numpy()
     labels = [f"{name}: {value:.2f}" for name, value in zip(names, values, strict=True)]
     places = np.arange(len(names)) + ranked
-    axes.bars(places, values - chance, labels=labels, base=chance, customdata=names, hoverinfo="text")
-    if ranked:
-        axes.x_axis("Sessions, best first")
-    else:
-        axes.x_axis("Session", names, range=scores.bar_range(len(names)))
+    axes.bars(
+        places, values - chance, labels=labels, base=chance, customdata=table.index.tolist(), hoverinfo="text"
+    )
+    ends = [0, len(names) + 1] if ranked else scores.bar_range(len(names))
+    axes.x_axis(*(("Sessions, best first",) if ranked else ("Session", names)), range=ends)
     if len(names) == 1:
         return f"{scores.decoded(result)} scores {values[0]:.2f} in the only session", ""
-    axes.hline(values.mean(), "mean", theme.HIGHLIGHT, "solid")
+    axes.line(ends, [values.mean()] * 2, "mean", theme.HIGHLIGHT, 1.5, hoverinfo="y")
     title = (
         f"{scores.decoded(result)} averages {values.mean():.2f} over {counted(len(names), 'session')}; "
         f"{names[values.argmax()]} is best, at {values.max():.2f}"
@@ -58,7 +59,13 @@ def _by_group(axes: Axes, result: Result[SurveyRequest]) -> tuple[str, str]:
         x = index + spread(np.arange(own.sum()), own.sum())
         axes.line([index - 0.32, index + 0.32], [means[group]] * 2, colour=colour, hoverinfo="y")
         axes.points(
-            x, values[own], None, colour, names[own], customdata=names[own].tolist(), hoverinfo="text+y"
+            x,
+            values[own],
+            None,
+            colour,
+            names[own],
+            customdata=np.flatnonzero(own).tolist(),
+            hoverinfo="text+y",
         )
     axes.x_axis("", list(colours), range=[-0.6, len(colours) - 0.4])
     low, high = (
@@ -84,26 +91,14 @@ def shared_pair(result: Result[Any]) -> Panel:
         raise InputError("No C and gamma were searched for: gamma is set, or the kernel is linear.")
     grid = result.tables["grid"]
     kinds = list(dict.fromkeys(grid["kind"]))[:_MOST_MAPS]
-    plot, chosen = Plot(1, len(kinds), titles=kinds, share_y=True, gaps=(0.03, 0.1)), []
+    plot, chosen = Plot(1, len(kinds), titles=kinds if len(kinds) > 1 else ()), []
+    colours = maps.colours_about(result.facts.get("chance", 0), grid["score"])
     for axes, kind in zip(plot.cells, kinds, strict=True):
         part = grid[grid["kind"] == kind]
-        cells = part.pivot(index="gamma", columns="C", values="score")
-        limits = grid["score"].min(), grid["score"].max()
-        axes.heatmap(
-            cells,
-            np.log2(cells.columns),
-            np.log2(cells.index),
-            "Validation score",
-            limits,
-            colourbar=kind == kinds[0],
-        )
         best = part[part["chosen"]].iloc[0]
-        cross = {"symbol": "x", "size": 11, "opacity": 1}
-        axes.points([np.log2(best.C)], [np.log2(best.gamma)], colour=theme.HIGHLIGHT, marker=cross)
-        axes.x_axis("log₂ C")
-        axes.y_axis("log₂ gamma")
-        chosen.append(f"C {best.C:.3g} and gamma {best.gamma:.3g}" + f" for {kind}" * (len(kinds) > 1))
-    title = f"Validation chose {'; '.join(chosen)}"
-    return Panel(
-        title, plot, caption="Mean score on the validation folds of all sessions of a kind; × is chosen."
-    )
+        draw_grid(axes, part, best, title="Validation score", colourbar=kind == kinds[0], **colours)
+        if kind != kinds[0]:
+            del axes.axis["y"]["title"]
+        chosen.append(pair_text(best) + f" for {kind}" * (len(kinds) > 1))
+    caption = "Mean score on the validation folds of all sessions of a kind; the chosen pair is framed."
+    return Panel(f"Validation chose {'; '.join(chosen)}", plot, caption=caption)

@@ -43,9 +43,9 @@ def _edge(result: Result[SweepRequest], best: pd.Series) -> str:
     ]
     if not at_edge or result.partial:
         return ""
-    if len(result.request.factors) == 1:
+    if len(at_edge) == len(result.request.factors):
         return ", the largest tried"
-    return f"; no larger {' or '.join(scores.factor_name(result, name) for name in at_edge)} was tried"
+    return f", the largest {scores.factor_name(result, at_edge[0])} tried"
 
 
 def _title(result: Result[SweepRequest]) -> str:
@@ -201,4 +201,5 @@ def curves(result: Result[SweepRequest]) -> Panel:
         dict.fromkeys(f"{time:g}" for time in np.array(peaks)[[np.argmin(peaks), np.argmax(peaks)]])
     )
     title = f"The curves peak {'between' if ' and ' in when else 'at'} {when} ms"
-    return Panel(title, plot, caption="One time course a setting, averaged over sessions.")
+    averaged = ", averaged over sessions" * (result.facts["sessions"] > 1)
+    return Panel(title, plot, caption=f"One time course a setting{averaged}.")

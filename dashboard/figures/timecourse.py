@@ -1,6 +1,7 @@
 """The decoding score over time, and the predictions in one window."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from spikelens.analysis.methods.timecourse import TimecourseRequest
 from spikelens.analysis.requests.problem import significant_runs
 from spikelens.analysis.requests.result import Result
 from spikelens.dashboard.figures import decode, theme
-from spikelens.dashboard.figures.columns import axis_title, subject, value_name
+from spikelens.dashboard.figures.columns import axis_title, span_text, subject, value_name
 from spikelens.dashboard.figures.marks import class_key
 from spikelens.dashboard.figures.movement import mark_reactions
 from spikelens.dashboard.figures.panel import Panel
@@ -56,13 +57,13 @@ def curve(result: Result[TimecourseRequest]) -> Panel:
     axes.points([shown.stop_ms], [shown.score], colour=theme.HIGHLIGHT, hoverinfo="skip")
     axes.time_axis(result, "Window's end", range=ends)
     axes.y_axis(facts["metric_title"], range=[low, top])
-    caption = "Click a window to see its predictions; drag to set the range."
+    caption = "Click a window for its predictions; drag to set the range."
     if facts["threshold"] is not None:
-        caption += " Above the grey band p ≤ 0.05, corrected over all windows."
+        caption += " Above the band p ≤ 0.05, corrected over windows."
     if any(
         event != result.request.align and ends[0] < at < ends[1] for event, at in facts["events_ms"].items()
     ):
-        caption += " Events are at their median times."
+        caption += " Event times are medians."
     return Panel(_finding(result), plot, caption=caption, links=decode.untested_links(result))
 
 
@@ -92,7 +93,7 @@ def _finding(result: Result[TimecourseRequest]) -> str:
 def predictions(result: Result[TimecourseRequest]) -> Panel:
     window, arrays = shown_window(result), result.arrays
     start_ms, stop_ms = (result.table[name].iloc[window] for name in ("start_ms", "stop_ms"))
-    when = f"Between {start_ms:g} and {stop_ms:g} ms"
+    when = f"At {span_text(start_ms, stop_ms)}"
     if result.request.regresses:
         tested = arrays["fold"] >= 0
         panel = regression_panel(result, arrays["true"][tested], arrays["predicted"][window, tested], when)
@@ -115,10 +116,14 @@ def hit_rates(result: Result[TimecourseRequest]) -> Panel:
         class_key(axes, result)
         axes.y_axis("Hit rate", range=[0, 1.02], tickformat=".0%")
     else:
-        axes.heatmap(hits.T, time_ms, title="Hit rate", colourbar={"tickformat": ".0%"}, zhoverformat=".0%")
+        look: dict[str, Any] = {"colourbar": {"tickformat": ".0%"}, "zhoverformat": ".0%"}
+        axes.heatmap(hits.T, time_ms, title="Hit rate", colorscale=theme.SHARES, **look)
         axes.y_axis(axis_title(result.request.label), classes, autorange="reversed")
     axes.time_axis(result, "Window's end")
     window, best = np.unravel_index(np.nanargmax(hits), hits.shape)
     which = value_name(result.request.label, classes[best])
     title = f"The highest hit rate is {hits[window, best]:.0%}, for {which} at {time_ms[window]:g} ms"
-    return Panel(title, plot, caption="The share of each class's held-out trials that is read correctly.")
+    caption = (
+        "The share of a class's held-out trials that is read correctly; a favoured class is always high."
+    )
+    return Panel(title, plot, caption=caption)

@@ -7,7 +7,7 @@ from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sessions import key_text
 from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import ablation, decode
+from spikelens.dashboard.figures import ablation, decode, scores
 from spikelens.dashboard.figures.panel import Link
 
 
@@ -20,7 +20,9 @@ def _open_bands(result: Result[AblationRequest], click: Click) -> Link | None:
     bands = arm["bands"].iloc[0].split(" + ")
     if result.facts["sessions"] > 1:
         return Link(result.request.derive(SurveyRequest, bands=bands).parameters(), page="survey")
-    return Link(decode.link_to(DecodeRequest, result, bands=bands).fields, "decode", arm["session"].iloc[0])
+    block = scores.own_trials(result, result.tables["points"], arm.iloc[0])
+    link = decode.link_to(DecodeRequest, result, bands=bands, **block)
+    return Link(link.fields, "decode", arm["session"].iloc[0])
 
 
 def _presets(request: Any, context: Context) -> list[tuple[str, Link]]:

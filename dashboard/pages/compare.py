@@ -11,8 +11,8 @@ def open_pair(result: Result[Any], click: Click) -> Link | None:
     return None if click.custom is None else Link({"pair": click.custom})
 
 
-SCATTER = Card("pairs", compare.scatter, on_click=open_pair, width=6, height=330)
-PAIR = Card("pair", compare.pair, width=6, height=300)
+SCATTER = Card("pairs", compare.scatter, on_click=open_pair, width=5, height=330)
+PAIR = Card("pair", compare.pair, width=7, height=300)
 TESTS = Card("tests", compare.tests)
 
 PAGE = Page(

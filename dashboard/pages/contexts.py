@@ -22,8 +22,8 @@ PAGE = Page(
     cards=[
         SCATTER,
         PAIR,
-        Card("subjects", compare.subjects, width=6, height=240),
-        Card("rates", population.rates, request=rates_of_pair, on_range=set_window, width=6, height=240),
+        Card("subjects", compare.subjects, width=5, height=240),
+        Card("rates", population.rates, request=rates_of_pair, on_range=set_window, width=7, height=240),
         TESTS,
     ],
     presets=questions.contexts,

@@ -32,8 +32,8 @@ PAGE = Page(
     section="Decoding",
     order=20,
     cards=[
-        Card("map", generalisation.map_panel, on_click=_show_row, width=6, height=340),
-        Card("row", generalisation.row_panel, width=6, height=340),
+        Card("map", generalisation.map_panel, on_click=_show_row, width=7, height=340),
+        Card("row", generalisation.row_panel, width=5, height=340),
     ],
     presets=_transfers,
 )

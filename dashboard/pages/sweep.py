@@ -26,7 +26,8 @@ def open_setting(result: Result[SweepRequest], click: Click) -> Link | None:
     if result.facts["sessions"] > 1 and request.of == "decode":
         return Link(request.derive(SurveyRequest, **changes).parameters(), page="survey")
     fields = request.child(request.data, changes).parameters() | {"permutations": None}
-    return Link(fields, page=request.of, session=points["session"][points["group"] == row["group"]].iloc[0])
+    first = points[points["group"] == row["group"]].iloc[0]
+    return Link(fields | scores.own_trials(result, points, first), request.of, first["session"])
 
 
 PAGE = Page(

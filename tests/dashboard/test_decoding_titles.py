@@ -7,8 +7,10 @@ import pytest
 from synthetic import planted_session
 
 import spikelens
+from spikelens.dashboard.components.page import Click
 from spikelens.dashboard.figures import breakdown, compare, scalespace, survey, sweep, timecourse
 from spikelens.dashboard.figures.columns import value_name
+from spikelens.dashboard.pages import all_pages
 
 
 def run(analysis, session, **fields):
@@ -72,3 +74,14 @@ def test_one_session_gets_no_cards_that_need_several():
     assert compare.subjects(compared) is None and compare.tests(compared) is None
     assert breakdown.overall(run("breakdown", session, column="level_db")) is None
     assert survey.sessions(run("survey", session)).title.endswith("in the only session")
+
+
+@pytest.mark.parametrize(("page", "fields"), [("survey", {}), ("sweep", {"values": [300]})])
+def test_a_click_on_a_block_opens_its_trials_alone(page, fields):
+    session = planted_session()
+    session = replace(session, trials=session.trials.assign(context=np.repeat(["passive", "behaving"], 60)))
+    result = run(page, session, start_ms=0, **fields)
+    assert len(result.table) == 2
+    for row, group in result.table["group"].items():
+        link = all_pages()[page].cards[0].on_click(result, Click(custom=row))
+        assert (link.page, link.fields["where"]) == ("decode", {"context": [group]})
