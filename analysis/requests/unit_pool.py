@@ -1,14 +1,15 @@
 """The units of one session, or of all the sessions of a study side by side."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from cachetools import LRUCache, cached
 
 from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.study import Source
@@ -22,7 +23,8 @@ from spikelens.analysis.requests.trials import TrialRequest
 from spikelens.analysis.text import as_text, counted, listing
 
 Measured = TypeVar("Measured")
-_MOST_LISTED_SESSIONS, _MOST_LISTED_UNITS = 150, 5000  # in a picker, which has to read them first
+_MOST_LISTED = 5000  # units in a picker
+_LISTING_S = 0.3
 
 
 def unit_name(source: Source, unit: object, context: Context) -> str:
@@ -32,20 +34,33 @@ def unit_name(source: Source, unit: object, context: Context) -> str:
 
 
 def unit_names(request: Any, context: Context) -> list[Value]:
-    """For `param(options=...)`: the units that the request selects, in every session."""
+    """For `param(options=...)`: the units that the request selects, in every session.
+
+    A page does not wait long for sessions to be read. Its analysis reads them, and then the list is whole.
+    """
     if len(sources := context.study.sources) == 1:
         return options.units(request, context)
+    names, deadline = list[Value](), time.monotonic() + _LISTING_S
+    for source in request.sources(context) if isinstance(request, StudyRequest) else sources:
+        names += [unit_name(source, unit, context) for unit in _chosen_ids(request, source)]
+        if len(names) > _MOST_LISTED or time.monotonic() > deadline:
+            break
+    return names
 
-    def names() -> Iterator[str]:
-        for source in (request.sources(context) if isinstance(request, StudyRequest) else sources)[
-            :_MOST_LISTED_SESSIONS
-        ]:
-            with suppress(InputError):  # the analysis says why
-                session = source.load()
-                rows = chosen_units(session.units, own_units(request, source, session))
-                yield from (unit_name(source, unit, context) for unit in session.unit_ids[rows].tolist())
 
-    return list(islice(names(), _MOST_LISTED_UNITS))
+@cached(
+    LRUCache(2000),
+    key=lambda request, source: (source.name, source.stamp(), repr(request.units)),
+    lock=threading.Lock(),
+)
+def _chosen_ids(request: TrialRequest, source: Source) -> list[Value]:
+    try:
+        session = source.load()
+        return list(
+            session.unit_ids[chosen_units(session.units, own_units(request, source, session))].tolist()
+        )
+    except InputError:  # the analysis says why
+        return []
 
 
 def class_names(request: TrialRequest, selection: Selection) -> tuple[Value, ...]:
