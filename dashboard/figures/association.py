@@ -28,8 +28,8 @@ def slopes_by_cluster(result: Result[Association]) -> Panel:
     plot = Plot()
     strips(plot, [slopes_per_100(group) for group in groups], [group["unit"] for group in groups])
     summary = result.tables["clusters"].itertuples()
-    names = [f"{row.cluster} ({row.rising:,} of {row.units:,})" for row in summary]
-    plot.axes.x_axis("Cluster (units that rise)", names)
+    names = [f"{row.cluster} ({row.rising}/{row.units})" for row in summary]
+    plot.axes.x_axis("Cluster (units that rise / all its units)", names)
     test = result.table.iloc[0]
     finding = "Clusters differ in their" if test["p"] <= 0.05 else "No sign that clusters differ in their"
     return Panel(

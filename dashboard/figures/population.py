@@ -24,7 +24,7 @@ def rates(result: Result[PopulationRequest]) -> Panel:
     table, request = result.table, result.request
     every = _passive_first(list(dict.fromkeys(table["group"])))
     groups = every[:_MOST_PANELS]
-    columns = 1 if len(groups) == 1 else 3 if len(groups) > 8 or len(groups) == 3 else 2
+    columns = 1 if len(groups) == 1 else 4 if len(groups) > 9 else 3 if len(groups) in (3, 9) else 2
     rows = -(-len(groups) // columns)
     titles = groups if len(groups) > 1 else []
     plot = Plot(rows, columns, titles=titles, share_x=True, share_y=True, gaps=(0.04, 0.2 / rows))

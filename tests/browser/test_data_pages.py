@@ -30,7 +30,8 @@ def answer(page, tile, question, option):
 
 
 def accept(tab, name):
-    tab.page.wait_for_selector("#upload-preview .cartesianlayer .trace")
+    spikes = '.shapelayer path[style*="stroke: rgb(31, 127, 196)"]'
+    tab.page.wait_for_selector(f"#upload-preview {spikes}")
     tab.page.fill("#upload-name", name)
     tab.page.click("#upload-accept")
     tab.page.wait_for_url("**/overview?data=*")
