@@ -84,7 +84,9 @@ def test_what_runs_on_each_session_and_what_on_the_study(study):
         return [request.data.name for request in spread([fields], data)]
 
     days = [f"study/day{number}" for number in range(1, 7)]
-    assert names({**PSTH, "data": study}) == names({"analysis": "decode"}, open_data(study)) == days
+    assert (
+        names({"analysis": "drift", "data": study}) == names({"analysis": "decode"}, open_data(study)) == days
+    )
     assert names({"analysis": "contexts"}, open_data(study)) == ["study"]
     assert names({"analysis": "decode", "data": study}) == ["study"]
     with pytest.raises(InputError, match="Request 2: psth has no field 'bins'"):
