@@ -239,7 +239,7 @@ class SweepRequest(SurveyRequest):
         run_points = run_together if self.of == "decode" and on_point is None else run_apart
 
         def so_far(tested: bool = False) -> Result[Any]:
-            return reduce(self._result(run, pd.DataFrame(rows), curves, notes, tested))
+            return reduce(self._summed_up(run, pd.DataFrame(rows), curves, notes, tested))
 
         for point, result in self.outcomes(context, run, points, so_far, run_points):
             if on_point is not None:
@@ -251,7 +251,7 @@ class SweepRequest(SurveyRequest):
                 curves.append(own.assign(**place))
         return so_far(tested=True)
 
-    def _result(
+    def _summed_up(
         self, run: Run, points: pd.DataFrame, curves: list[pd.DataFrame], notes: list[str], tested: bool
     ) -> Result[Self]:
         factors, groups = self.factors, points["group"].nunique()
