@@ -88,7 +88,7 @@ def best_cell(cells: pd.DataFrame) -> pd.Series:
 
 
 def window_text(cell: pd.Series) -> str:
-    return f"at {span_text(cell['start_ms'], cell['stop_ms'])}"
+    return f"over {span_text(cell['start_ms'], cell['stop_ms'])}"
 
 
 def score_title(result: Result) -> str:

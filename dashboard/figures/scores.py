@@ -1,23 +1,20 @@
-"""What figures of scores over sessions share: lines with intervals, chance, and tables of tests."""
+"""What figures of scores over sessions share: their words, lines with intervals, and chance."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.decoding.nulls import ALPHA
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text, counted
+from spikelens.analysis.text import as_text
 from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.columns import axis_title, noun, subject
-from spikelens.dashboard.figures.panel import Panel, p_text, words
+from spikelens.dashboard.figures.columns import noun, subject
+from spikelens.dashboard.figures.panel import p_text
 from spikelens.dashboard.figures.plot import Axes, Plot
 from spikelens.dashboard.figures.words import written
 
-_MOST_IN_ORDER = 12  # of more differences, the significant ones come first
 _LEGEND_LINE = 60  # characters of names that fit above a wide plot
 
 
@@ -107,54 +104,6 @@ def p_cell(p: float) -> str:
     return "" if np.isnan(p) else p_text(p).lstrip("p=\N{NO-BREAK SPACE}")
 
 
-def shown(table: pd.DataFrame) -> pd.DataFrame:
-    """Without a column of groups, where there is just the one."""
-    return table.drop(columns="Group") if table["Group"].nunique() == 1 else table
-
-
 def factor_name(result: Result[Any], effect: str) -> str:
     titles = result.facts.get("titles", {})
     return " × ".join(noun(titles.get(name, name)).split(" (")[0].lower() for name in effect.split(" × "))
-
-
-def anova(result: Result[Any]) -> Panel | None:
-    """Nothing until the last score, nor without two levels of two factors and two sessions in each cell."""
-    if (table := result.tables.get("anova")) is None:
-        return None
-    effects = [factor_name(result, effect) for effect in table["effect"]]
-    named = [*effects[:2], "their interaction" if min(table["p"].iloc[:2] <= ALPHA) else effects[2]]
-    found = [effect for effect, p in zip(named, table["p"], strict=False) if p <= ALPHA]
-    title = f"The score depends on {and_list(found)}" if found else "Neither factor has a significant effect"
-    cells = {
-        "Group": table["group"],
-        "Effect": [words(effect) for effect in effects],
-        "F": [number_text(value, 1) for value in table["F"]],
-        "df": [f"{row.df:g}, {row.df_error:g}" for row in table.itertuples()],
-        "p": table["p"].map(p_cell),
-    }
-    where = f" ({table['group'].iloc[0]})" if table["group"].nunique() > 1 else ""
-    sizes = " to ".join(dict.fromkeys(f"{size:,}" for size in table["sessions"].agg(["min", "max"])))
-    caption = f"Two-way ANOVA with repeated measures on {sizes} sessions{' a group' * bool(where)}."
-    return Panel(title + where, table=shown(pd.DataFrame(cells)), caption=caption)
-
-
-def follow_ups(result: Result[Any]) -> Panel | None:
-    if (table := result.tables.get("follow_ups")) is None:
-        return None
-    level, varied = table.columns[0], result.facts.get("varied", ())
-    name = partial(option_name, varied[1]) if len(varied) == 2 else as_text  # a group stays as typed
-    if len(table) > _MOST_IN_ORDER:
-        table = table.sort_values("p_bonferroni", key=lambda p: p > ALPHA, kind="stable")
-    cells = {
-        "Group": table["group"],
-        axis_title(result.facts.get("titles", {}).get(level, level)): table[level].map(as_text),
-        "Comparison": list(map("{} − {}".format, *(table[end].map(name) for end in ("to", "from")))),
-        "Difference": table["difference"].map(number_text),
-        "p": table["p_bonferroni"].map(p_cell),
-    }
-    found, total = int((table["p_bonferroni"] <= ALPHA).sum()), counted(len(table), "difference")
-    return Panel(
-        f"{found or 'None'} of {total} {'are' if found > 1 else 'is'} significant",
-        table=shown(pd.DataFrame(cells)),
-        caption="Paired t tests within sessions, and Welch's between them; p has Bonferroni's correction.",
-    )

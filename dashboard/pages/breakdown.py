@@ -1,6 +1,6 @@
 from spikelens.analysis.methods.breakdown import BreakdownRequest
 from spikelens.dashboard.components.page import Card, Page
-from spikelens.dashboard.figures import breakdown, scores
+from spikelens.dashboard.figures import anova, breakdown
 
 PAGE = Page(
     BreakdownRequest,
@@ -11,7 +11,7 @@ PAGE = Page(
     cards=[
         Card("by_value", breakdown.by_value),
         Card("overall", breakdown.overall, height=220),
-        Card("anova", scores.anova, height=260),
-        Card("follow_ups", scores.follow_ups, height=260),
+        Card("anova", anova.effects, height=260),
+        Card("follow_ups", anova.follow_ups, height=260),
     ],
 )

@@ -5,7 +5,7 @@ from spikelens.analysis.methods.sweep import SweepRequest
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.requests.sweeping import UNIT_COUNT, value_text
 from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import questions, scores, sweep
+from spikelens.dashboard.figures import anova, questions, scores, sweep
 from spikelens.dashboard.figures.panel import Link
 
 
@@ -39,8 +39,8 @@ PAGE = Page(
     cards=[
         Card("summary", sweep.summary, on_click=open_setting, height=340),
         Card("curves", sweep.curves, when=lambda request: request.of == "timecourse"),
-        Card("anova", scores.anova, height=260),
-        Card("follow_ups", scores.follow_ups, height=260),
+        Card("anova", anova.effects, height=260),
+        Card("follow_ups", anova.follow_ups, height=260),
     ],
     presets=questions.sweeps,
 )
