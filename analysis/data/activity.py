@@ -117,7 +117,8 @@ class BinnedCounts(Activity):
     def by_window(
         self, rows: np.ndarray, anchors: np.ndarray, units: np.ndarray, starts: np.ndarray, stops: np.ndarray
     ) -> np.ndarray:
-        given = self.counts, rows, units, *(self._places(rows, anchors, edges) for edges in (starts, stops))
+        firsts, ends = (self._places(rows, anchors, edges) for edges in (starts, stops))
+        given = self.counts, rows, units, firsts, ends
         out = np.empty((len(starts), len(rows), len(units)), np.float32)
         _in_tasks(
             lambda part: counting.sum_windows(*given, part.start, part.stop, out), len(rows), out[:, :1].size

@@ -3,11 +3,13 @@
 Those for spike times fill a few trials at a time, so that their counts stay in the processor's cache.
 """
 
+from typing import Any
+
 import numba
 import numpy as np
 
 _CACHED_CELLS = 100_000
-_index = np.uintp  # spares the kernels a test for negative indices
+_index: Any = np.uintp  # spares the kernels a test for negative indices
 _kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
 
 

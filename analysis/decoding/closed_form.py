@@ -20,8 +20,7 @@ def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def prototype(training: Training, test: np.ndarray) -> np.ndarray:
     """The nearest class mean: x·m − ½ m·m."""
-    means = training.class_means
-    means -= training.mean[:, None]
+    means = training.centred_means
     weights = means * (training.gain**2)[:, None]
     evidence = project(weights, test)
     evidence -= 0.5 * dot(weights, means) + dot(weights, training.mean[:, None])
@@ -72,8 +71,8 @@ def gaussian(training: Training, test: np.ndarray) -> np.ndarray:
     np.maximum(variances, VARIANCE_FLOOR, out=variances)
     precisions = inverse / variances
     means -= training.mean[:, None]
-    weights, test, gain = means * precisions, training.centred(test), training.gain[:, None]
-    evidence = project(weights / gain, test)
-    evidence -= project(precisions * (0.5 / gain**2), np.square(test, out=test))
+    weights, test = means * precisions, training.centred(test, scaled=False)
+    evidence = project(weights, test)
+    evidence -= 0.5 * project(precisions, np.square(test, out=test))
     evidence -= 0.5 * (dot(weights, means) + _total(np.log(variances)))
     return evidence

@@ -43,10 +43,10 @@ def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndar
 
 def _by_features(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
     two = training.classes == 2
-    means = training.mean_difference if two else training.class_means - training.mean[:, None]
+    means = training.mean_difference if two else training.centred_means
     directions = _solve_rows(_covariance(training, shrinkage), means)
-    overlap = dot(directions, means) if two else directions @ np.ascontiguousarray(means.mT)
-    return directions, partial(project, features=test - training.mean), overlap
+    overlap = dot(directions, means) if two else directions @ means.mT
+    return directions, partial(project, features=training.centred(test, scaled=False)), overlap
 
 
 def _by_trials(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
@@ -55,6 +55,7 @@ def _by_trials(training: Training, test: np.ndarray, shrinkage: float) -> _Solve
     classes, sizes = training.classes, training.class_sizes
     # S, as a mix of the classes' sums.
     mix = np.array([[-1, 1]] if classes == 2 else np.eye(classes), test.dtype) * training.per_trial.mT
+    on_test: Callable[[np.ndarray], np.ndarray]
     if is_few(labellings * mix.shape[1], size):
         averages = mix @ training.members
         directions = _solve_rows(gram, np.broadcast_to(averages, (len(gram), *averages.shape)))
@@ -65,7 +66,7 @@ def _by_trials(training: Training, test: np.ndarray, shrinkage: float) -> _Solve
         sums = sum_by_class(basis, training.labels, classes, upper=True)
         whitened, on_tested = np.split(sums.reshape(len(gram), labellings, classes, -1), [size], axis=3)
         within = mix @ np.vecdot(whitened[..., None, :], whitened[..., None, :, :]) @ mix.mT
-        directions, on_test = mix @ on_tested, np.asarray
+        directions, on_test = mix @ on_tested, np.asarray  # the test trials are the basis already
     return size * directions, on_test, size * (mix @ (sizes * mix.mT) - size * shrinkage * within)
 
 
@@ -92,14 +93,14 @@ def _covariance(training: Training, shrinkage: float) -> np.ndarray:
 
 def _gram(training: Training, shrinkage: float) -> np.ndarray:
     """G, [cell, trial, trial]: the upper half."""
-    gram = training.block.grams(training.index).copy()
+    gram = training.gram()
     np.einsum("ctt->ct", gram)[:] += training.size * shrinkage
     return gram
 
 
 def _with_test(training: Training, test: np.ndarray) -> np.ndarray:
     """[cell, trial, test]: the products of the scaled training and test trials."""
-    weighted = (test - training.mean) * training.gain**2
+    weighted = training.centred(test) * training.gain
     products = (training.block.features @ weighted.mT).take(training.split.train, axis=1)
     return products - training.mean @ weighted.mT
 
@@ -110,8 +111,8 @@ def _through_features(training: Training, test: np.ndarray, duals: np.ndarray) -
     of_all = np.zeros((*duals.shape[:3], features.shape[1]), duals.dtype)
     of_all[..., training.split.train] = duals
     weights = project(of_all, features.mT) - duals.sum(axis=3, keepdims=True) * training.mean[:, None]
-    weights *= training.gain[:, None] ** 2
-    return project(weights, test - training.mean)
+    weights *= training.gain[:, None]
+    return project(weights, training.centred(test))
 
 
 def _solve_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -4,12 +4,15 @@ LAPACK's overhead exceeds the work of a small system, and NumPy calls it in doub
 Of a symmetric matrix only the upper triangle is read or written.
 """
 
+from typing import Any
+
 import numba
 import numpy as np
 
+# For every kernel of this package whose sums may be taken in any order.
 kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 VECTOR = 16  # rows are padded to whole vectors, so that no loop has a scalar remainder
-index = np.uint64  # spares the kernels a test for negative indices
+index: Any = np.uint64  # spares the kernels a test for negative indices
 
 
 def solve(matrices: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
@@ -22,7 +25,7 @@ def solve(matrices: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
     roots = inverse_root(matrices)
     if rows is not None and rows.shape[-2] < size:
         return rows @ roots @ roots.mT
-    inverse = roots @ np.ascontiguousarray(roots.mT)
+    inverse = roots @ roots.mT
     return inverse if rows is None else rows @ inverse
 
 
@@ -50,7 +53,7 @@ def subtract_rows(
     picks: np.ndarray,
     factors: np.ndarray,
     count: int,
-    start: int,
+    start: int | np.int64,
     stop: int,
 ) -> None:
     """out[r] −= Σ factors[k, r] × rows[picks[k]], for four r from `row` and k below `count`, in fours."""
@@ -71,10 +74,10 @@ def subtract_rows(
 
 
 @kernel
-def padded(rows: int, columns: int, like: np.ndarray) -> np.ndarray:
+def padded(rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
     """Zeros in whole fours of rows and whole vectors of columns, each vector within a cache line."""
     rows, columns = -(-rows // 4) * 4, -(-columns // VECTOR) * VECTOR
-    flat = np.zeros(rows * columns + VECTOR, like.dtype)
+    flat = np.zeros(rows * columns + VECTOR, dtype)
     skipped = -np.int64(flat.ctypes.data) % 64 // flat.itemsize
     return flat[skipped : skipped + rows * columns].reshape(rows, columns)
 
@@ -118,7 +121,7 @@ def _finish(
 @kernel
 def _invert(matrices: np.ndarray, roots: np.ndarray) -> None:
     size = matrices.shape[1]
-    upper, lower = padded(size, size, matrices), padded(size, size, matrices)
+    upper, lower = padded(size, size, matrices.dtype), padded(size, size, matrices.dtype)
     gains, order = np.zeros(len(upper), upper.dtype), np.arange(len(upper))
     for item in range(len(matrices)):
         _factor(matrices[item], upper, gains, order)
@@ -138,7 +141,7 @@ def _invert(matrices: np.ndarray, roots: np.ndarray) -> None:
 @kernel
 def _substitute(matrices: np.ndarray, rows: np.ndarray) -> None:
     size = matrices.shape[1]
-    upper = padded(size, size, matrices)
+    upper = padded(size, size, matrices.dtype)
     gains, order, stop = np.zeros(len(upper), upper.dtype), np.arange(len(upper)), index(upper.shape[1])
     values, halfway = np.zeros(upper.shape[1], upper.dtype), np.zeros(len(upper), upper.dtype)
     for item in range(len(matrices)):

@@ -15,12 +15,13 @@ def knn(training: Training, test: np.ndarray, k: int = 10) -> np.ndarray:
     """Each class's share of a plain vote. Of equally near trials, the earlier counts."""
     k = min(k, training.size)
     votes = np.zeros((len(test), len(training.labels), training.classes, test.shape[1]), np.float32)
+    train, test = training.features, np.require(test, requirements=["C", "W"])
+    known, unknown, gain = training.centred(train), training.centred(test), training.gain
     for cells in chunks(len(test), _DISTANCES_PER_CHUNK // (training.size * test.shape[1])):
-        train, asked, gain = training.features[cells], test[cells].copy(), training.gain[cells]
-        known, unknown = ((each - training.mean[cells]) * gain for each in (train, asked))
-        closeness = unknown @ known.mT
-        closeness -= 0.5 * dot(known, known).mT
-        _vote(closeness, dot(unknown, unknown), train, asked, gain, training.labels, k, votes[cells])
+        closeness = unknown[cells] @ known[cells].mT
+        closeness -= 0.5 * dot(known[cells], known[cells]).mT
+        squares = dot(unknown[cells], unknown[cells])
+        _vote(closeness, squares, train[cells], test[cells], gain[cells], training.labels, k, votes[cells])
     return training.unless_constant(votes / k)
 
 

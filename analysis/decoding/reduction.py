@@ -45,7 +45,7 @@ def on_best_units(
 def _explained(training: Training) -> np.ndarray:
     """[cell, labelling, feature]: proportional to the share of the variance that the label explains."""
     if training.classes:
-        between = (training.class_sizes * (training.class_means - training.mean[:, None]) ** 2).sum(axis=2)
+        between = (training.class_sizes * training.centred_means**2).sum(axis=2)
     else:
         targets = training.labels - training.labels.mean(axis=1, keepdims=True)
         between = (targets @ (training.features - training.mean)) ** 2

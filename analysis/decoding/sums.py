@@ -44,7 +44,7 @@ def sum_by_class(
 def _sum_by_class(values: np.ndarray, labels: np.ndarray, upper: bool, out: np.ndarray) -> None:
     """The largest class gets what the others leave of the total."""
     (cells, trials, width), classes = values.shape, out.shape[2]
-    rows, sums = padded(trials + 1, width, values), padded(classes + 1, width, values)
+    rows, sums = padded(trials + 1, width, values.dtype), padded(classes + 1, width, values.dtype)
     members, sizes = np.empty((classes, trials + 3), np.uint64), np.zeros(classes, np.int64)
     stop, total = index(rows.shape[1]), index(classes)
     for cell in range(cells):
@@ -100,19 +100,20 @@ def covariances(
     firsts, shares, mix = (
         np.zeros(parts + 1, np.int64),
         np.zeros(splits, out.dtype),
-        padded(parts, splits, out),
+        padded(parts, splits, out.dtype),
     )
     for part in range(parts):
         firsts[part + 1] = firsts[part] + (bounds[part + 1] - bounds[part] + 3) // 4 * 4
         for split in range(splits):
             mix[part, split] = in_training[split, part]
             shares[split] += in_training[split, part] * (bounds[part + 1] - bounds[part])
-    values, order = padded(firsts[parts], width, out), np.arange(firsts[parts] + len(mix))
+    total = int(firsts[parts])
+    values, order = padded(total, width, out.dtype), np.arange(total + len(mix))
     stop = values.shape[1]
     strip, by_part, by_split = (
-        padded(width, width, out),
-        padded(parts, 4 * stop, out),
-        padded(splits, 4 * stop, out),
+        padded(width, width, out.dtype),
+        padded(parts, 4 * stop, out.dtype),
+        padded(splits, 4 * stop, out.dtype),
     )
     for cell in range(cells):
         for part in range(parts):
@@ -162,8 +163,8 @@ def sparse_grams(
     Zeros cost nothing, and four splits share each pass over the other values.
     """
     (trials, width), splits = features.shape, len(sizes)
-    by_feature, factors = padded(width, trials, features), padded(width, splits, features)
-    products, picks = padded(splits, trials, features), np.zeros(len(factors) + 1, np.int64)
+    by_feature, factors = padded(width, trials, features.dtype), padded(width, splits, features.dtype)
+    products, picks = padded(splits, trials, features.dtype), np.zeros(len(factors) + 1, np.int64)
     places, stop = sizes.copy(), by_feature.shape[1]
     for trial in range(trials - 1, -1, -1):
         count, start = 0, trial // VECTOR * VECTOR

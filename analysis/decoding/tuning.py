@@ -14,7 +14,7 @@ from spikelens.analysis.decoding.metrics import Metric
 from spikelens.analysis.decoding.plan import Plan, Split, splits_of
 from spikelens.analysis.decoding.svm import KernelName, svm, svm_grid
 from spikelens.analysis.decoding.tally import Tally
-from spikelens.analysis.decoding.training import Block, Classifier, Training
+from spikelens.analysis.decoding.training import Classifier, Training
 from spikelens.analysis.decoding.validation import Decoder
 from spikelens.analysis.work import parallel_map
 
@@ -88,7 +88,7 @@ def inner_scores(training: Training, candidates: Candidates, metric: Metric) -> 
             continue
         splits = [Split(rows[split.train], rows[split.test]) for split in splits_of(fold)]
         plan = Plan(block.plan.labels[labelling, None], training.classes, splits, groups=block.plan.groups)
-        tallies = candidates.tallies(list(Block(block.features, plan, block.scale)), metric)
+        tallies = candidates.tallies(Training.of_each_split(block.features, plan, block.scale), metric)
         scores[..., labelling] = [tally.scores()[:, 0] for tally in tallies]
     return scores
 
@@ -101,7 +101,7 @@ def tuned(training: Training, test: np.ndarray, candidates: Candidates, metric: 
     evidence = np.empty((*choice.shape, max(training.classes, 1), test.shape[1]))
     for (cell, labelling), chosen in np.ndenumerate(choice):
         plan = Plan(block.plan.labels[labelling, None], training.classes, [training.split])
-        alone = Training(Block(block.features[cell, None], plan, block.scale), 0)
+        [alone] = Training.of_each_split(block.features[cell, None], plan, block.scale)
         evidence[cell, labelling] = candidates.classifiers[chosen](alone, test[cell, None])[0, 0]
     return evidence
 

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from spikelens.analysis.decoding.block import Scale
 from spikelens.analysis.decoding.design import Design
 from spikelens.analysis.decoding.metrics import Metric
 from spikelens.analysis.decoding.nulls import Nulls
 from spikelens.analysis.decoding.plan import Plan
 from spikelens.analysis.decoding.tally import Tally
-from spikelens.analysis.decoding.training import Block, Classifier, Scale, Training
+from spikelens.analysis.decoding.training import Classifier, Training
 from spikelens.analysis.work import THREADS, checkpoint, chunks, parallel_map, stage
 
 _CHUNK_VALUES = 4_000_000  # what a task touches stays in the processor's cache
@@ -34,7 +35,7 @@ class Decoder:
         scale = self.scale
         if callable(scale) and plan.donors is not None:
             scale = partial(_of_donors, scale, plan.donors)
-        return list(Block(plan.arrange(features), plan, scale))
+        return Training.of_each_split(plan.arrange(features), plan, scale)
 
     def tally(self, features: np.ndarray, plan: Plan) -> Tally:
         """One whole cross-validation."""

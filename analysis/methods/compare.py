@@ -157,7 +157,7 @@ def _session_points(
             continue
         alike = request.with_every_label(source, session, labels, run) if labels else request
         for block in run.log.blocks(source, session, request):
-            tags = {"pair": source.short_name, "where": "{}"}
+            tags: dict[str, Any] = {"pair": source.short_name, "where": "{}"}
             if isinstance(block, Block):
                 tags = {
                     "pair": f"{source.short_name}, {key_text(block, 'context')}",

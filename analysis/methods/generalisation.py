@@ -99,7 +99,8 @@ class GeneralisationRequest(TimecourseRequest):
         step_ms = max(
             course.step_ms or 0, round_duration_ms(context.session, course.span_ms / _USUAL_WINDOWS)
         )
-        course = request.derive(TimecourseRequest).filled(step_ms=step_ms).resolve(context)
+        if request.step_ms is None:
+            course = request.derive(TimecourseRequest, step_ms=step_ms).resolve(context)
         request = request.replace(**dict(course))
         settings.BINS.check(len(request.windows) ** 2, "The map", "Use longer steps or a shorter range")
         return request
@@ -179,6 +180,5 @@ def _table(windows: Windows, scores: np.ndarray, chance: float, p: np.ndarray | 
         "chance": chance,
         "p": p,
     }
-    return pd.DataFrame(
-        {name: np.broadcast_to(each, scores.shape).flatten() for name, each in columns.items()}
-    )
+    values = np.array(np.broadcast_arrays(*columns.values()), np.float64).reshape(len(columns), -1)
+    return pd.DataFrame(values.T, columns=list(columns), copy=False)

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import AfterValidator, PlainSerializer
 
 from spikelens.analysis.decoding import closed_form
+from spikelens.analysis.decoding.block import Scale
 from spikelens.analysis.decoding.discriminant import lda, ridge
 from spikelens.analysis.decoding.estimators import fitted
 from spikelens.analysis.decoding.logistic import logistic
@@ -14,7 +15,7 @@ from spikelens.analysis.decoding.metrics import METRICS
 from spikelens.analysis.decoding.neighbours import knn
 from spikelens.analysis.decoding.reduction import on_best_units, on_components
 from spikelens.analysis.decoding.svm import KernelName, svm
-from spikelens.analysis.decoding.training import Classifier, Scale
+from spikelens.analysis.decoding.training import Classifier
 from spikelens.analysis.decoding.tuning import INNER_FOLDS, Candidates, tuned
 from spikelens.analysis.decoding.validation import Decoder
 from spikelens.analysis.errors import InputError
