@@ -56,7 +56,7 @@ def test_tables_with_other_names_and_units_reach_a_decoding_figure(new_tab, own_
     assert tab.page.is_disabled("#upload-accept")
     answer(tab.page, 0, "Times are in", "milliseconds")
     assert accept(tab, "day 1").startswith("3 units and 24 trials")
-    tab.click("classes", 0.25, 0.7)
+    tab.click("classes", 0.45, 0.7)
     assert (
         "/timecourse" in tab.page.url
         and tab.fields == {"data": "day 1", "label": "side"}

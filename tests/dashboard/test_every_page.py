@@ -27,7 +27,8 @@ def test_a_page_opens_on_valid_figures_and_its_exports_reproduce_it(name):
         assert isinstance(panel, Panel), panel
         assert "nan" not in panel.title.lower().split()
         if panel.plot is not None:
-            assert go.Figure(panel.plot.figure()).data
+            figure = go.Figure(panel.plot.figure())
+            assert figure.data or any(shape.path for shape in figure.layout.shapes)  # a raster is paths
     result = slots[0].result
     assert view.request.resolve(view.context).parameters() == view.request.parameters()
     assert spikelens.run(request_fields(result)).table.equals(result.table)
