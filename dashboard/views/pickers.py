@@ -80,6 +80,8 @@ def _field(view: View, name: str) -> Recipe:
     options = literal_choices(info.annotation)
     with suppress(InputError):  # the card says what is wrong
         options = [] if hidden else [*options, *options_of(view, name)]
+    if picker.options is not None and picker.place != "bar" and view.error is None:
+        hidden |= not options and _value(view, name) is None  # nothing to choose from
     kind = kind_of(info), info.title, info.description, picker.slider is None
     return Recipe(name, partial(field_control, name, info), (_value(view, name), options, hidden), kind)
 

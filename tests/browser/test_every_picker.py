@@ -76,7 +76,7 @@ def test_every_picker(demo, name):
             trials += [(address, change) for change in changes(open_view(address, catalog), field)]
     presets = list(presets_of(view))[: None if EVERY_VALUE else 1]
     trials += [(Address(name), ({"input": "ready_made"}, {"value": preset})) for preset in presets]
-    assert tab.messages() == []
+    assert (tab.messages(), tab.collisions()) == ([], [])
     for address, change in trials:
         with tab.page.expect_response("**/exchange"):
             tab.page.evaluate("address => spikelens.go(address)", str(address))

@@ -8,6 +8,7 @@ def assert_draws(tab, address):
     assert tab.messages() == [], address
     assert tab.page.locator(".card.plot .cartesianlayer .subplot").count() > 0, address
     assert all(tab.titles()), address
+    assert tab.collisions() == [], address
 
 
 @pytest.mark.parametrize(
