@@ -116,18 +116,18 @@ def test_the_demo_gives_reaction_time_away_only_after_the_response():
 
 
 @pytest.mark.parametrize(
-    ("name", "curve", "least"),
-    # The prefrontal effect is so weak that the nested curve's choice of settings is noise.
-    [("premotor-decision", "score", 0.7), ("prefrontal-two-step/jacob-08", "best", 0.55)],
+    ("name", "start_ms", "least"),
+    # The prefrontal time lies in the one window that passes the time course's permutation test.
+    [("premotor-decision", 275, 0.7), ("prefrontal-two-step/jacob-08", 575, 0.55)],
 )
-def test_real_recordings(recordings, name, curve, least):
-    result = run(recordings / name, start_ms=275, stop_ms=300, folds=5)
-    assert result.table[curve][0] > least
+def test_real_recordings(recordings, name, start_ms, least):
+    result = run(recordings / name, start_ms=start_ms, stop_ms=start_ms + 25, folds=5)
+    assert result.table["score"][0] > least
 
     # Unsmoothed counts are full of tied distances. The second setting is the vote of three.
     request, session = result.request, open_data(recordings / name).load()
     chosen = request.replace(split=None).select(session, *request.reach_ms(session)).complete()
-    counts = chosen.counts(Windows.single(275, 300))[..., 0].astype(float)
+    counts = chosen.counts(Windows.single(start_ms, start_ms + 25))[..., 0].astype(float)
     slow = (times := chosen.column(request.label, "label")).gt(times.median()).to_numpy()
     fold, right = np.arange(len(slow)) * 5 // len(slow), np.empty(len(slow))
     for tested in fold == np.arange(5)[:, None]:
