@@ -15,7 +15,7 @@ from spikelens.dashboard.figures.plot import Plot, colour_bar
 class Comparison:
     """A string is the sentence that says why there is no figure."""
 
-    current: Panel | str
+    current: Panel | str | None
     pinned: Panel | str | None = None
     difference: Panel | None = None
 
