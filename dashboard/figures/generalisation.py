@@ -95,7 +95,7 @@ def row_panel(result: Result[GeneralisationRequest]) -> Panel:
         drawn.append(result.tables["training"]["score"].to_numpy())
         axes.line(time_ms, drawn[-1], "within training", theme.NEUTRAL, 1.5, "dash")
     axes.line(time_ms, np.diag(scores), "diagonal", width=1.5)
-    axes.line(time_ms, scores[row], f"trained at {time_ms[row]:g} ms", theme.PALETTE[2], 2.5)
+    axes.line(time_ms, scores[row], "this row", theme.PALETTE[2], 2.5)
     axes.points([time_ms[row]], [scores[row, row]], colour=theme.PALETTE[2], hoverinfo="skip")
     mark_reactions(axes, facts.get("first_reactions_ms"), time_ms[0], time_ms[-1])
     axes.time_axis(result, "Test time", range=time_ms[[0, -1]].tolist())
@@ -107,5 +107,7 @@ def row_panel(result: Result[GeneralisationRequest]) -> Panel:
         reading = f"holds from {first:g} to {last:g} ms" if first < last else f"holds only at {first:g} ms"
     elif np.isfinite(p).any():
         reading = "is significant nowhere"
-    caption = "One row of the map, beside a decoder trained anew in each window. Times are the windows' ends."
+    caption = "One row of the map, beside a decoder trained anew in each window. Times are windows' ends."
+    if facts["threshold"] is not None and (scores[row] > facts["threshold"])[p[row] > ALPHA].any():
+        caption += " A score above the band counts only if its training window is significant too."
     return Panel(f"Trained at {time_ms[row]:g} ms, the decoder {reading}", plot, caption=caption)
