@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.decoding.linalg import kernel
 from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.labels import rank_within
 from spikelens.analysis.text import as_text, counted, listing
 
 Scheme = Literal["contiguous", "stratified", "random"]
@@ -52,21 +52,6 @@ def stratified(codes: np.ndarray, count: int, groups: np.ndarray | None = None) 
         return stratified(rarest, count)[group]
     fold = rank_within(codes) * count // np.bincount(codes)[codes]
     return (np.cumsum(np.bincount(fold) > 0) - 1)[fold]  # numbered without gaps
-
-
-def rank_within(codes: np.ndarray) -> np.ndarray:
-    """How many earlier trials have the same code."""
-    rank = codes.astype(np.int64)
-    _replace_by_rank(rank, np.zeros(rank.max(initial=0) + 1, np.int64))
-    return rank
-
-
-@kernel
-def _replace_by_rank(codes: np.ndarray, seen: np.ndarray) -> None:
-    for trial in range(len(codes)):
-        code = codes[trial]
-        codes[trial] = seen[code]
-        seen[code] += 1
 
 
 def assign(

@@ -11,9 +11,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from spikelens.analysis.decoding.design import Sampling, balancing_weights, shuffled_within
-from spikelens.analysis.decoding.folds import rank_within, stratified
+from spikelens.analysis.decoding.folds import stratified
 from spikelens.analysis.decoding.nulls import Nulls
 from spikelens.analysis.decoding.plan import Plan
+from spikelens.analysis.features.labels import rank_within
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numba
 import numpy as np
 import pandas as pd
 
@@ -48,3 +49,18 @@ def make_classes(column: pd.Series, split: Split | None) -> tuple[list[Value], n
         # Ties put the median at the top, where nothing would lie above it.
         threshold = values[values < threshold].max()
     return [f"up to {threshold:g}", f"above {threshold:g}"], (values > threshold).astype(np.int64)
+
+
+def rank_within(codes: np.ndarray) -> np.ndarray:
+    """How many earlier trials have the same code."""
+    rank = codes.astype(np.int64)
+    _replace_by_rank(rank, np.zeros(rank.max(initial=0) + 1, np.int64))
+    return rank
+
+
+@numba.njit(nogil=True, cache=True)
+def _replace_by_rank(codes: np.ndarray, seen: np.ndarray) -> None:
+    for trial in range(len(codes)):
+        code = codes[trial]
+        codes[trial] = seen[code]
+        seen[code] += 1

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.features.stimuli import repeat_numbers
+from spikelens.analysis.features.labels import rank_within
 
 FOLDS = 10
 
@@ -31,7 +31,7 @@ class Recorded:
     @property
     def folds(self) -> np.ndarray:
         """[trial]: the repeats of each stimulus are dealt out in turn."""
-        return repeat_numbers(self.codes) % FOLDS
+        return rank_within(self.codes) % FOLDS
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,11 +49,3 @@ def stimulus_codes(values: np.ndarray, axis: Axis | None) -> tuple[np.ndarray, n
     cuts = np.quantile(values, np.linspace(0, 1, min(_MOST_BINS, len(values) // 10) + 1)[1:-1])
     codes = np.unique(np.searchsorted(cuts, values), return_inverse=True)[1]
     return from_axis(np.bincount(codes, to_axis(values, axis)) / np.bincount(codes), axis), codes
-
-
-def repeat_numbers(codes: np.ndarray) -> np.ndarray:
-    """[trial]: how many earlier trials have the same code."""
-    order = np.argsort(codes, kind="stable")
-    numbers = np.empty(len(codes), np.int64)
-    numbers[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
-    return numbers

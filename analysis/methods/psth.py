@@ -9,10 +9,10 @@ import pandas as pd
 from spikelens.analysis import settings
 from spikelens.analysis.features.defaults import round_duration_ms
 from spikelens.analysis.features.filters import Value
+from spikelens.analysis.features.labels import rank_within
 from spikelens.analysis.features.normalisation import Normalisation, mean_of_known, normalise
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.smoothing import rates_of, spikes_and_seconds
-from spikelens.analysis.features.stimuli import repeat_numbers
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.rates import RatesRequest, bin_param
@@ -85,7 +85,7 @@ class Psth(RatesRequest):
                 f"Rates of {counted(partly, 'unit')} come from just the trials on which each was recorded."
             )
         count, held_out = len(selection.classes), self._holds_out(selection)
-        groups = selection.codes + count * held_out * (repeat_numbers(selection.codes) % 2)
+        groups = selection.codes + count * held_out * (rank_within(selection.codes) % 2)
         sums = spikes_and_seconds(selection, self.bins, self.kernel, groups)
         spikes, seconds = (each.reshape(-1, count, *each.shape[1:]) for each in sums)
         halves = rates_of(spikes, seconds)

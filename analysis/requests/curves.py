@@ -7,9 +7,9 @@ import numpy as np
 
 from spikelens.analysis.decoding.metrics import correlation
 from spikelens.analysis.errors import InputError
+from spikelens.analysis.features.labels import rank_within
 from spikelens.analysis.features.selection import Selection
 from spikelens.analysis.features.smoothing import Kernel, mean_rates
-from spikelens.analysis.features.stimuli import repeat_numbers
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.models.ica import splines
 from spikelens.analysis.models.ica.components import has_full_rank, is_flat
@@ -64,7 +64,7 @@ def most_reliable(selection: Selection, bins: Windows, count: int) -> tuple[Sele
     merged = max(1, len(bins) // _COARSE_BINS)
     stops = bins.stops[merged - 1 :: merged]
     coarse, conditions = Windows(bins.starts[::merged][: len(stops)], stops), len(selection.classes)
-    half = repeat_numbers(selection.codes) % 2
+    half = rank_within(selection.codes) % 2
     rates = np.zeros((2 * conditions, len(selection.units), len(coarse)))
     found = mean_rates(selection, coarse, Kernel(), selection.codes + conditions * half)
     rates[: len(found)] = np.nan_to_num(found)
