@@ -152,7 +152,7 @@
       showProgress(reply.progress ? "running" : "none", text && `${text}…`, fraction);
     }
     if (queue.length) send();
-    else if (reply.progress) send(true);
+    else if (reply.progress) afterPaint(() => awaited || send(true)); // long work waits for its first figure
     else rest();
   }
 

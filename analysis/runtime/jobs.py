@@ -22,6 +22,10 @@ log = logging.getLogger(__name__)
 _ABANDONED_S = 120  # a closed tab says nothing; it just stops asking
 _KEPT_BYTES = 150e6
 _IDLE_S, _LONGEST_GUESS_S, _PAUSE_S = 0.4, 15, 0.01
+BRIEF_S = 0.2  # work that ends this soon is better shown once, finished
+FIRST_FIGURE_S = (
+    0.4  # how long a change waits for something to show, and work then waits for it to be painted
+)
 MOST_JOBS = 100
 _BUSY = "The server is busy with as many analyses as it takes. Try again shortly."
 
@@ -37,6 +41,9 @@ class Job(Monitor):
         self.done = self.cancelled = False
         self.version, self.fraction, self.text = 0, 0.0, "Computing"
         self.started = self.asked = time.monotonic()
+        self.expected_s = table.expected_s(request)
+        self.had_partial, self.held_s = False, 0.0
+        self._painted = threading.Event()
         self._table = table
         self._changed = threading.Condition()
 
@@ -67,14 +74,30 @@ class Job(Monitor):
         with turns.waiting(), self._changed:
             self._changed.wait_for(lambda: self.done or (or_partial and self.result is not None), seconds)
 
+    def go_on(self) -> None:
+        """Its first partial Result is on screen, or nobody wants it any more."""
+        self._painted.set()
+
     def run(self, runner: Runner) -> None:
         try:
             with monitored(self):
-                self._show(replace(runner, on_partial=self._show).run(self.request), done=True)
+                self._show(replace(runner, on_partial=self._show_partial).run(self.request), done=True)
         except Cancelled:
             pass
         except Exception as error:
             self.fail(error)
+
+    def _show_partial(self, result: Result) -> None:
+        """Long work waits for its first figure, which would come late if it had to share the cores.
+
+        A slider that moves on meanwhile cancels the rest before it has begun.
+        """
+        self._show(result)
+        self.had_partial, began = True, time.monotonic()
+        if self.tab is not None and began - self.started < FIRST_FIGURE_S < self.expected_s:
+            self._painted.wait(FIRST_FIGURE_S)
+            self.held_s += time.monotonic() - began
+        self.go_on()
 
     def fail(self, error: Exception) -> None:
         self.error = sentence_for(error)
@@ -106,6 +129,10 @@ def job_key(request: Request) -> str:
     return fingerprint(json.dumps([request.analysis, computed, data]))
 
 
+def _kind(request: Request) -> tuple[str, str]:
+    return request.analysis, repr(request.data)
+
+
 def _size(job: Job) -> float:
     if job.result is None:
         return 1e4
@@ -121,6 +148,7 @@ class Jobs:
         self._finished: LRUCache[str, Job] = LRUCache(_KEPT_BYTES, getsizeof=_size)
         # Holding the jobs themselves keeps a tab's results alive however large they are.
         self._wanted: TTLCache[str, tuple[int, dict[str, Job]]] = TTLCache(1000, _ABANDONED_S)
+        self._took_s: LRUCache[tuple[str, str], float] = LRUCache(1000)  # by analysis and data
         self._guessing: threading.Event | None = None  # set to drop the latest call of `prefetch`
 
     def start(self, tab: str, turn: int, request: Request) -> Job:
@@ -160,6 +188,11 @@ class Jobs:
             for job in before.values():
                 if not job.done and not any(job.key in wanted for _, wanted in self._wanted.values()):
                     job.cancelled = True
+                    job.go_on()
+
+    def expected_s(self, request: Request) -> float:
+        """What this analysis last took on this data, if it gave partial Results; else 0."""
+        return self._took_s.get(_kind(request), 0.0)
 
     def prefetch(self, make_requests: Callable[[], Iterable[Request]]) -> None:
         """Fill the cache with likely next Requests, in order, once the server has been idle for a moment.
@@ -193,14 +226,17 @@ class Jobs:
             pass
         try:
             for request in () if dropped.is_set() else make_requests():
-                job = Job(job_key(request), request, None, self)
+                key = job_key(request)
                 with self._lock:
+                    job = Job(key, request, None, self)
                     if dropped.is_set():
                         return
                     if job.key in self._finished:
                         continue
                     self._running[job.key] = job
                 self._run(job)
+                if not job.done:  # the next Request may be made from this one's Result, by computing it
+                    return
         except Exception as error:
             sentence_for(error)  # nobody asked, so only a fault of ours is worth a word, in the log
 
@@ -217,5 +253,8 @@ class Jobs:
         with self._lock:
             if self._running.get(job.key) is job:
                 del self._running[job.key]
+            took_s = time.monotonic() - job.started - job.held_s
+            if job.had_partial:  # cancelled work would have taken longer
+                self._took_s[_kind(job.request)] = took_s if job.done else max(took_s, job.expected_s)
             if job.done and job.error is None:
                 self._finished[job.key] = job

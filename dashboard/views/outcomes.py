@@ -7,14 +7,12 @@ from typing import Any
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.runtime.jobs import Job, Jobs, sentence_for
+from spikelens.analysis.runtime.jobs import BRIEF_S, FIRST_FIGURE_S, Job, Jobs, sentence_for
 from spikelens.analysis.runtime.run import as_asked, run
 from spikelens.dashboard.components.page import Card
 from spikelens.dashboard.views.view import View
 
-# How long a message waits for a finished job, and then for a partial Result. A finished figure that comes
-# a moment later is better than painting twice.
-_FINISHED_S, _PARTIAL_S, _POLL_S = 0.03, 0.4, 0.3
+_POLL_S = 0.3
 
 
 @dataclass(frozen=True)
@@ -64,8 +62,11 @@ class Turn(Outcomes):
         if replaces_others and not job.done and job.version == 0 and not self.polling:
             self.jobs.keep_only(self.tab, self.number, [job])  # free the cores before waiting
         self.needed.append(job)
-        job.wait(self.began + (_POLL_S if self.polling else _FINISHED_S) - time.monotonic())
-        job.wait(self.began + _PARTIAL_S - time.monotonic(), or_partial=True)
+        if self.polling:
+            job.go_on()
+        if self.polling or job.expected_s < BRIEF_S:
+            job.wait(self.began + (_POLL_S if self.polling else BRIEF_S) - time.monotonic())
+        job.wait(self.began + FIRST_FIGURE_S - time.monotonic(), or_partial=True)
         # Read in this order, a change in between costs one more poll and never a stale figure.
         done, version, result = job.done, job.version, job.result
         if not done:

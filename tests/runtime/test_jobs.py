@@ -205,6 +205,34 @@ def test_real_work_drops_the_guesses(jobs):
     assert BEGUN == ["first", "real"]
 
 
+def test_nothing_is_made_from_a_guess_that_was_dropped(jobs):
+    def guesses():
+        yield Held(name="first")
+        BEGUN.append("what follows from it")
+
+    jobs.prefetch(guesses)
+    until(lambda: STEPS["first"])
+    jobs.prefetch(list)
+    until(lambda: not any(thread.name == "spikelens-prefetch" for thread in threading.enumerate()))
+    assert BEGUN == ["first"]
+
+
+def test_work_known_to_be_long_waits_until_its_first_figure_is_painted(jobs, monkeypatch):
+    monkeypatch.setattr(job_table, "FIRST_FIGURE_S", 30)
+    monkeypatch.setattr(Jobs, "expected_s", lambda *_: 60)
+    job = jobs.start("tab", 1, Held(name="a"))
+    job.wait(30, or_partial=True)
+    job.wait(0.05)
+    assert job.result.partial and not STEPS["a"]
+    job.go_on()
+    until(lambda: STEPS["a"])
+    moved_on = jobs.start("tab", 2, Held(name="b"))
+    moved_on.wait(30, or_partial=True)
+    jobs.keep_only("tab", 3, [])
+    until(lambda: jobs.idle)
+    assert not STEPS["b"]
+
+
 def test_the_latest_guess_wins_and_a_right_one_carries_on(jobs):
     jobs.prefetch(lambda: [Held(name="stale")])
     until(lambda: STEPS["stale"])
