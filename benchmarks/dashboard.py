@@ -6,10 +6,11 @@ import sys
 import tempfile
 import time
 from functools import partial
-from itertools import chain
+from itertools import chain, cycle
 from pathlib import Path
 from statistics import median
 
+import psutil
 from made_up import made_up_session
 from painting import IN_VIEW, Tab, chromium, paint_seconds, running, serving
 from timing import Comparison, report, seconds
@@ -17,39 +18,44 @@ from timing import Comparison, report, seconds
 import spikelens
 
 BARE = Path(__file__).with_name("bare_dash.py")
+ROUNDS = 7
 STOP = {"input": "stop_ms"}
 _DRAWN = ".js-plotly-plot .cartesianlayer .subplot :is(.trace, .hm)"
 
 
-def page_beside_bare_dash(browser, server, address, folder):
+def page_beside_bare_dash(browser, server, process, address, folder):
+    """The two take turns, so that a machine whose speed wanders slows both alike."""
     tab = Tab(browser, server).open(address)
     stop_ms = float(tab.page.get_by_label("Stop", exact=True).first.input_value().split()[0])
-    step_ms = 20 if stop_ms > 100 else 5
-    stops = [stop_ms - step_ms * step for step in range(1, 6)]
-    cold, figures = [], {}
-    for stop in stops:
-        cold.append(paint_seconds(tab.page, STOP, stop))
-        figures[str(stop)] = tab.page.evaluate(
+    step_ms = 20 if stop_ms > 100 else 2
+    stops = [stop_ms - step_ms * step for step in range(1, ROUNDS + 3)]
+    figures = {}
+    for stop in stops[:2]:
+        paint_seconds(tab.page, STOP, stop)
+        figures[stop] = tab.page.evaluate(
             f"{IN_VIEW}.map(g => JSON.stringify({{data: g.data, layout: g.layout}}))"
         )
-    cached = median(paint_seconds(tab.page, STOP, stop)[1] for stop in stops)
     sizes = tab.page.evaluate(f"{IN_VIEW}.map(graph => [graph.clientWidth, graph.clientHeight])")
-    tab.page.close()
-
-    figures = {stop: list(map(json.loads, texts)) for stop, texts in figures.items()}
+    figures = {str(stop): list(map(json.loads, texts)) for stop, texts in figures.items()}
     (folder / "figures.json").write_text(json.dumps({"sizes": sizes, "figures": figures}))
+
+    rounds = []
     with running(sys.executable, BARE, folder / "figures.json") as (bare, _):
         page = Tab(browser, bare).page
         page.goto(bare)
         page.wait_for_selector(_DRAWN, state="attached")
-        peer = median(paint_seconds(page, "picker", stop)[1] for stop in [*figures][::-1] + [*figures][1:])
+        for new, old in zip(stops[2:], cycle(stops[1::-1])):
+            while psutil.Process(process.pid).cpu_percent(0.5) > 10:
+                pass  # prefetching would slow the peer
+            peer = paint_seconds(page, "picker", str(old), 200)[1]
+            rounds.append((peer, *paint_seconds(tab.page, STOP, new), paint_seconds(tab.page, STOP, old)[1]))
         page.close()
+    tab.page.close()
+    peer, first, finished, cached = map(median, zip(*rounds, strict=True))
     name = address.replace("?data=", " on ")
     yield Comparison(f"{name}, cached", "bare Dash", cached, peer, 1.5, within=True)
-    yield Comparison(
-        f"{name}, uncached: first figure", "bare Dash", median(t[0] for t in cold), peer, 3, True
-    )
-    yield Comparison(f"{name}, uncached: finished", "bare Dash", median(t[1] for t in cold), peer, 3, True)
+    yield Comparison(f"{name}, uncached: first figure", "bare Dash", first, peer, 3, within=True)
+    yield Comparison(f"{name}, uncached: finished", "bare Dash", finished, peer, 3, within=True)
 
 
 def start_seconds(browser, server, address):
@@ -72,9 +78,9 @@ def comparisons():
         for page in pages
     ]
     with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
-        with serving(*data) as (server, _):
+        with serving(*data) as (server, process):
             for address in ["contexts?data=demo-auditory", *addresses]:
-                yield from page_beside_bare_dash(browser, server, address, Path(scratch))
+                yield from page_beside_bare_dash(browser, server, process, address, Path(scratch))
         starts = [
             (partial(serving, data[1]), "psth"),
             (partial(running, sys.executable, BARE, f"{scratch}/figures.json"), ""),

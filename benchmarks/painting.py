@@ -19,10 +19,10 @@ _PAINT = """([id, value, quietMs]) => new Promise(resolve => {
   let last = start, working = start;
   for (const graph of IN_VIEW) {
     graph.removeAllListeners?.('plotly_react');
-    graph.on?.('plotly_react', () => requestAnimationFrame(() => setTimeout(() => {
+    graph.on?.('plotly_react', () => requestAnimationFrame(() => scheduler.postTask(() => {
       last = performance.now();
       if (!first.has(graph)) first.set(graph, last);
-    })));
+    }, {priority: 'user-blocking'})));  // the first task after the frame
   }
   dash_clientside.set_props(id, {value});
   const check = setInterval(() => {
