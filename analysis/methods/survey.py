@@ -26,7 +26,7 @@ from spikelens.analysis.requests.sessions import SessionLog, StudyRequest, key_t
 from spikelens.analysis.text import as_text, counted
 from spikelens.analysis.work import stage
 
-_PUBLISH_EVERY_S = 0.25
+_PUBLISH_EVERY_S = 0.5
 
 
 class SurveyRequest(protocol.ProtocolFields, StudyRequest, DecodeRequest):

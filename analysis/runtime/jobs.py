@@ -16,7 +16,7 @@ from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.runtime import turns
 from spikelens.analysis.runtime.run import Runner
-from spikelens.analysis.work import Cancelled, Monitor, monitored
+from spikelens.analysis.work import THREADS, Cancelled, Monitor, monitored
 
 log = logging.getLogger(__name__)
 _ABANDONED_S = 120  # a closed tab says nothing; it just stops asking
@@ -79,8 +79,9 @@ class Job(Monitor):
         self._painted.set()
 
     def run(self, runner: Runner) -> None:
+        threads = THREADS if self.tab else max(1, THREADS // 2)  # a guess leaves room for the next change
         try:
-            with monitored(self):
+            with monitored(self, threads):
                 self._show(replace(runner, on_partial=self._show_partial).run(self.request), done=True)
         except Cancelled:
             pass
