@@ -5,7 +5,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import replace
 
 from cachetools import LRUCache, TTLCache
 
@@ -13,112 +12,15 @@ from spikelens.analysis.data.fingerprint import array_bytes, fingerprint
 from spikelens.analysis.data.study import as_study
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.base import Request
-from spikelens.analysis.requests.result import Result
 from spikelens.analysis.runtime import turns
+from spikelens.analysis.runtime.job import ABANDONED_S, Job, sentence_for
 from spikelens.analysis.runtime.run import Runner
-from spikelens.analysis.work import THREADS, Cancelled, Monitor, monitored
 
 log = logging.getLogger(__name__)
-_ABANDONED_S = 120  # a closed tab says nothing; it just stops asking
 _KEPT_BYTES = 150e6
-_IDLE_S, _LONGEST_GUESS_S, _PAUSE_S = 0.4, 15, 0.01
-BRIEF_S = 0.2  # work that ends this soon is better shown once, finished
-FIRST_FIGURE_S = (
-    0.4  # how long a change waits for something to show, and work then waits for it to be painted
-)
+_IDLE_S = 0.4
 MOST_JOBS = 100
 _BUSY = "The server is busy with as many analyses as it takes. Try again shortly."
-
-
-class Job(Monitor):
-    """`result` is the latest partial Result until the job is `done`; `version` counts its changes."""
-
-    def __init__(self, key: str, request: Request, tab: str | None, table: "Jobs") -> None:
-        self.key, self.request = key, request
-        self.tab = tab  # whose turns it uses; None while it is only a guess at what will be asked
-        self.result: Result | None = None
-        self.error: str | None = None
-        self.done = self.cancelled = False
-        self.version, self.fraction, self.text = 0, 0.0, "Computing"
-        self.started = self.asked = time.monotonic()
-        self.expected_s = table.expected_s(request)
-        self.had_partial, self.held_s = False, 0.0
-        self._painted = threading.Event()
-        self._table = table
-        self._changed = threading.Condition()
-
-    @property
-    def long(self) -> bool:
-        return time.monotonic() - self.started > turns.QUICK_S
-
-    def progress(self, fraction: float, text: str) -> None:
-        self.fraction, self.text = fraction, text
-
-    def checkpoint(self) -> None:
-        while True:
-            if time.monotonic() - self.asked > (_LONGEST_GUESS_S if self.tab is None else _ABANDONED_S):
-                self.cancelled = True
-            if self.cancelled:
-                raise Cancelled
-            if self._may_run():
-                return
-            time.sleep(_PAUSE_S)
-
-    def _may_run(self) -> bool:
-        if self.tab is None:
-            return not turns.foreground_is_busy()
-        return not self.long or turns.may_run(self.tab, self._table.tabs_with_long_jobs())
-
-    def wait(self, seconds: float, or_partial: bool = False) -> None:
-        """Until the job is done, or has something to show."""
-        with turns.waiting(), self._changed:
-            self._changed.wait_for(lambda: self.done or (or_partial and self.result is not None), seconds)
-
-    def go_on(self) -> None:
-        """Its first partial Result is on screen, or nobody wants it any more."""
-        self._painted.set()
-
-    def run(self, runner: Runner) -> None:
-        threads = THREADS if self.tab else max(1, THREADS // 2)  # a guess leaves room for the next change
-        try:
-            with monitored(self, threads):
-                self._show(replace(runner, on_partial=self._show_partial).run(self.request), done=True)
-        except Cancelled:
-            pass
-        except Exception as error:
-            self.fail(error)
-
-    def _show_partial(self, result: Result) -> None:
-        """Long work waits for its first figure, which would come late if it had to share the cores.
-
-        A slider that moves on meanwhile cancels the rest before it has begun.
-        """
-        self._show(result)
-        self.had_partial, began = True, time.monotonic()
-        if self.tab is not None and began - self.started < FIRST_FIGURE_S < self.expected_s:
-            self._painted.wait(FIRST_FIGURE_S)
-            self.held_s += time.monotonic() - began
-        self.go_on()
-
-    def fail(self, error: Exception) -> None:
-        self.error = sentence_for(error)
-        self._show(None, done=True)
-
-    def _show(self, result: Result | None, done: bool = False) -> None:
-        with self._changed:
-            self.result, self.done = result, done
-            self.version += 1
-            self._changed.notify_all()
-
-
-def sentence_for(error: Exception) -> str:
-    """What a reader is told. A fault of ours goes to the log with its traceback."""
-    if isinstance(error, InputError):
-        return str(error)
-    log.error("An analysis failed", exc_info=error)
-    if isinstance(error, MemoryError):
-        return "There is not enough memory for this. Use fewer units, longer bins or a shorter range."
-    return "Spikelens failed on this choice, which is a fault in it. The server's log has the details."
 
 
 def job_key(request: Request) -> str:
@@ -148,7 +50,7 @@ class Jobs:
         self._running: dict[str, Job] = {}
         self._finished: LRUCache[str, Job] = LRUCache(_KEPT_BYTES, getsizeof=_size)
         # Holding the jobs themselves keeps a tab's results alive however large they are.
-        self._wanted: TTLCache[str, tuple[int, dict[str, Job]]] = TTLCache(1000, _ABANDONED_S)
+        self._wanted: TTLCache[str, tuple[int, dict[str, Job]]] = TTLCache(1000, ABANDONED_S)
         self._took_s: LRUCache[tuple[str, str], float] = LRUCache(1000)  # by analysis and data
         self._guessing: threading.Event | None = None  # set to drop the latest call of `prefetch`
 
@@ -160,9 +62,9 @@ class Jobs:
             known = (wanted.get(key), self._running.get(key), self._finished.get(key))
             job = next((job for job in known if job and (job.done or not job.cancelled)), None)
             if turn < latest:  # overtaken: the tab has moved on, and will not read the answer
-                return job or Job(key, request, tab, self)
+                return job or self._new(key, request, tab)
             if job is None:
-                job = Job(key, request, tab, self)
+                job = self._new(key, request, tab)
                 if sum(not other.cancelled for other in self._running.values()) >= MOST_JOBS:
                     job.fail(InputError(_BUSY))
                     return job
@@ -211,9 +113,12 @@ class Jobs:
     def idle(self) -> bool:
         return not self._running
 
-    def tabs_with_long_jobs(self) -> list[str]:
+    def _tabs_with_long_jobs(self) -> list[str]:
         jobs = self._running.copy().values()
         return sorted({job.tab for job in jobs if job.tab is not None and job.long})
+
+    def _new(self, key: str, request: Request, tab: str | None) -> Job:
+        return Job(key, request, tab, self.expected_s(request), self._tabs_with_long_jobs)
 
     def _drop_guesses(self) -> None:
         if self._guessing is not None:
@@ -229,7 +134,7 @@ class Jobs:
             for request in () if dropped.is_set() else make_requests():
                 key = job_key(request)
                 with self._lock:
-                    job = Job(key, request, None, self)
+                    job = self._new(key, request, None)
                     if dropped.is_set():
                         return
                     if job.key in self._finished:

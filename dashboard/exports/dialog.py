@@ -12,7 +12,7 @@ from dash import Dash, Input, Output, html
 
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.runtime.jobs import sentence_for
+from spikelens.analysis.runtime.job import sentence_for
 from spikelens.analysis.runtime.spreadsheet import table_csv
 from spikelens.analysis.text import choose_from
 from spikelens.dashboard.address import Address

@@ -7,11 +7,13 @@ from typing import Any
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.runtime.jobs import BRIEF_S, FIRST_FIGURE_S, Job, Jobs, sentence_for
+from spikelens.analysis.runtime.job import FIRST_FIGURE_S, Job, sentence_for
+from spikelens.analysis.runtime.jobs import Jobs
 from spikelens.analysis.runtime.run import as_asked, run
 from spikelens.dashboard.components.page import Card
 from spikelens.dashboard.views.view import View
 
+_BRIEF_S = 0.2  # work that ends this soon is better shown once, finished
 _POLL_S = 0.3
 
 
@@ -64,8 +66,8 @@ class Turn(Outcomes):
         self.needed.append(job)
         if self.polling:
             job.go_on()
-        if self.polling or job.expected_s < BRIEF_S:
-            job.wait(self.began + (_POLL_S if self.polling else BRIEF_S) - time.monotonic())
+        if self.polling or job.expected_s < _BRIEF_S:
+            job.wait(self.began + (_POLL_S if self.polling else _BRIEF_S) - time.monotonic())
         job.wait(self.began + FIRST_FIGURE_S - time.monotonic(), or_partial=True)
         # Read in this order, a change in between costs one more poll and never a stale figure.
         done, version, result = job.done, job.version, job.result

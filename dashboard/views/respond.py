@@ -6,7 +6,8 @@ from typing import Any
 
 from dash import html
 
-from spikelens.analysis.runtime.jobs import Jobs, sentence_for
+from spikelens.analysis.runtime.job import sentence_for
+from spikelens.analysis.runtime.jobs import Jobs
 from spikelens.analysis.text import counted
 from spikelens.dashboard.address import HOME, Address
 from spikelens.dashboard.components.page import CustomPage

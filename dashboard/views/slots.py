@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from spikelens.analysis.requests.result import Result
-from spikelens.analysis.runtime.jobs import sentence_for
+from spikelens.analysis.runtime.job import sentence_for
 from spikelens.dashboard.components.page import Card
 from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.figures.pinned import Comparison, compare

@@ -11,7 +11,7 @@ from spikelens.analysis.features.defaults import default_label
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.trials import saved_view
-from spikelens.analysis.runtime.jobs import sentence_for
+from spikelens.analysis.runtime.job import sentence_for
 from spikelens.analysis.runtime.run import Runner
 from spikelens.analysis.text import choose_from
 from spikelens.dashboard.address import SHARED_FIELDS, Address

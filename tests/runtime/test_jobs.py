@@ -10,6 +10,7 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.requests.base import Request
 from spikelens.analysis.requests.fields import param
 from spikelens.analysis.requests.result import Result
+from spikelens.analysis.runtime import job as one_job
 from spikelens.analysis.runtime import jobs as job_table
 from spikelens.analysis.runtime import turns
 from spikelens.analysis.runtime.jobs import Jobs
@@ -73,7 +74,7 @@ def jobs(tmp_path, monkeypatch):
 
 @pytest.fixture
 def all_long(monkeypatch):
-    monkeypatch.setattr(job_table.Job, "long", True)
+    monkeypatch.setattr(one_job.Job, "long", True)
     monkeypatch.setattr(turns, "_TURN_S", 0.02)
 
 
@@ -124,7 +125,7 @@ def test_tabs_share_a_job_until_the_last_leaves(jobs):
 
 
 def test_the_job_of_a_closed_tab_is_dropped(jobs, monkeypatch):
-    monkeypatch.setattr(job_table, "_ABANDONED_S", 0.05)
+    monkeypatch.setattr(one_job, "ABANDONED_S", 0.05)
     job = jobs.start("tab", 1, Held(name="a"))
     until(lambda: jobs.idle)
     assert job.cancelled
@@ -218,7 +219,7 @@ def test_nothing_is_made_from_a_guess_that_was_dropped(jobs):
 
 
 def test_work_known_to_be_long_waits_until_its_first_figure_is_painted(jobs, monkeypatch):
-    monkeypatch.setattr(job_table, "FIRST_FIGURE_S", 30)
+    monkeypatch.setattr(one_job, "FIRST_FIGURE_S", 30)
     monkeypatch.setattr(Jobs, "expected_s", lambda *_: 60)
     job = jobs.start("tab", 1, Held(name="a"))
     job.wait(30, or_partial=True)
