@@ -6,7 +6,12 @@
   const cards = window.spikelensCards;
   const setProps = (id, props) => window.dash_clientside.set_props(id, props);
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
-  const afterPaint = (work) => requestAnimationFrame(() => setTimeout(work));
+  // A tab in the background paints no frames, yet must go on asking, or the server drops its work.
+  const afterPaint = (work) =>
+    new Promise((resolve) => {
+      requestAnimationFrame(() => setTimeout(resolve));
+      setTimeout(resolve, 250);
+    }).then(work);
   const here = () => location.pathname.split("/").pop() + location.search;
 
   let turn = 0;

@@ -89,6 +89,16 @@ def test_a_slider_answers_while_it_moves_and_is_one_step_of_history(new_tab, rea
     assert real.page.locator(".control.bin_ms input").first.input_value() == f"{seen[1]} ms"
 
 
+def test_a_tab_in_the_background_goes_on_to_the_finished_result(real):
+    real.open("timecourse?data=premotor-decision&permutations=0")
+    real.page.evaluate("() => { window.nextFrame = requestAnimationFrame; requestAnimationFrame = () => 0 }")
+    try:
+        real.open("timecourse?data=premotor-decision&permutations=999&seed=41")
+    finally:
+        real.page.evaluate("() => { requestAnimationFrame = nextFrame }")
+    assert real.titles()[0].startswith("Choice is decodable from")
+
+
 def test_bad_addresses_give_a_sentence_and_can_be_mended(real, recordings):
     for address, cause in {
         "nonsense": "There is no page 'nonsense'",
