@@ -18,6 +18,7 @@ from spikelens.analysis.requests.context import Context
 from spikelens.analysis.requests.decoding import DecodingRequest
 from spikelens.analysis.requests.fields import DURATIONS_MS, param
 from spikelens.analysis.requests.problem import Problem, Scored, significant_runs
+from spikelens.analysis.requests.rates import width_param
 from spikelens.analysis.requests.result import Result
 from spikelens.analysis.text import counted
 
@@ -39,17 +40,7 @@ class TimecourseRequest(DecodingRequest):
         "Spreads each spike before counting. The stated edges of a window include the kernel's reach.",
         place="folded",
     )
-    smoothing_ms: float = param(
-        50.0,
-        "Kernel width",
-        "A Gaussian's full width at half maximum, or an exponential's time constant.",
-        unit="ms",
-        ge=0,
-        le=10_000,
-        slider=DURATIONS_MS,
-        when={"smoothing": ["gaussian", "exponential"]},
-        place="folded",
-    )
+    smoothing_ms: float = width_param(50.0, slider=DURATIONS_MS, place="folded")
     history: int = param(
         0, "Preceding windows", "So many earlier windows give features too.", ge=0, le=20, place="folded"
     )

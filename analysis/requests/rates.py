@@ -18,7 +18,7 @@ def smoothing_param(default: Smoothing) -> Any:
     )
 
 
-def width_param(default_ms: float) -> Any:
+def width_param(default_ms: float, **picker: Any) -> Any:
     return param(
         default_ms,
         "Kernel width",
@@ -26,8 +26,8 @@ def width_param(default_ms: float) -> Any:
         unit="ms",
         ge=0,
         le=10_000,
-        slider=(5, 10, 20, 25, 30, 50, 100, 200, 500),
         when={"smoothing": ("gaussian", "exponential")},
+        **{"slider": (5, 10, 20, 25, 30, 50, 100, 200, 500), **picker},
     )
 
 

@@ -93,24 +93,24 @@ class Screen:
         rebuilt = self.differs(container, [(recipe.name, recipe.kind) for recipe in recipes])
         layouts = {}
         for recipe in recipes:
-            prefix = f"control:{recipe.name}:"
-            if self.differs(f"{prefix}basis", recipe.basis) or rebuilt:
+            owner = f"control:{recipe.name}"
+            if self.differs(f"{owner}:basis", recipe.basis) or rebuilt:
                 control = recipe.build(*recipe.basis)
                 layouts[recipe.name] = control.layout()
-                self._set_control(prefix, control, rebuilt)
-            self.leave(prefix[:-1])
+                self._set_control(owner, control, rebuilt)
+            self.leave(owner)
         if rebuilt:
             self.updates.append((container, {"children": arrange(layouts)}))
 
-    def _set_control(self, prefix: str, control: Control, rebuilt: bool) -> None:
+    def _set_control(self, owner: str, control: Control, rebuilt: bool) -> None:
         """Values go apart from other properties: the browser skips one that it has, or has moved on from."""
-        if self.differs(f"{prefix}hidden", control.hidden) and not rebuilt:
+        if self.differs(f"{owner}:hidden", control.hidden) and not rebuilt:
             self.updates.append(({"box": control.name}, {"hidden": control.hidden}))
         for part in control.inputs:
             props = part.to_plotly_json()["props"]
             ((kind, key),) = props.pop("id").items()
             value = props.pop("checked" if kind == "switch" else "value", None)
-            if self.differs(prefix + key, props) and not rebuilt:
+            if self.differs(f"{owner}:{key}", props) and not rebuilt:
                 self.updates.append((part.id, props))
             stops = control.stops if part is control.inputs[-1] else None
             self.controls[key] = {
