@@ -14,8 +14,10 @@ test: .venv/installed-dev
 check: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	rm -rf build/checked && mkdir -p build/checked
+	cp -Rp src/spikelens build/checked/ && cp -Rp analysis dashboard build/checked/spikelens/
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	PYTHONPATH=build/checked $(BIN)/lint-imports
 
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/all.py

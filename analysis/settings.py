@@ -6,7 +6,7 @@ from pathlib import Path
 
 import platformdirs
 
-from spikelens.analysis.errors import InputError
+from .errors import InputError
 
 # The folder that holds `assets` and `data`: the package in a wheel, the checkout in a clone.
 SHIPPED = Path(__file__).resolve().parents[1]

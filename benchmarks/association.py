@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from timing import Comparison, report, seconds
 
-from spikelens.analysis.models.trends import associate
+from spikelens.analysis.stats.trends import associate
 
 PERMUTATIONS = 10_000
 

@@ -29,7 +29,7 @@ from spikelens.analysis.data.session import Session
 from spikelens.analysis.data.simulate.spiking import poisson_train
 from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.methods.grid import powers_of_two
+from spikelens.analysis.methods.population.grid import powers_of_two
 from spikelens.analysis.work import THREADS
 
 TRIALS, UNITS, WINDOWS, FOLDS = 580, 64, 200, 10

@@ -9,7 +9,7 @@ from sklearn.decomposition import FastICA
 from timing import Comparison, report, seconds
 
 import spikelens
-from spikelens.analysis.models.ica.components import demix
+from spikelens.analysis.methods.ica.components import demix
 
 
 def fast_ica_loop(conditions: np.ndarray) -> None:

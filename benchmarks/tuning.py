@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import curve_fit
 from timing import Comparison, report, seconds
 
-from spikelens.analysis.models.tuning.gaussian import fit_gaussians, gaussian
+from spikelens.analysis.methods.tuning.gaussian import fit_gaussians, gaussian
 
 CURVES = 1000
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-from spikelens.analysis.requests.fields import from_text, to_text
-from spikelens.analysis.requests.trials import TrialRequest
+from ..analysis.core.params import from_text, to_text
+from ..analysis.core.trials import TrialRequest
 
 HOME = "overview"
 # The pickers in the bar, which are kept when the page changes.

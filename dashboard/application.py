@@ -8,16 +8,16 @@ import plotly
 from dash import ALL, ClientsideFunction, Dash, Input
 from werkzeug import Response
 
-from spikelens.analysis import settings
-from spikelens.analysis.runtime.jobs import Jobs
-from spikelens.dashboard.components.page import CustomPage
-from spikelens.dashboard.components.shell import shell
-from spikelens.dashboard.exports.dialog import register_exports
-from spikelens.dashboard.pages import all_pages
-from spikelens.dashboard.views.catalog import Catalog
-from spikelens.dashboard.views.respond import respond
-from spikelens.dashboard.views.saving import register_saving
-from spikelens.dashboard.views.screen import as_json
+from ..analysis import settings
+from ..analysis.runtime.jobs import Jobs
+from .components.page import CustomPage
+from .components.shell import shell
+from .controller.catalog import Catalog
+from .controller.respond import respond
+from .controller.saving import register_saving
+from .controller.screen import as_json
+from .exports.dialog import register_exports
+from .pages import all_pages
 
 _YEAR_S = 365 * 24 * 3600
 _INDEX = """<!DOCTYPE html>

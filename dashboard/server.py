@@ -18,17 +18,17 @@ import waitress
 from flask import g, request
 from werkzeug import Response
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.references import Reference
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.runtime import turns
-from spikelens.analysis.runtime.compiling import announce_compiling
-from spikelens.analysis.runtime.jobs import Jobs
-from spikelens.analysis.runtime.run import Runner
-from spikelens.analysis.runtime.workers import cluster
-from spikelens.dashboard.access import LOOPBACK, Access, guarding_headers
-from spikelens.dashboard.application import create_app
-from spikelens.dashboard.views.catalog import Catalog
+from ..analysis import settings
+from ..analysis.data.references import Reference
+from ..analysis.errors import InputError
+from ..analysis.runtime import turns
+from ..analysis.runtime.compiling import announce_compiling
+from ..analysis.runtime.jobs import Jobs
+from ..analysis.runtime.run import Runner
+from ..analysis.runtime.workers import cluster
+from .access import LOOPBACK, Access, guarding_headers
+from .application import create_app
+from .controller.catalog import Catalog
 
 log = logging.getLogger(__name__)
 USUAL_PORT = 8050

@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from spikelens.analysis.data import counting
-from spikelens.analysis.data.clock import TICKS_PER_MS, seconds_to_ticks
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import listing
-from spikelens.analysis.work import THREADS, chunks, parallel_each
+from ..errors import InputError
+from ..text import listing
+from ..work import THREADS, chunks, parallel_each
+from . import counting
+from .clock import TICKS_PER_MS, seconds_to_ticks
 
 _FEWEST_CELLS, _MOST_CELLS = 250_000, 5_000_000  # of a task
 

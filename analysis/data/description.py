@@ -11,8 +11,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import choose_from
+from ..errors import InputError
+from ..text import choose_from
 
 TimeUnit = Literal["s", "ms", "us", "samples"]
 

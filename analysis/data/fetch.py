@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from spikelens.analysis import settings
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import choose_from
+from .. import settings
+from ..errors import InputError
+from ..text import choose_from
 
 MIRROR_VARIABLE = "SPIKELENS_FETCH_MIRROR"
 

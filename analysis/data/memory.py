@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from spikelens.analysis.data.building.counts import Counts
-from spikelens.analysis.data.building.session import build_session
-from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.lfp import Lfp
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table, header_key, with_index_columns
-from spikelens.analysis.errors import InputError
+from ..errors import InputError
+from .building.counts import Counts
+from .building.session import build_session
+from .description import Description
+from .lfp import Lfp
+from .session import Session
+from .table import Table, header_key, with_index_columns
 
 
 def from_spikes(

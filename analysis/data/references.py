@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from spikelens.analysis.data.readers import open_path
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.simulate import demo_studies
-from spikelens.analysis.data.study import Source, Study
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import listing
+from ..errors import InputError
+from ..text import listing
+from .readers import open_path
+from .session import Session
+from .simulate import demo_studies
+from .study import Source, Study
 
 Reference = str | os.PathLike[str] | Session | Source | Study
 

@@ -8,14 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
-from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
-from spikelens.analysis.data.fingerprint import fingerprint
-from spikelens.analysis.data.lfp import Lfp
-from spikelens.analysis.data.silences import Silence, as_intervals, find_silences
-from spikelens.analysis.data.table import header_key
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import choose_from, listing
+from ..errors import InputError
+from ..text import choose_from, listing
+from .activity import BinnedCounts, SpikeTrains
+from .clock import Intervals, seconds_to_ticks
+from .fingerprint import fingerprint
+from .lfp import Lfp
+from .silences import Silence, as_intervals, find_silences
+from .table import header_key
 
 
 def find_column(table: pd.DataFrame, name: str, what: str) -> str:

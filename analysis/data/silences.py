@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spikelens.analysis.data.activity import SpikeTrains
-from spikelens.analysis.data.clock import FOREVER, TICKS_PER_SECOND, Intervals
-from spikelens.analysis.data.totals import trial_totals
+from .activity import SpikeTrains
+from .clock import FOREVER, TICKS_PER_SECOND, Intervals
+from .totals import trial_totals
 
 if TYPE_CHECKING:
-    from spikelens.analysis.data.session import Session
+    from .session import Session
 
 _FEWEST_MISSING_SPIKES = 50
 _FEWEST_TRIALS = 10

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from cachetools import LRUCache, cached
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.fingerprint import array_bytes
-from spikelens.analysis.data.session import Session
+from .. import settings
+from .fingerprint import array_bytes
+from .session import Session
 
 _LOADED_BYTES = settings.LOADED_MB.value * 1e6
 _MOST_LOADED = 150

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
-from spikelens.analysis.data.clock import TICKS_PER_MS, TICKS_PER_SECOND
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.totals import TrialTotals
-from spikelens.analysis.text import counted, listing
+from ..text import counted, listing
+from .activity import BinnedCounts, SpikeTrains
+from .clock import TICKS_PER_MS, TICKS_PER_SECOND
+from .session import Session
+from .totals import TrialTotals
 
 
 def session_row(session: Session) -> dict[str, Any]:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from spikelens.analysis.data.cells import numbers_in
-from spikelens.analysis.data.description import Description, TimeUnit, state
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import listing
+from ..errors import InputError
+from ..text import listing
+from .cells import numbers_in
+from .description import Description, TimeUnit, state
 
 _KNOWN = {"onset", "trial", "group", "context", "unit", "time", "start", "stop", "area", "channel"}
 _KNOWN |= {"response", "reaction_ms", "correct", "position", "start_time", "stop_time"}

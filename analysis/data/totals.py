@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
-from spikelens.analysis.data.clock import TICKS_PER_SECOND
+from .activity import BinnedCounts, SpikeTrains
+from .clock import TICKS_PER_SECOND
 
 if TYPE_CHECKING:
-    from spikelens.analysis.data.session import Session
+    from .session import Session
 
 
 @dataclass(frozen=True, eq=False)

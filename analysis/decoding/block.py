@@ -10,8 +10,8 @@ from typing import Literal
 
 import numpy as np
 
-from spikelens.analysis.decoding.plan import Plan, lazy
-from spikelens.analysis.decoding.sums import covariances, sparse_grams, sum_by_class, sum_powers
+from .plan import Plan, lazy
+from .sums import covariances, sparse_grams, sum_by_class, sum_powers
 
 # Z-scoring, nothing, or a function from the training rows to each feature's divisor.
 Scale = Literal["zscore", "none"] | Callable[[np.ndarray], np.ndarray]

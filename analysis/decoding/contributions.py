@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spikelens.analysis.decoding.metrics import correlation
-from spikelens.analysis.decoding.plan import Plan
-from spikelens.analysis.decoding.probing import affine_form, evidence_for_each
-from spikelens.analysis.decoding.tally import Tally
-from spikelens.analysis.decoding.training import Training
-from spikelens.analysis.decoding.validation import Decoder
-from spikelens.analysis.work import parallel_map
+from ..work import parallel_map
+from .metrics import correlation
+from .plan import Plan
+from .probing import affine_form, evidence_for_each
+from .tally import Tally
+from .training import Training
+from .validation import Decoder
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,9 +6,9 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-from spikelens.analysis.decoding.folds import Folds
-from spikelens.analysis.decoding.plan import Plan, Split, splits_of
-from spikelens.analysis.features.labels import rank_within
+from ..features.labels import rank_within
+from .folds import Folds
+from .plan import Plan, Split, splits_of
 
 Validation = Literal["none", "validate", "test"]
 

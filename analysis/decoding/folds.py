@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.labels import rank_within
-from spikelens.analysis.text import as_text, counted, listing
+from ..errors import InputError
+from ..features.labels import rank_within
+from ..text import as_text, counted, listing
 
 Scheme = Literal["contiguous", "stratified", "random"]
 

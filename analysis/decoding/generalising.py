@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numba
 import numpy as np
 
-from spikelens.analysis.decoding.plan import Plan
-from spikelens.analysis.decoding.probing import affine_form, evidence_for_each
-from spikelens.analysis.decoding.tally import Tally
-from spikelens.analysis.decoding.training import Training
-from spikelens.analysis.decoding.validation import Decoder
-from spikelens.analysis.work import THREADS, chunks
+from ..work import THREADS, chunks
+from .plan import Plan
+from .probing import affine_form, evidence_for_each
+from .tally import Tally
+from .training import Training
+from .validation import Decoder
 
 _EVIDENCE_VALUES = 30_000_000  # over all the splits of one cross-validation
 _PROBE_VALUES = 2_000_000

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from spikelens.analysis.decoding.linalg import index, kernel
+from .linalg import index, kernel
 
 _MOST_PARTS = 50
 

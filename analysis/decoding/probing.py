@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spikelens.analysis.decoding.training import Classifier, Training
-from spikelens.analysis.work import chunks
+from ..work import chunks
+from .training import Classifier, Training
 
 # The classifiers whose evidence is a weighted sum of the features, plus an offset.
 LINEAR = ("lda", "prototype", "poisson", "logistic", "ridge")

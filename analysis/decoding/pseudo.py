@@ -10,11 +10,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from spikelens.analysis.decoding.design import Sampling, balancing_weights, shuffled_within
-from spikelens.analysis.decoding.folds import stratified
-from spikelens.analysis.decoding.nulls import Nulls
-from spikelens.analysis.decoding.plan import Plan
-from spikelens.analysis.features.labels import rank_within
+from ..features.labels import rank_within
+from ..stats.nulls import Nulls
+from .design import Sampling, balancing_weights, shuffled_within
+from .folds import stratified
+from .plan import Plan
 
 
 @dataclass(frozen=True, eq=False)

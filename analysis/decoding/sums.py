@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spikelens.analysis.decoding.linalg import VECTOR, index, kernel, padded, subtract_rows
+from .linalg import VECTOR, index, kernel, padded, subtract_rows
 
 
 @kernel

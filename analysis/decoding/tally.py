@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
-from spikelens.analysis.decoding.metrics import Metric, roc_area
-from spikelens.analysis.decoding.plan import Plan
+from .metrics import Metric, roc_area
+from .plan import Plan
 
 
 class Tally:

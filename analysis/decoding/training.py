@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spikelens.analysis.decoding.block import Block, Scale
-from spikelens.analysis.decoding.linalg import kernel
-from spikelens.analysis.decoding.plan import Plan, Split, lazy
+from .block import Block, Scale
+from .linalg import kernel
+from .plan import Plan, Split, lazy
 
 
 class Training:

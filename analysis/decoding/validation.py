@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from spikelens.analysis.decoding.block import Scale
-from spikelens.analysis.decoding.design import Design
-from spikelens.analysis.decoding.metrics import Metric
-from spikelens.analysis.decoding.nulls import Nulls
-from spikelens.analysis.decoding.plan import Plan
-from spikelens.analysis.decoding.tally import Tally
-from spikelens.analysis.decoding.training import Classifier, Training
-from spikelens.analysis.work import THREADS, checkpoint, chunks, parallel_map, stage
+from ..stats.nulls import Nulls
+from ..work import THREADS, checkpoint, chunks, parallel_map, stage
+from .block import Scale
+from .design import Design
+from .metrics import Metric
+from .plan import Plan
+from .tally import Tally
+from .training import Classifier, Training
 
 _CHUNK_VALUES = 4_000_000  # what a task touches stays in the processor's cache
 _BATCH_VALUES = 10_000_000

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.features.defaults import default_label
-from spikelens.analysis.features.filters import is_numeric
+from ..data.session import Session
+from .defaults import default_label
+from .filters import is_numeric
 
 # The very fastest reactions are guesses, and one of them should not mark a whole curve.
 _EARLY_SHARE = 0.05

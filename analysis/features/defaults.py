@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from spikelens.analysis.data.activity import BinnedCounts
-from spikelens.analysis.data.clock import TICKS_PER_MS
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.features.filters import is_numeric
-from spikelens.analysis.features.labels import is_continuous
+from ..data.activity import BinnedCounts
+from ..data.clock import TICKS_PER_MS
+from ..data.session import Session
+from .filters import is_numeric
+from .labels import is_continuous
 
 _ROUND_MS = np.outer(10.0 ** np.arange(-1, 7), [1, 2, 5]).ravel()
 

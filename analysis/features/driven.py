@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.defaults import resolution_ms
-from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.windows import Windows
+from ..errors import InputError
+from .defaults import resolution_ms
+from .selection import Selection
+from .windows import Windows
 
 Rule = Literal["paired", "peak"]
 DRIVEN_MS = 50.0

@@ -7,17 +7,12 @@ from itertools import pairwise
 import numpy as np
 from cachetools import LRUCache, cached
 
-from spikelens.analysis.data.activity import SpikeTrains
-from spikelens.analysis.data.clock import ms_to_ticks
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.features.defaults import (
-    default_range_ms,
-    recorded_range_ms,
-    round_duration_ms,
-    trial_spacing_ms,
-)
-from spikelens.analysis.features.selection import Selection, select
-from spikelens.analysis.features.windows import Windows
+from ..data.activity import SpikeTrains
+from ..data.clock import ms_to_ticks
+from ..data.session import Session
+from .defaults import default_range_ms, recorded_range_ms, round_duration_ms, trial_spacing_ms
+from .selection import Selection, select
+from .windows import Windows
 
 _AFTER_LAST_EVENT_MS = 500
 _CLEAR_RESPONSE = 25  # the units' mean z²; about 1 without a response

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.session import find_column
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import as_text, choose_from
+from ..data.session import find_column
+from ..errors import InputError
+from ..text import as_text, choose_from
 
 Value = bool | int | float | str
 # For each column, the values to keep, or a range with `min` and `max`, both included.

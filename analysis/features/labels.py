@@ -6,9 +6,9 @@ import numba
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.filters import Value, distinct, is_numeric
-from spikelens.analysis.text import listing
+from ..errors import InputError
+from ..text import listing
+from .filters import Value, distinct, is_numeric
 
 Split = Literal["median", "quartiles"] | float
 

@@ -10,14 +10,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.clock import TICKS_PER_SECOND, ms_to_ticks
-from spikelens.analysis.data.lfp import Lfp
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.text import counted, listing
+from .. import settings
+from ..data.clock import TICKS_PER_SECOND, ms_to_ticks
+from ..data.lfp import Lfp
+from ..data.session import Session
+from ..errors import InputError
+from ..text import counted, listing
+from .selection import Selection
+from .windows import Windows
 
 _ROUNDING = 1e-3  # of a sample: how far a stored time may lie before an edge that it is on
 _GAP = 1.5  # sampling intervals between two timestamps, from which a sample is missing

@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.activity import SpikeTrains
-from spikelens.analysis.features.normalisation import Baseline, measure_baseline
-from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.smoothing import Kernel, smoothed_counts
-from spikelens.analysis.features.windows import Windows
+from .. import settings
+from ..data.activity import SpikeTrains
+from .normalisation import Baseline, measure_baseline
+from .selection import Selection
+from .smoothing import Kernel, smoothed_counts
+from .windows import Windows
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from spikelens.analysis.features.defaults import default_range_ms
-from spikelens.analysis.features.epochs import range_rates
-from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.text import counted, listing
+from ..text import counted, listing
+from .defaults import default_range_ms
+from .epochs import range_rates
+from .selection import Selection
 
 # `baseline` is the rate divided by the unit's pre-stimulus mean, and `change` is that minus 1.
 Normalisation = Literal["none", "baseline", "change", "zscore", "peak"]

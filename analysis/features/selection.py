@@ -7,21 +7,15 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.activity import BinnedCounts
-from spikelens.analysis.data.clock import TICKS_PER_MS, ms_to_ticks
-from spikelens.analysis.data.session import Session, find_column
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.filters import (
-    Filter,
-    Value,
-    chosen_units,
-    find_values,
-    matching_rows,
-)
-from spikelens.analysis.features.labels import Split, make_classes
-from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.text import counted, listing
+from .. import settings
+from ..data.activity import BinnedCounts
+from ..data.clock import TICKS_PER_MS, ms_to_ticks
+from ..data.session import Session, find_column
+from ..errors import InputError
+from ..text import counted, listing
+from .filters import Filter, Value, chosen_units, find_values, matching_rows
+from .labels import Split, make_classes
+from .windows import Windows
 
 
 @dataclass(frozen=True, eq=False)

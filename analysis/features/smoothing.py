@@ -6,14 +6,14 @@ from typing import Literal
 import numba
 import numpy as np
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
-from spikelens.analysis.data.clock import TICKS_PER_MS, ms_to_ticks
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.features.defaults import resolution_ms
-from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.work import chunks, parallel_each, parallel_map
+from .. import settings
+from ..data.activity import BinnedCounts, SpikeTrains
+from ..data.clock import TICKS_PER_MS, ms_to_ticks
+from ..data.session import Session
+from ..work import chunks, parallel_each, parallel_map
+from .defaults import resolution_ms
+from .selection import Selection
+from .windows import Windows
 
 Smoothing = Literal["none", "gaussian", "exponential"]
 

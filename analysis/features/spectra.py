@@ -5,12 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.features.lfp import LfpSelection, samples_in
-from spikelens.analysis.features.matrix import Features
-from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.text import listing
-from spikelens.analysis.work import advance
+from ..errors import InputError
+from ..text import listing
+from ..work import advance
+from .lfp import LfpSelection, samples_in
+from .matrix import Features
+from .windows import Windows
 
 Band = Literal[
     "DC", "delta", "theta", "alpha", "beta",

@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from spikelens.analysis.features.normalisation import Baseline, Normalisation, divisor_of, rescale
-from spikelens.analysis.features.selection import Selection
-from spikelens.analysis.features.smoothing import Kernel, mean_rates
-from spikelens.analysis.features.windows import Windows
+from .normalisation import Baseline, Normalisation, divisor_of, rescale
+from .selection import Selection
+from .smoothing import Kernel, mean_rates
+from .windows import Windows
 
 _GROUPS = 20
 

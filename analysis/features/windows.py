@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.clock import TICKS_PER_MS, ms_to_ticks
-from spikelens.analysis.errors import InputError
+from .. import settings
+from ..data.clock import TICKS_PER_MS, ms_to_ticks
+from ..errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

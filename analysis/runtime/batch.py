@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from spikelens.analysis.data.references import open_data
-from spikelens.analysis.data.study import Source, Study, as_study
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.methods import parse_request
-from spikelens.analysis.requests.base import Request
-from spikelens.analysis.runtime.jobs import job_key
-from spikelens.analysis.runtime.run import Runner
-from spikelens.analysis.runtime.workers import Workers
-from spikelens.analysis.work import advance, stage
+from ..core.request import Request
+from ..data.references import open_data
+from ..data.study import Source, Study, as_study
+from ..errors import InputError
+from ..work import advance, stage
+from .dispatch import parse_request
+from .jobs import job_key
+from .run import Runner
+from .workers import Workers
 
 
 def spread(listed: Sequence[Mapping[str, Any]], data: Source | Study | None) -> list[Request]:

@@ -14,8 +14,8 @@ import diskcache
 from cachetools import cached
 from diskcache.core import DBNAME, DEFAULT_SETTINGS, METADATA, MODE_BINARY, MODE_RAW
 
-from spikelens.analysis import settings
-from spikelens.analysis.errors import InputError
+from .. import settings
+from ..errors import InputError
 
 log = logging.getLogger(__name__)
 _FAILURES = (OSError, ValueError, sqlite3.Error, diskcache.Timeout)

@@ -5,7 +5,7 @@ from functools import cache
 
 from numba.core import event
 
-from spikelens.analysis.work import announce
+from ..work import announce
 
 log = logging.getLogger(__name__)
 

@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.requests.base import Request
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.runtime import turns
-from spikelens.analysis.runtime.run import Runner
-from spikelens.analysis.work import THREADS, Cancelled, Monitor, monitored
+from ..core.request import Request
+from ..core.result import Result
+from ..errors import InputError
+from ..work import THREADS, Cancelled, Monitor, monitored
+from . import turns
+from .run import Runner
 
 log = logging.getLogger(__name__)
 ABANDONED_S = 120  # a closed tab says nothing; it just stops asking

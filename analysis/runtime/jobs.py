@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection, Iterable
 
 from cachetools import LRUCache, TTLCache
 
-from spikelens.analysis.data.fingerprint import array_bytes, fingerprint
-from spikelens.analysis.data.study import as_study
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.requests.base import Request
-from spikelens.analysis.runtime import turns
-from spikelens.analysis.runtime.job import ABANDONED_S, Job, sentence_for
-from spikelens.analysis.runtime.run import Runner
+from ..core.request import Request
+from ..data.fingerprint import array_bytes, fingerprint
+from ..data.study import as_study
+from ..errors import InputError
+from . import turns
+from .job import ABANDONED_S, Job, sentence_for
+from .run import Runner
 
 log = logging.getLogger(__name__)
 _KEPT_BYTES = 150e6

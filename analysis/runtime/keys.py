@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pydantic_core import PydanticSerializationError
 
-from spikelens.analysis.data.fingerprint import fingerprint
-from spikelens.analysis.data.study import Source, Study
-from spikelens.analysis.requests.base import Request
-from spikelens.analysis.runtime import cache
+from ..core.request import Request
+from ..data.fingerprint import fingerprint
+from ..data.study import Source, Study
+from . import cache
 
 
 @memoised

@@ -12,21 +12,21 @@ from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 from weakref import WeakValueDictionary
 
-from spikelens.analysis.data.references import open_data
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.study import Source, Study, as_study
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.methods import parse_request
-from spikelens.analysis.requests.base import Request
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.runtime import cache as disk
-from spikelens.analysis.runtime import storage
-from spikelens.analysis.runtime.keys import is_known, result_key
-from spikelens.analysis.text import listing
-from spikelens.analysis.work import advance, single_threaded_blas, stage
+from ..core.request import Request
+from ..core.result import Result
+from ..data.references import open_data
+from ..data.session import Session
+from ..data.study import Source, Study, as_study
+from ..errors import InputError
+from ..text import listing
+from ..work import advance, single_threaded_blas, stage
+from . import cache as disk
+from . import storage
+from .dispatch import parse_request
+from .keys import is_known, result_key
 
 if TYPE_CHECKING:
-    from spikelens.analysis.runtime.workers import Workers
+    from .workers import Workers
 
 Asked = TypeVar("Asked", bound=Request)
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from spikelens.analysis.requests.result import Result
+from ..core.result import Result
 
 # Text that a spreadsheet would run as a formula. A plain signed number is harmless, and stays as typed.
 _FORMULA = r"^(?![+-](?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?\Z)(?=\s*[=+\-@]|[\t\r])"

@@ -7,8 +7,8 @@ import zipfile
 import numpy as np
 import pyarrow as pa
 
-from spikelens.analysis.requests.base import Request
-from spikelens.analysis.requests.result import Result
+from ..core.request import Request
+from ..core.result import Result
 
 
 def to_bytes(result: Result) -> bytes:

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from spikelens.analysis.work import THREADS
+from ..work import THREADS
 
 QUICK_S = 1.0  # work is in the foreground for this long
 TABS_AT_ONCE = max(2, THREADS // 4)

@@ -19,12 +19,12 @@ from multiprocessing.connection import Connection
 
 from cachetools import TTLCache, cached
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.requests.base import Request
-from spikelens.analysis.runtime import cache
-from spikelens.analysis.runtime.keys import code_version
-from spikelens.analysis.runtime.run import Runner
-from spikelens.analysis.work import THREADS, Monitor, announce, checkpoint, monitored
+from ..core.request import Request
+from ..errors import InputError
+from ..work import THREADS, Monitor, announce, checkpoint, monitored
+from . import cache
+from .keys import code_version
+from .run import Runner
 
 Entries = dict[str, bytes]
 _THREADS_EACH = min(THREADS, 4)  # so that the last Requests of a batch use the cores that have come free

@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import html
 
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.runtime.run import SIMULATED_NOTE
-from spikelens.analysis.text import as_text, counted, listing
-from spikelens.dashboard.figures.words import written
+from ...analysis.core.result import Result
+from ...analysis.runtime.run import SIMULATED_NOTE
+from ...analysis.text import as_text, counted, listing
+from ..plotting.words import written
 
 GRAPH_CONFIG: Any = {
     "showSendToCloud": False,

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from spikelens.analysis.features.filters import distinct, is_numeric
-from spikelens.analysis.features.labels import is_continuous
-from spikelens.analysis.text import as_text
+from ...analysis.features.filters import distinct, is_numeric
+from ...analysis.features.labels import is_continuous
+from ...analysis.text import as_text
 
 _TAG = re.compile(r"(.+?)\s*(>=|<=|=)\s*(.*)", re.DOTALL)
 _SIGNS = {"min": ">=", "max": "<="}

@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 from dash_ag_grid import AgGrid
 
-from spikelens.analysis.features.filters import is_numeric
-from spikelens.analysis.text import as_text
+from ...analysis.features.filters import is_numeric
+from ...analysis.text import as_text
 
 
 def grid(name: str, table: pd.DataFrame) -> AgGrid:

@@ -7,10 +7,10 @@ from typing import Any, Literal
 from dash import Dash
 from dash.development.base_component import Component
 
-from spikelens.analysis.requests.base import Request
-from spikelens.analysis.requests.context import Context
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.figures.panel import Link, Panel
+from ...analysis.core.context import Context
+from ...analysis.core.request import Request
+from ...analysis.core.result import Result
+from ..plotting.panel import Link, Panel
 
 Section = Literal["Data", "Activity", "Decoding", "Across sessions", "Coding"]
 

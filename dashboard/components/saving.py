@@ -5,8 +5,8 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from spikelens.dashboard.components.card import icon
-from spikelens.dashboard.library.tours import Tour
+from ..library.tours import Tour
+from .card import icon
 
 
 def present_link(text: str, identity: str, tour: Tour) -> html.A:

@@ -7,11 +7,11 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from spikelens.dashboard.components.card import button, icon
-from spikelens.dashboard.components.page import CustomPage, Page
-from spikelens.dashboard.components.saving import present_link, save_dialog
-from spikelens.dashboard.figures import theme
-from spikelens.dashboard.library.tours import shipped_tours
+from ..library.tours import shipped_tours
+from ..plotting import theme
+from .card import button, icon
+from .page import CustomPage, Page
+from .saving import present_link, save_dialog
 
 _THEME: Any = {
     "fontFamily": theme.FONT["family"],

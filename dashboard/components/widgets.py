@@ -9,10 +9,10 @@ import dash_mantine_components as dmc
 from dash import html
 from pydantic.fields import FieldInfo
 
-from spikelens.analysis.requests.fields import from_text, literal_choices, member_types, picker_of, to_text
-from spikelens.analysis.text import as_text
-from spikelens.dashboard.components.conditions import from_tags, to_tags
-from spikelens.dashboard.figures.words import written
+from ...analysis.core.params import from_text, literal_choices, member_types, picker_of, to_text
+from ...analysis.text import as_text
+from ..plotting.words import written
+from .conditions import from_tags, to_tags
 
 Kind = Literal["conditions", "choices", "list", "switch", "choice", "number", "text"]
 # Closed lists are left out of the page, or their hundreds of options would slow every change.

@@ -10,24 +10,24 @@ from urllib.parse import urlencode, urljoin
 import flask
 from dash import Dash, Input, Output, html
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.runtime.job import sentence_for
-from spikelens.analysis.runtime.spreadsheet import table_csv
-from spikelens.analysis.text import choose_from
-from spikelens.dashboard.address import Address
-from spikelens.dashboard.components.card import button, describe, icon
-from spikelens.dashboard.exports.figures import standalone
-from spikelens.dashboard.exports.provenance import methods_paragraph, python_snippet, request_fields
-from spikelens.dashboard.exports.tour_file import tour_html
-from spikelens.dashboard.figures.panel import Panel
-from spikelens.dashboard.library.tours import find_tour
-from spikelens.dashboard.views.catalog import Catalog
-from spikelens.dashboard.views.links import with_data
-from spikelens.dashboard.views.outcomes import Outcomes
-from spikelens.dashboard.views.screen import as_json
-from spikelens.dashboard.views.slots import Slot, slots_of
-from spikelens.dashboard.views.view import open_view, pinned_view
+from ...analysis.core.result import Result
+from ...analysis.errors import InputError
+from ...analysis.runtime.job import sentence_for
+from ...analysis.runtime.spreadsheet import table_csv
+from ...analysis.text import choose_from
+from ..address import Address
+from ..components.card import button, describe, icon
+from ..controller.catalog import Catalog
+from ..controller.links import with_data
+from ..controller.outcomes import Outcomes
+from ..controller.screen import as_json
+from ..controller.slots import Slot, slots_of
+from ..controller.view import open_view, pinned_view
+from ..library.tours import find_tour
+from ..plotting.panel import Panel
+from .figures import standalone
+from .provenance import methods_paragraph, python_snippet, request_fields
+from .tour_file import tour_html
 
 
 def _exported(query: Mapping[str, str], catalog: Catalog) -> tuple[Address, Slot, Result[Any]]:

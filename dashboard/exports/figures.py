@@ -4,19 +4,19 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import choose_from
-from spikelens.dashboard.components.card import GRAPH_CONFIG, describe
-from spikelens.dashboard.components.grid import readable
-from spikelens.dashboard.components.page import Page
-from spikelens.dashboard.figures import theme
-from spikelens.dashboard.figures.panel import Panel
-from spikelens.dashboard.figures.plot import plain
-from spikelens.dashboard.pages import all_pages
-from spikelens.dashboard.views.outcomes import Outcome, Outcomes
-from spikelens.dashboard.views.screen import packed
-from spikelens.dashboard.views.slots import draw_card
+from ...analysis.core.result import Result
+from ...analysis.errors import InputError
+from ...analysis.text import choose_from
+from ..components.card import GRAPH_CONFIG, describe
+from ..components.grid import readable
+from ..components.page import Page
+from ..controller.outcomes import Outcome, Outcomes
+from ..controller.screen import packed
+from ..controller.slots import draw_card
+from ..pages import all_pages
+from ..plotting import theme
+from ..plotting.panel import Panel
+from ..plotting.plot import plain
 
 _MOST_TABLE_ROWS = 60
 

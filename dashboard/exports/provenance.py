@@ -3,10 +3,10 @@
 from pprint import pformat
 from typing import Any
 
-from spikelens import __version__
-from spikelens.analysis.data.references import open_data
-from spikelens.analysis.data.study import as_study
-from spikelens.analysis.requests.result import Result
+from ... import __version__
+from ...analysis.core.result import Result
+from ...analysis.data.references import open_data
+from ...analysis.data.study import as_study
 
 
 def request_fields(result: Result[Any]) -> dict[str, Any]:

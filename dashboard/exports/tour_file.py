@@ -6,16 +6,16 @@ from typing import Any
 from jinja2 import Environment
 from plotly.offline import get_plotlyjs
 
-from spikelens.analysis.errors import InputError
-from spikelens.dashboard.components.card import GRAPH_CONFIG, describe
-from spikelens.dashboard.exports.provenance import methods_paragraph
-from spikelens.dashboard.figures.panel import Panel
-from spikelens.dashboard.library.tours import Step, Tour
-from spikelens.dashboard.views.catalog import Catalog
-from spikelens.dashboard.views.outcomes import Outcomes
-from spikelens.dashboard.views.screen import as_json, packed
-from spikelens.dashboard.views.slots import slots_of
-from spikelens.dashboard.views.view import open_view, pinned_view
+from ...analysis.errors import InputError
+from ..components.card import GRAPH_CONFIG, describe
+from ..controller.catalog import Catalog
+from ..controller.outcomes import Outcomes
+from ..controller.screen import as_json, packed
+from ..controller.slots import slots_of
+from ..controller.view import open_view, pinned_view
+from ..library.tours import Step, Tour
+from ..plotting.panel import Panel
+from .provenance import methods_paragraph
 
 
 def tour_html(tour: Tour, catalog: Catalog) -> str:

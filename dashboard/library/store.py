@@ -12,8 +12,8 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from spikelens.analysis import settings
-from spikelens.analysis.errors import InputError
+from ...analysis import settings
+from ...analysis.errors import InputError
 
 _editing = threading.RLock()
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from spikelens.analysis import settings
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.methods import request_class
-from spikelens.analysis.text import choose_from
-from spikelens.dashboard.address import SHARED_FIELDS, Address
-from spikelens.dashboard.library.store import Document, Store, read_document
+from ...analysis import settings
+from ...analysis.errors import InputError
+from ...analysis.runtime.dispatch import request_class
+from ...analysis.text import choose_from
+from ..address import SHARED_FIELDS, Address
+from .store import Document, Store, read_document
 
 
 class Step(BaseModel):

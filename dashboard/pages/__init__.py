@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import get_args
 
-from spikelens.dashboard.components.page import CustomPage, Page, Section
+from ..components.page import CustomPage, Page, Section
 
 
 @cache

@@ -1,17 +1,19 @@
 from typing import Any
 
-from spikelens.analysis.methods.ablation import AblationRequest
-from spikelens.analysis.methods.decode import DecodeRequest
-from spikelens.analysis.methods.survey import SurveyRequest
-from spikelens.analysis.requests.context import Context
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.requests.sessions import key_text
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import ablation, decode, scores
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.context import Context
+from ...analysis.core.result import Result
+from ...analysis.core.sessions import key_text
+from ...analysis.methods.population.decode import Decode
+from ...analysis.methods.studies.ablation import Ablation
+from ...analysis.methods.studies.survey import Survey
+from ..components.page import Card, Click, Page
+from ..figures.population import decode
+from ..figures.studies import ablation
+from ..plotting import scores
+from ..plotting.panel import Link
 
 
-def _open_bands(result: Result[AblationRequest], click: Click) -> Link | None:
+def _open_bands(result: Result[Ablation], click: Click) -> Link | None:
     if click.custom not in result.table.index:
         return None
     arm = result.table.loc[[click.custom], ["kept", "band", "with_dc", "group"]].merge(
@@ -19,9 +21,9 @@ def _open_bands(result: Result[AblationRequest], click: Click) -> Link | None:
     )
     bands = arm["bands"].iloc[0].split(" + ")
     if result.facts["sessions"] > 1:
-        return Link(result.request.derive(SurveyRequest, bands=bands).parameters(), page="survey")
+        return Link(result.request.derive(Survey, bands=bands).parameters(), page="survey")
     block = scores.own_trials(result, result.tables["points"], arm.iloc[0])
-    link = decode.link_to(DecodeRequest, result, bands=bands, **block)
+    link = decode.link_to(Decode, result, bands=bands, **block)
     return Link(link.fields, "decode", arm["session"].iloc[0])
 
 
@@ -34,7 +36,7 @@ def _presets(request: Any, context: Context) -> list[tuple[str, Link]]:
 
 
 PAGE = Page(
-    AblationRequest,
+    Ablation,
     title="LFP bands",
     icon="wave-saw-tool",
     section="Decoding",

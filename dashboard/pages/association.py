@@ -1,10 +1,10 @@
 from functools import partial
 
-from spikelens.analysis.methods.association import Association
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import association as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.clusters.association import Association
+from ..components.page import Card, Click, Page
+from ..figures.clusters import association as figures
+from ..plotting.panel import Link
 
 
 def open_unit(result: Result[Association], click: Click) -> Link | None:

@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.behaviour import BehaviourRequest
-from spikelens.dashboard.components.page import Card, Page
-from spikelens.dashboard.figures import behaviour
+from ...analysis.methods.activity.behaviour import Behaviour
+from ..components.page import Card, Page
+from ..figures.activity import behaviour
 
 PAGE = Page(
-    BehaviourRequest,
+    Behaviour,
     title="Behaviour",
     icon="stopwatch",
     section="Across sessions",

@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.breakdown import BreakdownRequest
-from spikelens.dashboard.components.page import Card, Page
-from spikelens.dashboard.figures import anova, breakdown
+from ...analysis.methods.studies.breakdown import Breakdown
+from ..components.page import Card, Page
+from ..figures.studies import anova, breakdown
 
 PAGE = Page(
-    BreakdownRequest,
+    Breakdown,
     title="Breakdown",
     icon="chart-dots-3",
     section="Across sessions",

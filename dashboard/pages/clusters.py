@@ -1,8 +1,8 @@
-from spikelens.analysis.methods.clusters import Clusters
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import clusters as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.clusters.clusters import Clusters
+from ..components.page import Card, Click, Page
+from ..figures.clusters import clusters as figures
+from ..plotting.panel import Link
 
 
 def select_or_open(result: Result[Clusters], click: Click) -> Link:

@@ -1,10 +1,10 @@
 from typing import Any
 
-from spikelens.analysis.methods.compare import CompareRequest
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import compare, questions
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.studies.compare import Compare
+from ..components.page import Card, Click, Page
+from ..figures.studies import compare, questions
+from ..plotting.panel import Link
 
 
 def open_pair(result: Result[Any], click: Click) -> Link | None:
@@ -16,7 +16,7 @@ PAIR = Card("pair", compare.pair, width=7, height=300)
 TESTS = Card("tests", compare.tests)
 
 PAGE = Page(
-    CompareRequest,
+    Compare,
     title="Compare",
     icon="scale",
     section="Across sessions",

@@ -1,20 +1,21 @@
-from spikelens.analysis.methods.contexts import ContextsRequest
-from spikelens.analysis.methods.population import PopulationRequest
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Page, set_window
-from spikelens.dashboard.figures import compare, population, questions
-from spikelens.dashboard.pages.compare import PAIR, SCATTER, TESTS
+from ...analysis.core.result import Result
+from ...analysis.methods.activity.population import PopulationRates
+from ...analysis.methods.studies.contexts import Contexts
+from ..components.page import Card, Page, set_window
+from ..figures.activity import population
+from ..figures.studies import compare, questions
+from .compare import PAIR, SCATTER, TESTS
 
 
-def rates_of_pair(result: Result[ContextsRequest]) -> PopulationRequest:
+def rates_of_pair(result: Result[Contexts]) -> PopulationRates:
     names = compare.chosen_sides(result)["session"].unique().tolist()
     by = ["context" if len(names) > 1 else "none"]
     whole = {"start_ms": None, "stop_ms": None, "bin_ms": None}
-    return result.request.derive(PopulationRequest, sessions={"session": names}, by=by, **whole)
+    return result.request.derive(PopulationRates, sessions={"session": names}, by=by, **whole)
 
 
 PAGE = Page(
-    ContextsRequest,
+    Contexts,
     title="Contexts",
     icon="arrows-diff",
     section="Across sessions",

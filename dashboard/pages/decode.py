@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.decode import DecodeRequest
-from spikelens.dashboard.components.page import Card, Page
-from spikelens.dashboard.figures import decode
+from ...analysis.methods.population.decode import Decode
+from ..components.page import Card, Page
+from ..figures.population import decode
 
 PAGE = Page(
-    DecodeRequest,
+    Decode,
     "One window",
     "target-arrow",
     "Decoding",

@@ -1,6 +1,6 @@
-from spikelens.analysis.methods.discrimination import Discrimination
-from spikelens.dashboard.components.page import Card, Page
-from spikelens.dashboard.figures import discrimination
+from ...analysis.methods.tuning.discrimination import Discrimination
+from ..components.page import Card, Page
+from ..figures.tuning import discrimination
 
 PAGE = Page(
     Discrimination,

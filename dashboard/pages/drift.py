@@ -1,8 +1,8 @@
-from spikelens.analysis.methods.drift import Drift
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import drift as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.activity.drift import Drift
+from ..components.page import Card, Click, Page
+from ..figures.activity import drift as figures
+from ..plotting.panel import Link
 
 
 def show_row(result: Result[Drift], click: Click) -> Link:

@@ -1,16 +1,16 @@
-from spikelens.analysis.methods.driven import DrivenRequest
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import driven
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.units.driven import Driven
+from ..components.page import Card, Click, Page
+from ..figures.units import driven
+from ..plotting.panel import Link
 
 
-def open_unit(result: Result[DrivenRequest], click: Click) -> Link | None:
+def open_unit(result: Result[Driven], click: Click) -> Link | None:
     return None if click.custom is None else Link({"unit": click.custom}, page="psth")
 
 
 PAGE = Page(
-    DrivenRequest,
+    Driven,
     title="Driven units",
     icon="bolt",
     section="Activity",

@@ -1,20 +1,20 @@
 from itertools import permutations
 
-from spikelens.analysis.features.filters import distinct
-from spikelens.analysis.methods.generalisation import GeneralisationRequest
-from spikelens.analysis.requests.context import Context
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import generalisation
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.context import Context
+from ...analysis.core.result import Result
+from ...analysis.features.filters import distinct
+from ...analysis.methods.population.generalisation import Generalisation
+from ...analysis.text import as_text
+from ..components.page import Card, Click, Page
+from ..figures.population import generalisation
+from ..plotting.panel import Link
 
 
-def _show_row(result: Result[GeneralisationRequest], click: Click) -> Link:
+def _show_row(result: Result[Generalisation], click: Click) -> Link:
     return Link({"at_ms": click.y})
 
 
-def _transfers(request: GeneralisationRequest, context: Context) -> list[tuple[str, Link]]:
+def _transfers(request: Generalisation, context: Context) -> list[tuple[str, Link]]:
     """Between the values of each other label that has two or three."""
     trials, presets = context.session.trials, []
     for column in context.session.labels:
@@ -26,7 +26,7 @@ def _transfers(request: GeneralisationRequest, context: Context) -> list[tuple[s
 
 
 PAGE = Page(
-    GeneralisationRequest,
+    Generalisation,
     title="Generalisation",
     icon="grid-pattern",
     section="Decoding",

@@ -1,21 +1,21 @@
-from spikelens.analysis.methods.decode import DecodeRequest
-from spikelens.analysis.methods.grid import GridRequest, powers_of_two
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import grid
-from spikelens.dashboard.figures.decode import link_to
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.population.decode import Decode
+from ...analysis.methods.population.grid import SvmGrid, powers_of_two
+from ..components.page import Card, Click, Page
+from ..figures.population import grid
+from ..figures.population.decode import link_to
+from ..plotting.panel import Link
 
 _WIDE = Link({"C_values": powers_of_two(-5, 15), "gamma_values": powers_of_two(-15, 5)})
 
 
-def _decode_cell(result: Result[GridRequest], click: Click) -> Link:
+def _decode_cell(result: Result[SvmGrid], click: Click) -> Link:
     C_values, gammas = (result.table[name].unique().tolist() for name in ("C", "gamma"))
-    return link_to(DecodeRequest, result, C=C_values[round(click.x)], gamma=gammas[round(click.y)])
+    return link_to(Decode, result, C=C_values[round(click.x)], gamma=gammas[round(click.y)])
 
 
 PAGE = Page(
-    GridRequest,
+    SvmGrid,
     "C × gamma",
     "adjustments",
     "Decoding",

@@ -1,8 +1,8 @@
-from spikelens.analysis.methods.ica import Ica
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page, set_window
-from spikelens.dashboard.figures import ica
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.ica.ica import Ica
+from ..components.page import Card, Click, Page, set_window
+from ..figures.ica import ica
+from ..plotting.panel import Link
 
 
 def _pick_condition(result: Result[Ica], click: Click) -> Link | None:

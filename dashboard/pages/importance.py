@@ -1,13 +1,13 @@
-from spikelens.analysis.methods.importance import ImportanceRequest
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import importance
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.population.importance import Importance
+from ..components.page import Card, Click, Page
+from ..figures.population import importance
+from ..plotting.panel import Link
 
 _WHOLE_RANGE = {"start_ms": None, "stop_ms": None}
 
 
-def _open_unit(result: Result[ImportanceRequest], click: Click) -> Link | None:
+def _open_unit(result: Result[Importance], click: Click) -> Link | None:
     if click.custom not in result.table.index:
         return None
     row = result.table.loc[[click.custom]].to_dict("records")[0]
@@ -17,7 +17,7 @@ def _open_unit(result: Result[ImportanceRequest], click: Click) -> Link | None:
     return Link({**shared, "unit": row["unit"]}, "psth", row.get("session"))
 
 
-def _open_group(result: Result[ImportanceRequest], click: Click) -> Link | None:
+def _open_group(result: Result[Importance], click: Click) -> Link | None:
     if "groups" not in result.tables or click.custom not in result.tables["groups"].index:
         return None
     name = result.tables["groups"]["group"][click.custom]
@@ -26,7 +26,7 @@ def _open_group(result: Result[ImportanceRequest], click: Click) -> Link | None:
 
 
 PAGE = Page(
-    ImportanceRequest,
+    Importance,
     title="Which units",
     icon="chart-bar",
     section="Decoding",

@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.information import Information
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import information
-from spikelens.dashboard.figures.panel import Link
-from spikelens.dashboard.figures.stimulus import clicked_stimulus
+from ...analysis.core.result import Result
+from ...analysis.methods.tuning.information import Information
+from ..components.page import Card, Click, Page
+from ..figures.tuning import information
+from ..figures.tuning.stimulus import clicked_stimulus
+from ..plotting.panel import Link
 
 
 def _compare_at(result: Result[Information], click: Click) -> Link:

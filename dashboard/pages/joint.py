@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.joint import Joint
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import joint as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.scalespace.joint import Joint
+from ...analysis.text import as_text
+from ..components.page import Card, Click, Page
+from ..figures.scalespace import joint as figures
+from ..plotting.panel import Link
 
 
 def _show_unit(result: Result[Joint], click: Click) -> Link:

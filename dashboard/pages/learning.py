@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.learning import Learning
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import learning
-from spikelens.dashboard.figures.panel import Link
-from spikelens.dashboard.figures.stimulus import clicked_stimulus
+from ...analysis.core.result import Result
+from ...analysis.methods.tuning.learning import Learning
+from ..components.page import Card, Click, Page
+from ..figures.tuning import learning
+from ..figures.tuning.stimulus import clicked_stimulus
+from ..plotting.panel import Link
 
 
 def _train_at(result: Result[Learning], click: Click) -> Link:

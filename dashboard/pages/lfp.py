@@ -1,16 +1,16 @@
-from spikelens.analysis.methods.lfp import LfpRequest
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page, set_window
-from spikelens.dashboard.figures import lfp
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.activity.lfp import EvokedLfp
+from ..components.page import Card, Click, Page, set_window
+from ..figures.activity import lfp
+from ..plotting.panel import Link
 
 
-def _show_channel(result: Result[LfpRequest], click: Click) -> Link:
+def _show_channel(result: Result[EvokedLfp], click: Click) -> Link:
     return Link({"channel": result.facts["channel_ids"][round(click.y)]})
 
 
 PAGE = Page(
-    LfpRequest,
+    EvokedLfp,
     title="LFP",
     icon="wave-sine",
     section="Activity",

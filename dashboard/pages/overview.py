@@ -1,8 +1,8 @@
-from spikelens.analysis.methods.overview import Overview
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import overview as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.activity.overview import Overview
+from ..components.page import Card, Click, Page
+from ..figures.activity import overview as figures
+from ..plotting.panel import Link
 
 
 def _open(result: Result, click: Click) -> Link | None:

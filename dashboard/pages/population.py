@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.population import PopulationRequest
-from spikelens.dashboard.components.page import Card, Page, set_window
-from spikelens.dashboard.figures import population
+from ...analysis.methods.activity.population import PopulationRates
+from ..components.page import Card, Page, set_window
+from ..figures.activity import population
 
 PAGE = Page(
-    PopulationRequest,
+    PopulationRates,
     title="Mean rate",
     icon="chart-area-line",
     section="Across sessions",

@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.psth import Psth
-from spikelens.analysis.methods.raster import Raster
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page, set_window
-from spikelens.dashboard.figures import psth
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.activity.psth import Psth
+from ...analysis.methods.activity.raster import Raster
+from ..components.page import Card, Click, Page, set_window
+from ..figures.activity import psth
+from ..plotting.panel import Link
 
 
 def open_unit(result: Result[Psth], click: Click) -> Link:

@@ -1,8 +1,8 @@
-from spikelens.analysis.methods.reaction import Reaction
-from spikelens.analysis.requests.context import Context
-from spikelens.dashboard.components.page import Card, Page, set_window
-from spikelens.dashboard.figures import reaction as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.context import Context
+from ...analysis.methods.studies.reaction import Reaction
+from ..components.page import Card, Page, set_window
+from ..figures.studies import reaction as figures
+from ..plotting.panel import Link
 
 
 def presets(request: Reaction, context: Context) -> list[tuple[str, Link]]:

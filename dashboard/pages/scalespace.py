@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.methods.countfit import CountFit
-from spikelens.analysis.methods.scalespace import ScaleSpace
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import scalespace as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.scalespace.countfit import CountFit
+from ...analysis.methods.scalespace.scalespace import ScaleSpace
+from ...analysis.text import as_text
+from ..components.page import Card, Click, Page
+from ..figures.scalespace import scalespace as figures
+from ..plotting.panel import Link
 
 
 def _clicked_cell(result: Result[ScaleSpace], click: Click) -> pd.Series:

@@ -1,9 +1,9 @@
-from spikelens.analysis.methods.signatures import Signatures
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.text import as_text
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import signatures as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.scalespace.signatures import Signatures
+from ...analysis.text import as_text
+from ..components.page import Card, Click, Page
+from ..figures.scalespace import signatures as figures
+from ..plotting.panel import Link
 
 
 def _list_units(result: Result[Signatures], click: Click) -> Link:

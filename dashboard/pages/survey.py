@@ -1,25 +1,26 @@
-from spikelens.analysis.methods.decode import DecodeRequest
-from spikelens.analysis.methods.survey import SurveyRequest
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import scores, survey
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.population.decode import Decode
+from ...analysis.methods.studies.survey import Survey
+from ..components.page import Card, Click, Page
+from ..figures.studies import survey
+from ..plotting import scores
+from ..plotting.panel import Link
 
 
-def open_session(result: Result[SurveyRequest], click: Click) -> Link | None:
+def open_session(result: Result[Survey], click: Click) -> Link | None:
     if click.custom not in result.table.index:
         return None
     row = result.table.loc[click.custom]
-    fields = result.request.derive(DecodeRequest, permutations=None).parameters()
+    fields = result.request.derive(Decode, permutations=None).parameters()
     return Link(fields | scores.own_trials(result, result.table, row), "decode", row["session"])
 
 
-def under_preset(request: SurveyRequest) -> bool:
+def under_preset(request: Survey) -> bool:
     return request.preset == "houck"
 
 
 PAGE = Page(
-    SurveyRequest,
+    Survey,
     title="Each session",
     icon="list-numbers",
     section="Across sessions",

@@ -1,15 +1,16 @@
 from typing import Any
 
-from spikelens.analysis.methods.survey import SurveyRequest
-from spikelens.analysis.methods.sweep import SweepRequest
-from spikelens.analysis.requests.result import Result
-from spikelens.analysis.requests.sweeping import UNIT_COUNT, value_text
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import anova, questions, scores, sweep
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.studies.survey import Survey
+from ...analysis.methods.studies.sweep import Sweep
+from ...analysis.methods.studies.sweeping import UNIT_COUNT, value_text
+from ..components.page import Card, Click, Page
+from ..figures.studies import anova, questions, sweep
+from ..plotting import scores
+from ..plotting.panel import Link
 
 
-def open_setting(result: Result[SweepRequest], click: Click) -> Link | None:
+def open_setting(result: Result[Sweep], click: Click) -> Link | None:
     """The clicked setting on the page of its analysis; for several sessions, on the page that shows each."""
     request = result.request
     if click.custom not in result.table.index or UNIT_COUNT in request.factors:
@@ -24,14 +25,14 @@ def open_setting(result: Result[SweepRequest], click: Click) -> Link | None:
     }
     changes = request.window_fields(setting)
     if result.facts["sessions"] > 1 and request.of == "decode":
-        return Link(request.derive(SurveyRequest, **changes).parameters(), page="survey")
+        return Link(request.derive(Survey, **changes).parameters(), page="survey")
     fields = request.child(request.data, changes).parameters() | {"permutations": None}
     first = points[points["group"] == row["group"]].iloc[0]
     return Link(fields | scores.own_trials(result, points, first), request.of, first["session"])
 
 
 PAGE = Page(
-    SweepRequest,
+    Sweep,
     title="Sweep",
     icon="adjustments-horizontal",
     section="Across sessions",

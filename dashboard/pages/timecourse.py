@@ -1,16 +1,16 @@
-from spikelens.analysis.methods.timecourse import TimecourseRequest
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page, set_window
-from spikelens.dashboard.figures import timecourse
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.population.timecourse import Timecourse
+from ..components.page import Card, Click, Page, set_window
+from ..figures.population import timecourse
+from ..plotting.panel import Link
 
 
-def _show_window(result: Result[TimecourseRequest], click: Click) -> Link:
+def _show_window(result: Result[Timecourse], click: Click) -> Link:
     return Link({"at_ms": click.x})
 
 
 PAGE = Page(
-    TimecourseRequest,
+    Timecourse,
     "Time course",
     "timeline",
     "Decoding",

@@ -5,13 +5,13 @@ from urllib.parse import urlencode
 
 from dash import ALL, Dash, Input, Output, ctx, dcc, html, no_update
 
-from spikelens.analysis.data.fingerprint import fingerprint
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import counted
-from spikelens.dashboard.components.card import icon
-from spikelens.dashboard.components.page import CustomPage
-from spikelens.dashboard.components.saving import present_link
-from spikelens.dashboard.library.tours import Step, Tour, own_tours, saved_views, shipped_tours
+from ...analysis.data.fingerprint import fingerprint
+from ...analysis.errors import InputError
+from ...analysis.text import counted
+from ..components.card import icon
+from ..components.page import CustomPage
+from ..components.saving import present_link
+from ..library.tours import Step, Tour, own_tours, saved_views, shipped_tours
 
 
 def _target(identity: str, step: Step | None = None, index: int = -1) -> dict[str, Any]:

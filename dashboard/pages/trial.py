@@ -1,8 +1,8 @@
-from spikelens.analysis.methods.trial import Trial
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page, set_window
-from spikelens.dashboard.figures import trial as figures
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.activity.trial import Trial
+from ..components.page import Card, Click, Page, set_window
+from ..figures.activity import trial as figures
+from ..plotting.panel import Link
 
 
 def open_unit(result: Result[Trial], click: Click) -> Link:

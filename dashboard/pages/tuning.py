@@ -1,8 +1,9 @@
-from spikelens.analysis.methods.tuning import Tuning
-from spikelens.analysis.requests.result import Result
-from spikelens.dashboard.components.page import Card, Click, Page
-from spikelens.dashboard.figures import tuning, tuning_models
-from spikelens.dashboard.figures.panel import Link
+from ...analysis.core.result import Result
+from ...analysis.methods.tuning.tuning import Tuning
+from ..components.page import Card, Click, Page
+from ..figures.tuning import models as tuning_models
+from ..figures.tuning import tuning
+from ..plotting.panel import Link
 
 
 def _open_row(result: Result[Tuning], click: Click) -> Link:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
-# A clone made without symlinks keeps `analysis` and `dashboard` at its root only.
+# The wheel holds `analysis` and `dashboard` inside this package, and a clone at its root.
 if not (Path(__file__).parent / "analysis").is_dir():
     __path__.append(str(Path(__file__).parents[2]))
 
 if TYPE_CHECKING:
+    from spikelens.analysis.core.request import Request as Request
     from spikelens.analysis.data.lfp import Lfp as Lfp
     from spikelens.analysis.data.memory import from_counts as from_counts
     from spikelens.analysis.data.memory import from_neo as from_neo
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from spikelens.analysis.data.session import Session as Session
     from spikelens.analysis.data.study import Study as Study
     from spikelens.analysis.errors import InputError as InputError
-    from spikelens.analysis.requests.base import Request as Request
     from spikelens.api import Result as Result
     from spikelens.api import run as run
     from spikelens.dashboard.server import serve as serve
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "InputError": "analysis.errors",
     "Lfp": "analysis.data.lfp",
-    "Request": "analysis.requests.base",
+    "Request": "analysis.core.request",
     "Result": "api",
     "Session": "analysis.data.session",
     "Study": "analysis.data.study",

@@ -6,9 +6,9 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from spikelens.analysis.core import result
+from spikelens.analysis.core.request import Request
 from spikelens.analysis.errors import InputError
-from spikelens.analysis.requests import result
-from spikelens.analysis.requests.base import Request
 from spikelens.analysis.runtime import run as runtime
 
 

@@ -9,17 +9,17 @@ import os
 import pytest
 from playwright.sync_api import TimeoutError as StillComputing
 
-from spikelens.analysis.requests.fields import literal_choices, picker_of, to_text
+from spikelens.analysis.core.params import literal_choices, picker_of, to_text
 from spikelens.dashboard.address import Address
 from spikelens.dashboard.components.page import Page
 from spikelens.dashboard.components.widgets import kind_of
+from spikelens.dashboard.controller.cards import naming_pickers
+from spikelens.dashboard.controller.catalog import Catalog
+from spikelens.dashboard.controller.outcomes import Outcomes
+from spikelens.dashboard.controller.pickers import options_of, presets_of
+from spikelens.dashboard.controller.slots import slots_of
+from spikelens.dashboard.controller.view import open_view
 from spikelens.dashboard.pages import all_pages
-from spikelens.dashboard.views.cards import naming_pickers
-from spikelens.dashboard.views.catalog import Catalog
-from spikelens.dashboard.views.outcomes import Outcomes
-from spikelens.dashboard.views.pickers import options_of, presets_of
-from spikelens.dashboard.views.slots import slots_of
-from spikelens.dashboard.views.view import open_view
 
 PAGES = {name: page for name, page in all_pages().items() if isinstance(page, Page)}
 EVERY_VALUE = bool(os.environ.get("SPIKELENS_EVERY_PICKER"))

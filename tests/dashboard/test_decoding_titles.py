@@ -8,9 +8,11 @@ from synthetic import planted_session
 
 import spikelens
 from spikelens.dashboard.components.page import Click
-from spikelens.dashboard.figures import breakdown, compare, scalespace, survey, sweep, timecourse
-from spikelens.dashboard.figures.columns import value_name
+from spikelens.dashboard.figures.population import timecourse
+from spikelens.dashboard.figures.scalespace import scalespace
+from spikelens.dashboard.figures.studies import breakdown, compare, survey, sweep
 from spikelens.dashboard.pages import all_pages
+from spikelens.dashboard.plotting.columns import value_name
 
 
 def run(analysis, session, **fields):

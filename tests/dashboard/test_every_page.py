@@ -4,16 +4,16 @@ import plotly.graph_objects as go
 import pytest
 
 import spikelens
-from spikelens.analysis.methods import analysis_names, request_class
+from spikelens.analysis.runtime.dispatch import analysis_names, request_class
 from spikelens.dashboard.address import Address
 from spikelens.dashboard.components.page import Page
+from spikelens.dashboard.controller.catalog import Catalog
+from spikelens.dashboard.controller.outcomes import Outcomes
+from spikelens.dashboard.controller.slots import slots_of
+from spikelens.dashboard.controller.view import open_view
 from spikelens.dashboard.exports.provenance import methods_paragraph, request_fields
-from spikelens.dashboard.figures.panel import Panel
 from spikelens.dashboard.pages import all_pages
-from spikelens.dashboard.views.catalog import Catalog
-from spikelens.dashboard.views.outcomes import Outcomes
-from spikelens.dashboard.views.slots import slots_of
-from spikelens.dashboard.views.view import open_view
+from spikelens.dashboard.plotting.panel import Panel
 
 PAGES = [name for name, page in all_pages().items() if isinstance(page, Page)]
 

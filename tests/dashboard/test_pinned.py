@@ -1,8 +1,8 @@
 import numpy as np
 
-from spikelens.dashboard.figures.panel import Panel
-from spikelens.dashboard.figures.pinned import compare
-from spikelens.dashboard.figures.plot import Plot
+from spikelens.dashboard.plotting.panel import Panel
+from spikelens.dashboard.plotting.pinned import compare
+from spikelens.dashboard.plotting.plot import Plot
 
 
 def unit_map(units, values, times=(10, 20), title="Rate (Hz)"):

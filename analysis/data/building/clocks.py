@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.activity import SpikeTrains
-from spikelens.analysis.data.building.ids import Id
-from spikelens.analysis.data.building.trials import LONGEST_S
-from spikelens.analysis.data.clock import TICKS_PER_SECOND
-from spikelens.analysis.data.description import state
-from spikelens.analysis.data.table import Table
-from spikelens.analysis.text import counted
+from ...text import counted
+from ..activity import SpikeTrains
+from ..clock import TICKS_PER_SECOND
+from ..description import state
+from ..table import Table
+from .ids import Id
+from .trials import LONGEST_S
 
 _SAMPLE = 100_000  # spikes, which tell as much as all of them
 _TELLING_SPIKES = 50  # so many are not missing by chance

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.clock import seconds_to_ticks
-from spikelens.analysis.data.table import Table, as_float64
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import counted
+from ...errors import InputError
+from ...text import counted
+from ..clock import seconds_to_ticks
+from ..table import Table, as_float64
 
 
 @dataclass(frozen=True, eq=False)

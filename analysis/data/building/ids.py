@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.cells import NO_NUMBER
-from spikelens.analysis.data.table import Table, rows_text
+from ..cells import NO_NUMBER
+from ..table import Table, rows_text
 
 Id = int | str
 # Also as a column of floats writes them: 7.0 and 7.000e+00, but not 07.

@@ -6,31 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
-from spikelens.analysis.data.building import ids
-from spikelens.analysis.data.building.clocks import (
-    beyond_the_spikes,
-    check_own_clocks,
-    check_restarts,
-    check_scale,
-    misnamed_events,
-)
-from spikelens.analysis.data.building.counts import Counts, checked_counts
-from spikelens.analysis.data.building.spikes import by_unit, on_own_clocks
-from spikelens.analysis.data.building.trials import (
-    checked_trials,
-    onsets_share_a_clock,
-    order_on_one_clock,
-    own_clocks,
-)
-from spikelens.analysis.data.building.units import checked_observed, checked_units
-from spikelens.analysis.data.clock import FOREVER, TICKS_PER_SECOND, Intervals, seconds_to_ticks
-from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.lfp import Lfp
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table, header_key
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import counted, listing
+from ...errors import InputError
+from ...text import counted, listing
+from ..activity import BinnedCounts, SpikeTrains
+from ..clock import FOREVER, TICKS_PER_SECOND, Intervals, seconds_to_ticks
+from ..description import Description
+from ..lfp import Lfp
+from ..session import Session
+from ..table import Table, header_key
+from . import ids
+from .clocks import beyond_the_spikes, check_own_clocks, check_restarts, check_scale, misnamed_events
+from .counts import Counts, checked_counts
+from .spikes import by_unit, on_own_clocks
+from .trials import checked_trials, onsets_share_a_clock, order_on_one_clock, own_clocks
+from .units import checked_observed, checked_units
 
 
 def build_session(

@@ -3,7 +3,7 @@
 import numba
 import numpy as np
 
-from spikelens.analysis.data.activity import SpikeTrains
+from ..activity import SpikeTrains
 
 
 @numba.njit(nogil=True, cache=True)

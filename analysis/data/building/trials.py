@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.building.ids import encode, matched
-from spikelens.analysis.data.clock import FOREVER, TICKS_PER_SECOND, Intervals, seconds_to_ticks
-from spikelens.analysis.data.description import Description, state
-from spikelens.analysis.data.table import Table, as_float64, rows_text
-from spikelens.analysis.text import as_text, counted, listing
+from ...text import as_text, counted, listing
+from ..clock import FOREVER, TICKS_PER_SECOND, Intervals, seconds_to_ticks
+from ..description import Description, state
+from ..table import Table, as_float64, rows_text
+from .ids import encode, matched
 
 LONGEST_S = 0.9 * FOREVER / TICKS_PER_SECOND
 _ROLES = ("trial", "group", "context", "start_time", "stop_time")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.building.ids import Id, check_distinct, encode, matched, row_ids
-from spikelens.analysis.data.building.trials import LONGEST_S, check_spans, tidy_labels
-from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
-from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.table import Table, natural_order, rows_text
-from spikelens.analysis.text import counted, listing
+from ...text import counted, listing
+from ..clock import Intervals, seconds_to_ticks
+from ..description import Description
+from ..table import Table, natural_order, rows_text
+from .ids import Id, check_distinct, encode, matched, row_ids
+from .trials import LONGEST_S, check_spans, tidy_labels
 
 
 def checked_units(

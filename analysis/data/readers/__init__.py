@@ -4,11 +4,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from spikelens.analysis.data.readers.discovery import Found, find_in_file, find_in_folder
-from spikelens.analysis.data.readers.location import Listing
-from spikelens.analysis.data.study import Source, Study
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import listing
+from ...errors import InputError
+from ...text import listing
+from ..study import Source, Study
+from .discovery import Found, find_in_file, find_in_folder
+from .location import Listing
 
 
 def open_path(path: Path) -> Source | Study:

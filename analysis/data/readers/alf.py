@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.readers.files import check_per_spike, holds_objects, read_npy, shown
-from spikelens.analysis.data.readers.folder import with_onset, with_side_files
-from spikelens.analysis.data.readers.location import Listing, Location
-from spikelens.analysis.data.readers.tables import read_table
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import listing
+from ...errors import InputError
+from ...text import listing
+from ..description import Description
+from ..session import Session
+from ..table import Table
+from .files import check_per_spike, holds_objects, read_npy, shown
+from .folder import with_onset, with_side_files
+from .location import Listing, Location
+from .tables import read_table
 
 DEPTH = 4  # alf/probe00/sorter/#revision#
 # An optional _namespace_, the object, the attribute, and optional extra parts such as a UUID.

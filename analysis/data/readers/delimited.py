@@ -11,11 +11,11 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from spikelens.analysis.data.description import state
-from spikelens.analysis.data.readers.files import check_unpacked, may_unpack_too_far, shown
-from spikelens.analysis.data.table import header_key
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import counted
+from ...errors import InputError
+from ...text import counted
+from ..description import state
+from ..table import header_key
+from .files import check_unpacked, may_unpack_too_far, shown
 
 HEAD_ROWS = 60  # among which the header is sought
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.readers import alf, folder, nwb, phy, raster
-from spikelens.analysis.data.readers.files import opening
-from spikelens.analysis.data.readers.location import Listing, Location
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.errors import InputError
+from ...errors import InputError
+from ..description import Description
+from ..session import Session
+from . import alf, folder, nwb, phy, raster
+from .files import opening
+from .location import Listing, Location
 
 _DEEPEST = 6
 Reader = Callable[[Location, Description], Session]

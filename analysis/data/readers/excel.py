@@ -8,9 +8,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from spikelens.analysis.data.readers.delimited import HEAD_ROWS, find_header
-from spikelens.analysis.data.readers.files import check_unpacked, check_zip, shown
-from spikelens.analysis.errors import InputError
+from ...errors import InputError
+from .delimited import HEAD_ROWS, find_header
+from .files import check_unpacked, check_zip, shown
 
 _BYTES_A_CELL = 32
 

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.fingerprint import file_stamp
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import listing
-from spikelens.analysis.work import Cancelled
+from ... import settings
+from ...errors import InputError
+from ...text import listing
+from ...work import Cancelled
+from ..fingerprint import file_stamp
 
 Seen = TypeVar("Seen")
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from spikelens.analysis.data.building.counts import Counts
-from spikelens.analysis.data.building.ids import matched, row_ids
-from spikelens.analysis.data.building.session import build_session
-from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.lfp import Lfp
-from spikelens.analysis.data.readers.files import read_npz, shown
-from spikelens.analysis.data.readers.location import Location
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table, header_key
-from spikelens.analysis.errors import InputError
+from ...errors import InputError
+from ..building.counts import Counts
+from ..building.ids import matched, row_ids
+from ..building.session import build_session
+from ..description import Description
+from ..lfp import Lfp
+from ..session import Session
+from ..table import Table, header_key
+from .files import read_npz, shown
+from .location import Location
 
 NO_TRIALS = (
     "has no trials. Put trials.csv (or .tsv, .parquet, .xlsx) in its folder, with a row for each trial, "

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from spikelens.analysis.data.description import Description
-from spikelens.analysis.data.fingerprint import file_stamp
-from spikelens.analysis.data.readers.files import shown
-from spikelens.analysis.data.readers.tables import TABLE_SUFFIXES, read_table
-from spikelens.analysis.data.table import Table, natural_order
-from spikelens.analysis.errors import InputError
+from ...errors import InputError
+from ..description import Description
+from ..fingerprint import file_stamp
+from ..table import Table, natural_order
+from .files import shown
+from .tables import TABLE_SUFFIXES, read_table
 
 ROLES = {"trials": ["onset"], "spikes": ["unit", "time"], "units": ["unit"], "observed": ["start", "stop"]}
 

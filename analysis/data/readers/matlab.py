@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from spikelens.analysis.data.readers.files import check_unpacked, may_unpack_too_far, open_hdf5, opening
+from .files import check_unpacked, may_unpack_too_far, open_hdf5, opening
 
 _HEADER_BYTES = 128
 _COMPRESSED = 15  # the type of a v7 variable that is a zlib stream

@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.building.ids import encode
-from spikelens.analysis.data.description import Description, state
-from spikelens.analysis.data.readers.files import check_unpacked, open_hdf5, remembered, shown
-from spikelens.analysis.data.readers.folder import NO_TRIALS, with_onset, with_side_files
-from spikelens.analysis.data.readers.location import Location
-from spikelens.analysis.data.readers.nwb_lfp import read_lfp
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import choose_from, counted, listing
+from ...errors import InputError
+from ...text import choose_from, counted, listing
+from ..building.ids import encode
+from ..description import Description, state
+from ..session import Session
+from ..table import Table
+from .files import check_unpacked, open_hdf5, remembered, shown
+from .folder import NO_TRIALS, with_onset, with_side_files
+from .location import Location
+from .nwb_lfp import read_lfp
 
 
 @remembered

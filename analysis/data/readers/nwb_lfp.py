@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from spikelens.analysis.data.description import state
-from spikelens.analysis.data.fingerprint import file_stamp
-from spikelens.analysis.data.lfp import Lfp
-from spikelens.analysis.data.readers.files import check_unpacked, open_hdf5, shown
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import choose_from, listing
+from ...errors import InputError
+from ...text import choose_from, listing
+from ..description import state
+from ..fingerprint import file_stamp
+from ..lfp import Lfp
+from .files import check_unpacked, open_hdf5, shown
 
 _FASTEST_LFP_HZ = 10_000
 

@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.building.ids import check_distinct, matched, row_ids
-from spikelens.analysis.data.description import Description, state
-from spikelens.analysis.data.readers.files import check_per_spike, opening, read_npy, shown
-from spikelens.analysis.data.readers.folder import NO_TRIALS, with_side_files
-from spikelens.analysis.data.readers.location import Listing, Location
-from spikelens.analysis.data.readers.tables import read_table
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table, header_key
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import counted, listing
+from ...errors import InputError
+from ...text import counted, listing
+from ..building.ids import check_distinct, matched, row_ids
+from ..description import Description, state
+from ..session import Session
+from ..table import Table, header_key
+from .files import check_per_spike, opening, read_npy, shown
+from .folder import NO_TRIALS, with_side_files
+from .location import Listing, Location
+from .tables import read_table
 
 # Most trusted first: Phy rewrites cluster_group.tsv at every save. It once wrote cluster_groups.csv.
 _LABEL_FILES = ("cluster_group.tsv", "cluster_groups.csv", "cluster_info.tsv", "cluster_kslabel.tsv")

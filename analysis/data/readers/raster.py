@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.building.counts import Counts
-from spikelens.analysis.data.building.session import build_session
-from spikelens.analysis.data.building.trials import tidy_labels
-from spikelens.analysis.data.description import Description, state
-from spikelens.analysis.data.fingerprint import fingerprint
-from spikelens.analysis.data.readers.files import check_unpacked, opening, remembered, shown
-from spikelens.analysis.data.readers.location import Listing, Location
-from spikelens.analysis.data.readers.matlab import mat_variables, read_mat
-from spikelens.analysis.data.readers.tables import read_table
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.table import Table, header_key
-from spikelens.analysis.errors import InputError
-from spikelens.analysis.text import listing
+from ...errors import InputError
+from ...text import listing
+from ..building.counts import Counts
+from ..building.session import build_session
+from ..building.trials import tidy_labels
+from ..description import Description, state
+from ..fingerprint import fingerprint
+from ..session import Session
+from ..table import Table, header_key
+from .files import check_unpacked, opening, remembered, shown
+from .location import Listing, Location
+from .matlab import mat_variables, read_mat
+from .tables import read_table
 
 # R's make.names turns the minus of time.-500_-499 into a dot.
 _BIN = re.compile(r"time\.([-.]?\d+(?:\.\d+)?)_([-.]?\d+(?:\.\d+)?)", re.IGNORECASE)

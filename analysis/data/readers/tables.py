@@ -8,13 +8,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spikelens.analysis.data.cells import Cells, decimal_marks, trimmed, typed, with_decimal_point
-from spikelens.analysis.data.description import Description, state
-from spikelens.analysis.data.readers.delimited import read_delimited
-from spikelens.analysis.data.readers.excel import read_excel
-from spikelens.analysis.data.readers.files import check_unpacked, opening, shown
-from spikelens.analysis.data.table import Table, header_key, with_index_columns
-from spikelens.analysis.errors import InputError
+from ...errors import InputError
+from ..cells import Cells, decimal_marks, trimmed, typed, with_decimal_point
+from ..description import Description, state
+from ..table import Table, header_key, with_index_columns
+from .delimited import read_delimited
+from .excel import read_excel
+from .files import check_unpacked, opening, shown
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet", ".xlsx")
 _SAMPLE_ROWS = 5_000

@@ -15,12 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from spikelens.analysis import settings
-from spikelens.analysis.data.fingerprint import fingerprint
-from spikelens.analysis.data.session import Session
-from spikelens.analysis.data.simulate.spiking import Simulated
-from spikelens.analysis.data.study import Source, Study
-from spikelens.analysis.work import stage
+from ... import settings
+from ...work import stage
+from ..fingerprint import fingerprint
+from ..session import Session
+from ..study import Source, Study
+from .spiking import Simulated
 
 _FOLDER = settings.SHIPPED / "data" / "demos"
 

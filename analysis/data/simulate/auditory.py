@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.activity import SpikeTrains
-from spikelens.analysis.data.simulate.evoked_lfp import evoked_lfp
-from spikelens.analysis.data.simulate.spiking import Simulated
+from ..activity import SpikeTrains
+from .evoked_lfp import evoked_lfp
+from .spiking import Simulated
 
 Parameters = Mapping[str, Any]
 _FIRST_DAY = date(2024, 3, 4)

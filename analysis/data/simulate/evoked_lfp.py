@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from spikelens.analysis.data.fingerprint import fingerprint
-from spikelens.analysis.data.lfp import Lfp
+from ..fingerprint import fingerprint
+from ..lfp import Lfp
 
 _RESPONSE_S = 0.4  # no longer than the time between onsets
 _NOISE_TAU_S = 0.02

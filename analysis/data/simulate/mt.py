@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.activity import SpikeTrains
-from spikelens.analysis.data.simulate.spiking import Simulated, poisson_train
+from ..activity import SpikeTrains
+from .spiking import Simulated, poisson_train
 
 _BIN_MS = 5
 _BEFORE_MS = 500

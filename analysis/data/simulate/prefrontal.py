@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.activity import SpikeTrains
-from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
-from spikelens.analysis.data.simulate.spiking import Simulated, poisson_train
+from ..activity import SpikeTrains
+from ..clock import Intervals, seconds_to_ticks
+from .spiking import Simulated, poisson_train
 
 _BIN_MS = 20
 _FALL_MS = 120

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from spikelens.analysis.data.activity import SpikeTrains
-from spikelens.analysis.data.clock import Intervals
-from spikelens.analysis.data.lfp import Lfp
+from ..activity import SpikeTrains
+from ..clock import Intervals
+from ..lfp import Lfp
 
 
 @dataclass(frozen=True)

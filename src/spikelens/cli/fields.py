@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 if TYPE_CHECKING:
-    from spikelens.analysis.requests.base import Request
+    from spikelens.analysis.core.request import Request
 
 
 def fields(
     analysis: Annotated[str | None, Argument(help="One analysis; all of them by default.")] = None,
 ) -> None:
     """List the analyses and their fields, as Markdown."""
-    from spikelens.analysis.methods import request_class
+    from spikelens.analysis.runtime.dispatch import request_class
 
     text = reference() if analysis is None else _section(request_class(analysis), [])
     sys.stdout.buffer.write(text.encode())
 
 
 def reference() -> str:
-    from spikelens.analysis.methods import analysis_names, request_class
-    from spikelens.analysis.requests.decoding import DecodingRequest
-    from spikelens.analysis.requests.trials import TrialRequest
+    from spikelens.analysis.core.decoding import DecodingRequest
+    from spikelens.analysis.core.trials import TrialRequest
+    from spikelens.analysis.runtime.dispatch import analysis_names, request_class
 
     bases: list[Any] = [DecodingRequest, TrialRequest]
     decoding, common = bases
@@ -65,7 +65,7 @@ def _table(kind: type["Request"], names: Iterable[str]) -> str:
 
 
 def _rows(kind: type["Request"], names: Iterable[str]) -> list[str]:
-    from spikelens.analysis.requests.fields import literal_choices, picker_of, to_text
+    from spikelens.analysis.core.params import literal_choices, picker_of, to_text
 
     rows, wanted = [], set(names)
     for name, info in kind.model_fields.items():

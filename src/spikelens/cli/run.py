@@ -39,8 +39,8 @@ def run(
 ) -> None:
     """Run one Request: its table as CSV on standard output, its notes on standard error."""
     with importing():
-        from spikelens.analysis.methods import analysis_names
-        from spikelens.analysis.requests.fields import from_text
+        from spikelens.analysis.core.params import from_text
+        from spikelens.analysis.runtime.dispatch import analysis_names
         from spikelens.analysis.runtime.spreadsheet import table_csv
         from spikelens.api import run as run_request
         from spikelens.cli.progress import progress_bar

@@ -1,0 +1,119 @@
+"""Linear discriminant analysis and ridge regression, which invert one matrix for all labellings.
+
+With T the total covariance and λ the shrinkage, A = T + λI does not depend on the labels. The within-class
+covariance plus λI is A − MᵀDM, for centred class means M and class shares D: a correction of low rank.
+With more features than trials the same products come from the trials' Gram matrix instead.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from ..linalg import inverse_root, is_few, solve
+from ..sums import sum_by_class
+from ..training import Training
+from .closed_form import dot, project
+
+LEAST_SHRINKAGE = 1e-8  # keeps constant and duplicated features solvable
+
+# M A⁻¹ in some basis; the map from any mix of its rows to their products with the test trials; and M A⁻¹ Mᵀ.
+# Two classes have one direction between them, so their M is one row.
+_Solved = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray], np.ndarray]
+
+
+def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
+    shares = training.class_sizes.astype(test.dtype) / training.size
+    form = _by_features if test.shape[2] <= training.size else _by_trials
+    directions, on_test, overlap = form(training, test, max(shrinkage, LEAST_SHRINKAGE))
+    if training.classes == 2:
+        first, second, along = shares[:, :1], shares[:, 1:], on_test(directions)
+        evidence = np.zeros((*along.shape[:2], 2, along.shape[3]), along.dtype)
+        along -= 0.5 * (first - second) * overlap
+        np.divide(along, np.maximum(1 - first * second * overlap, 1e-9), out=evidence[:, :, 1:])
+        return evidence
+    # M Σ⁻¹ = D⁻¹ (D⁻¹ − overlap)⁻¹ M A⁻¹
+    inverse_shares = 1 / np.maximum(shares, 1e-6)
+    correction = solve(inverse_shares * np.eye(training.classes, dtype=overlap.dtype) - overlap)
+    correction *= inverse_shares
+    evidence = on_test(correction @ directions)
+    evidence -= 0.5 * dot(correction, overlap)
+    return evidence
+
+
+def _by_features(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
+    two = training.classes == 2
+    means = training.mean_difference if two else training.centred_means
+    directions = _solve_rows(_covariance(training, shrinkage), means)
+    overlap = dot(directions, means) if two else directions @ means.mT
+    return directions, partial(project, features=training.centred(test, scaled=False)), overlap
+
+
+def _by_trials(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
+    """With M = S Z for the averaging rows S, and G = Z Zᵀ + nλI: M A⁻¹ Mᵀ = n (S Sᵀ − nλ S G⁻¹ Sᵀ)."""
+    gram, size, labellings = _gram(training, shrinkage), training.size, len(training.labels)
+    classes, sizes = training.classes, training.class_sizes
+    # S, as a mix of the classes' sums.
+    mix = np.array([[-1, 1]] if classes == 2 else np.eye(classes), test.dtype) * training.per_trial.mT
+    on_test: Callable[[np.ndarray], np.ndarray]
+    if is_few(labellings * mix.shape[1], size):
+        averages = mix @ training.members
+        directions = _solve_rows(gram, np.broadcast_to(averages, (len(gram), *averages.shape)))
+        within, on_test = directions @ averages.mT, partial(_through_features, training, test)
+    else:
+        root = inverse_root(gram)
+        basis = np.concatenate([root, root @ (root.mT @ _with_test(training, test))], axis=2)
+        sums = sum_by_class(basis, training.labels, classes, upper=True)
+        whitened, on_tested = np.split(sums.reshape(len(gram), labellings, classes, -1), [size], axis=3)
+        within = mix @ np.vecdot(whitened[..., None, :], whitened[..., None, :, :]) @ mix.mT
+        directions, on_test = mix @ on_tested, np.asarray  # the test trials are the basis already
+    return size * directions, on_test, size * (mix @ (sizes * mix.mT) - size * shrinkage * within)
+
+
+def ridge(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
+    """Least squares with a penalty of `shrinkage` × trials on the squared weights."""
+    shrinkage = max(shrinkage, LEAST_SHRINKAGE)
+    level = training.labels.mean(axis=1, keepdims=True)
+    targets = (training.labels - level).astype(test.dtype)
+    if test.shape[2] <= training.size:
+        covariances = (targets / training.size @ (training.features - training.mean))[:, :, None]
+        fitted = project(_solve_rows(_covariance(training, shrinkage), covariances), test - training.mean)
+    else:
+        targets = np.broadcast_to(targets[:, None], (len(test), len(targets), 1, training.size))
+        fitted = _through_features(training, test, _solve_rows(_gram(training, shrinkage), targets))
+    return fitted + level[..., None]
+
+
+def _covariance(training: Training, shrinkage: float) -> np.ndarray:
+    """A in the features' own units, [cell, feature, feature]: the upper half."""
+    matrix = training.block.covariances(training.index)
+    np.einsum("cff->cf", matrix)[:] = (training.variance + shrinkage / training.gain**2)[:, 0]
+    return matrix
+
+
+def _gram(training: Training, shrinkage: float) -> np.ndarray:
+    """G, [cell, trial, trial]: the upper half."""
+    gram = training.gram()
+    np.einsum("ctt->ct", gram)[:] += training.size * shrinkage
+    return gram
+
+
+def _with_test(training: Training, test: np.ndarray) -> np.ndarray:
+    """[cell, trial, test]: the products of the scaled training and test trials."""
+    weighted = training.centred(test) * training.gain
+    products = (training.block.features @ weighted.mT).take(training.split.train, axis=1)
+    return products - training.mean @ weighted.mT
+
+
+def _through_features(training: Training, test: np.ndarray, duals: np.ndarray) -> np.ndarray:
+    """`duals` [cell, labelling, class, trial] times `_with_test`, in the order that suits few rows."""
+    features = training.block.features
+    of_all = np.zeros((*duals.shape[:3], features.shape[1]), duals.dtype)
+    of_all[..., training.split.train] = duals
+    weights = project(of_all, features.mT) - duals.sum(axis=3, keepdims=True) * training.mean[:, None]
+    weights *= training.gain[:, None]
+    return project(weights, training.centred(test))
+
+
+def _solve_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return solve(matrix, rows.reshape(len(rows), -1, rows.shape[-1])).reshape(rows.shape)

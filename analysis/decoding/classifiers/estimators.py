@@ -1,0 +1,30 @@
+"""Any scikit-learn estimator as a classifier, fitted anew for every cell and labelling."""
+
+from typing import Any
+
+import numpy as np
+
+from ..training import Training
+
+
+def fitted(training: Training, test: np.ndarray, estimator: Any, graded: bool = False) -> np.ndarray:
+    """Evidence is 1 for the predicted class, or if `graded` the estimator's own measure of confidence."""
+    from sklearn.base import clone
+
+    train, test = (training.scaled(x).astype(np.float64) for x in (training.features, test))
+    evidence = np.zeros((len(test), len(training.labels), max(training.classes, 1), test.shape[1]))
+    for cell, labelling in np.ndindex(evidence.shape[:2]):
+        labels, out = training.labels[labelling], evidence[cell, labelling]
+        if training.classes and labels.min() == labels.max():
+            continue
+        model = clone(estimator).fit(train[cell], labels)
+        if not training.classes:
+            out[0] = np.ravel(model.predict(test[cell]))
+        elif graded and hasattr(model, "decision_function"):
+            values = model.decision_function(test[cell])
+            out[model.classes_[1:] if values.ndim == 1 else model.classes_] = values.T
+        elif graded and hasattr(model, "predict_proba"):
+            out[model.classes_] = model.predict_proba(test[cell]).T
+        else:
+            out[model.predict(test[cell]), np.arange(test.shape[1])] = 1
+    return evidence

@@ -1,0 +1,1 @@
+"""Grouping units by their activity over the trial."""

@@ -1,0 +1,1 @@
+"""Decoding a label from a population of units."""

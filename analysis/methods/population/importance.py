@@ -1,0 +1,193 @@
+"""Which units, and which groups of them, carry the label."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ... import settings
+from ...core import options
+from ...core.context import Context
+from ...core.params import param
+from ...core.problem import Problem
+from ...core.registry import register
+from ...core.result import Result
+from ...data.session import Session, find_column
+from ...decoding.classifiers.svm import noting_unfinished_fits
+from ...decoding.contributions import Contributions, contributions
+from ...decoding.probing import LINEAR
+from ...decoding.validation import cross_validate, null_maxima
+from ...features.matrix import Features
+from ...features.selection import Selection
+from ...text import counted
+from ...work import stage
+from .decode import Decode
+from .unit_groups import MOST_GROUPS, MatchedGroups, group_units
+
+
+@register
+class Importance(Decode):
+    """Which units carry the label, and which brain areas at equal numbers of units."""
+
+    analysis = "importance"
+
+    unit_column: str | None = param(
+        None,
+        "Group units by",
+        "The units column whose groups are compared; `area`, if there is one.",
+        options=options.unit_columns,
+        resets=("unit_count",),
+        empty="none",
+    )
+    unit_count: int | None = param(
+        None,
+        "Units per group",
+        "How many units are drawn from each group; by default as many as the smallest of ten or more has.",
+        ge=1,
+        le=100_000,
+        empty="matched",
+    )
+    subsets: int = param(20, "Subsets", "Random draws from each group.", ge=1, le=1000, place="folded")
+
+    def resolve(self, context: Context) -> Self:
+        session = context.session
+        request = self._with_saved_view(session)
+        decode = request.derive(Decode).resolve(context)
+        column = request.unit_column or _usual_column(session)
+        column = column and find_column(session.units, column, "unit_column")
+        return request.replace(**dict(decode), unit_column=column)
+
+    def _pose_with_units(self, context: Context) -> tuple[Problem, pd.DataFrame]:
+        """Also a row for each unit that has features, in the order of their numbers."""
+        parts: list[pd.DataFrame] = []
+
+        def read(selection: Selection) -> Features:
+            features = self.read_range(selection, self.bin_ms)
+            rows = _unit_rows(selection, self.unit_column).iloc[np.unique(features.units)]
+            parts.append(rows.assign(session=selection.session.name))
+            return features
+
+        problem = self.problem(context, read, self.bins(self.bin_ms).length_s[0])
+        units = pd.concat(parts, ignore_index=True)
+        if units["unit"].dtype == object:  # numbers and text, which no table format mixes
+            units["unit"] = units["unit"].astype(str)
+        return problem, units if problem.selection is None else units.drop(columns="session")
+
+    def compute(self, context: Context) -> Result[Self]:
+        problem, units = self._pose_with_units(context)
+        values, nulls, notes = problem.features.values, problem.nulls, problem.notes
+        settings.CELLS.check(values.shape[2] ** 2, "Features × features", "Use longer bins or fewer units")
+        members = np.unique(problem.features.units)[:, None] == problem.features.units
+        groups, filters = group_units(units.pop("group"))
+        in_group = (groups.codes == np.arange(len(groups.categories))[:, None])[:, members.argmax(axis=0)]
+        linear = self.estimator is None and self.classifier in LINEAR
+        with stage("Taking each unit away", 0, 0.2), noting_unfinished_fits(notes):
+            score = cross_validate(values, problem.plans, problem.decoder).scores
+            found = contributions(values, problem.plans, problem.decoder, np.r_[members, in_group], linear)
+        if len(groups.categories):
+            units["group"] = pd.Series(groups).astype("str")
+        tables = _unit_tables(units, members, found, problem.facts["classes"])
+        facts: dict[str, Any] = {
+            **problem.facts,
+            "score": float(score[0]),
+            "p": None,
+            "group_filters": filters,
+        }
+
+        def so_far() -> Result[Self]:
+            return Result(self, dict(tables), list(notes), dict(facts))
+
+        context.publish(so_far)
+        matched = None
+        if len(groups.categories) and self.scale == "baseline":
+            notes.append("Groups are not compared under baseline division. Choose zscore to compare them.")
+        elif len(groups.categories):
+            matched = MatchedGroups.draw(self, problem, groups, members, self.unit_count, self.subsets)
+            notes += matched.notes
+            with stage("Decoding each group", 0.2, 0.3), noting_unfinished_fits(notes):
+                tables |= _group_tables(matched, groups, found.losses[len(units) :], facts["chance"])
+            facts |= {"matched_units": matched.count, "threshold": None}
+            context.publish(so_far)
+        if len(nulls):
+            with stage("Testing against rearranged labels", 0.3, 0.5 if matched else 1):
+                maxima = null_maxima(values, problem.design, nulls, problem.decoder)
+            facts["p"] = float(nulls.p_values(score, maxima)[0])
+        if len(nulls) and matched:
+            with stage("Testing each group", 0.5, 1):
+                maxima = matched.null_maxima()
+            tables["groups"] = tables["groups"].assign(
+                p=nulls.p_values(tables["groups"]["score"].to_numpy(), maxima)
+            )
+            facts["threshold"] = nulls.threshold(maxima)
+        return so_far()
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        text = (
+            " A unit's activation pattern is its held-out correlation with the decoder's output, "
+            "and its loss the fall in score when its held-out activity is replaced by its training mean."
+        )
+        if "matched_units" in facts:
+            text += (
+                f" Each {self.unit_column} was decoded from {self.subsets} random subsets of "
+                f"{counted(facts['matched_units'], 'unit')}, and their mean score is reported"
+                f"{', with p corrected over the groups' * bool(facts['nulls'])}."
+            )
+        return super().methods_text(facts) + text
+
+
+def _usual_column(session: Session) -> str | None:
+    """The area, or else the first column of names that sorts the units into a few groups."""
+    units = session.units.drop(columns="unit").select_dtypes(exclude=["number", "bool"])
+    few = [name for name in units if 1 < units[name].nunique() <= min(30, len(units) / 3)]
+    areas = [name for name in units if name.casefold() == "area" and 1 < units[name].nunique() <= MOST_GROUPS]
+    return next(iter(areas + few), None)
+
+
+def _unit_rows(selection: Selection, column: str | None) -> pd.DataFrame:
+    """The selection's units with their groups, and after them its LFP channels."""
+    units = selection.session.units.iloc[selection.units]
+    rows = pd.DataFrame({"unit": units["unit"], "group": units.get(column, np.nan)})
+    channels = pd.DataFrame({"unit": [f"LFP {each}" for each in getattr(selection, "channels", ())]})
+    return pd.concat([rows, channels]) if len(channels) else rows
+
+
+def _unit_tables(
+    units: pd.DataFrame, members: np.ndarray, found: Contributions, classes: list[Any]
+) -> dict[str, pd.DataFrame]:
+    """A unit of several features counts by the one that follows the decoder most closely."""
+    best = [own[np.abs(found.patterns[:, own]).max(axis=0).argmax()] for own in map(np.flatnonzero, members)]
+    patterns, names = found.patterns[:, best].T, pd.Series(classes).array
+    ranked = units.assign(
+        pattern=np.abs(patterns).max(axis=1),
+        prefers=names.take(patterns.argmax(axis=1)),
+        loss=found.losses[: len(units)],
+    )
+    order = np.argsort(-ranked["pattern"].to_numpy(), kind="stable")
+    by_class = units.iloc[np.repeat(order, len(classes))].reset_index(drop=True)
+    by_class["class"], by_class["pattern"] = (
+        names.take(np.tile(range(len(classes)), len(units))),
+        patterns[order].ravel(),
+    )
+    if len(classes) < 2:  # a regression, where a unit rises or falls with the prediction
+        ranked["prefers"] = np.where(patterns[:, 0] < 0, "low", "high")
+    return {"units": ranked.iloc[order].reset_index(drop=True), "patterns": by_class}
+
+
+def _group_tables(
+    matched: MatchedGroups, groups: pd.Categorical, losses: np.ndarray, chance: float
+) -> dict[str, pd.DataFrame]:
+    scores, places = matched.scores(), groups.categories.get_indexer(matched.names)
+    columns = {
+        "group": matched.names,
+        "units": groups.value_counts().to_numpy()[places],
+        "score": [each.mean() for each in scores],
+        "chance": chance,
+        "p": np.nan,
+        "loss": losses[places],
+    }
+    subsets = {
+        "group": np.repeat(matched.names, [len(each) for each in scores]),
+        "score": np.concatenate(scores),
+    }
+    return {"groups": pd.DataFrame(columns), "subsets": pd.DataFrame(subsets)}

@@ -1,0 +1,95 @@
+"""One cell of a scale-space map, opened."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from ...core import options
+from ...core.context import Context
+from ...core.params import param
+from ...core.registry import register
+from ...core.result import Result
+from ...core.scoring import MOST_CLASSES
+from ...core.trials import TrialRequest
+from ...errors import InputError
+from ...features.filters import Value
+from ...features.windows import Windows
+from .likelihood import fit
+
+
+@register
+class CountFit(TrialRequest):
+    """One unit's spike counts in one window, by class, with their fits and the decision that they lead to."""
+
+    analysis = "countfit"
+
+    unit: Value | None = param(None, "Unit", "The unit; the first by default.", options=options.units)
+    distribution: Literal["poisson", "normal"] = param("poisson", "Fit", "The distribution that is fitted.")
+    end_ms: float | None = param(
+        None, "Window's end", "Where the window ends; with the range by default.", unit="ms"
+    )
+    length_ms: float | None = param(
+        None, "Window's length", "By default it starts with the range.", unit="ms", gt=0
+    )
+
+    def resolve(self, context: Context) -> Self:
+        request = super().resolve(context)
+        start_ms, stop_ms = request.range_ms
+        end_ms = stop_ms if request.end_ms is None else request.end_ms
+        length_ms = request.length_ms or end_ms - start_ms
+        if not start_ms - 1e-6 <= end_ms - length_ms < end_ms <= stop_ms:
+            raise InputError(
+                f"end_ms and length_ms give a window outside the range from {start_ms:g} to {stop_ms:g} ms. "
+                "Move the window, or widen the range."
+            )
+        return request.filled(unit=options.units(request, context)[0], end_ms=end_ms, length_ms=length_ms)
+
+    def compute(self, context: Context) -> Result[Self]:
+        assert self.end_ms is not None and self.length_ms is not None
+        selection = self.replace(units=[self.unit]).select(context.session)
+        classes = len(selection.classes)
+        if classes > MOST_CLASSES:
+            raise InputError(f"label: '{self.label}' has over {MOST_CLASSES} values. Use classes or split.")
+        start_ms = self.end_ms - self.length_ms
+        counts = selection.counts(Windows.single(start_ms, self.end_ms))[:, 0]
+        terms = np.empty((3, 2, classes, 1))
+        normal, one_fold = np.full(2, self.distribution == "normal"), np.zeros(len(counts), np.int64)
+        fit(counts, selection.codes.astype(np.uint8), one_fold, normal, terms)
+
+        values = np.arange(max(0, int(counts.min()) - 2), int(counts.max()) + 3)
+        constant, linear, square = terms[:, -1]
+        evidence = constant + values * (linear + values * square)  # [class, value]
+        shared = (
+            np.log(2 * np.pi) / 2 if normal[0] else np.array([math.lgamma(value + 1) for value in values])
+        )
+        fitted = np.exp(evidence - shared) if counts.any() else np.tile(1.0 * (values == 0), (classes, 1))
+        seen = np.zeros(evidence.shape, np.int64)
+        np.add.at(seen, (selection.codes, counts[:, 0].astype(np.int64) - values[0]), 1)
+        decided = evidence.round(10).argmax(axis=0)
+        table = pd.DataFrame(
+            {
+                "class": np.repeat(selection.classes, len(values)),
+                "count": np.tile(values, classes),
+                "trials": seen.ravel(),
+                "share": (seen / seen.sum(axis=1, keepdims=True)).ravel(),
+                "fitted": fitted.ravel(),
+                "chosen": (decided == np.arange(classes)[:, None]).ravel(),
+            }
+        )
+        facts = {
+            **selection.facts(),
+            "window_ms": [start_ms, self.end_ms],
+            "boundaries": (values[1:][np.diff(decided) != 0] - 0.5).tolist(),
+        }
+        return Result(self, {"counts": table}, list(selection.notes), facts)
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        start_ms, stop_ms = facts["window_ms"]
+        return (
+            f"{super().methods_text(facts)} The spike counts of unit {self.unit} from {start_ms:g} to "
+            f"{stop_ms:g} ms were fitted per class on all trials ({self.distribution} distribution), and "
+            "each count was assigned to the class under which it is likeliest."
+        )

@@ -1,0 +1,1 @@
+"""Decoding scores over sessions, subjects and settings."""

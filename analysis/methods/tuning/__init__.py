@@ -1,0 +1,1 @@
+"""Tuning curves, the information that they carry, and a model of learning."""

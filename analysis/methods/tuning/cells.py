@@ -1,0 +1,129 @@
+"""Populations of Poisson cells with smooth tuning curves, and new ones like them."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from .components import Components
+from .gaussian import gaussian, gaussian_slope
+
+_NEIGHBOURS = 3
+
+
+def sample_like(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """New rows with each column's distribution and the columns' rank correlations (a Gaussian copula)."""
+    from scipy.special import ndtr, ndtri
+
+    shares = (np.arange(len(rows)) + 0.5) / len(rows)
+    # Ties are broken at random, or the order of the rows would pass for a correlation.
+    ranks = np.lexsort((rng.random(rows.shape), rows), axis=0).argsort(axis=0)
+    normal = ndtri(shares)[ranks]
+    # rootᵀ·root is the correlation matrix of the normal scores.
+    root = np.linalg.qr(normal / (np.linalg.norm(ndtri(shares)) or 1), mode="r")
+    drawn = ndtr(rng.standard_normal((count, len(root))) @ root)
+    for column, values in enumerate(np.sort(rows, axis=0).T):
+        drawn[:, column] = np.interp(drawn[:, column], shares, values)
+    return drawn
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(ABC):
+    parameters: np.ndarray  # [cell, parameter]
+    stimuli: np.ndarray  # the tested positions on the stimulus axis
+    # Curves stay above this: near 0 Hz, a Poisson cell's information has no bound.
+    floor_hz: float
+
+    @abstractmethod
+    def _curves(self, x: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _slopes(self, x: np.ndarray) -> np.ndarray: ...
+
+    def __len__(self) -> int:
+        return len(self.parameters)
+
+    def __getitem__(self, cells: np.ndarray) -> Self:
+        return replace(self, parameters=self.parameters[cells])
+
+    def grid(self, points: int) -> np.ndarray:
+        """Positions all over the tested range, denser where the stimuli are."""
+        count = len(self.stimuli)
+        return np.interp(np.linspace(0, count - 1, points), np.arange(count), self.stimuli)
+
+    @cached_property
+    def _flattening(self) -> tuple[np.ndarray, np.ndarray]:
+        """The gain and offset, both [cell, 1], that keep a curve's mean and raise its trough to the floor."""
+        curves = self._curves(self.grid(8 * len(self.stimuli) - 7))
+        mean, lowest = curves.mean(axis=1, keepdims=True), curves.min(axis=1, keepdims=True)
+        gain = ((mean - self.floor_hz) / np.maximum(mean - lowest, 1e-12)).clip(0, 1)
+        return gain, mean * (1 - gain)
+
+    def rates_hz(self, x: np.ndarray) -> np.ndarray:
+        """[cell, x]."""
+        gain, offset = self._flattening
+        return np.asarray(np.maximum(gain * self._curves(x) + offset, self.floor_hz))
+
+    def slopes(self, x: np.ndarray) -> np.ndarray:
+        """[cell, x], in Hz per unit of the axis."""
+        return np.asarray(self._flattening[0] * self._slopes(x))
+
+    @abstractmethod
+    def sample(self, count: int, rng: np.random.Generator) -> Self:
+        """New cells like these."""
+
+
+class GaussianCells(Cells):
+    """The parameters are amplitude, peak, width and baseline."""
+
+    def _curves(self, x: np.ndarray) -> np.ndarray:
+        return gaussian(self.parameters, x)
+
+    def _slopes(self, x: np.ndarray) -> np.ndarray:
+        return gaussian_slope(self.parameters, x)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Self:
+        """Bumps and dips are drawn apart: a dip's high baseline under a bump would be like neither."""
+        is_dip = self.parameters[:, 0] < 0
+        drawn_dips, drawn = rng.choice(is_dip, count), np.empty((count, self.parameters.shape[1]))
+        for kind in np.unique(drawn_dips):
+            drawn[drawn_dips == kind] = sample_like(
+                self.parameters[is_dip == kind], np.sum(drawn_dips == kind), rng
+            )
+        return replace(self, parameters=drawn)
+
+
+@dataclass(frozen=True, eq=False)
+class ComponentCells(Cells):
+    """The parameters are scores on the components, which natural cubic splines join between stimuli."""
+
+    components: Components
+
+    def _spline(self, x: np.ndarray, derivative: int) -> np.ndarray:
+        from scipy.interpolate import CubicSpline
+
+        basis = np.vstack([self.components.mean, self.components.shapes])
+        smooth = CubicSpline(self.stimuli, basis, axis=1, bc_type="natural")(x, derivative)
+        return np.asarray(smooth[0] + self.parameters @ smooth[1:])
+
+    def _curves(self, x: np.ndarray) -> np.ndarray:
+        return self._spline(x, 0)
+
+    def _slopes(self, x: np.ndarray) -> np.ndarray:
+        return self._spline(x, 1)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Self:
+        """Each new cell lies between a recorded one and one of those nearest to it.
+
+        The scores of single-peaked curves lie on a curved sheet. Correlations alone would lose its shape.
+        """
+        from scipy.spatial import KDTree
+
+        if not self.parameters.size:
+            return self[np.zeros(count, int)]
+        own = self.parameters[rng.integers(len(self), size=count)]
+        nearest = KDTree(self.parameters).query(own, range(2, min(_NEIGHBOURS + 1, len(self)) + 1))[1]
+        other = self.parameters[rng.permuted(nearest, axis=1)[:, 0]]
+        return replace(self, parameters=own + rng.uniform(0, 0.5, (count, 1)) * (other - own))

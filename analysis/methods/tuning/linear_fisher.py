@@ -1,0 +1,111 @@
+"""Linear Fisher information between neighbouring stimuli, from sets of units that were recorded together."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError
+from ...text import counted, listing
+from ...work import advance
+from . import fisher as information
+from .responses import Recorded
+from .stimuli import from_axis
+from .tuned import Population
+
+_MOST_UNITS = 20  # in a set, by default
+_FEWEST_SETS = 10  # fewer say too little of the noise by their spread, so it is redrawn as well
+_COLUMNS = ["group", "stimulus", "first", "second", "information", "low", "high", "naive", "units", "sets"]
+
+
+@dataclass(frozen=True, eq=False)
+class _Together:
+    """One group's units in one session: all of them, since choosing by these trials would add a bias."""
+
+    session: Recorded
+    columns: np.ndarray
+
+
+def linear_fisher_table(
+    population: Population, size: int | None, rng: np.random.Generator
+) -> tuple[pd.DataFrame, list[str]]:
+    """A row for each group and pair of neighbouring stimuli, for sets of `size` units; and notes."""
+    names, trials = population.responses.units["group"].to_numpy(), population.responses.trials
+    found: dict[str, list[_Together]] = defaultdict(list)
+    for session in population.responses.sessions:
+        for group in dict.fromkeys(names[session.units]):
+            found[group].append(_Together(session, np.flatnonzero(names[session.units] == group)))
+    typical = min(int(np.median([len(each.columns) for each in own])) for own in found.values())
+    # The estimate's variance grows fast as the units approach the trials in number.
+    units = size or max(1, min(typical, int(np.median(trials[trials > 0])) // 2, _MOST_UNITS))
+
+    rows, refusals = [], list[str]()
+    for index, (group, own) in enumerate(found.items()):
+        advance(index / len(found))
+        rows += [(group, *row) for row in _group_rows(population, own, units, refusals, rng)]
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    if table.empty and size is not None:
+        too_many = f"linear_units: no session has {counted(size, 'unit')} of one group. Lower it."
+        raise InputError(refusals[0] if refusals else too_many)
+    notes = []
+    if refusals:
+        notes.append(
+            f"Linear Fisher information of {counted(units, 'unit')} is refused where two neighbouring "
+            f"stimuli have no more than {units + 3} trials together."
+        )
+    if small := [
+        f"'{name}'" for name, own in found.items() if all(len(each.columns) < units for each in own)
+    ]:
+        notes.append(f"No session has {units} units of {listing(small)} for linear Fisher information.")
+    return table, notes
+
+
+def _group_rows(
+    population: Population,
+    together: list[_Together],
+    units: int,
+    refusals: list[str],
+    rng: np.random.Generator,
+) -> list[tuple[float, ...]]:
+    """Each session's units are dealt at random into sets that share none, and the sets are averaged."""
+    sets, sessions = [], []
+    for index, each in enumerate(together):
+        dealt = rng.permutation(each.columns)[: len(each.columns) // units * units].reshape(-1, units)
+        sets += [_by_stimulus(each.session, columns) for columns in dealt]
+        sessions += [index] * len(dealt)
+    pairs: dict[tuple[int, int], list[tuple[int, float, float]]] = defaultdict(list)
+    for index, rates in enumerate(sets):
+        for first, second in zip(rates, list(rates)[1:], strict=False):
+            step = population.positions[second] - population.positions[first]
+            try:
+                estimate = information.linear_fisher(rates[first], rates[second], step)
+            except InputError as refusal:
+                refusals.append(str(refusal))
+            else:
+                pairs[first, second].append((index, *estimate))
+
+    rows, weights_of = [], dict[tuple[int, ...], np.ndarray]()
+    for (first, second), estimates in sorted(pairs.items()):
+        members, naive, corrected = zip(*estimates, strict=True)
+        if members not in weights_of:
+            weights_of[members] = information.bootstrap_weights(np.array(sessions)[list(members)], rng)
+        ends, mean = population.positions[[first, second]], float(np.mean(corrected))
+        resampled = weights_of[members] @ corrected
+        if len(members) < _FEWEST_SETS:
+            sizes = [(len(sets[index][first]), len(sets[index][second])) for index in members]
+            errors = [information.redraw_linear_fisher(mean, *own, units, np.ptp(ends), rng) for own in sizes]
+            resampled[1:] -= np.mean(errors, axis=0)
+        middle = float(from_axis(ends.mean(), population.request.axis))
+        stimuli = population.responses.stimuli[[first, second]]
+        rows.append(
+            (middle, *stimuli, *information.with_interval(resampled), np.mean(naive), units, len(members))
+        )
+    return rows
+
+
+def _by_stimulus(session: Recorded, columns: np.ndarray) -> dict[int, np.ndarray]:
+    """Rates [trial, unit] for each stimulus, on the trials in which all these units were observed."""
+    rates_hz = session.rates_hz[:, columns]
+    codes = np.where(np.isnan(rates_hz).any(axis=1), -1, session.codes)
+    return {int(code): rates_hz[codes == code] for code in np.unique(codes[codes >= 0])}

@@ -1,0 +1,111 @@
+"""A layered network that learns to tell stimuli apart near one of them, by minimising
+
+    E = −½·σ²·I + ½·λ·‖ΔW‖²,   where σ²·I = ‖∂output/∂stimulus‖² at the trained stimulus.
+
+Weights are [layer, to, from]. Rates are in units of a typical peak rate.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...work import checkpoint
+
+_RUNAWAY = 30  # a ‖ΔW‖ past this counts as divergence; the first weights have a gain of 1
+_MOST_STEPS = 2000
+_TOLERANCE = 1e-5  # of the gradient, as a share of its first value
+
+
+@dataclass(frozen=True)
+class Learnt:
+    change: np.ndarray  # ΔW
+    steps: int
+
+
+def local_weights(peaks: np.ndarray, reach: float, depth: int) -> np.ndarray:
+    """Each unit averages the units below that peak near it. No layer amplifies any pattern."""
+    weights = np.exp(-(((peaks[:, None] - peaks) / reach) ** 2))
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.tile(weights / np.linalg.norm(weights, 2), (depth, 1, 1))
+
+
+def _transfer(drive: np.ndarray, linear: bool) -> tuple[np.ndarray, np.ndarray | float, np.ndarray | float]:
+    """The rate with its first two derivatives. The sigmoid meets the linear unit at half the peak rate."""
+    if linear:
+        return drive, 1.0, 0.0
+    tanh = np.tanh(2 * drive - 1)
+    return (1 + tanh) / 2, 1 - tanh**2, -4 * tanh * (1 - tanh**2)
+
+
+def respond(
+    weights: np.ndarray, rates: np.ndarray, slopes: np.ndarray, linear: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The last layer's rates and slopes, from the input's, each [unit] or [unit, stimulus]."""
+    for layer in weights:
+        rates, gain, _ = _transfer(layer @ rates, linear)
+        slopes = gain * (layer @ slopes)
+    return rates, slopes
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`rates` and `slopes` are the input's, at the trained stimulus."""
+
+    weights: np.ndarray
+    rates: np.ndarray
+    slopes: np.ndarray
+    linear: bool
+
+    def cost(self, change: np.ndarray, penalty: float) -> tuple[float, np.ndarray]:
+        """E and its gradient. A weight acts through the slope that it passes on, and through the gain."""
+        weights, passed = self.weights + change, []
+        signal = np.array([self.rates, self.slopes])
+        for layer in weights:
+            drive, drive_slope = signal @ layer.T
+            rates, gain, bend = _transfer(drive, self.linear)
+            passed.append((signal, gain, bend * drive_slope))
+            signal = np.array([rates, gain * drive_slope])
+        cost = (penalty * np.vdot(change, change) - signal[1] @ signal[1]) / 2
+        gradient, by_rate, by_slope = penalty * change, np.zeros(len(signal[1])), -signal[1]
+        for index, (below, gain, bending) in reversed(list(enumerate(passed))):
+            by_drive = np.array([by_rate * gain + by_slope * bending, by_slope * gain])
+            gradient[index] += by_drive.T @ below
+            by_rate, by_slope = by_drive @ weights[index]
+        return float(cost), gradient
+
+    @property
+    def has_closed_form(self) -> bool:
+        return self.linear and len(self.weights) == 1
+
+    def learn(self, penalty: float) -> Learnt | None:
+        """None where learning diverges, or is still under way at the last step."""
+        if not self.has_closed_form:
+            return self.descend(penalty)
+        if (margin := penalty - self.slopes @ self.slopes) <= 1e-9 * penalty:
+            return None
+        return Learnt(np.outer(self.weights[0] @ self.slopes, self.slopes)[None] / margin, 0)
+
+    def descend(self, penalty: float) -> Learnt | None:
+        """From ΔW = 0, in steps too short to jump the ridge that bounds a local minimum."""
+        change, rate = np.zeros_like(self.weights), 1 / penalty
+        cost, gradient = self.cost(change, penalty)
+        enough, recent = _TOLERANCE * np.linalg.norm(gradient), [cost]
+        for step in range(_MOST_STEPS):
+            checkpoint()
+            length, size = float(np.linalg.norm(gradient)), float(np.linalg.norm(change))
+            if size > _RUNAWAY:
+                return None
+            if length <= enough:
+                return Learnt(change, step)
+            rate = min(rate, 0.05 * max(1, size) / length)
+            moved = change - rate * gradient
+            cost, next_gradient = self.cost(moved, penalty)
+            # Barzilai and Borwein's rate crosses narrow valleys only if the cost may rise for a step or two.
+            if cost > max(recent[-10:]):
+                rate /= 3
+                continue
+            bend = float(np.vdot(gradient, gradient - next_gradient))
+            rate *= length**2 / bend if bend > 0 else 4
+            change, gradient = moved, next_gradient
+            recent.append(cost)
+        return None

@@ -1,0 +1,92 @@
+"""Each unit's rate in one window against a numeric stimulus, over one session or several."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ...features.labels import rank_within
+
+FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Recorded:
+    """The trials of one session."""
+
+    rates_hz: np.ndarray  # [trial, unit], NaN where not observed
+    codes: np.ndarray  # [trial], index into the stimuli
+    levels: np.ndarray  # [trial], the second label, or NaN
+    units: slice  # rows of `Responses.units`
+
+    def totals(self, cells: np.ndarray, count: int, power: int = 1) -> np.ndarray:
+        """[unit, cell]: the sum of rates to a power over each cell's observed trials. Cell −1 is left out."""
+        from scipy.sparse import csr_array
+
+        kept = np.flatnonzero(cells >= 0)
+        members = csr_array((np.ones(len(kept)), (cells[kept], kept)), (count, len(cells)))
+        return np.asarray(members @ np.where(np.isnan(self.rates_hz), 0, self.rates_hz**power)).T
+
+    @property
+    def folds(self) -> np.ndarray:
+        """[trial]: the repeats of each stimulus are dealt out in turn."""
+        return rank_within(self.codes) % FOLDS
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    units: pd.DataFrame  # session, unit, group, and a name that is unique in the study
+    stimuli: np.ndarray  # in the label's own unit
+    sessions: list[Recorded]
+
+    @cached_property
+    def by_fold(self) -> tuple[np.ndarray, np.ndarray]:
+        """Summed rates and numbers of trials, both [fold, unit, stimulus]."""
+        return self._sums([each.folds for each in self.sessions], FOLDS)
+
+    def _sums(self, layers: list[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:
+        size = len(self.stimuli)
+        totals = np.zeros((2, len(self.units), count * size))
+        for each, layer in zip(self.sessions, layers, strict=True):
+            totals[:, each.units] = [each.totals(layer * size + each.codes, count * size, n) for n in (1, 0)]
+        sums, trials = totals.reshape(2, -1, count, size).swapaxes(1, 2)
+        return sums, trials
+
+    @cached_property
+    def trials(self) -> np.ndarray:
+        """[unit, stimulus]."""
+        return np.asarray(self.by_fold[1].sum(axis=0))
+
+    def mean_hz(self, folds: slice = slice(None)) -> np.ndarray:
+        """[unit, stimulus], NaN where there is no trial."""
+        sums, trials = self.by_fold
+        return _ratio(sums[folds].sum(axis=0), trials[folds].sum(axis=0))
+
+    @cached_property
+    def _scatter(self) -> np.ndarray:
+        """[unit, stimulus]: the sum of squares about the mean."""
+        squares = np.vstack([each.totals(each.codes, len(self.stimuli), 2) for each in self.sessions])
+        return np.asarray(np.maximum(squares - self.trials * self.mean_hz() ** 2, 0))
+
+    def standard_error_hz(self) -> np.ndarray:
+        return np.sqrt(_ratio(self._scatter, self.trials * (self.trials - 1)))
+
+    def p_flat(self) -> np.ndarray:
+        """[unit]: a one-way ANOVA of the rate over stimuli; NaN where no stimulus is repeated."""
+        from scipy.special import fdtrc
+
+        means, total, seen = self.mean_hz(), self.trials.sum(axis=1), (self.trials > 0).sum(axis=1)
+        overall = np.nansum(self.trials * means, axis=1) / total
+        between = _ratio(np.nansum(self.trials * (means - overall[:, None]) ** 2, axis=1), seen - 1)
+        within = _ratio(np.nansum(self._scatter, axis=1), total - seen)
+        return np.asarray(fdtrc(seen - 1, total - seen, between / np.maximum(within, 1e-12)))
+
+    def areas(self, levels: np.ndarray) -> np.ndarray:
+        """[unit, level, stimulus]: mean rates at these values of the second label."""
+        layers = [pd.Index(levels).get_indexer(each.levels) for each in self.sessions]
+        return _ratio(*self._sums(layers, len(levels))).swapaxes(0, 1)
+
+
+def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    return np.asarray(np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 0))

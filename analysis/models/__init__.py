@@ -1,1 +1,0 @@
-"""The mathematics of the analyses other than decoding, on plain arrays."""

@@ -1,1 +1,0 @@
-"""What every analysis is built from: Request, its fields, Result and Context."""

@@ -1,0 +1,1 @@
+"""Nulls, p values, corrections and intervals, on plain arrays."""

@@ -1,0 +1,93 @@
+"""Two-way ANOVA of scores that each session gives several of, and its follow-up tests.
+
+Every function takes a table with the columns `session`, `first`, `second` and `score`. Each session is
+scored at every level of `first`. `second` varies either within sessions too, or between them.
+"""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from .paired import t_test
+
+EFFECTS = ("first", "second", "interaction")
+
+
+def is_within(scores: pd.DataFrame) -> bool:
+    return bool(scores.groupby("session")["second"].nunique().max() > 1)
+
+
+def complete_sessions(scores: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the sessions that have a score in every cell that they should."""
+    cells = scores["first"].nunique() * (scores["second"].nunique() if is_within(scores) else 1)
+    return scores[scores.groupby("session")["score"].transform("count") == cells]
+
+
+def is_testable(scores: pd.DataFrame) -> bool:
+    """Whether complete sessions give two levels of each factor, and spread within the cells."""
+    cells = scores.groupby(["first", "second"])["score"]
+    levels = min(scores["first"].nunique(), scores["second"].nunique())
+    return bool(levels > 1 and cells.count().min() > 1 and cells.std().max() > 1e-9)
+
+
+def two_way_anova(scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each of `EFFECTS`, tested against the error that belongs to it."""
+    from scipy.special import fdtrc
+
+    coded = scores.assign(**{name: pd.factorize(scores[name])[0] for name in ("session", "first", "second")})
+    with np.errstate(divide="ignore", invalid="ignore"):
+        rows = _repeated(coded) if is_within(coded) else _mixed(coded)
+    table = pd.DataFrame(np.asarray(rows, np.float64), columns=["F", "df", "df_error"])
+    table.insert(0, "effect", EFFECTS)
+    return table.assign(p=fdtrc(table["df"], table["df_error"], table["F"].clip(lower=0)))
+
+
+def _repeated(scores: pd.DataFrame) -> np.ndarray:
+    from statsmodels.stats.anova import AnovaRM
+
+    table = AnovaRM(scores, "score", "session", within=["first", "second"]).fit().anova_table
+    return np.asarray(table[["F Value", "Num DF", "Den DF"]])
+
+
+def _mixed(scores: pd.DataFrame) -> np.ndarray:
+    """Split plot: `second` is tested on the sessions' means, and the rest on what is left of the scores."""
+    from statsmodels.formula.api import ols
+    from statsmodels.stats.anova import anova_lm
+
+    means = scores.groupby(["session", "second"], as_index=False)["score"].mean()
+    between = anova_lm(ols("score ~ C(second)", means).fit())
+    centred = scores.assign(score=scores["score"] - scores.groupby("session")["score"].transform("mean"))
+    within = anova_lm(ols("score ~ C(first) * C(second)", centred).fit())
+    df_error = between["df"].iloc[1] * within["df"].iloc[0]
+    ratios = within["mean_sq"] / (within["sum_sq"].iloc[-1] / df_error)
+    first, interaction = ([ratios.iloc[row], within["df"].iloc[row], df_error] for row in (0, 2))
+    return np.array([first, [between["F"].iloc[0], *between["df"]], interaction])
+
+
+def follow_ups(scores: pd.DataFrame) -> pd.DataFrame:
+    """At each level of `first`, a t test of every two levels of `second`, Bonferroni-corrected over all.
+
+    The tests are paired where `second` varies within sessions, and Welch's where it does not.
+    """
+    from statsmodels.stats.multitest import multipletests
+
+    rows, paired = [], is_within(scores)
+    for level, part in scores.groupby("first", sort=False):
+        wide = part.pivot(index="session", columns="second", values="score")
+        for one, other in combinations(scores["second"].unique(), 2):
+            a, b = wide[one].dropna().to_numpy(), wide[other].dropna().to_numpy()
+            rows.append(
+                (level, one, other, b.mean() - a.mean(), *(t_test(b - a) if paired else _welch(b, a)))
+            )
+    table = pd.DataFrame(rows, columns=["first", "from", "to", "difference", "t", "p"])
+    return table.assign(p_bonferroni=multipletests(table["p"], method="bonferroni")[1])
+
+
+def _welch(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
+    from statsmodels.stats.weightstats import ttest_ind
+
+    if max(np.ptp(one), np.ptp(other)) < 1e-12:
+        return np.nan, np.nan
+    t, p, _ = ttest_ind(one, other, usevar="unequal")
+    return float(t), float(p)

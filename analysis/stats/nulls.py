@@ -1,0 +1,210 @@
+"""Rearrangements of the labels that slow drift cannot tell from the real ones, and the p they give."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numba
+import numpy as np
+import pandas as pd
+
+from ..work import chunks
+
+ALPHA = 0.05
+STRETCH = 8  # trials, or blocks, that a local shuffle mixes
+BLOCK_RUN = 6  # the median run of equal labels from which they count as blocks
+FEWEST_WAYS = 20
+_LISTED_WAYS = 200  # so few shuffles of blocks are listed, and not drawn blindly
+_TIE = 1e-9  # equal scores may differ in their last digits
+
+# For some of the permutations, int [permutation, trial]: the trial whose label each trial takes.
+Draw = Callable[[slice, np.random.Generator], np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Nulls:
+    """`permutations` rearrangements of each kind, one kind after the other. Empty if there is no test."""
+
+    kinds: dict[str, Draw]
+    permutations: int
+    seed: int = 0
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.kinds) * self.permutations
+
+    def batches(self, size: int) -> Iterator[np.ndarray]:
+        """int [permutation, trial], at most `size` rows at a time: `labels[batch]` are the null labels."""
+        rngs = [np.random.default_rng([self.seed, 2, kind]) for kind in range(len(self.kinds))]
+        for batch in chunks(len(self), size):
+            parts = []
+            for kind, draw in enumerate(self.kinds.values()):
+                offset = kind * self.permutations
+                part = slice(max(batch.start - offset, 0), min(batch.stop - offset, self.permutations))
+                if part.start < part.stop:
+                    parts.append(draw(part, rngs[kind]))
+            yield np.concatenate(parts)
+
+    def by_kind(self, maxima: np.ndarray) -> dict[str, np.ndarray]:
+        rows = np.reshape(maxima, (len(self.kinds), self.permutations))
+        return dict(zip(self.kinds, np.sort(rows), strict=True))
+
+    def p_values(self, scores: np.ndarray, maxima: np.ndarray) -> np.ndarray:
+        """p for scores of any shape, from each permutation's best cell. The larger over the kinds of null."""
+        if not len(self):
+            return np.full(np.shape(scores), np.nan)
+        by_kind = self.by_kind(maxima).values()
+        below = np.min([np.searchsorted(null, np.asarray(scores) - _TIE) for null in by_kind], axis=0)
+        return (1 + self.permutations - below) / (1 + self.permutations)
+
+    def threshold(self, maxima: np.ndarray) -> float | None:
+        """The score to exceed for p ≤ 0.05; None if there are too few permutations to reach that."""
+        allowed = int(ALPHA * (1 + self.permutations) + _TIE)
+        if not len(self) or not allowed:
+            return None
+        return max(float(null[-allowed]) for null in self.by_kind(maxima).values())
+
+    def describe(self) -> str:
+        return " and ".join(f"{self.permutations:,} {kind}s" for kind in self.kinds)
+
+
+def make_nulls(
+    codes: np.ndarray,
+    permutations: int,
+    seed: int = 0,
+    *,
+    ordered: bool = True,
+    groups: np.ndarray | None = None,
+    strata: np.ndarray | None = None,
+) -> Nulls:
+    """The local shuffle and the circular shift for trials in recorded order, or else one plain shuffle.
+
+    Groups move whole if the label is constant in them. Labels move only within their stratum.
+    """
+    if not permutations:
+        return Nulls({}, 0)
+    item, first = _items(codes, groups)
+    stratum = np.zeros(len(first), np.int64) if strata is None else strata[first]
+    members = [np.flatnonzero(stratum == value) for value in np.unique(stratum)]
+    sequences = [codes[first[member]] for member in members]
+    blocks = [_block_starts(sequence) if ordered else np.arange(len(sequence)) for sequence in sequences]
+    stretch = STRETCH if ordered else len(codes)
+    labels = [sequence[starts] for sequence, starts in zip(sequences, blocks, strict=True)]
+    if sum(_log_ways(label, stretch) for label in labels) < math.log(FEWEST_WAYS) - _TIE:
+        cause = "comes in too few blocks to be told from time" if ordered else "has too few trials to shuffle"
+        return Nulls({}, 0, notes=(f"The label {cause}, so the score has no p.",))
+
+    def joined(draws: list[Draw]) -> Draw:
+        def draw(part: slice, rng: np.random.Generator) -> np.ndarray:
+            sources = np.empty((part.stop - part.start, len(first)), np.int64)
+            for member, draw_stratum in zip(members, draws, strict=True):
+                sources[:, member] = first[member][draw_stratum(part, rng)]
+            return sources[:, item]
+
+        return draw
+
+    listing_rng = np.random.default_rng([seed, 6])
+    shuffles = [
+        _shuffler(label, starts, len(member), stretch, permutations, listing_rng)
+        for label, starts, member in zip(labels, blocks, members, strict=True)
+    ]
+    if not ordered:
+        return Nulls({"shuffle": joined(shuffles)}, permutations, seed)
+    in_blocks = any(len(starts) < len(member) for starts, member in zip(blocks, members, strict=True))
+    kinds = {"block shuffle" if in_blocks else "local shuffle": joined(shuffles)}
+    rng = np.random.default_rng([seed, 3])
+    shifts = [rng.permutation(_new_shifts(sequence)) for sequence in sequences]
+    if any(len(allowed) for allowed in shifts):
+        pairs = zip(shifts, members, strict=True)
+        kinds["circular shift"] = joined([partial(_shift, allowed, len(member)) for allowed, member in pairs])
+    return Nulls(kinds, permutations, seed)
+
+
+def _items(codes: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """What moves as one: each trial's item, and each item's first trial."""
+    if groups is not None:
+        item = pd.factorize(groups)[0]
+        first = np.unique(item, return_index=True)[1]
+        if (codes == codes[first][item]).all():
+            return item, first
+    return np.arange(len(codes)), np.arange(len(codes))
+
+
+def _block_starts(codes: np.ndarray) -> np.ndarray:
+    """Where runs of equal labels start if they are long, or else every trial."""
+    starts = np.flatnonzero(np.r_[True, codes[1:] != codes[:-1]])
+    return starts if np.median(np.diff(np.r_[starts, len(codes)])) >= BLOCK_RUN else np.arange(len(codes))
+
+
+def _log_ways(labels: np.ndarray, stretch: int) -> float:
+    """The logarithm of the number of distinct shuffles. Where no label recurs, all are mere renamings."""
+    if np.bincount(labels).max() == 1:
+        return 0.0
+    part = np.arange(len(labels)) // stretch
+    log_factorial = np.r_[0, np.cumsum(np.log(np.arange(1, len(labels) + 1)))]
+    repeats = np.bincount(part * (labels.max() + 1) + labels)
+    return float(log_factorial[np.bincount(part)].sum() - log_factorial[repeats].sum())
+
+
+def _shuffler(
+    labels: np.ndarray, starts: np.ndarray, length: int, stretch: int, count: int, rng: np.random.Generator
+) -> Draw:
+    """Of few arrangements of blocks, none is used again until all have been.
+
+    Blind draws would now and then hit the real arrangement so often that no effect could reach p ≤ 0.05.
+    """
+
+    def orders(rows: int, rng: np.random.Generator) -> np.ndarray:
+        return np.argsort(rng.random((rows, len(starts))) + np.arange(len(starts)) // stretch, axis=1)
+
+    if len(starts) == length or not 0 < (ways := _log_ways(labels, stretch)) <= math.log(_LISTED_WAYS):
+        return lambda part, rng: _move_blocks(starts, length, orders(part.stop - part.start, rng))
+    drawn = orders(round(20 * math.exp(ways)), rng)  # misses a given one with a chance of e⁻²⁰
+    listed = drawn[~pd.DataFrame(labels[drawn]).duplicated().to_numpy()]
+    turns = np.argsort(rng.random((-(-count // len(listed)), len(listed))), axis=1).ravel()
+    return lambda part, _: _move_blocks(starts, length, listed[turns[part]])
+
+
+def _move_blocks(starts: np.ndarray, length: int, order: np.ndarray) -> np.ndarray:
+    """From the block that each block takes its labels from, to the same for each trial."""
+    if len(starts) == length:
+        return order
+    sizes = np.diff(np.r_[starts, length])
+    block = np.repeat(np.arange(len(starts)), sizes)
+    donor = order[:, block]
+    return starts[donor] + (np.arange(length) - starts[block]) % sizes[donor]
+
+
+def _shift(allowed: np.ndarray, length: int, part: slice, rng: np.random.Generator) -> np.ndarray:
+    """No shift is used again until all have been."""
+    turn = np.arange(part.start, part.stop)
+    shifts = allowed[turn % len(allowed)] if len(allowed) else np.zeros_like(turn)
+    return (np.arange(length) - shifts[:, None]) % length
+
+
+def _new_shifts(codes: np.ndarray) -> np.ndarray:
+    """The shifts that do more than rename the classes.
+
+    The two sides of the seam are judged apart, so that a cyclic order cut short still counts as cyclic.
+    """
+    renames = _lag_renames(codes.astype(np.int64), int(codes.max()) + 1)[1:]
+    return 1 + np.flatnonzero(~(renames & renames[::-1]))
+
+
+@numba.njit(nogil=True, cache=True)
+def _lag_renames(codes: np.ndarray, classes: int) -> np.ndarray:
+    """For each lag, whether `codes[lag:]` is `codes[:-lag]` under other names."""
+    renames = np.ones(len(codes), np.bool_)
+    forward, backward = np.empty(classes, np.int64), np.empty(classes, np.int64)
+    for lag in range(1, len(codes)):
+        for code in range(classes):
+            forward[code] = backward[code] = -1
+        for trial in range(len(codes) - lag):
+            old, new = codes[trial], codes[trial + lag]
+            if forward[old] < 0 and backward[new] < 0:
+                forward[old], backward[new] = new, old
+            elif forward[old] != new:
+                renames[lag] = False
+                break
+    return renames

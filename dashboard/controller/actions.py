@@ -1,0 +1,63 @@
+"""What the user did, as a change of address."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ..address import Address
+from ..components.page import Click
+from ..components.widgets import read_widget
+from .catalog import Catalog
+from .links import follow, on_other_data, with_data, with_field
+from .outcomes import Turn
+from .pickers import presets_of
+from .presenting import stepped
+from .view import View, open_view, opening_source
+from .what_if import sweep_address
+
+
+def act(address: Address, action: Mapping[str, Any], catalog: Catalog, turn: Turn) -> Address:
+    if action["kind"] in ("previous", "next"):
+        return stepped(address, 1 if action["kind"] == "next" else -1)
+    if action["kind"] == "leave":
+        return replace(address, tour=None)
+    view = open_view(address, catalog)
+    match action["kind"]:
+        case "set":
+            return _set(view, action["name"], action["value"], catalog)
+        case "click" | "range":
+            return _on_figure(view, action, turn)
+        case "pin":
+            named = with_data(view)
+            return replace(named, pin=named.fields if address.pin is None else None)
+        case "sweep":
+            return sweep_address(view) or address
+        case "reset":
+            return replace(address, fields={"data": view.data_name})
+    return address
+
+
+def _set(view: View, name: str, value: Any, catalog: Catalog) -> Address:
+    fields = type(view.request).model_fields
+    if name == "study":
+        study, _ = catalog.find(value)
+        return on_other_data(view, (opening_source(study, view.page) or study).name, same_study=False)
+    if name == "data":
+        return on_other_data(view, value, same_study=True)
+    if name == "window":
+        return with_data(view).changed({"start_ms": value[0], "stop_ms": value[1]})
+    if name == "ready_made" and (link := presets_of(view).get(value)):
+        return follow(replace(view, address=view.address.on_page(view.page.name)), link)
+    return with_field(view, name, read_widget(fields[name], value)) if name in fields else view.address
+
+
+def _on_figure(view: View, action: Mapping[str, Any], turn: Turn) -> Address:
+    card = next((card for card in view.page.cards if card.name == action["card"]), None)
+    if card is None or view.error is not None:
+        return view.address
+    result, link = turn.card_outcome(card, turn.outcome(view.request)).result, None
+    if result is not None and action["kind"] == "click" and card.on_click is not None:
+        link = card.on_click(result, Click(**action["point"]))
+    elif result is not None and action["kind"] == "range" and card.on_range is not None:
+        link = card.on_range(result, *sorted(action["range"]))
+    return view.address if link is None else follow(view, link)

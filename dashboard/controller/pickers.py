@@ -1,0 +1,182 @@
+"""The bar of shared pickers, and a page's own, for one view."""
+
+import math
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache, partial
+from inspect import get_annotations
+from typing import Any
+
+import dash_mantine_components as dmc
+import pandas as pd
+from cachetools import LRUCache, cached
+from dash import html
+
+from ...analysis.core.params import literal_choices, picker_of
+from ...analysis.core.request import Request
+from ...analysis.core.trials import saved_view
+from ...analysis.data.session import Session
+from ...analysis.errors import InputError
+from ...analysis.features import defaults
+from ..components.conditions import suggested_tags
+from ..components.widgets import Control, field_control, kind_of, number, select
+from ..plotting.panel import Link
+from .catalog import Catalog
+from .screen import Recipe, Screen
+from .view import View
+
+_UPPER, _LOWER = ("study", "data", "align", "window"), ("label", "classes", "split", "where", "units")
+
+
+def show_pickers(screen: Screen, view: View, catalog: Catalog) -> None:
+    places = _places(type(view.request))
+    bar = [*_data(view, catalog), *(_field(view, name) for name in ("align", *_LOWER) if name in places)]
+    if places.get("start_ms") == "bar":
+        bar.append(_window(view))
+
+    def in_rows(layouts: dict[str, Any]) -> list[html.Div]:
+        rows = ([layouts[name] for name in names if name in layouts] for names in (_UPPER, _LOWER))
+        return [html.Div(row, className="row") for row in rows if row]
+
+    def rare_ones_folded(layouts: dict[str, Any]) -> list[Any]:
+        rare = [layouts.pop(name) for name in list(layouts) if places.get(name) == "folded"]
+        return [*layouts.values(), html.Details([html.Summary("More settings"), *rare])]
+
+    own = [_field(view, name) for name, place in places.items() if place in ("side", "folded")]
+    screen.set_controls("bar", bar, in_rows)
+    screen.set_controls("side", [*_presets(view), *own], rare_ones_folded)
+
+
+@cache
+def _places(kind: type[Request]) -> dict[str, str]:
+    """The page's own fields first, then those that it inherits, nearest first."""
+    declared = (name for base in kind.__mro__ for name in get_annotations(base) if name in kind.model_fields)
+    return {name: picker_of(kind.model_fields[name]).place for name in declared}
+
+
+def _value(view: View, name: str) -> Any:
+    """A value that does not work is still shown, for the user to mend."""
+    if view.error is not None and name in view.address.fields:
+        return view.address.fields[name]
+    return getattr(view.request, name)
+
+
+def _field(view: View, name: str) -> Recipe:
+    info = type(view.request).model_fields[name]
+    picker = picker_of(info)
+    hidden = picker.place == "hidden" or any(
+        _value(view, key) not in values for key, values in picker.when.items()
+    )
+    if name in ("label", "classes", "split"):
+        use = getattr(view.request, "label_use", None)
+        hidden |= use == "none" or (use == "numeric" and name == "split")
+    options = literal_choices(info.annotation)
+    with suppress(InputError):  # the card says what is wrong
+        options = [] if hidden else [*options, *options_of(view, name)]
+    if picker.options is not None and picker.place != "bar" and view.error is None:
+        hidden |= not options and _value(view, name) is None  # nothing to choose from
+    kind = kind_of(info), info.title, info.description, picker.slider is None
+    return Recipe(name, partial(field_control, name, info), (_value(view, name), options, hidden), kind)
+
+
+def options_of(view: View, name: str) -> Sequence[Any]:
+    info = type(view.request).model_fields[name]
+    picker = picker_of(info)
+    if kind_of(info) == "conditions":
+        if "sessions" in (picker.filters, name):
+            rows = [source.meta for source in view.study.sources]
+            return suggested_tags(pd.DataFrame(rows, columns=view.study.session_keys).astype("str"))
+        return _suggestions(view.context.session, picker.filters)
+    if picker.options is not None:
+        return picker.options(view.request, view.context)
+    if picker.slider is not None and picker.unit == "ms" and name.startswith(("bin", "window", "step")):
+        grain, longest = defaults.resolution_ms(view.context.session), math.inf
+        if getattr(view.request, "stop_ms", None) is not None:
+            longest = getattr(view.request, "span_ms", longest)
+        return [stop for stop in picker.slider if stop <= longest and not (grain and stop % grain)]
+    return picker.slider or []
+
+
+@cached(LRUCache(64), key=lambda session, table: (session.fingerprint, table), lock=threading.Lock())
+def _suggestions(session: Session, table: str) -> list[str]:
+    return suggested_tags(session.units if table == "units" else session.trials[session.labels])
+
+
+def _data(view: View, catalog: Catalog) -> list[Recipe]:
+    studies = [(study.name, study.name) for study in (*catalog.studies(), view.study)]
+    study, scope = view.study, view.page.request.scope
+    whole = [(study.name, f"All {len(study.sources)} sessions")] if len(study.sources) > 1 else []
+    sessions = [(source.name, source.short_name) for source in study.sources]
+    choices = (
+        sessions if scope == "session" else (whole or sessions) if scope == "study" else whole + sessions
+    )
+    chosen = view.data_name if view.data_name in dict(choices) else choices[0][0]
+    return [
+        Recipe("study", partial(_choice, "study", "Study", "A folder of sessions."), (study.name, studies)),
+        Recipe("data", partial(_choice, "data", "Session", "One recording."), (chosen, choices)),
+    ]
+
+
+def _choice(name: str, title: str, help: str, value: str | None, choices: list[tuple[str, str]]) -> Control:
+    widget = select(name, title, value, choices, placeholder="Choose…", limit=1000)
+    return Control(name, title, help, [widget], hidden=not choices)
+
+
+def _window(view: View) -> Recipe:
+    limits = -1000.0, 2000.0, 10.0
+    with suppress(InputError):
+        limits = _window_limits(view.context.session, getattr(view.request, "align", "onset"), view.page.name)
+    return Recipe("window", _window_control, ([_value(view, "start_ms"), _value(view, "stop_ms")], *limits))
+
+
+def _window_control(ends: list[Any], low: float, high: float, step: float) -> Control:
+    start, stop = (
+        end if isinstance(end, int | float) else limit for end, limit in zip(ends, (low, high), strict=True)
+    )
+    slider = dmc.RangeSlider(
+        id={"input": "window"},
+        value=[start, stop],
+        min=min(low, start),
+        max=max(high, stop),
+        step=step,
+        minRange=step,
+        size="sm",
+        label=None,
+        updatemode="drag",
+        thumbFromLabel="Start of the window",
+        thumbToLabel="End of the window",
+    )
+    first, last = number("start_ms", "Start", ends[0], "ms"), number("stop_ms", "Stop", ends[1], "ms")
+    return Control("window", "Window", "The range of time around the event.", [first, slider, last])
+
+
+@cached(LRUCache(64), key=lambda session, *rest: (session.fingerprint, *rest), lock=threading.Lock())
+def _window_limits(session: Session, align: str, analysis: str) -> tuple[float, float, float]:
+    """Well beyond the default range, but within what half the trials recorded."""
+    start, stop = defaults.default_range_ms(session, align)
+    if (saved := saved_view(session.meta, analysis)).get("align", "onset") == align:
+        start, stop = saved.get("start_ms", start), saved.get("stop_ms", stop)
+    first, last = defaults.recorded_range_ms(session, align, share=0.5)
+    span = max(stop - start, 100)
+    low, high = max(first, start - span), min(last, stop + 2 * span)
+    step = defaults.round_duration_ms(session, max(high - low, 1) / 300)
+    if defaults.resolution_ms(session):
+        return low, high, step
+    return math.ceil(low / step) * step, math.floor(high / step) * step, step
+
+
+def presets_of(view: View) -> dict[str, Link]:
+    with suppress(InputError):
+        return dict(view.page.presets(view.request, view.context)) if view.page.presets else {}
+    return {}
+
+
+def _presets(view: View) -> list[Recipe]:
+    if view.page.presets is None:
+        return []
+    presets = presets_of(view)
+    matching = (name for name, link in presets.items() if view.address.changed(link.fields) == view.address)
+    chosen = max(matching, key=lambda name: len(presets[name].fields), default=None)
+    build = partial(_choice, "ready_made", "Ready-made", "Settings for a common question.")
+    return [Recipe("ready_made", build, (chosen, [(name, name) for name in presets]))]

@@ -1,0 +1,112 @@
+"""What an address means: its page, its data and its resolved Request."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ...analysis.core.context import Context
+from ...analysis.core.request import Request
+from ...analysis.core.trials import saved_view
+from ...analysis.data.study import Source, Study
+from ...analysis.errors import InputError
+from ...analysis.features.defaults import default_label
+from ...analysis.runtime.job import sentence_for
+from ...analysis.runtime.run import Runner
+from ...analysis.text import choose_from
+from ..address import SHARED_FIELDS, Address
+from ..components.page import Page
+from ..pages import all_pages
+from .catalog import Catalog
+
+_MOST_SESSIONS_TRIED = 3  # of each study, in the search for data that suits a page
+
+
+@dataclass(frozen=True)
+class View:
+    """With an `error`, `request` is as much of the address as works, so that the pickers can mend it."""
+
+    address: Address
+    page: Page
+    study: Study
+    source: Source | None  # None for the whole study
+    request: Request
+    context: Context
+    error: str | None = None
+
+    @property
+    def data_name(self) -> str:
+        return (self.source or self.study).name
+
+
+def page_of(address: Address) -> Page:
+    page = all_pages().get(address.page)
+    if not isinstance(page, Page):
+        raise InputError(f"There is no page '{address.page}'. {choose_from(address.page, all_pages())}")
+    return page
+
+
+def open_view(address: Address, catalog: Catalog) -> View:
+    page = page_of(address)
+    if "data" in address.fields:
+        return _view(address, page, *catalog.find(str(address.fields["data"])))
+    # Data that declares a view for this analysis was made for it.
+    studies = sorted(
+        catalog.studies(), key=lambda study: page.name not in study.sources[0].meta.get("view", {})
+    )
+    if not studies:
+        raise InputError("None of the server's data can be read any more. Its log says why.")
+    first = None
+    for study in studies:
+        for source in [opening_source(study, page), *study.sources[1:_MOST_SESSIONS_TRIED]]:
+            view = _view(address, page, study, source)
+            if view.error is None:
+                return view
+            first = first or view
+    assert first is not None
+    return first
+
+
+def pinned_view(view: View, catalog: Catalog) -> View | None:
+    pin = view.address.pin
+    return None if pin is None else open_view(Address(view.address.page, pin), catalog)
+
+
+def opening_source(study: Study, page: Page) -> Source | None:
+    """The session that a study opens on, or None where its view asks for `whole_study`."""
+    whole = saved_view(study.sources[0].meta, page.name).get("whole_study", False)
+    return None if whole and page.request.scope != "session" else study.sources[0]
+
+
+def _view(address: Address, page: Page, study: Study, source: Source | None) -> View:
+    kind = page.request
+    if source is None and kind.scope == "session":
+        source = study.sources[0]
+    bare = kind(data=study if source is None or kind.scope == "study" else source)
+    context = Runner().context(bare)
+    # A shared picker that this page lacks stays in the address for the next page.
+    unused = {"data", *(name for name in SHARED_FIELDS if name not in kind.model_fields)}
+    fields = {name: value for name, value in address.fields.items() if name not in unused}
+    try:
+        return View(address, page, study, source, _resolve(bare, fields, context), context)
+    except Exception as error:
+        return View(
+            address, page, study, source, _salvage(bare, fields, context), context, sentence_for(error)
+        )
+
+
+def _resolve(bare: Request, fields: Mapping[str, Any], context: Context) -> Request:
+    if getattr(bare, "label_use", None) == "optional" and "label" not in fields:
+        # From Python no label means none; on screen there is more to see with one.
+        label = saved_view(context.session.meta, bare.analysis).get("label") or default_label(context.session)
+        fields = {**fields, "label": label}
+    return bare.replace(**fields).resolve(context)
+
+
+def _salvage(bare: Request, fields: Mapping[str, Any], context: Context) -> Request:
+    request, kept = bare, dict[str, Any]()
+    for addition in [{}, *({name: value} for name, value in fields.items())]:
+        with suppress(Exception):  # already reported
+            request = _resolve(bare, kept | addition, context)
+            kept |= addition
+    return request

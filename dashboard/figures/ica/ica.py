@@ -1,0 +1,175 @@
+"""Dependency removed, sources beside rates, and how well each tells the conditions apart."""
+
+import numpy as np
+
+from ....analysis.core.result import Result
+from ....analysis.errors import InputError
+from ....analysis.methods.ica.ica import Ica
+from ....analysis.text import as_text, counted
+from ...plotting import theme
+from ...plotting.columns import axis_title, named, noun
+from ...plotting.marks import class_key
+from ...plotting.panel import Panel, words
+from ...plotting.plot import Axes, Plot, plain
+from ...plotting.rates import unit_name
+from ...plotting.scores import number_text
+from ...plotting.words import written
+
+_MOST_ROWS = 6  # of units and sources drawn
+_KINDS = {  # of signal, with its name in the legend and its colour
+    "unit": ("units", theme.NEUTRAL),
+    "source, one matrix": ("sources, all conditions demixed alike", theme.ACCENT),
+    "source, own matrix": ("sources, each condition demixed apart", theme.PALETTE[5]),
+}
+
+
+def chosen_condition(result: Result[Ica]) -> int:
+    """Its row: the one asked for if it was demixed, or else the most dependent."""
+    removed, wanted = result.table["dependency_removed"].to_numpy(), result.request.condition
+    for row, name in enumerate(result.table.iloc[:, 0].tolist()):
+        if wanted is not None and as_text(name) == as_text(wanted) and np.isfinite(removed[row]):
+            return row
+    return int(np.nanargmax(removed))
+
+
+def _named(result: Result[Ica], row: int) -> str:
+    return named(result.request.label, result.facts["classes"][row])
+
+
+def _condition_axis(axes: Axes, result: Result[Ica]) -> None:
+    classes = result.facts["classes"]
+    axes.x_axis(axis_title(result.request.label), classes, range=[-0.5, len(classes) - 0.5])
+
+
+def dependency(result: Result[Ica]) -> Panel:
+    table, plot = result.table, Plot()
+    x, removed = np.arange(len(table)), table["dependency_removed"].to_numpy()
+    caption = "How much less the sources (independent components) depend on each other than the rates do. "
+    if result.request.surrogates:
+        steps, level = np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x)), table["surrogate_95"].fillna(0)
+        plot.axes.band(steps, 0, np.repeat(level.to_numpy(), 2), "within chance (95%)", theme.NEUTRAL)
+        means = np.repeat(table["surrogate_mean"].to_numpy(), 2)
+        plot.axes.line(steps, means, "mean by chance", theme.NEUTRAL, 1, "dash", hoverinfo="skip")
+        caption += (
+            "Chance is measured on curves shifted apart in time; 1 condition in 20 exceeds it by luck. "
+        )
+    if not any(isinstance(name, str) for name in result.facts["classes"]):
+        plot.axes.line(x, removed, None, theme.NEUTRAL, 1.2, hoverinfo="skip")
+    sizes = np.where(x == chosen_condition(result), 16, 10)
+    labels, colours = [_named(result, row) for row in range(len(x))], theme.class_colours(result)[: len(x)]
+    marker = {"size": sizes, "opacity": 1}
+    plot.axes.points(x, removed, None, colours, labels, marker, customdata=x.tolist(), cliponaxis=False)
+    _condition_axis(plot.axes, result)
+    plot.axes.y_axis("Dependency removed (nats)", rangemode="tozero")
+    best = int(np.nanargmax(removed))
+    title = f"Demixing removes most dependency at {_named(result, best)} ({removed[best]:z.2f} nats)"
+    if result.request.surrogates >= 19:
+        passed, tested = int((table["p"] <= 0.05).sum()), counted(int(table["p"].count()), "condition")
+        title += f"; above chance in {passed} of {tested}"
+        if not passed:
+            title = f"Demixing removes no more dependency than chance does, in any of {tested}"
+    return Panel(title, plot, caption=caption + "Click a condition to pick it out below.")
+
+
+def _curves(result: Result[Ica], column: str) -> np.ndarray:
+    """[condition, unit, bin]."""
+    return np.asarray(result.tables["curves"][column]).reshape(len(result.table), result.facts["units"], -1)
+
+
+def sources(result: Result[Ica]) -> Panel:
+    request, units, chosen = result.request, result.facts["unit_ids"][:_MOST_ROWS], chosen_condition(result)
+    titles = [name for row, unit in enumerate(units) for name in (unit_name(unit), f"Source {row + 1}")]
+    plot = Plot(len(units), 2, titles=titles, share_x=True, gaps=(0.1, 0.3 / len(units)))
+    middles, colours = (request.bins.start_ms + request.bins.stop_ms) / 2, theme.class_colours(result)
+    both = [_curves(result, column).astype(np.float32) for column in ("rate_hz", "source_hz")]
+    shown = [code for code in range(len(result.table)) if code != chosen]
+    for row, column in np.ndindex(len(units), 2):
+        axes = plot[row, column]
+        for code in (*shown, chosen):
+            look = (colours[code], 2.4) if code == chosen else (theme.faded(colours[code], 0.75), 1)
+            axes.line(middles, both[column][code, row], result.facts["classes"][code], *look, legendrank=code)
+        if request.separation_ms != request.range_ms:
+            axes.shade(*request.separation_ms)
+        axes.time_axis(result, range=request.range_ms)
+        axes.y_axis("Scaled to Hz" if column else "Rate (Hz)")
+    class_key(plot.axes, result)
+    before, after = (number_text(_likeness(each[chosen])) for each in both)
+    most = "up to " * (result.facts["units"] > 2)
+    title = f"At {_named(result, chosen)}, rates correlate by {most}{before}, sources by {after}"
+    caption = (
+        f"The chosen condition is bold. Waves under {result.facts['spline_ms']:.0f} ms are smoothed away. "
+        "Drag to set the window in which separation is measured."
+    )
+    if len(units) < result.facts["units"]:
+        caption += f" The first {len(units)} units and sources are drawn; the tables hold all."
+    return Panel(title, plot, caption=caption, height=70 + 150 * len(units))
+
+
+def _likeness(curves: np.ndarray) -> float:
+    """The strongest correlation between any two."""
+    pairs = np.corrcoef(curves)[np.triu_indices(len(curves), 1)]
+    return float(pairs[np.abs(pairs).argmax()])
+
+
+def separation(result: Result[Ica]) -> Panel:
+    if "separation" not in result.tables:
+        return Panel("Separation follows once every condition is demixed")
+    if (table := result.tables["separation"]).empty:
+        raise InputError("Separation needs two demixed conditions, and more trials than conditions.")
+    plot, x = Plot(barmode="overlay"), np.arange(len(table)) + np.arange(len(table)) // (len(table) // 3) / 2
+    for kind, (name, colour) in _KINDS.items():
+        own = (table["kind"] == kind).to_numpy()
+        plot.axes.bars(
+            x[own], table["explained"][own], name, colour, table["signal"][own].tolist(), width=0.8
+        )
+    ticks = (x[:, None] + [-0.45, 0.45, np.nan]).ravel()
+    plot.axes.line(
+        ticks, np.repeat(table["shuffled_95"].to_numpy(), 3), None, theme.HIGHLIGHT, hoverinfo="skip"
+    )
+    names = table["signal"].str.replace("^unit (.*)", lambda found: unit_name(found[1]), regex=True)
+    step = -(-len(table) // 9)
+    plot.axes.x_axis(tickvals=x[::step].tolist(), ticktext=[plain(name) for name in names[::step]])
+    plot.axes.y_axis("Variance explained", tickformat=".0%", nticks=5)
+    unit, source = (table.loc[table["explained"][table["kind"] == kind].idxmax()] for kind in [*_KINDS][:2])
+    label, (start, stop) = noun(result.request.label), result.request.separation_ms
+    title = (
+        f"{words(label)} explains {max(source['explained'], 0):.0%} of the variance of "
+        f"{source['signal']}, and {max(unit['explained'], 0):.0%} of the best unit's"
+    )
+    fair = table[table["kind"] != "source, own matrix"]
+    if not (fair["explained"] > fair["shuffled_95"]).any():
+        title = f"No unit or source tells {label} apart in this window"
+    caption = (
+        f"Single trials, {start:g} to {stop:g} ms. Orange marks what 95% of label shuffles stay under. "
+        "Demixing each condition apart gives the label away, so judge by the dark blue bars."
+    )
+    return Panel(title, plot, caption=caption)
+
+
+def joint(result: Result[Ica]) -> Panel:
+    chosen, units = chosen_condition(result), result.facts["unit_ids"]
+    plot, colour = Plot(1, 2, gaps=(0.22, 0)), theme.class_colours(result)[chosen]
+    names = [f"{unit_name(unit)} (Hz)" for unit in units[:2]], ["Source 1", "Source 2"]
+    for axes, column, (across, up) in zip(plot.cells, ("rate_hz", "source_hz"), names, strict=True):
+        first, second = _curves(result, column)[chosen, :2]
+        axes.points(first, second, None, colour, marker={"size": 5, "opacity": 0.7})
+        axes.x_axis(across)
+        axes.y_axis(up)
+    removed = result.table["dependency_removed"].iloc[chosen]
+    title = f"At {_named(result, chosen)}, demixing removes {removed:z.2f} nats"
+    return Panel(title, plot, caption="One point a time bin: rates on the left, sources on the right.")
+
+
+def convergence(result: Result[Ica]) -> Panel:
+    table, plot = result.table, Plot()
+    x, demixed = np.arange(len(table)), table["dependency_removed"].notna().to_numpy()
+    settled = table["converged"].to_numpy()
+    for name, which, colour in ((None, settled, theme.ACCENT), ("not converged", ~settled, theme.HIGHLIGHT)):
+        if (which := which & demixed).any():
+            plot.axes.bars(x[which], table["steps"][which], name, colour, width=0.7)
+    _condition_axis(plot.axes, result)
+    plot.axes.y_axis("Steps")
+    algorithm = written(result.request.algorithm)
+    return Panel(
+        f"{algorithm} converged in {settled.sum()} of {counted(int(demixed.sum()), 'condition')}", plot
+    )

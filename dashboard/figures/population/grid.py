@@ -1,0 +1,49 @@
+"""The map of scores over C and gamma."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....analysis.core.result import Result
+from ....analysis.methods.population.decode import Decode
+from ....analysis.methods.population.grid import SvmGrid
+from ...plotting import maps
+from ...plotting.columns import subject
+from ...plotting.panel import Panel
+from ...plotting.plot import Axes, Plot
+from .decode import link_to
+
+
+def _value_text(value: float) -> str:
+    """Grids are made of powers of two, whose small ones read best as fractions."""
+    return f"1/{1 / value:,.0f}" if value < 1 and np.log2(value).is_integer() else f"{value:,g}"
+
+
+def pair_text(cell: pd.Series) -> str:
+    return f"C = {_value_text(cell['C'])} and gamma = {_value_text(cell['gamma'])}"
+
+
+def draw_grid(axes: Axes, cells: pd.DataFrame, chosen: pd.Series, **properties: Any) -> bool:
+    """The `score` of `cells` by `C` and `gamma`, with one framed. Returns whether that is on the edge."""
+    scores = cells.pivot(index="gamma", columns="C", values="score")
+    written = max(len(scores), len(scores.columns) * axes.plot.columns) <= 12
+    axes.heatmap(scores, xgap=1, ygap=1, texttemplate="%{z:.2f}" * written, **properties)
+    x, y = scores.columns.get_loc(chosen["C"]), scores.index.get_loc(chosen["gamma"])
+    maps.frame(axes, x, y)
+    axes.x_axis("C: the cost of an error", list(map(_value_text, scores.columns)))
+    axes.y_axis("Gamma: the kernel's sharpness", list(map(_value_text, scores.index)))
+    return any(size > 2 and place in (0, size - 1) for place, size in zip((y, x), scores.shape, strict=True))
+
+
+def score_map(result: Result[SvmGrid]) -> Panel:
+    table, chance, plot = result.table, result.facts["chance"], Plot()
+    best, colours = maps.best_cell(table), maps.colours_about(chance, table["score"])
+    on_edge = draw_grid(plot.axes, table, best, title=result.facts["metric_title"], **colours)
+    title = f"{subject(result.request.label)} decoding peaks at {best['score']:.2f} with {pair_text(best)}"
+    return Panel(
+        "Scores of the folds fitted so far…" if result.partial else title + ", on the grid's edge" * on_edge,
+        plot,
+        caption=f"White is chance ({chance:.2g}). Click a cell to decode with that pair.",
+        links=[("Get an unbiased score by nested selection", link_to(Decode, result, tune=True))],
+    )

@@ -1,0 +1,107 @@
+"""What the figures against a numeric stimulus share."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from ....analysis.core.result import Result
+from ...plotting import theme
+from ...plotting.columns import amount, axis_title, noun, unit_of
+from ...plotting.panel import rounded
+from ...plotting.plot import Axes, Plot
+
+_MOST_COLUMNS = 4
+
+
+def of_group(group: str) -> str:
+    return "" if group == "all" else f" ({group})"
+
+
+def stimulus_text(result: Result[Any], stimulus: float, digits: int = 4) -> str:
+    return amount(result.request.label, rounded(stimulus, digits))
+
+
+def step_unit(result: Result[Any]) -> str:
+    """The unit of widths, steps and thresholds."""
+    return "octaves" if result.request.axis == "octave" else unit_of(result.request.label)
+
+
+def step_text(result: Result[Any], step: float, digits: int = 2) -> str:
+    """A width, step or threshold, with its unit if the label has one."""
+    if result.request.axis != "octave":
+        return stimulus_text(result, step, digits)
+    return f"{rounded(step, digits)} octave" + "s" * (rounded(step, digits) != "1")
+
+
+def at_stimulus(result: Result[Any]) -> str:
+    request, stimulus = result.request, result.facts["stimulus"]
+    if stimulus == request.trained:
+        return "the trained stimulus"
+    return f"{noun(request.label)} {stimulus_text(result, stimulus)}"
+
+
+def log_ticks(low: float, high: float, most: int = 6) -> dict[str, Any]:
+    """Options for a log axis whose ticks are written in full, where Plotly would print bare digits."""
+    decades = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
+    for multiples in ([1, 2, 5], [1, 3], [1]):
+        ticks = np.outer(decades, multiples).ravel()
+        if len(ticks := ticks[(ticks >= low) & (ticks <= high)]) <= most:
+            break
+    return {"type": "log", **({"tickvals": ticks.tolist()} if len(ticks) > 1 else {})}
+
+
+def stimulus_scale(result: Result[Any], most_ticks: int = 6) -> dict[str, Any]:
+    if result.request.axis != "octave":
+        return {"nticks": most_ticks}
+    low, high = result.facts["classes"][0], result.facts["classes"][-1]
+    return {**log_ticks(low, high, most_ticks), "tickformat": "~s" if low >= 1 else "~g"}
+
+
+def stimulus_axis(axes: Axes, result: Result[Any], title: str | None = None, **options: Any) -> None:
+    """Label x as the stimulus, and mark the trained one."""
+    request, stimuli = result.request, result.facts["classes"]
+    most_ticks = 4 if axes.plot.columns > 2 else 7
+    axes.x_axis(
+        axis_title(request.label) if title is None else title,
+        tickangle=0,
+        **stimulus_scale(result, most_ticks),
+        **options,
+    )
+    if request.trained is not None and stimuli[0] <= request.trained <= stimuli[-1]:
+        axes.vline(request.trained, "trained" * (axes is axes.plot.axes and not axes.plot.headings))
+
+
+def trained_caption(result: Result[Any]) -> str:
+    return "" if result.request.trained is None else " The dotted line is the trained stimulus."
+
+
+def group_colours(result: Result[Any]) -> dict[str, str]:
+    groups = result.facts["groups"]
+    return dict(zip(groups, theme.colours(groups), strict=True))
+
+
+def group_plot(result: Result[Any], columns: int = 1, **options: Any) -> Plot:
+    """With a legend above it, where there are groups to tell apart."""
+    return Plot(1, columns, showlegend=len(result.facts["groups"]) > 1, **options)
+
+
+def plot_per_group(groups: list[str], row_height: int, **options: Any) -> tuple[Plot, int]:
+    """Axes for each group, and the height in pixels that they need."""
+    rows, columns = -(-len(groups) // _MOST_COLUMNS), min(len(groups), _MOST_COLUMNS)
+    titles = groups if groups != ["all"] else []
+    plot = Plot(rows, columns, titles=titles, gaps=(0.03, 0.4 / rows), **options)
+    plot.hide_after(len(groups))
+    return plot, rows * row_height
+
+
+def line_with_band(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, name: str, colour: str) -> None:
+    axes.band(x, rows["low"], rows["high"], None, colour)
+    axes.line(x, rows[column], name, colour)
+
+
+def clicked_stimulus(result: Result[Any], x: float) -> float:
+    """Short enough for an address, and inside the tested range."""
+    stimuli = result.facts["classes"]
+    return float(np.clip(float(f"{x:.5g}"), stimuli[0], stimuli[-1]))

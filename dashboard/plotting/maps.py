@@ -1,0 +1,158 @@
+"""What the pages of scale-space maps draw alike: a map, and histograms of latencies."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.core.result import Result
+from ...analysis.decoding.metrics import METRICS
+from ...analysis.stats.nulls import ALPHA
+from ...analysis.text import as_text
+from . import theme
+from .columns import span_text
+from .marks import outline
+from .panel import p_text
+from .plot import Axes, Plot
+
+_MOST_BARS = 24
+_LEAST_REACH = 0.15  # of the colours above chance, so that a map of noise stays pale
+OUTLINED = "Outlined: p\N{NO-BREAK SPACE}≤\N{NO-BREAK SPACE}0.05, corrected over the map."
+
+
+def as_grid(cells: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Values by cell as [length, end], with NaN where a window does not fit; and the lengths and ends."""
+    lengths, row = np.unique(cells["window_ms"].to_numpy(), return_inverse=True)
+    ends, column = np.unique(cells["stop_ms"].to_numpy(), return_inverse=True)
+    grid = np.full((*np.shape(values)[:-1], len(lengths), len(ends)), np.nan)
+    grid[..., row, column] = values
+    return grid, lengths, ends
+
+
+def colours_about(centre: float, values: Any, least_reach: float = _LEAST_REACH) -> dict[str, Any]:
+    """The part of the diverging scale that the values reach, so that it offers no impossible score."""
+    values = np.asarray(values, float)
+    low, high = min(np.nanmin(values), centre), max(np.nanmax(values), centre + least_reach)
+    stops = [stop for stop, _ in theme.DIVERGING]
+    channels = np.array([list(bytes.fromhex(str(colour)[1:])) for _, colour in theme.DIVERGING]).T
+    shares = np.linspace(0, 1, 33)
+    along = 0.5 + (low + shares * (high - low) - centre) / (2 * max(high - centre, centre - low))
+    colours = (
+        np.array([np.interp(along, np.array(stops), channel) for channel in channels])
+        .T.round()
+        .astype(np.uint8)
+    )
+    scale = [
+        [float(share), "#" + colour.tobytes().hex()] for share, colour in zip(shares, colours, strict=True)
+    ]
+    return {"limits": (low, high), "colorscale": scale}
+
+
+def draw_map(
+    axes: Axes,
+    result: Result,
+    cells: pd.DataFrame,
+    title: str,
+    centre: float,
+    colourbar: bool | dict[str, Any] = True,
+    least_reach: float = _LEAST_REACH,
+) -> None:
+    """`cells` has a `score`, which is white at `centre`. Cells with a small `p` are outlined."""
+    grid, lengths, ends = as_grid(cells, cells["score"])
+    half = result.request.step_ms / 2
+    hover = "ends at %{x} ms<br>%{z:.3f}<extra></extra>"
+    colours = colours_about(centre, cells["score"], least_reach)
+    axes.heatmap(grid, ends, title=title, colourbar=colourbar, hovertemplate=hover, **colours)
+    axes.time_axis(result, "Window's end", range=[ends[0] - half, ends[-1] + half])
+    axes.y_axis("Window length (ms)", names=lengths, range=[-0.5, len(lengths) - 0.5])
+    if "p" in cells:
+        x, y = np.r_[ends - half, ends[-1] + half], np.arange(len(lengths) + 1) - 0.5
+        outline(axes, as_grid(cells, cells["p"])[0] <= ALPHA, x, y)
+
+
+def frame_cell(axes: Axes, result: Result, cells: pd.DataFrame, cell: pd.Series) -> None:
+    row = int(np.searchsorted(np.unique(cells["window_ms"]), cell["window_ms"]))
+    frame(axes, cell["stop_ms"], row, result.request.step_ms)
+
+
+def frame(axes: Axes, x: float, y: float, width: float = 1) -> None:
+    """Around one cell of a map, in two colours so that it shows on any."""
+    corners = {"x0": x - width / 2, "x1": x + width / 2, "y0": y - 0.5, "y1": y + 0.5}
+    for colour, thickness in (("#FFFFFF", 4), (theme.INK, 2)):
+        axes.shape("rect", **corners, line={"color": colour, "width": thickness})
+
+
+def best_cell(cells: pd.DataFrame) -> pd.Series:
+    return cells.iloc[int(np.argmax(cells["score"]))]
+
+
+def window_text(cell: pd.Series) -> str:
+    return f"over {span_text(cell['start_ms'], cell['stop_ms'])}"
+
+
+def score_title(result: Result) -> str:
+    return METRICS[result.request.metric].title
+
+
+def shown_unit(result: Result, units: pd.DataFrame, ranking: Any) -> int:
+    """The row of `units` that the request asks for, or else the one that ranks highest."""
+    names = [as_text(unit) for unit in units["unit"].tolist()]
+    asked = as_text(result.request.unit)
+    return (
+        names.index(asked) if result.request.unit is not None and asked in names else int(np.argmax(ranking))
+    )
+
+
+def verdict(result: Result, p: float) -> str:
+    if np.isnan(p):
+        return "test under way" if result.partial else "not tested"
+    return p_text(p) if p <= ALPHA else f"not significant, {p_text(p)}"
+
+
+def like_noise(found: int, tested: int) -> bool:
+    """Whether so many significant units are under twice what the test lets through by chance."""
+    return found < 2 * ALPHA * tested
+
+
+def untested_reason(result: Result) -> str:
+    if result.partial:
+        return "Latencies follow once the permutations are done"
+    return "No latencies: the maps were not tested" + (
+        " (see the notes)" if result.request.permutations else ", since permutations is 0"
+    )
+
+
+def latency_caption(result: Result) -> str:
+    return (
+        f"When each significant unit first gets {result.request.criterion:.0%} of the way from chance to its "
+        "peak, and the shortest window that does. Dashed lines are medians."
+    )
+
+
+def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.DataFrame]]) -> Plot:
+    """The earliest times and smallest windows, with medians, of each named table of significant units."""
+    request = result.request
+    plot = Plot(1, 2, gaps=(0.1, 0), barmode="group", bargap=0.15)
+    earliest, smallest = plot.cells
+    width = request.step_ms * np.ceil(request.span_ms / request.step_ms / _MOST_BARS)
+    # Bars close on the right, since end times lie on the steps.
+    tops = request.start_ms + width * np.arange(1, np.ceil(request.span_ms / width) + 1)
+    lengths = np.array(request.windows_ms)
+    most = 1
+    for (name, table), colour in zip(groups, (theme.PALETTE[2], theme.PALETTE[3]), strict=False):
+        times, windows = table["earliest_ms"].to_numpy(), table["smallest_window_ms"].to_numpy()
+        early = np.bincount(np.searchsorted(tops, times - 1e-6), minlength=len(tops))
+        small = np.bincount(np.searchsorted(lengths, windows - 1e-6), minlength=len(lengths))
+        earliest.bars(tops - (width - request.step_ms) / 2, early, name, colour, opacity=0.7)
+        smallest.bars(np.arange(len(lengths)), small, name, colour, opacity=0.7, hoverinfo="y")
+        most = max(most, early.max(), small.max())
+        if len(times):
+            position = np.interp(np.median(windows), lengths, np.arange(len(lengths)))
+            earliest.vline(float(np.median(times)), colour=colour, dash="dash")
+            smallest.vline(float(position), colour=colour, dash="dash")
+    earliest.time_axis(result, "Earliest time", range=[request.start_ms, tops[-1] + request.step_ms / 2])
+    smallest.x_axis("Smallest window (ms)", names=lengths)
+    for axes in plot.cells:
+        axes.y_axis("Units", rangemode="tozero", dtick=1 if most < 4 else None)
+    return plot

@@ -1,0 +1,79 @@
+"""Held-out predictions against the truth: a confusion map, or a scatter for a regression."""
+
+from typing import Any
+
+import numpy as np
+
+from ...analysis.core.result import Result
+from . import theme
+from .columns import amount, axis_title, noun, value_name
+from .panel import Panel, rounded
+from .plot import Axes, Items, Plot, plain
+
+
+def short_bar(length_px: int) -> dict[str, Any]:
+    """A colour bar of shares that does not outgrow a square map on a tall card."""
+    return {"tickformat": ".0%", "lenmode": "pixels", "len": length_px}
+
+
+def confusion_map(
+    axes: Axes, counts: np.ndarray, classes: Items, most_written: int, **properties: Any
+) -> np.ndarray:
+    """Draw counts [true, predicted] as shares of each true class, in square cells, and return those."""
+    tested, written = counts.sum(axis=1, keepdims=True), len(counts) <= most_written
+    shares = counts / np.where(tested > 0, tested, np.nan)
+    names, gap = [plain(name) for name in classes], 1 if len(counts) <= 20 else 0
+    look = {
+        "colorscale": theme.SHARES,
+        "limits": (0, 1 if written else np.nanmax(shares)),
+        "colourbar": not written and short_bar(200),
+        "xgap": gap,
+        "ygap": gap,
+        "texttemplate": "%{z:.0%}" * written,
+        "hoverinfo": "text",
+        "hovertext": [
+            [f"{true} read as {read}: {count:.4g} trials" for read, count in zip(names, row, strict=True)]
+            for true, row in zip(names, counts.tolist(), strict=True)
+        ],
+    }
+    axes.heatmap(shares, title="Share of the true class", **{**look, **properties})
+    if look["colourbar"]:  # the room that the bar and the names take, so that ticks are thinned for the rest
+        axes.plot.layout["margin"] = {**axes.plot.layout["margin"], "l": 84, "r": 84}
+    ends = [-0.5, len(names) - 0.5]
+    axes.x_axis("", classes, range=ends, constrain="domain")
+    axes.y_axis("", classes, range=ends[::-1], constrain="domain", scaleanchor=axes.x)
+    return shares
+
+
+def confusion_panel(result: Result, confusion: np.ndarray, when: str = "") -> Panel:
+    """`confusion` is [true, predicted]; `when` starts the title."""
+    classes, plot = result.facts["classes"], Plot()
+    hits = np.diag(confusion_map(plot.axes, confusion, classes, 7))
+    label = result.request.score_label or result.request.label
+    plot.axes.x_axis(axis_title(result.request.label, "predicted"))
+    plot.axes.y_axis(axis_title(label, "true"))
+    best, worst = np.nanargmax(hits), np.nanargmin(hits)
+    finding = f"{hits[best]:.0%} of each class is read correctly"
+    if f"{hits[best]:.0%}" != f"{hits[worst]:.0%}":
+        finding = (
+            f"{value_name(label, classes[best])} is read best ({hits[best]:.0%}) and "
+            f"{amount(label, classes[worst])} worst ({hits[worst]:.0%})"
+        )
+    caption = "A row is one class's held-out trials; the diagonal holds those read correctly."
+    return Panel(_sentence(when, finding), plot, caption=caption)
+
+
+def regression_panel(result: Result, true: np.ndarray, predicted: np.ndarray, when: str = "") -> Panel:
+    plot, label = Plot(), result.request.label
+    axes = plot.axes
+    axes.line([true.min(), true.max()], [true.min(), true.max()], colour=theme.NEUTRAL, width=1, dash="dash")
+    axes.points(true, predicted, marker={"size": 5, "opacity": 0.5})
+    axes.x_axis(axis_title(label, "true"))
+    axes.y_axis(axis_title(label, "predicted"))
+    error = amount(label, rounded(float(np.median(np.abs(predicted - true)))))
+    title = _sentence(when, f"predictions of {noun(label)} are typically off by {error}")
+    return Panel(title, plot, caption="One point a held-out trial; the title gives the median error.")
+
+
+def _sentence(when: str, finding: str) -> str:
+    return f"{when}, {finding}" if when else finding[0].upper() + finding[1:]

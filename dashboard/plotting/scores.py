@@ -1,0 +1,109 @@
+"""What figures of scores over sessions share: their words, lines with intervals, and chance."""
+
+from collections.abc import Iterable, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...analysis.core.result import Result
+from ...analysis.text import as_text
+from . import theme
+from .columns import noun, subject
+from .panel import p_text
+from .plot import Axes, Plot
+from .words import written
+
+_LEGEND_LINE = 60  # characters of names that fit above a wide plot
+
+
+def score_title(result: Result[Any]) -> str:
+    return str(result.facts.get("metric_title", "Score"))
+
+
+def decoded(result: Result[Any]) -> str:
+    """What a title starts with: "Choice decoding"."""
+    label = None if "label" in result.facts.get("varied", ()) else result.request.label
+    return "Decoding" if label is None else f"{subject(label)} decoding"
+
+
+def option_name(field: object, value: object) -> str:
+    """A value of a Request's field in a sentence: "LDA", "reaction time", "50"."""
+    if field == "label":
+        return noun(value)
+    return written(value) if isinstance(value, str) else as_text(value)
+
+
+def score_axis(axes: Axes, result: Result[Any]) -> None:
+    """Reaches a good way above chance, so that noise looks like noise."""
+    axes.y_axis(score_title(result))
+    if (chance := result.facts.get("chance")) is not None:
+        axes.y_axis(autorangeoptions={"include": [chance - 0.02, chance + 0.15]})
+        axes.hline(chance, "chance" * (axes is axes.plot.axes))
+
+
+def fit_legend(plot: Plot) -> None:
+    """Move a legend that would wrap from above the plot to its side."""
+    if sum(len(trace["name"]) for trace in plot.traces if trace["showlegend"]) > _LEGEND_LINE:
+        plot.layout["legend"] = {"x": 1.01, "xanchor": "left", "y": 1, "yanchor": "top", "tracegroupgap": 2}
+
+
+def own_trials(result: Result[Any], table: pd.DataFrame, row: pd.Series) -> dict[str, Any]:
+    """The field that keeps a row's block, where `table` has its session in several contexts."""
+    if table["context"][table["session"] == row["session"]].nunique() == 1:
+        return {}
+    return {"where": {**(result.request.where or {}), "context": [row["context"]]}}
+
+
+def bar_range(count: int) -> list[float]:
+    """Of an axis of categories, with room at the sides that keeps one or two bars slim."""
+    margin = max(0.5, (6 - count) / 2)
+    return [-margin, count - 1 + margin]
+
+
+def palette(names: Iterable[Any]) -> dict[Any, str]:
+    names = list(dict.fromkeys(names))
+    return dict(zip(names, theme.colours(names), strict=True))
+
+
+def dashes(names: Sequence[Any]) -> dict[Any, str]:
+    return dict(zip(dict.fromkeys(names), cycle(("solid", "dash", "dot", "dashdot", "longdash"))))
+
+
+def by_two_keys(groups: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+    """A colour for each value of the first session key, and a dash for each of the second."""
+    firsts, seconds = zip(*(group.rsplit(", ", 1) for group in groups), strict=True)
+    colours, styles = palette(firsts), dashes(seconds)
+    return (
+        {group: colours[first] for group, first in zip(groups, firsts, strict=True)},
+        {group: styles[second] for group, second in zip(groups, seconds, strict=True)},
+    )
+
+
+def mean_line(
+    axes: Axes, x: Any, means: pd.DataFrame, name: object, colour: str, dash: str = "solid", **properties: Any
+) -> None:
+    """`means` has `score`, `low` and `high`. Each point carries its row of the table, for a click."""
+    known = means["low"].notna().to_numpy()
+    if known.sum() > 1:
+        axes.band(np.asarray(x)[known], means["low"][known], means["high"][known], colour=colour)
+    style = {"mode": "lines+markers", "marker": {"size": 7}, "customdata": means.index.tolist()}
+    axes.line(x, means["score"], name, colour, dash=dash, **style, **properties)
+
+
+def and_list(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def number_text(value: float, digits: int = 2) -> str:
+    return "" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
+
+
+def p_cell(p: float) -> str:
+    return "" if np.isnan(p) else p_text(p).lstrip("p=\N{NO-BREAK SPACE}")
+
+
+def factor_name(result: Result[Any], effect: str) -> str:
+    titles = result.facts.get("titles", {})
+    return " × ".join(noun(titles.get(name, name)).split(" (")[0].lower() for name in effect.split(" × "))

@@ -1,0 +1,215 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
+from sklearn.metrics import adjusted_rand_score
+from synthetic import planted_session, session_from_rates
+
+import spikelens
+from spikelens.analysis.data.activity import BinnedCounts, SpikeTrains
+from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
+from spikelens.analysis.data.references import open_data
+from spikelens.analysis.data.study import Study
+from spikelens.analysis.features.selection import select
+from spikelens.analysis.features.windows import Windows
+from spikelens.analysis.methods.clusters.hierarchy import Tree, trace_distances
+from spikelens.analysis.methods.clusters.van_rossum import Coincidences
+from spikelens.dashboard.components.page import Click
+from spikelens.dashboard.figures.clusters import clusters as figures
+from spikelens.dashboard.pages.clusters import select_cluster, select_or_open
+
+TYPES = np.arange(12) % 3
+
+
+def typed_session(extra=(), gain=4):
+    """Twelve units that each respond in one of three epochs, then units with the `extra` rates."""
+    rates = np.linspace(10, 20, 12)[:, None] * (1 + gain * np.eye(5)[TYPES + 1])
+    rates = np.vstack([rates, *extra])
+    return session_from_rates(np.tile(rates, (80, 1, 1)), [-400, 0, 300, 600, 900, 1200], {})
+
+
+def run(data, **fields):
+    return spikelens.run({"analysis": "clusters", "data": data, **fields}, cache=False)
+
+
+@given(
+    st.integers(0, 999),
+    st.sampled_from(["cosine", "correlation", "euclidean"]),
+    st.sampled_from(["single", "complete", "average"]),
+    st.integers(1, 14),
+)
+def test_the_tree_and_its_cuts_match_scipy(seed, distance, linkage, clusters):
+    traces = np.random.default_rng(seed).random((15, 9))
+    reference = pdist(traces, distance) / (3 if distance == "euclidean" else 1)
+    distances = trace_distances(traces, distance)
+    assert squareform(distances, checks=False) == pytest.approx(reference)
+    tree = Tree.grow(distances, linkage, traces.argmax(axis=1))
+    labels = tree.label(tree.branches_after(tree.merges_for(clusters, 1), 1))
+    expected = hierarchy.fcluster(hierarchy.linkage(reference, linkage), clusters, "maxclust")
+    assert adjusted_rand_score(labels, expected) == 1
+    assert (np.diff(labels[np.argsort(tree.positions)]) >= 0).all()
+
+
+def test_van_rossum_is_the_integral_of_the_squared_difference():
+    session, tau_ms, weights = planted_session(trials=4, units=3), 20, np.array([1, 0.5, 2])
+    times = np.arange(0, 700, 0.02)
+
+    def filtered(unit, onset):
+        spikes = session.activity.train(unit) / 1e6 - 1000 * onset
+        lags = times - spikes[(spikes >= 0) & (spikes < 400), None]
+        return weights[unit] * (np.exp(-lags.clip(min=0) / tau_ms) * (lags >= 0)).sum(axis=0)
+
+    trials = [[filtered(unit, onset) for unit in range(3)] for onset in session.trials["onset"]]
+    squares = [pdist(trial, "sqeuclidean") * 0.02 / tau_ms for trial in trials]
+    pairs = Coincidences.measure(select(session), (0, 400), tau_ms, np.arange(4) % 2)
+    distances = squareform(pairs.distances(np.array([3, 1]), weights), checks=False)
+    assert distances**2 == pytest.approx(np.average(squares, axis=0, weights=[3, 1, 3, 1]), rel=2e-3)
+
+
+def test_van_rossum_of_binned_counts_is_close_to_that_of_their_spikes():
+    session, bins = planted_session(trials=10, units=4), Windows.bins(0, 400, 2)
+    chosen = select(session)
+    counts = BinnedCounts(chosen.counts(bins).astype(int), bins.as_edges()[0], chosen.anchors)
+    exact, binned = (
+        Coincidences.measure(each, (0, 400), 50, np.zeros(10, int)).distances(np.ones(1), np.ones(4))
+        for each in (chosen, select(replace(session, activity=counts)))
+    )
+    assert binned == pytest.approx(exact, rel=0.02, abs=0.01)
+
+
+@pytest.mark.parametrize("distance", ["cosine", "correlation", "euclidean", "van_rossum"])
+@pytest.mark.parametrize("linkage", ["single", "complete", "average"])
+def test_planted_types_are_recovered(distance, linkage):
+    result = run(typed_session(), clusters=3, distance=distance, linkage=linkage, resamples=5)
+    assert result.table["cluster"].tolist() == (TYPES + 1).tolist()
+    assert result.tables["clusters"]["stability"].min() > 0.9
+
+
+def test_the_six_types_of_the_demo_are_recovered():
+    session = open_data("demo-prefrontal").sources[0].load()
+    result = run("demo-prefrontal")
+    assert (len(session.trials), result.facts["trials"], result.facts["units"]) == (871, 615, 58)
+    assert result.request.span_ms == 6000
+    assert adjusted_rand_score(result.table["cluster"], session.units["true_type"]) == 1
+
+
+def test_clusters_of_pure_noise_are_unstable():
+    result = run(typed_session(gain=0), clusters=3, distance="correlation")
+    assert result.tables["clusters"]["stability"].max() < 0.75
+
+
+@pytest.mark.parametrize("distance", ["cosine", "correlation", "euclidean", "van_rossum"])
+def test_a_silent_unit_is_listed_and_changes_nothing(distance):
+    result = run(typed_session([np.zeros(5)]), clusters=3, distance=distance)
+    assert result.table["cluster"][:12].tolist() == (TYPES + 1).tolist()
+    assert result.table["status"].tolist() == ["member"] * 12 + ["silent"]
+    assert not any(table.isna().any(axis=None) for table in result.tables.values())
+
+
+def test_outliers_take_no_cluster_of_their_own():
+    session = typed_session([[0, 0, 0, 0, 90]])
+    assert run(session, clusters=3, stop_ms=1200).tables["clusters"]["units"].min() == 1
+    result = run(session, clusters=3, stop_ms=1200, smallest=2)
+    assert result.tables["clusters"]["units"].tolist() == [4, 4, 4]
+    assert result.table["status"].iloc[-1] == "outlier"
+
+
+def test_a_cut_at_the_drawn_height_gives_the_same_clusters():
+    by_count = run(typed_session(), clusters=5)
+    by_height = run(typed_session(), cut=by_count.facts["cut"])
+    assert by_height.table["cluster"].tolist() == by_count.arrays["drawn"].tolist()
+
+
+def test_a_unit_recorded_for_half_of_the_session_keeps_its_type_and_rate():
+    session = typed_session()
+    half = seconds_to_ticks(session.trials["onset"][40] - 0.5)
+    trains = [session.activity.train(unit) for unit in range(12)]
+    trains[0] = trains[0][trains[0] < half]
+    session = replace(
+        session,
+        activity=SpikeTrains.from_seconds([train / 1e9 for train in trains]),
+        observed_by_unit={0: Intervals(np.array([0]), np.array([half]))},
+    )
+    for distance in ("euclidean", "van_rossum"):
+        table = run(session, clusters=3, distance=distance).table
+        assert table["cluster"].tolist() == (TYPES + 1).tolist()
+        assert table["rate_hz"][0] == pytest.approx(20, rel=0.1)
+
+
+def test_clicks_choose_branches_and_lead_to_decoding():
+    session = typed_session()
+    result = run(session, clusters=3)
+    fork = select_or_open(result, Click(custom=int(result.arrays["branches"][0]), meta="fork"))
+    assert fork in [select_cluster(result, Click(meta=cluster)) for cluster in (1, 2, 3)]
+    (_, decode), (_, keep), *_ = figures.dendrogram(run(session, clusters=3, **fork.fields)).links
+    assert decode.page == "timecourse"
+    assert len(decode.fields["units"]) == 4 and len(set(TYPES[decode.fields["units"]])) == 1
+    by_hand = run(session, **keep.fields).table
+    assert by_hand["unit"][by_hand["status"] == "member"].tolist() == decode.fields["units"]
+
+
+def test_one_unit_cannot_be_clustered():
+    with pytest.raises(spikelens.InputError, match="two units"):
+        run(typed_session(), units=[0])
+
+
+@pytest.mark.parametrize(
+    "name", ["premotor-decision", "prefrontal-two-step/jacob-08", "neuropixels-contrast/cori-2016-12-17"]
+)
+def test_real_recordings(recordings, name):
+    result = run(recordings / name, clusters=4, resamples=2)
+    pd.testing.assert_series_equal(result.table["unit"], open_data(recordings / name).load().units["unit"])
+    assert set(result.table["cluster"]) == {1, 2, 3, 4}
+    assert np.isfinite(result.arrays["activity"]).all()
+    assert any("no pre-stimulus time" in note for note in result.notes) == name.startswith("neuropixels")
+    assert len(figures.dendrogram(result).plot.traces) < 15
+
+
+def test_held_out_trials_show_planted_types_but_not_noise():
+    planted = run(typed_session(), clusters=3, resamples=0)
+    assert planted.tables["traces"].groupby("cluster")["mean"].max().min() > 4
+    noise = session_from_rates(np.full((40, 90, 1), 10.0), [-200, 1200], {})
+    same, other = (
+        run(noise, distance="correlation", normalisation="zscore", held_out=each, resamples=0).tables[
+            "traces"
+        ]
+        for each in (False, True)
+    )
+    assert other["mean"].std() < 0.8 * same["mean"].std()
+
+
+def test_by_default_the_figure_is_held_out_and_the_table_uses_all_trials():
+    weak = typed_session(gain=0.25)
+    default, whole = (run(weak, clusters=3, resamples=0, **fields) for fields in ({}, {"held_out": False}))
+    assert adjusted_rand_score(default.table["cluster"], whole.table["cluster"]) == 1
+    assert adjusted_rand_score(default.table["cluster"], default.arrays["drawn"]) < 1
+    assert "The table uses all trials" in figures.dendrogram(default).caption
+    assert not np.allclose(default.arrays["activity"], whole.arrays["activity"])
+
+
+@pytest.mark.parametrize("clusters", [5, 60, 150])
+def test_a_large_population_gets_as_many_clusters_as_asked_for(clusters):
+    noise = session_from_rates(np.full((6, 300, 1), 20.0), [-200, 400], {})
+    assert run(noise, clusters=clusters, resamples=0).table["cluster"].nunique() == clusters
+
+
+def test_units_of_separate_sessions_are_clustered_together():
+    first = replace(typed_session(), name="a")
+    study = Study.of("days", [first, replace(first, name="b", trials=first.trials[:15])])
+    result = run(study, clusters=3, resamples=3)
+    assert result.table["cluster"].tolist() == 2 * (TYPES + 1).tolist()
+    assert result.table["unit"][12] == "b/0" and result.tables["clusters"]["stability"].min() > 0.9
+    with pytest.raises(spikelens.InputError, match="same trials"):
+        run(study, distance="van_rossum")
+
+
+def test_notes_name_a_dominant_cluster_and_clusters_of_noise():
+    assert not run(typed_session(), clusters=3, resamples=0).notes
+    result = run(typed_session([np.full(5, 15)] * 60), clusters=4, resamples=0)
+    flat = result.table["cluster"].iloc[-1]
+    assert "holds 60 of 72 units" in result.notes[0] and f"In cluster {flat}, " in result.notes[1]
