@@ -90,9 +90,19 @@ def chunks(length: int, size: int) -> list[slice]:
 
 
 def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> Iterator[Output]:
-    """Yield `function(item)` in order, computed on the pool. `function` should release the GIL.
+    """Yield `function(item)` in order, computed on the thread pool. The work can be cancelled between items.
 
-    Few items are queued at a time, so that outputs do not pile up.
+    Parameters
+    ----------
+    function : callable
+        It gains from threads only if it releases the GIL, as NumPy and `nogil` kernels do.
+    items : sequence
+        Few are queued at a time, so that outputs do not pile up.
+
+    Returns
+    -------
+    iterator
+        The outputs, in the order of the items.
     """
     if _on_pool.get() or len(items) < 2:
         for item in items:

@@ -1,5 +1,6 @@
 // Paints the cards, those in view first. Plotly is called directly, since dcc.Graph adds half again to each
 // redraw, and draws a new card three times.
+// The cards' parts, and the click and range actions, are defined in dashboard/controller/messages.py.
 (() => {
   const HEADER_PX = 60; // of a card, above the first ink of its figure
   const library = document.getElementById("plotly");
@@ -36,11 +37,11 @@
     drawn.add(graph);
     resizing.observe(graph);
     graph.on("plotly_click", ({ points: [{ x, y, customdata, data }] }) => {
-      window.spikelens.act({ kind: "click", card: name, point: { x, y, custom: customdata, meta: data.meta } });
+      window.spikelens.act({ type: "click", card: name, point: { x, y, custom: customdata, meta: data.meta } });
     });
     graph.on("plotly_selected", (selection) => {
       const [, range] = Object.entries(selection?.range ?? {}).find(([axis]) => axis.startsWith("x")) ?? [];
-      if (range) window.spikelens.act({ kind: "range", card: name, range });
+      if (range) window.spikelens.act({ type: "range", card: name, range });
     });
   }
 

@@ -1,6 +1,8 @@
 // The browser's half of the dashboard. It reports what the user did, and applies the server's reply.
 // The address is the only state that matters; the rest says what is on screen, so that it is not sent twice.
+// Messages, actions and replies are defined in dashboard/controller/messages.py.
 (() => {
+  const NO_ANSWER = "The server does not answer. If it was restarted, reload the page.";
   const tab = Math.random().toString(36).slice(2);
   const root = document.documentElement;
   const cards = window.spikelensCards;
@@ -36,9 +38,9 @@
     if (message !== awaited) return; // overtaken
     awaited = null;
     dimming = clearTimeout(dimming);
-    if (!reply) {
+    if (reply.failure) {
       root.dataset.waiting = "true";
-      return showProgress("stopped", "The server does not answer. If it was restarted, reload the page.");
+      return showProgress("stopped", reply.failure);
     }
     delete root.dataset.waiting;
     onReply(reply, message.actions);
@@ -49,15 +51,16 @@
     const headers = { "Content-Type": "application/json" };
     try {
       const response = await fetch("exchange", { method: "POST", headers, body: JSON.stringify(message) });
-      return response.ok ? await response.json() : null;
+      if (response.status === 400) return { failure: await response.text() };
+      return response.ok ? await response.json() : { failure: NO_ANSWER };
     } catch {
-      return null;
+      return { failure: NO_ANSWER };
     }
   }
 
   // One change is in flight at a time, so a dragged slider paints as fast as the server answers.
   function act(action) {
-    queue = queue.filter((other) => action.kind !== "set" || other.name !== action.name);
+    queue = queue.filter((other) => action.type !== "set" || other.name !== action.name);
     queue.push(action);
     if (!awaited || awaited.polling) send();
   }
@@ -136,13 +139,13 @@
     root.dataset.bare = reply.bare;
     root.dataset.current = reply.page;
     root.dataset.presenting = reply.presenting;
-    for (const link of document.querySelectorAll("[data-page]")) {
-      link.href = link.dataset.page + reply.carried;
+    for (const link of document.querySelectorAll("[data-page]")) link.href = link.dataset.page + reply.carried;
+    for (const entry of document.querySelectorAll("[data-holds]")) {
+      entry.ariaCurrent = entry.dataset.holds.split(" ").includes(reply.page) ? "true" : null;
+    }
+    for (const link of document.querySelectorAll("#tabs a")) {
       link.ariaCurrent = link.dataset.page === reply.page ? "page" : null;
-      if (link.ariaCurrent && !document.title.startsWith(link.textContent)) {
-        document.title = `${link.textContent} · Spikelens`;
-        link.scrollIntoView({ block: "nearest" });
-      }
+      if (link.ariaCurrent) document.title = `${link.textContent} · Spikelens`;
     }
   }
 
@@ -170,7 +173,7 @@
       known.value = value;
       askAgain(known);
       const drag = known.stops || key === "window" ? `${key} ${presses}` : null;
-      act({ kind: "set", key, drag, name: key.split(".")[0], value: known.stops?.[value] ?? value });
+      act({ type: "set", key, drag, name: key.split(".")[0], value: known.stops?.[value] ?? value });
     }
   }
 
@@ -179,7 +182,7 @@
       if (!value) continue;
       const [id, prop] = splitSource(source);
       setProps(id, { [prop]: null }); // so that the same click counts again
-      act({ kind: "click", card: id.grid, point: { custom: Number(value.rowId) } });
+      act({ type: "click", card: id.grid, point: { custom: Number(value.rowId) } });
     }
   }
 
@@ -196,8 +199,8 @@
     const button = event.target.closest("[data-action]");
     const link = event.target.closest("#shell a[href]:not([download])");
     if (button) {
-      const kind = button.dataset.action;
-      (buttons[kind] ?? (() => act({ kind })))(button);
+      const type = button.dataset.action;
+      (buttons[type] ?? (() => act({ type })))(button);
     } else if (link && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
       event.preventDefault();
       go(link.getAttribute("href"));

@@ -1,4 +1,5 @@
 // What the browser does on its own: the theme, dialogs, image downloads and the keys of a tour.
+// The actions that go to the server are defined in dashboard/controller/messages.py.
 (() => {
   const { act, buttons, here, setProps } = window.spikelens;
   const root = document.documentElement;
@@ -12,7 +13,7 @@
 
   function leaveTour() {
     if (document.fullscreenElement) document.exitFullscreen();
-    act({ kind: "leave" });
+    act({ type: "leave" });
   }
 
   Object.assign(buttons, {
@@ -58,8 +59,8 @@
   document.addEventListener("keydown", (event) => {
     const busyWithKeys = event.target.closest("input, textarea, [role=slider], [role=dialog], .ag-root");
     if (root.dataset.presenting !== "true" || busyWithKeys || event.altKey || event.metaKey) return;
-    const kind = { ArrowRight: "next", PageDown: "next", ArrowLeft: "previous", PageUp: "previous" }[event.key];
-    if (kind) act({ kind });
+    const type = { ArrowRight: "next", PageDown: "next", ArrowLeft: "previous", PageUp: "previous" }[event.key];
+    if (type) act({ type });
     else if (event.key === "Escape") leaveTour();
     else return;
     event.preventDefault();

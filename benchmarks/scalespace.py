@@ -15,7 +15,7 @@ from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.work import THREADS
 
-PEER_CELLS = 200  # the peer takes the same time for every cell, so a sample is scaled to them all
+PEER_WINDOWS = 200  # the peer takes the same time for every window, so a sample is scaled to them all
 PERMUTATIONS = 19
 
 
@@ -39,19 +39,21 @@ def comparisons() -> Iterator[Comparison]:
     def ours_s(**fields: object) -> float:
         return seconds(lambda: spikelens.run({**request, **fields}, cache=False))
 
-    cells = len(spikelens.run({**request, "permutations": 0}, cache=False).table)
+    windows = len(spikelens.run({**request, "permutations": 0}, cache=False).table)
     selection = select(session, label="pattern")
     sample = selection.counts(Windows.sliding(50, 250, 100, 50)).reshape(len(selection.rows), -1).T
     with Parallel(THREADS) as parallel:
         sample_s = seconds(
-            lambda: parallel(delayed(peer_score)(counts, selection.codes) for counts in sample[:PEER_CELLS]),
+            lambda: parallel(
+                delayed(peer_score)(counts, selection.codes) for counts in sample[:PEER_WINDOWS]
+            ),
             2,
         )
     for distribution in ("poisson", "normal"):
         maps_s = ours_s(distribution=distribution, permutations=0)
-        work = f"Scale-space maps, `{distribution}`: {cells:,} cells of {len(selection.rows)} trials"
-        peer = f"`cross_val_score` per cell, scaled from {PEER_CELLS}"
-        yield Comparison(work, peer, maps_s, sample_s * cells / PEER_CELLS, 25_000)
+        work = f"Scale-space maps, `{distribution}`: {windows:,} windows of {len(selection.rows)} trials"
+        peer = f"`cross_val_score` per window, scaled from {PEER_WINDOWS}"
+        yield Comparison(work, peer, maps_s, sample_s * windows / PEER_WINDOWS, 25_000)
         each_s = (ours_s(distribution=distribution, permutations=PERMUTATIONS) - maps_s) / (2 * PERMUTATIONS)
         yield Comparison(
             f"One permutation of the `{distribution}` maps", "the maps", each_s, maps_s, 1, within=True

@@ -81,7 +81,7 @@ def grid_search(server):
     def poll():
         while not over.is_set():
             assert client.ask(f"{GRID}&repeats=50", polling=True)["progress"], "the grid search ended early"
-        client.ask(GRID, actions=[{"kind": "cancel"}])
+        client.ask(GRID, actions=[{"type": "cancel"}])
 
     with ThreadPoolExecutor(1) as pool:
         polling = pool.submit(poll)

@@ -37,7 +37,7 @@ class Access:
     prefix: str = "/"
 
     def check(self) -> Response | None:
-        """The answer to a request that may not go on."""
+        """A refusal or a redirect, or None if the request may go on."""
         if request.path == HEALTH and request.method in ("GET", "HEAD"):
             return Response("ok\n", mimetype="text/plain")
         if self.token is None and not _is_direct():
@@ -78,7 +78,7 @@ def _same(given: str | None, secret: str) -> bool:
 
 
 def _is_direct() -> bool:
-    """Neither through a proxy, nor by a name that some website has pointed at this port."""
+    """Whether the request came neither through a proxy nor by a host name that a website controls."""
     host = request.headers.get("Host", "").lower()
     name, _, port = host.rpartition(":")
     return (
@@ -101,7 +101,7 @@ def _is_cross_site() -> bool:
 
 
 def _address_without_token() -> str:
-    """Relative, so that it holds behind any proxy and cannot lead to another site."""
+    """The address is relative, so that it works behind any proxy and cannot lead to another site."""
     query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] != "token"])
     return f"./{quote(request.path.rpartition('/')[2], safe='')}{'?' * bool(query)}{query}"
 

@@ -6,12 +6,25 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
+from ..analysis.core.fields.trials import LabelFields, TrialFields
 from ..analysis.core.params import from_text, to_text
-from ..analysis.core.trials import TrialRequest
+from ..analysis.core.request import Request
+from ..analysis.runtime.dispatch import without_ignored_fields
 
 HOME = "overview"
-# The pickers in the bar, which are kept when the page changes.
-SHARED_FIELDS = tuple(name for name in TrialRequest.model_fields if name != "seed")
+# The pickers in the bar, which are kept when the page changes, even through a page that lacks some.
+SHARED_FIELDS = ("data", *LabelFields.model_fields, *TrialFields.model_fields)
+
+
+def fields_for(request_class: type[Request], fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of an address that its analysis takes.
+
+    Left out are the shared ones that it only carries for the next page, and those that an earlier release
+    accepted and ignored. An unknown field stays, so that the Request can name it.
+    """
+    carried = set(SHARED_FIELDS) - request_class.model_fields.keys()
+    own = {name: value for name, value in fields.items() if name not in carried}
+    return without_ignored_fields(request_class.analysis, own)
 
 
 @dataclass(frozen=True)

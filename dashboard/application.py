@@ -1,23 +1,25 @@
 """The Dash application: the shell, and what joins it to `assets/spikelens.js`."""
 
-from importlib.resources import files
 from urllib.parse import urlencode
 
 import flask
 import plotly
 from dash import ALL, ClientsideFunction, Dash, Input
+from plotly.offline import get_plotlyjs
 from werkzeug import Response
 
 from ..analysis import settings
+from ..analysis.errors import InputError
 from ..analysis.runtime.jobs import Jobs
 from .components.page import CustomPage
 from .components.shell import shell
 from .controller.catalog import Catalog
+from .controller.messages import read_message
 from .controller.respond import respond
 from .controller.saving import register_saving
 from .controller.screen import as_json
 from .exports.dialog import register_exports
-from .pages import all_pages
+from .pages import all_entries, all_pages
 
 _YEAR_S = 365 * 24 * 3600
 _INDEX = """<!DOCTYPE html>
@@ -40,17 +42,24 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
         suppress_callback_exceptions=True,  # pages come and go
         add_log_handler=False,
     )
-    app.layout = shell(all_pages().values())
+    app.layout = shell(all_entries())
     job_table = jobs or Jobs()
 
     @app.server.post("/exchange")
     def exchange() -> flask.Response:
-        reply = respond(flask.request.get_json(), catalog, job_table)
-        return flask.Response(as_json(reply), mimetype="application/json")
+        if not flask.request.is_json:  # which a form on another site cannot send
+            return flask.Response("Send the message as application/json.", 415, mimetype="text/plain")
+        try:
+            message = read_message(flask.request.get_data())
+        except InputError as error:
+            return flask.Response(str(error), 400, mimetype="text/plain")
+        return flask.Response(as_json(respond(message, catalog, job_table)), mimetype="application/json")
 
     @app.server.get("/plotly.js")
     def plotly_script() -> flask.Response:
-        return flask.send_file(str(files(plotly) / "package_data/plotly.min.js"), max_age=_YEAR_S)
+        script = flask.Response(get_plotlyjs(), mimetype="text/javascript")
+        script.cache_control.max_age = _YEAR_S
+        return script
 
     @app.server.before_request
     def drop_trailing_slash() -> Response | None:

@@ -49,8 +49,23 @@ def serve(
 ) -> None:
     """Serve sessions and studies, or with none the simulated demos, until interrupted.
 
-    A token is required with `token`, a `prefix`, a `host` other than loopback, or SPIKELENS_TOKEN set.
-    `scheduler` is the address of a Dask cluster that sweeps are sent to.
+    Parameters
+    ----------
+    *data
+        Sessions and studies: their paths, or the objects themselves.
+    host
+        The address to listen on. Any but this machine's loopback makes a token necessary.
+    port
+        By default 8050, or a free one if that is taken.
+    browser
+        Whether to open the dashboard in a browser.
+    token
+        Whether to ask for a token on loopback too. It is printed, or taken from SPIKELENS_TOKEN;
+        setting that variable also makes it necessary.
+    prefix
+        The path under which a proxy serves the dashboard, such as "/spikelens/". It makes a token necessary.
+    scheduler
+        The address of a Dask cluster that sweeps are sent to.
     """
     access = access_for(host, token, prefix)
     announce_compiling()
@@ -107,7 +122,7 @@ def guarded_app(catalog: Catalog, access: Access, jobs: Jobs | None = None) -> f
     @app.after_request
     def finish(response: Response) -> Response:
         response.headers.update(headers)
-        response.headers["Cache-Control"] = _keeping(response)
+        response.headers["Cache-Control"] = _cache_control(response)
         _log_request(response)
         return response
 
@@ -116,7 +131,7 @@ def guarded_app(catalog: Catalog, access: Access, jobs: Jobs | None = None) -> f
     return app
 
 
-def _keeping(response: Response) -> str:
+def _cache_control(response: Response) -> str:
     """How long a browser may keep an answer. Bundles have their version in their address."""
     is_asset = request.path.startswith("/assets/")
     if response.status_code not in (200, 304):

@@ -1,5 +1,6 @@
 import io
 import json
+import subprocess
 import sys
 
 import pandas as pd
@@ -22,6 +23,18 @@ def cli(monkeypatch, capfd):
         return stop.value.code, *capfd.readouterr()
 
     return call
+
+
+def test_help_imports_no_numerical_library():
+    command = [sys.executable, "-X", "importtime", "-m", "spikelens", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "pandas", "scipy", "numba", "pydantic", "dash"}
+
+
+def test_every_public_name_loads_and_is_documented():
+    assert [name for name in spikelens.__all__ if not getattr(spikelens, name).__doc__] == []
 
 
 def test_run_prints_the_table_and_the_notes_apart(cli, tmp_path):

@@ -1,8 +1,10 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
+from spikelens.analysis.methods import MODULES
 from spikelens.cli.fields import reference
 from spikelens.dashboard.pages import all_pages
 
@@ -11,12 +13,15 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    """Those that start with a file's name are run as files, by test_plugins.py."""
+    return re.findall(
+        r"^```python\n(?!# \w+\.py\n)(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, monkeypatch):
-    (tmp_path / "data").symlink_to(ROOT / "data")
+    shutil.copytree(ROOT / "data", tmp_path / "data")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "example"}
     for example in examples(page):
@@ -51,7 +56,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_field_reference_is_current():
-    assert (ROOT / "docs" / "fields.md").read_text("utf-8") == reference(), (
+    assert (ROOT / "docs" / "fields.md").read_text("utf-8") == reference(sorted(MODULES)), (
         "run: spikelens fields > docs/fields.md"
     )
 

@@ -38,7 +38,8 @@ def test_serves_the_demo_beside_a_users_own_analysis_module(origin, tmp_path):
         "cwd": lab,
         "env": os.environ | {"PYTHONPATH": f"{site}{os.pathsep}{sysconfig.get_path('purelib')}"},
     }
-    command = [sys.executable, "-S", site / "bin" / "spikelens"]
+    (script,) = (site / "bin").glob("spikelens*")  # on Windows an .exe, which Python runs as a zip file
+    command = [sys.executable, "-S", script]
     with running(*command, "--port", 0, "--no-browser", **options) as (address, _):
         for path in ("psth", "_dash-layout", "assets/spikelens.js", "assets/icons/download.svg"):
             assert urllib.request.urlopen(address + path).status == 200

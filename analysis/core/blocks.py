@@ -16,13 +16,13 @@ Asked = TypeVar("Asked", bound=Request)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Block(Source):
-    """A session's trials of one context. It loads the whole session, and its `context` key is its own."""
+    """A session's trials of one context. It loads the whole session; `where` selects its trials."""
 
     where: dict[str, tuple[Value]] = field(default_factory=dict)
 
 
 def blocks_of(source: Source, session: Session, request: Request) -> list[Source]:
-    """One for each value of the trials' `context`; or the session, if a field says how to use that column."""
+    """A Block for each value of the trials' `context`; the whole session if the Request names that column."""
     column = session.role("context")
     values = distinct(session.trials[column]) if column else []
     if column is None or len(values) < 2:

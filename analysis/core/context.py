@@ -16,6 +16,8 @@ Child = TypeVar("Child", bound="Request")
 
 
 class Context(Protocol):
+    """What `resolve` and `compute` are given: the data, and the means to run other Requests."""
+
     @property
     def study(self) -> Study:
         """The data as a study; a single session is a study of one."""

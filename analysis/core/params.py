@@ -49,7 +49,26 @@ def param(
     le: float | None = None,
     **picker: Any,
 ) -> Any:
-    """A Request's field. A default of None is filled in from the data; the other keywords are `Picker`'s."""
+    """Declare a field of a Request. Its picker, address, option and reference all follow from this.
+
+    Parameters
+    ----------
+    default : Any
+        The value when none is given. None stands for a default that `resolve` takes from the data.
+    title : str
+        The picker's name.
+    help : str
+        A sentence on what the field does.
+    ge, gt, le : float, optional
+        The bounds of a number.
+    **picker
+        Attributes of `Picker`, such as `unit`, `slider`, `options`, `when`, `place` and `display`.
+
+    Returns
+    -------
+    FieldInfo
+        To assign to an annotated attribute of the class.
+    """
     info = Field(default, title=title, description=help, ge=ge, gt=gt, le=le)
     info.metadata.append(Picker(**picker))
     return info

@@ -20,7 +20,24 @@ Other = TypeVar("Other", bound="Request")
 
 
 class Request(BaseModel):
-    """Subclass it in `methods/<analysis>.py`. The docstring's first line describes the analysis to users."""
+    """The base of every analysis: a frozen, validated value that names the data and every parameter.
+
+    A subclass lists the groups of fields that it uses before `Request`, sets `analysis` to its name, declares
+    its own fields with `param`, and defines `compute`. It may also define `resolve` and `methods_text`. The
+    first line of its docstring describes the analysis to users.
+
+    Parameters
+    ----------
+    data : str, path, Session or Study
+        What is analysed: a path, the name of a demo, or data in memory.
+    seed : int
+        Fixes every random choice.
+
+    Raises
+    ------
+    InputError
+        If a field is unknown, or its value is not allowed.
+    """
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
@@ -48,7 +65,7 @@ class Request(BaseModel):
 
     @abstractmethod
     def compute(self, context: Context) -> Result[Self]:
-        """Called on the resolved Request only."""
+        """Run the analysis. It is called on the resolved Request only."""
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         """What was done, as sentences for a paper's methods, from the resolved Request and its facts."""
@@ -62,14 +79,15 @@ class Request(BaseModel):
         return self
 
     def filled(self, **defaults: Any) -> Self:
-        """With these values in the fields that are still None."""
+        """A copy with these values in the fields that are still None."""
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return self.replace(**unset) if any(value is not None for value in unset.values()) else self
 
     def replace(self, **changes: Any) -> Self:
+        """A copy with these values, validated again."""
         return type(self)(**{**dict(self), **changes})
 
-    def derive(self, other: type[Other], /, **changes: Any) -> Other:
+    def recast(self, other: type[Other], /, **changes: Any) -> Other:
         """A Request for another analysis, with the fields that the two have in common."""
         shared = {name: value for name, value in self if name in other.model_fields}
         return other(**{**shared, **changes})
@@ -84,13 +102,15 @@ class Request(BaseModel):
         return self.model_dump(mode="json", exclude={"data"}, exclude_defaults=not defaults, warnings=False)
 
 
-def _explain(kind: type[Request], fields: Mapping[str, Any], error: ValidationError) -> str:
+def _explain(request_class: type[Request], fields: Mapping[str, Any], error: ValidationError) -> str:
     problems = error.errors()
     if not problems[0]["loc"]:
         return problems[0]["msg"].removeprefix("Value error, ")
     name = str(problems[0]["loc"][0])
-    if name not in kind.model_fields:
-        return f"{kind.analysis} has no field '{name}'. {choose_from(name, kind.model_fields)}"
+    if name not in request_class.model_fields:
+        return (
+            f"{request_class.analysis} has no field '{name}'. {choose_from(name, request_class.model_fields)}"
+        )
     # A field of several types fails once for each.
     reasons = dict.fromkeys(
         problem["msg"].removeprefix("Value error, ").replace("Input should", "it should").rstrip(".")
@@ -98,4 +118,6 @@ def _explain(kind: type[Request], fields: Mapping[str, Any], error: ValidationEr
         if problem["loc"][:1] == (name,)
     )
     given = repr(fields.get(name))[:80]
-    return f"{name} cannot be {given}: {', or '.join(reasons)}. {kind.model_fields[name].description}"
+    return (
+        f"{name} cannot be {given}: {', or '.join(reasons)}. {request_class.model_fields[name].description}"
+    )

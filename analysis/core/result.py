@@ -14,9 +14,22 @@ Asked = TypeVar("Asked", bound="Request", covariant=True)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(Generic[Asked]):
-    """Tidy tables, notes for the reader, and the Request with every default filled in.
+    """What an analysis found, and the Request that found it.
 
-    The first table is the main one. `facts` holds JSON values, and `arrays` what figures need in bulk.
+    Parameters
+    ----------
+    request : Request
+        With every default filled in.
+    tables : dict of str to DataFrame
+        Tidy tables by name. The first is the main one, `table`.
+    notes : list of str
+        Sentences for the reader: what was left out, and why.
+    facts : dict
+        JSON values that figures and the methods paragraph need, such as the number of trials.
+    arrays : dict of str to ndarray
+        What figures need in bulk.
+    partial : bool
+        Whether the work is still under way.
     """
 
     request: Asked

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import pandas as pd
 
@@ -16,10 +16,9 @@ from ..errors import InputError
 from ..features.filters import Filter, matching_rows
 from ..text import as_text, choose_from, counted, listing
 from ..work import advance
-from . import options
 from .blocks import Block, blocks_of
 from .context import Context
-from .params import Conditions, Values, param
+from .fields.study import SessionFields, StudyFields
 from .request import Request
 
 Found = TypeVar("Found")
@@ -35,11 +34,11 @@ class SessionLog:
         self._remarks: dict[str, dict[str, None]] = defaultdict(dict)
 
     def leave_out(self, source: Source, why: object, at: str = "") -> None:
-        """`at` names the setting, where the session is kept for the others."""
+        """Record why a session is left out. With `at`, it is left out at that setting only."""
         reason = (
             str(why).replace(f"{source.name} has", "it has").replace(f"{source.short_name} has", "it has")
         )
-        if len(self._study.sources) > 1:  # each session's own choices would make each a sentence of its own
+        if len(self._study.sources) > 1:  # suggestions differ by session, and would keep notes from merging
             reason = re.split(" (?:Did you mean|Choose from)", reason)[0]
         self._left_out[f"{f' at {at}' if at else ''}: {reason}"][_title(source)] = None
 
@@ -96,11 +95,13 @@ class SessionLog:
 
 
 def _title(source: Source) -> str:
-    return source.short_name + f" ({key_text(source, 'context')})" * isinstance(source, Block)
+    if isinstance(source, Block):
+        return f"{source.short_name} ({key_text(source, 'context')})"
+    return source.short_name
 
 
 def with_columns(source: Source, tag: str, columns: Callable[[Session], dict[str, Any]]) -> Source:
-    """The session with more trials columns. `tag` tells it from others so made, in the cache too."""
+    """The session with more trials columns. `tag` identifies those columns in the cache key."""
     return replace(source, read=partial(_extended, source, columns), stamp=partial(_tagged, source, tag))
 
 
@@ -126,68 +127,52 @@ def varying_keys(sources: Sequence[Source], keys: Sequence[str]) -> list[str]:
     return [key for key in keys if len({key_text(source, key) for source in sources}) > 1]
 
 
-class StudyRequest(Request):
-    """An analysis over the sessions of a study. A single session is a study of one."""
+def chosen_sources(fields: SessionFields | StudyFields, context: Context) -> list[Source]:
+    """The study's sessions that pass the `sessions` filter."""
+    study = context.study
+    if fields.sessions is None:
+        return list(study.sources)
+    keep = matching_rows(_keys_table(study), cast(Filter, fields.sessions), "sessions")
+    if not keep.any():
+        raise InputError("sessions: no session passes this filter. Loosen it.")
+    return [source for source, kept in zip(study.sources, keep, strict=True) if kept]
 
-    scope = "study"
-    # The session keys that it is split by unless told otherwise, where they vary.
-    usual_split: ClassVar[tuple[str, ...]] = ("task", "context")
 
-    sessions: Conditions | None = param(
-        None,
-        "Sessions",
-        'Keeps sessions by their keys, such as {"task": ["tones"]}; "session" is the name.',
-        filters="sessions",
-        empty="all",
-    )
-    by: Values | None = param(
-        None,
-        "Split by",
-        'The session keys that groups are made by; "none" for one group.',
-        options=lambda request, context: [*options.session_keys(request, context), "none"],
-    )
+def split_keys(fields: StudyFields, context: Context) -> list[str]:
+    """`by` checked against the study, or its default."""
+    if fields.by is None:
+        return varying_keys(chosen_sources(fields, context), fields.usual_split) or ["none"]
+    known = context.study.session_keys
+    if "context" in fields.by and context.session.role("context"):
+        known.append("context")
+    keys = [as_text(key) for key in fields.by if key != "none"]
+    if unknown := [key for key in keys if key not in known]:
+        raise InputError(f"by: no session has the key '{unknown[0]}'. {choose_from(unknown[0], known)}")
+    return keys or ["none"]
 
-    def sources(self, context: Context) -> list[Source]:
-        study = context.study
-        if self.sessions is None:
-            return list(study.sources)
-        keep = matching_rows(_keys_table(study), cast(Filter, self.sessions), "sessions")
-        if not keep.any():
-            raise InputError("sessions: no session passes this filter. Loosen it.")
-        return [source for source, kept in zip(study.sources, keep, strict=True) if kept]
 
-    def split_keys(self, context: Context) -> list[str]:
-        """`by` checked against the study, or its default."""
-        if self.by is None:
-            return varying_keys(self.sources(context), self.usual_split) or ["none"]
-        known = context.study.session_keys
-        if "context" in self.by and context.session.role("context"):
-            known.append("context")
-        keys = [as_text(key) for key in self.by if key != "none"]
-        if unknown := [key for key in keys if key not in known]:
-            raise InputError(f"by: no session has the key '{unknown[0]}'. {choose_from(unknown[0], known)}")
-        return keys or ["none"]
+def group_of(fields: StudyFields, source: Source) -> str:
+    """The name of a session's group. The blocks of a session are always in groups of their own."""
+    keys = [key for key in fields.by or () if key != "none"]
+    if isinstance(source, Block) and "context" not in keys:
+        keys.append("context")
+    return group_name(source, keys)
 
-    def resolved_for_all(self, context: Context, with_defaults: Callable[[Context], Self]) -> Self:
-        """With the defaults of the first session that suits, so that every session gets the same."""
-        request = self.from_first_suitable(context, with_defaults)
-        return request.replace(by=request.split_keys(context))
 
-    def group_of(self, source: Source) -> str:
-        keys = [key for key in self.by or () if key != "none"]
-        return group_name(
-            source, list(dict.fromkeys([*keys, "context"])) if isinstance(source, Block) else keys
-        )
+def from_first_suitable(
+    fields: SessionFields | StudyFields, context: Context, find: Callable[[Context], Found]
+) -> Found:
+    """What `find` makes of the first chosen session that it does not refuse.
 
-    def from_first_suitable(self, context: Context, find: Callable[[Context], Found]) -> Found:
-        """What `find` makes of the first chosen session that it does not refuse."""
-        errors = []
-        for source in self.sources(context):
-            try:
-                return find(context.about(source))
-            except InputError as error:
-                errors.append(error)
-        raise errors[0] if errors else InputError(f"data: {context.study.name} holds no session.")
+    Defaults are taken in this way, so that every session gets the same.
+    """
+    errors = []
+    for source in chosen_sources(fields, context):
+        try:
+            return find(context.about(source))
+        except InputError as error:
+            errors.append(error)
+    raise errors[0] if errors else InputError(f"data: {context.study.name} holds no session.")
 
 
 def _keys_table(study: Study) -> pd.DataFrame:

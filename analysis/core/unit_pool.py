@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
@@ -19,16 +19,19 @@ from ..features.selection import Selection
 from ..text import as_text, counted, listing
 from . import options
 from .context import Context
-from .sessions import SessionLog, StudyRequest
-from .trials import TrialRequest
+from .fields.study import SessionFields, StudyFields
+from .fields.trials import LabelFields, TrialFields
+from .sessions import SessionLog, chosen_sources
+from .trials import select_trials
 
 Measured = TypeVar("Measured")
+Fields = TypeVar("Fields", bound=TrialFields)
 _MOST_LISTED = 5000  # units in a picker
 _LISTING_S = 0.3
 
 
 def unit_name(source: Source, unit: object, context: Context) -> str:
-    """Ids recur in the sessions of a study, so there the session is part of the name."""
+    """A unit's id, with its session in front in a study, where ids recur."""
     alone = len(context.study.sources) == 1 or as_text(unit) == source.short_name
     return as_text(unit) if alone else f"{source.short_name}/{as_text(unit)}"
 
@@ -36,12 +39,16 @@ def unit_name(source: Source, unit: object, context: Context) -> str:
 def unit_names(request: Any, context: Context) -> list[Value]:
     """For `param(options=...)`: the units that the request selects, in every session.
 
-    A page does not wait long for sessions to be read. Its analysis reads them, and then the list is whole.
+    The list stops early if sessions are slow to read, so that a page does not wait. It is whole once the
+    analysis has read them.
     """
-    if len(sources := context.study.sources) == 1:
+    sources: Sequence[Source] = context.study.sources
+    if len(sources) == 1:
         return options.units(request, context)
     names, deadline = list[Value](), time.monotonic() + _LISTING_S
-    for source in request.sources(context) if isinstance(request, StudyRequest) else sources:
+    if isinstance(request, SessionFields | StudyFields):
+        sources = chosen_sources(request, context)
+    for source in sources:
         names += [unit_name(source, unit, context) for unit in _chosen_ids(request, source)]
         if len(names) > _MOST_LISTED or time.monotonic() > deadline:
             break
@@ -53,7 +60,7 @@ def unit_names(request: Any, context: Context) -> list[Value]:
     key=lambda request, source: (source.name, source.stamp(), repr(request.units)),
     lock=threading.Lock(),
 )
-def _chosen_ids(request: TrialRequest, source: Source) -> list[Value]:
+def _chosen_ids(request: TrialFields, source: Source) -> list[Value]:
     try:
         session = source.load()
         return list(
@@ -63,17 +70,20 @@ def _chosen_ids(request: TrialRequest, source: Source) -> list[Value]:
         return []
 
 
-def class_names(request: TrialRequest, selection: Selection) -> tuple[Value, ...]:
-    """A median or quartile differs between sessions, so its classes go by their order."""
-    return ("lower", "upper") if isinstance(request.split, str) else selection.classes
+def class_names(request: TrialFields, selection: Selection) -> tuple[Value, ...]:
+    """Names of the classes that hold across sessions. A median or quartile does not, so those go by order."""
+    if isinstance(request, LabelFields) and isinstance(request.split, str):
+        return "lower", "upper"
+    return selection.classes
 
 
 def in_order(names: set[Value]) -> list[Value]:
+    """Numbers first, then text, each sorted."""
     return sorted(names, key=lambda name: (isinstance(name, str), name))
 
 
-def own_units(request: TrialRequest, source: Source, session: Session) -> Any:
-    """The `units` field for one session of several: of listed names, those that are its own."""
+def own_units(request: TrialFields, source: Source, session: Session) -> Any:
+    """The `units` field for one session of a study: a filter as it is, or the listed units that it has."""
     if not isinstance(request.units, tuple):
         return request.units
     ids = set(map(as_text, session.unit_ids.tolist()))
@@ -81,7 +91,64 @@ def own_units(request: TrialRequest, source: Source, session: Session) -> Any:
     return tuple(name for name in bare if name in ids)
 
 
-def _named_sources(request: TrialRequest, sources: Sequence[Source]) -> Sequence[Source]:
+def from_each_session(
+    request: Fields, sources: Sequence[Source], log: SessionLog, take: Callable[[Fields, Session], Measured]
+) -> Iterator[tuple[Source, Measured]]:
+    """Apply a function to each session that has some of the Request's units.
+
+    Parameters
+    ----------
+    request : TrialFields
+        A resolved Request. It may list units as "id" or as "session/id".
+    sources : sequence of Source
+        The sessions to read.
+    log : SessionLog
+        Records each session that cannot be read, or for which `take` raises `InputError`.
+    take : callable
+        Gets the Request, with only that session's own of any listed units, and the session.
+
+    Yields
+    ------
+    source : Source
+    taken : object
+        What `take` returned for it.
+    """
+    for source, session in log.readable(_named_sources(request, sources)):
+        if (units := own_units(request, source, session)) == ():
+            continue
+        try:
+            taken = take(request.model_copy(update={"units": units}), session)
+        except InputError as error:
+            log.leave_out(source, error)
+        else:
+            yield source, taken
+
+
+def from_usable_sessions(
+    request: Fields,
+    context: Context,
+    sources: Sequence[Source],
+    log: SessionLog,
+    take: Callable[[Fields, Session], Measured],
+) -> list[tuple[Source, Measured]]:
+    """`from_each_session` as a list that is never empty. A lone session's error is raised as it is."""
+    if len(context.study.sources) == 1:
+        return [(sources[0], take(request, context.session))]
+    if found := list(from_each_session(request, sources, log, take)):
+        return found
+    raise log.nothing_left("No session has the chosen units and trials.")
+
+
+def missing_unit_notes(request: TrialFields, context: Context, found: Iterable[Value]) -> list[str]:
+    """A note, if the Request lists units of a study that are not among the ids and names `found`."""
+    if len(context.study.sources) == 1 or not isinstance(request.units, tuple):
+        return []
+    known = set(map(as_text, found))
+    missing = [name for name in request.units if as_text(name) not in known]
+    return [f"Left out units that no usable session has: {listing(missing)}."] if missing else []
+
+
+def _named_sources(request: TrialFields, sources: Sequence[Source]) -> Sequence[Source]:
     """Where every listed unit names its session, no other session has to be read."""
     if not isinstance(request.units, tuple):
         return sources
@@ -94,7 +161,7 @@ def _named_sources(request: TrialRequest, sources: Sequence[Source]) -> Sequence
 class UnitPool(Generic[Measured]):
     """What was measured of each session's selection. Every unit keeps its own session's trials."""
 
-    request: TrialRequest
+    request: TrialFields
     context: Context
     log: SessionLog
     sources: Sequence[Source]
@@ -103,27 +170,36 @@ class UnitPool(Generic[Measured]):
 
     @classmethod
     def gather(
-        cls, request: TrialRequest, context: Context, measure: Callable[[Selection, list[str]], Measured]
+        cls, request: TrialFields, context: Context, measure: Callable[[Selection, list[str]], Measured]
     ) -> Self:
-        """`measure` may add notes to the list, or refuse the session."""
-        log, sources, found = SessionLog(context.study), context.study.sources, []
+        """Select the Request's trials and units in every session, and measure each selection.
 
-        def add(source: Source, selection: Selection) -> None:
+        Parameters
+        ----------
+        request : TrialFields
+            A resolved Request.
+        context : Context
+            Holds the session or study.
+        measure : callable
+            Gets a selection and its list of notes, which it may add to. It raises `InputError` to leave
+            the session out.
+
+        Returns
+        -------
+        UnitPool
+        """
+
+        def take(own: TrialFields, session: Session) -> tuple[Selection, Measured, list[str]]:
+            selection = select_trials(own, session)
             notes = list(selection.notes)
-            found.append((source, selection, measure(selection, notes)))
-            log.remark(source, notes)
+            return selection, measure(selection, notes), notes
 
-        if len(sources) == 1:
-            add(sources[0], request.select(context.session))
-        for source, session in log.readable(_named_sources(request, sources)) if len(sources) > 1 else ():
-            if (units := own_units(request, source, session)) != ():
-                try:
-                    add(source, request.replace(units=units).select(session))
-                except InputError as error:
-                    log.leave_out(source, error)
-        if not found:
-            raise log.nothing_left("No session has the chosen units and trials.")
-        return cls(request, context, log, *zip(*found, strict=True))
+        log = SessionLog(context.study)
+        found = from_usable_sessions(request, context, context.study.sources, log, take)
+        for source, (_, _, notes) in found:
+            log.remark(source, notes)
+        selections, measured, _ = zip(*(taken for _, taken in found), strict=True)
+        return cls(request, context, log, [source for source, _ in found], selections, measured)
 
     @property
     def pooled(self) -> bool:
@@ -177,13 +253,10 @@ class UnitPool(Generic[Measured]):
             f"This is a pseudo-population of {counted(len(self.sources), 'session')}: each unit is averaged "
             "over its own session's trials."
         )
-        notes = [opening] * (len(self.sources) > 1)
-        if self.pooled and isinstance(self.request.units, tuple):
-            ids = (self.unit_ids, *(selection.unit_ids for selection in self.selections))
-            known = {as_text(unit) for each in ids for unit in each.tolist()}
-            if lacking := [name for name in self.request.units if as_text(name) not in known]:
-                notes.append(f"Left out units that no usable session has: {listing(lacking)}.")
-        return notes + self.log.notes()
+        notes = [opening] if len(self.sources) > 1 else []
+        ids = (self.unit_ids, *(selection.unit_ids for selection in self.selections))
+        found = (unit for each in ids for unit in each.tolist())
+        return [*notes, *missing_unit_notes(self.request, self.context, found), *self.log.notes()]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"remarks": self.log.table()} if self.pooled else {}

@@ -1,18 +1,12 @@
-"""Requests that look at the whole trial, whatever its label."""
-
-from collections.abc import Mapping
-from typing import Any, ClassVar, Literal, Self
+"""Defaults and descriptions for analyses that look at the whole trial, whatever its label."""
 
 from ..data.session import Session
 from ..errors import InputError
 from ..features.defaults import default_range_ms, round_duration_ms
 from ..features.epochs import whole_trial_stop_ms
-from ..features.normalisation import Normalisation
-from ..features.smoothing import Smoothing
-from .context import Context
-from .params import param
-from .rates import RatesRequest, bin_param, smoothing_param, width_param
-from .trials import TrialRequest
+from .fields.rates import TraceFields
+from .fields.trials import TrialFields
+from .trials import AnyRequest, resolve_trials
 
 _NORMALISED = {
     "none": "",
@@ -31,31 +25,22 @@ def require_order(session: Session) -> None:
         )
 
 
-class WholeTrialRequest(TrialRequest):
-    label_use: ClassVar[Literal["classes", "none"]] = "none"
+def resolve_whole_trial(request: AnyRequest, session: Session, split_measurement: bool = True) -> AnyRequest:
+    """As `resolve_trials`, but by default the range lasts until the trial's last event has passed."""
+    resolved = resolve_trials(request, session, split_measurement)
+    fields = dict(resolved)
+    usual_stop_ms = default_range_ms(session, fields["align"])[1]
+    if dict(request)["stop_ms"] is None and fields["stop_ms"] == usual_stop_ms:
+        return resolved.replace(stop_ms=whole_trial_stop_ms(session, fields["align"]))
+    return resolved
 
-    def resolve(self, context: Context) -> Self:
-        request, session = super().resolve(context), context.session
-        if self.stop_ms is None and request.stop_ms == default_range_ms(session, request.align)[1]:
-            return request.replace(stop_ms=whole_trial_stop_ms(session, request.align))
-        return request
+
+def trace_bin_ms(fields: TrialFields, session: Session) -> float:
+    """The default spacing of a trace's samples: 10 ms, unless that gives under 50 or over 600 of them."""
+    return round_duration_ms(session, max(fields.span_ms / 600, min(10, fields.span_ms / 50)))
 
 
-class SmoothedRequest(WholeTrialRequest, RatesRequest):
-    smoothing: Smoothing = smoothing_param("gaussian")
-    smoothing_ms: float = width_param(50)
-    normalisation: Normalisation = param(
-        "baseline", "Normalisation", "Divide by the pre-stimulus rate; `change` also subtracts 1."
-    )
-    bin_ms: float | None = bin_param("The spacing of the samples.", place="folded")
-
-    def resolve(self, context: Context) -> Self:
-        request = super().resolve(context)
-        about_ms = max(request.span_ms / 600, min(10, request.span_ms / 50))
-        return request.filled(bin_ms=round_duration_ms(context.session, about_ms))
-
-    def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return (
-            f"{super().methods_text(facts)} Rates were computed in {self.bin_ms:g} ms bins with "
-            f"{self.kernel}{_NORMALISED[self.normalisation]}."
-        )
+def describe_traces(fields: TraceFields) -> str:
+    """A sentence for a paper's methods."""
+    scaled = _NORMALISED[fields.normalisation]
+    return f"Rates were computed in {fields.bin_ms:g} ms bins with {fields.kernel}{scaled}."

@@ -13,12 +13,12 @@ from ..work import THREADS, chunks, parallel_each
 from . import counting
 from .clock import TICKS_PER_MS, seconds_to_ticks
 
-_FEWEST_CELLS, _MOST_CELLS = 250_000, 5_000_000  # of a task
+_FEWEST_VALUES, _MOST_VALUES = 250_000, 5_000_000  # of a task
 
 
-def _in_tasks(fill: Callable[[slice], None], length: int, cells_each: int) -> None:
-    cells = min(max(length * cells_each // (2 * THREADS), _FEWEST_CELLS), _MOST_CELLS)
-    parallel_each(fill, chunks(length, -(-cells // max(1, cells_each))))
+def _in_tasks(fill: Callable[[slice], None], length: int, values_each: int) -> None:
+    values = min(max(length * values_each // (2 * THREADS), _FEWEST_VALUES), _MOST_VALUES)
+    parallel_each(fill, chunks(length, -(-values // max(1, values_each))))
 
 
 class Activity(ABC):

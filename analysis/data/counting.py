@@ -8,7 +8,7 @@ from typing import Any
 import numba
 import numpy as np
 
-_CACHED_CELLS = 100_000
+_CACHED_VALUES = 100_000
 _index: Any = np.uintp  # spares the kernels a test for negative indices
 _kernel = numba.njit(nogil=True, cache=True, error_model="numpy")
 
@@ -27,7 +27,7 @@ def count_between(
     An `out` of one row gets the counts of all trials.
     """
     last = len(edges) - 1
-    running, block = out.shape[2] > last, max(16, _CACHED_CELLS // max(1, out.shape[1] * out.shape[2]))
+    running, block = out.shape[2] > last, max(16, _CACHED_VALUES // max(1, out.shape[1] * out.shape[2]))
     low, high = edges[0], edges[last]
     bins_per_tick, cursors = last / max(1, high - low), np.zeros(len(units), np.int64)
     for first_trial in range(0, len(anchors), block):
@@ -40,7 +40,7 @@ def count_between(
                     time = train[_index(spike)] - anchor
                     if time >= high:
                         break
-                    # The guess is right for evenly spaced edges; the loops settle it for any.
+                    # This estimate is exact for evenly spaced edges; the loops correct it for others.
                     place = min(last - 1, int((time - low) * bins_per_tick))
                     while time >= edges[_index(place + 1)]:
                         place += 1
@@ -69,7 +69,7 @@ def count_sliding(
 ) -> None:
     """A spike is marked where it enters and leaves the sliding window, and the marks are summed over time."""
     windows, _, width = out.shape
-    span, block = (windows - 1) * step + length, max(4, _CACHED_CELLS // max(1, windows * width))
+    span, block = (windows - 1) * step + length, max(4, _CACHED_VALUES // max(1, windows * width))
     flat, cursors, per_tick = out.reshape(windows, -1), np.zeros(width, np.int64), 1 / step
     marks, counts = np.zeros((windows + 1, block * width), np.int32), np.zeros(block * width, np.int32)
     for low in range(first_trial, last_trial, block):

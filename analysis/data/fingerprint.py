@@ -47,7 +47,7 @@ def _add(digest: xxhash.xxh3_128, leaf: object) -> None:
 
 
 def array_bytes(value: object) -> int:
-    """Of its arrays, and of its tables at 8 bytes a cell."""
+    """The size of the arrays in a value, and of its tables at 8 bytes an entry."""
     return sum(
         leaf.nbytes if isinstance(leaf, np.ndarray) else 8 * leaf.size
         for leaf in _leaves(value)

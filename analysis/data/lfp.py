@@ -8,7 +8,9 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Lfp:
-    """`data` is [sample, channel] on the session's clock, or [trial, channel, sample] cut around onset.
+    """A local field potential, sampled at `rate_hz`.
+
+    `data` is [sample, channel] on the session's clock, or [trial, channel, sample] cut around onset.
 
     A continuous `data` may be lazy: anything with `shape`, whose slices of samples are arrays. A lazy one
     gives its identity as `stamp`, since its content cannot be hashed.

@@ -27,11 +27,29 @@ def from_spikes(
     name: str = "session",
     **meta: Any,
 ) -> Session:
-    """A session from spike times in seconds.
+    """Make a session from spike times in seconds.
 
-    `trials`, `units` and `observed` are DataFrames or dicts of columns, as in a session folder. `spikes` is
-    such a table too, or a dict from each unit's id to its times, or a list of each unit's times, or None
-    for LFP alone.
+    Parameters
+    ----------
+    trials : DataFrame or dict of columns
+        A row for each trial, with `onset` and the labels, as in a session folder.
+    spikes : DataFrame, dict, list or None
+        A table of `unit` and `time`, a dict from each unit's id to its times, or a list of each unit's times.
+        None for LFP alone.
+    units : DataFrame or dict of columns, optional
+        A row for each unit, with `unit` and facts such as its area.
+    observed : DataFrame or dict of columns, optional
+        The intervals that were recorded: `start`, `stop`, and `unit` if they differ between units.
+    lfp : Lfp, optional
+        The local field potential.
+    name : str
+        The session's name.
+    **meta
+        Keys of session.toml.
+
+    Returns
+    -------
+    Session
     """
     is_table = isinstance(spikes, pd.DataFrame) or (
         isinstance(spikes, Mapping) and {"unit", "time"} <= set(spikes)
@@ -54,7 +72,27 @@ def from_spikes(
 def from_counts(
     trials: Any, counts: ArrayLike, edges: ArrayLike, *, units: Any = None, name: str = "session", **meta: Any
 ) -> Session:
-    """From `counts[trial, unit, bin]`, with `edges` in seconds after onset. `onset` is optional."""
+    """Make a session from binned spike counts.
+
+    Parameters
+    ----------
+    trials : DataFrame or dict of columns
+        A row for each trial, with the labels. `onset` is optional.
+    counts : array of shape [trial, unit, bin]
+        The number of spikes in each bin.
+    edges : array of shape [bin + 1]
+        The bins' edges, in seconds after onset.
+    units : DataFrame or dict of columns, optional
+        A row for each unit, with `unit` and facts such as its area.
+    name : str
+        The session's name.
+    **meta
+        Keys of session.toml.
+
+    Returns
+    -------
+    Session
+    """
     table, description = _table(trials, "trials"), Description.of(meta, name)
     if header_key(description.column("onset")) not in map(header_key, table.frame.columns):
         table.frame["onset"] = 0.0
@@ -65,9 +103,22 @@ def from_counts(
 
 
 def from_pynapple(trials: Any, group: Any, *, name: str = "session", **meta: Any) -> Session:
-    """A session from a TsGroup: its metadata describes the units, and its time support is what was observed.
+    """Make a session from pynapple's objects.
 
-    `trials` is a table, or an IntervalSet whose starts are the onsets and whose metadata are the labels.
+    Parameters
+    ----------
+    trials : DataFrame, dict of columns or IntervalSet
+        An IntervalSet's starts are the onsets, and its metadata are the labels.
+    group : TsGroup
+        The spikes. Its metadata describes the units, and its time support is what was observed.
+    name : str
+        The session's name.
+    **meta
+        Keys of session.toml.
+
+    Returns
+    -------
+    Session
     """
     if not hasattr(group, "time_support") or not hasattr(group, "items"):
         raise InputError(f"group: it is a {type(group).__name__}. Give a pynapple TsGroup.")
@@ -85,9 +136,23 @@ def from_pynapple(trials: Any, group: Any, *, name: str = "session", **meta: Any
 
 
 def from_neo(trials: Any, trains: Any, *, name: str = "session", **meta: Any) -> Session:
-    """A session from Neo: a Segment or a list of SpikeTrains on one clock, or a Block with a Segment a trial.
+    """Make a session from Neo's objects.
 
-    A train is observed from its `t_start` to its `t_stop`. Names are the ids if every train has its own.
+    Parameters
+    ----------
+    trials : DataFrame or dict of columns
+        A row for each trial, with `onset` and the labels.
+    trains : Segment, list of SpikeTrain, or Block
+        Trains on one clock, or a Block with a Segment for each trial. A train is observed from its `t_start`
+        to its `t_stop`. The trains' names are the units' ids if every train has its own.
+    name : str
+        The session's name.
+    **meta
+        Keys of session.toml.
+
+    Returns
+    -------
+    Session
     """
     segments = [list(getattr(part, "spiketrains", part)) for part in getattr(trains, "segments", [trains])]
     if (

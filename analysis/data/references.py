@@ -14,7 +14,18 @@ Reference = str | os.PathLike[str] | Session | Source | Study
 
 
 def open_data(reference: Reference) -> Source | Study:
-    """A path, the name of a demo study or of one of its sessions, or data that is already in memory."""
+    """List a session or a study, without reading its spikes.
+
+    Parameters
+    ----------
+    reference : str, path, Session, Source or Study
+        A path, the name of a demo study or of one of its sessions, or data that is already in memory.
+
+    Returns
+    -------
+    Source or Study
+        A Source is one session, which `load()` reads. A Study has one in `sources` for each session.
+    """
     if isinstance(reference, Source | Study):
         return reference
     if isinstance(reference, Session):

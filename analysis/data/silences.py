@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .activity import SpikeTrains
 from .clock import FOREVER, TICKS_PER_SECOND, Intervals
+from .recording import Recording
 from .totals import trial_totals
-
-if TYPE_CHECKING:
-    from .session import Session
 
 _FEWEST_MISSING_SPIKES = 50
 _FEWEST_TRIALS = 10
@@ -26,7 +23,7 @@ class Silence:
     expected_spikes: float
 
 
-def find_silences(session: "Session") -> list[Silence]:
+def find_silences(session: Recording) -> list[Silence]:
     """The population's silences, then those of single units outside them."""
     if session.activity is None:
         return []
@@ -80,7 +77,7 @@ def _silent_runs(counts: np.ndarray, tests: int, pooled: bool = False) -> Iterat
     yield from zip(firsts[flagged], ends[flagged] - 1, expected[flagged].tolist(), strict=True)
 
 
-def _population_gaps(session: "Session", trains: SpikeTrains, first: int, last: int) -> list[Silence]:
+def _population_gaps(session: Recording, trains: SpikeTrains, first: int, last: int) -> list[Silence]:
     """Gaps between any two spikes that hold a second or more of observed time between these ticks."""
     fired = np.concatenate([[-FOREVER + 1], trains.ticks, [FOREVER - 1]])
     fired.sort()

@@ -67,6 +67,8 @@ def _load(source: Source) -> Session:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Study:
+    """Sessions that are analysed together. Each of `sources` reads one of them when asked."""
+
     name: str
     sources: tuple[Source, ...]
     reference: str | None = None
@@ -78,7 +80,19 @@ class Study:
 
     @classmethod
     def of(cls, name: str, sessions: list[Session]) -> Self:
-        """A study of sessions that are already in memory."""
+        """Make a study of sessions that are already in memory.
+
+        Parameters
+        ----------
+        name : str
+            The study's name. Its sessions are listed as `name/session`.
+        sessions : list of Session
+            As made by `from_spikes` or `from_counts`.
+
+        Returns
+        -------
+        Study
+        """
         return cls(name, tuple(Source.of(session, f"{name}/{session.name}") for session in sessions))
 
     @property

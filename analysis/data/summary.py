@@ -77,7 +77,7 @@ def session_notes(session: Session, totals: TrialTotals | None) -> list[str]:
 
 def _silence_notes(session: Session) -> list[str]:
     rows = dict.fromkeys(silence.unit for silence in session.silences if silence.unit is not None)
-    whose = ["the whole population"] * any(silence.unit is None for silence in session.silences)
+    whose = ["the whole population"] if any(silence.unit is None for silence in session.silences) else []
     whose += [session.unit_ids[row] for row in rows]
     if not whose:
         return []

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ..errors import InputError
 from ..text import listing
-from .cells import numbers_in
+from .entries import numbers_in
 from .description import Description, TimeUnit, state
 
 _KNOWN = {"onset", "trial", "group", "context", "unit", "time", "start", "stop", "area", "channel"}
@@ -92,7 +92,7 @@ class Table:
         if wrong.any():
             raise self.error(
                 f"{column} must hold numbers, and holds '{values[wrong].iloc[0]}' ({rows_text(wrong)}). "
-                "Write plain numbers, and leave a cell empty where there is none."
+                "Write plain numbers, and leave an entry empty where there is none."
             )
         return numbers
 

@@ -1,15 +1,12 @@
 """Each unit's spikes in each whole trial, with no window chosen."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .activity import BinnedCounts, SpikeTrains
 from .clock import TICKS_PER_SECOND
-
-if TYPE_CHECKING:
-    from .session import Session
+from .recording import Recording
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +24,7 @@ class TrialTotals:
         return self.seconds > 0
 
 
-def trial_totals(session: "Session") -> TrialTotals:
+def trial_totals(session: Recording) -> TrialTotals:
     activity, units = session.activity, range(len(session.units))
     assert activity is not None
     rows = np.flatnonzero(np.isfinite(session.event_seconds("onset")))
@@ -47,7 +44,7 @@ def trial_totals(session: "Session") -> TrialTotals:
 
 
 def _stretches(
-    session: "Session", trains: SpikeTrains, rows: np.ndarray, onsets: np.ndarray
+    session: Recording, trains: SpikeTrains, rows: np.ndarray, onsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     if session.origins is None:
         usual = int(np.median(np.diff(onsets))) if len(onsets) > 1 else TICKS_PER_SECOND

@@ -1,7 +1,4 @@
-"""The statistics of all training sets of one cross-validation. Each is computed when first asked for.
-
-A *cell* is one set of features that gets its own classifier, such as one time window.
-"""
+"""The statistics of all training sets of one cross-validation. Each is computed when first needed."""
 
 import math
 from collections.abc import Callable
@@ -11,21 +8,21 @@ from typing import Literal
 import numpy as np
 
 from .plan import Plan, lazy
-from .sums import covariances, sparse_grams, sum_by_class, sum_powers
+from .sums import sum_by_class, sum_powers, to_covariances
 
 # Z-scoring, nothing, or a function from the training rows to each feature's divisor.
 Scale = Literal["zscore", "none"] | Callable[[np.ndarray], np.ndarray]
-# From some trials' features, their rows, and a place for the result if there is one, to their sums.
+# Takes some trials' features, their rows and an optional output array, and returns their sums.
 _Summer = Callable[[np.ndarray, slice | np.ndarray, np.ndarray | None], np.ndarray]
 _MOST_SHARED_VALUES = 20_000_000
-_WIDE = 48  # from so many features on, a kernel finds the covariances sooner than BLAS
-_MANY_CLASSES = 12  # from here on, adding trials to their classes beats a product with the memberships
+_MANY_CLASSES = 12  # with this many, `sum_by_class` is faster than a matrix product
 
 
 class Block:
-    """Some cells' features, [cell, trial, feature], under a plan.
+    """The features [window, trial, feature] of some windows, and their sums over a plan's training sets.
 
-    Sums are taken once per part, then added up for each training set. No test trial enters, even to cancel.
+    Sums are taken once for each of `Plan.parts`, then added up for each training set. They are never found by
+    subtracting the test trials from a total, so test data cannot affect a fit even through rounding.
     """
 
     def __init__(self, features: np.ndarray, plan: Plan, scale: Scale = "zscore") -> None:
@@ -38,14 +35,14 @@ class Block:
         return lru_cache(1)(lambda split: features.take(splits[split].train, axis=1))
 
     def _shares_parts(self, values: int) -> bool:
-        """Whether holding so many values for all splits at once saves work, and is affordable."""
+        """Whether training sets overlap, and the `values` of all their parts fit in memory."""
         return values <= _MOST_SHARED_VALUES and bool((self.plan.parts[1].sum(axis=1) > 1).any())
 
     def _sums(self, rows: int, of_trials: _Summer) -> Callable[[int], np.ndarray]:
-        """From a split's index to the sums [cell, row, feature] over its training trials."""
-        cells, _, width = self.features.shape
+        """From a split's index to the sums [window, row, feature] over its training trials."""
+        windows, _, width = self.features.shape
         (parts, in_training), splits = self.plan.parts, self.plan.splits
-        shape = (len(parts), cells, rows, width)
+        shape = (len(parts), windows, rows, width)
         if not self._shares_parts(math.prod(shape)):
             trained = self.trained
             return lambda split: of_trials(trained(split), splits[split].train, None)
@@ -70,7 +67,7 @@ class Block:
 
     @lazy
     def second_sums(self) -> Callable[[int], np.ndarray]:
-        """Of two classes, the second's sums are enough: the first's are what is left of the total."""
+        """The sums of the second of two classes. The first's follow by subtraction, which saves a product."""
         return self._sums_by(self.plan.members[1::2])
 
     @lazy
@@ -79,55 +76,24 @@ class Block:
 
     @lazy
     def covariances(self) -> Callable[[int], np.ndarray]:
-        """From a split's index to the upper triangles [cell, feature, feature], but for the diagonal."""
-        features, means, splits = np.ascontiguousarray(self.features), self.moments[0], self.plan.splits
-        shape = (len(features), features.shape[2], features.shape[2])
-        if shape[2] < _WIDE:
-            products = self._sums(shape[2], lambda x, _, out: np.matmul(x.mT, x, out=out))
-            sizes = [len(split.train) for split in splits]
-            return lambda split: products(split) * (1 / sizes[split]) - means[split].mT * means[split]
-
-        def of(parts: list[np.ndarray], in_training: np.ndarray, means: np.ndarray) -> np.ndarray:
-            out = np.empty((len(means), *shape), features.dtype)
-            covariances(features, *_end_to_end(parts), in_training, means, out)
-            return out
-
-        if self._shares_parts(len(means) * math.prod(shape)):
-            parts, in_training = self.plan.parts
-            return of(parts, in_training, means).__getitem__
-        whole = np.ones((1, 1), np.float32)
-        return lambda split: of([splits[split].train], whole, means[split : split + 1])[0]
-
-    @lazy
-    def grams(self) -> Callable[[int], np.ndarray] | None:
-        """From a split's index to `Training.gram`; None unless sparse counts make sharing pay."""
-        features, splits = np.ascontiguousarray(self.features), self.plan.splits
-        (cells, trials, _), sizes = features.shape, np.array([len(split.train) for split in splits])
-        sparse_work = np.count_nonzero(features != 0) / features.size * (len(splits) + 3) * trials**2
-        if sparse_work > (sizes**2).sum() or cells * len(splits) * sizes.max() ** 2 > _MOST_SHARED_VALUES:
-            return None
-        means, weights = (each[:, :, 0].swapaxes(0, 1) for each in (self.moments[0], self.gains**2))
-        # Centring subtracts each trial's product with the mean, and adds the mean's own.
-        offsets = (weights * means) @ features.mT - 0.5 * np.vecdot(weights * means, means)[..., None]
-        rows = np.zeros((len(splits), trials), np.int64)
-        for own, split in zip(rows, splits, strict=True):
-            own[: len(split.train)] = split.train
-        out = np.empty((cells, len(splits), sizes.max() ** 2), features.dtype)
-        for cell in range(cells):
-            sparse_grams(features[cell], weights[cell].T.copy(), offsets[cell], rows, sizes, out[cell])
-        return lambda split: out[:, split, : sizes[split] ** 2].reshape(cells, sizes[split], -1)
+        """From a split's index to the covariances [window, feature, feature]."""
+        # Given one array twice, NumPy takes a routine for symmetric products that is slower at these sizes.
+        products = self._sums(self.features.shape[2], lambda x, _, out: np.matmul(x.mT, x.copy(), out=out))
+        means, sizes = self.moments[0], [len(split.train) for split in self.plan.splits]
+        return lambda split: to_covariances(products(split), means[split], sizes[split])
 
     @lazy
     def per_trial(self) -> np.ndarray:
+        """1 / the number of training trials, [split, permutation, class, 1]."""
         return 1 / np.maximum(self.plan.class_sizes[..., None], 1).astype(self.features.dtype)
 
     @lazy
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
-        """Mean and variance, each [split, cell, 1, feature]. A constant feature's variance is exactly 0."""
+        """Mean and variance, each [split, window, 1, feature]. A constant feature's variance is exactly 0."""
         parts, in_training = self.plan.parts
         features = np.ascontiguousarray(self.features)
         sums = np.zeros((len(parts), len(features), 2, features.shape[2]))
-        sum_powers(features, *_end_to_end(parts), sums)
+        sum_powers(features, np.concatenate(parts), np.cumsum([0, *map(len, parts)]), sums)
         shares = in_training / np.maximum([[len(split.train)] for split in self.plan.splits], 1)
         means = (shares @ sums.reshape(len(parts), -1)).reshape(-1, *sums.shape[1:])
         mean, square = means[:, :, :1], means[:, :, 1:]
@@ -137,7 +103,7 @@ class Block:
 
     @lazy
     def gains(self) -> np.ndarray:
-        """[split, cell, 1, feature]: what scaling multiplies each feature by."""
+        """[split, window, 1, feature]: what scaling multiplies each feature by."""
         variance = self.moments[1]
         if self.scale == "zscore":
             return 1 / np.sqrt(variance + (variance == 0))
@@ -145,7 +111,3 @@ class Block:
         if callable(self.scale):
             gains /= np.array([self.scale(split.train) for split in self.plan.splits])[:, None, None]
         return gains
-
-
-def _end_to_end(parts: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    return np.concatenate(parts), np.cumsum([0, *map(len, parts)])

@@ -19,15 +19,15 @@ class Design(Protocol):
         """Whether the splits and features stay as they are under other labels."""
 
     def plans(self, sources: np.ndarray | None = None) -> list[Plan]:
-        """One plan a repeat: for the real labels, or for those of the trials `sources` [labelling, trial].
+        """One plan a repeat: for the real labels, or for those of the trials `sources` [permutation, trial].
 
-        Unless it shares its splits, a design takes one labelling at a time.
+        Unless it shares its splits, a design takes one permutation at a time.
         """
 
 
 @dataclass(frozen=True, eq=False)
 class Sampling:
-    """What is done with folds, whoever cut them."""
+    """How folds become splits: an optional validation fold, and subsampling to equal classes."""
 
     subsample: bool = False
     most_per_class: int | None = None
@@ -63,17 +63,20 @@ class Sampling:
         """Within each stratum, as many trials of every class as the rarest has."""
         train, classes = rng.permutation(train), codes.max() + 1
         stratum = np.zeros(len(train), np.int64) if strata is None else strata[train]
-        cell = stratum * classes + codes[train]
+        group = stratum * classes + codes[train]
         fewest = (
-            np.bincount(cell, minlength=(stratum.max(initial=0) + 1) * classes).reshape(-1, classes).min(1)
+            np.bincount(group, minlength=(stratum.max(initial=0) + 1) * classes).reshape(-1, classes).min(1)
         )
         if self.most_per_class is not None and fewest.sum() > self.most_per_class:
             fewest = np.diff(np.r_[0, np.cumsum(fewest) * self.most_per_class // fewest.sum()])
-        return np.sort(train[rank_within(cell) < fewest[stratum]])
+        return np.sort(train[rank_within(group) < fewest[stratum]])
 
 
 def balancing_weights(codes: np.ndarray, strata: np.ndarray, testable: np.ndarray) -> np.ndarray:
-    """Weights that give every class the same mix of strata: each cell weighs as its stratum's rarest."""
+    """Weights [trial] that give every class the same mix of strata.
+
+    Within a stratum, each class's weights add up to the number of trials of the rarest class.
+    """
     table = np.zeros((strata.max() + 1, codes.max() + 1))
     np.add.at(table, (strata[testable], codes[testable]), 1)
     return table.min(axis=1)[strata] / np.maximum(table[strata, codes], 1)
@@ -81,7 +84,7 @@ def balancing_weights(codes: np.ndarray, strata: np.ndarray, testable: np.ndarra
 
 @dataclass(frozen=True, eq=False)
 class SessionDesign:
-    """Arrays are [trial]."""
+    """The design of one session's real trials. Arrays are [trial]."""
 
     labels: np.ndarray
     classes: int  # 0 for a regression
@@ -130,20 +133,20 @@ class SessionDesign:
         return min(fewest, sampling.most_per_class or fewest)
 
     def _donors(self, alike: list[np.ndarray], repeat: int) -> np.ndarray | None:
-        """Each unit's trials change places with others of the same fold, class and use."""
+        """`Plan.donors` that shuffle each unit among trials which agree in every array of `alike`."""
         if self.shuffled_units is None:
             return None
-        cell = combine(alike if self.strata is None else [*alike, self.strata])
+        group = combine(alike if self.strata is None else [*alike, self.strata])
         rng = np.random.default_rng([self.sampling.seed, 5, repeat])
-        return shuffled_within(cell, self.shuffled_units, rng)
+        return shuffled_within(group, self.shuffled_units, rng)
 
 
-def shuffled_within(cell: np.ndarray, units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """[trial, feature]: trials shuffled within each cell, in one way for all the features of a unit."""
+def shuffled_within(group: np.ndarray, units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Trial indices [trial, feature], shuffled within each `group`. Features of a unit stay together."""
     unit = np.unique(units, return_inverse=True)[1]
-    shuffled = np.argsort(cell + rng.random((unit.max() + 1, len(cell))), axis=1)
+    shuffled = np.argsort(group + rng.random((unit.max() + 1, len(group))), axis=1)
     donors = np.empty_like(shuffled)
-    donors[:, np.argsort(cell, kind="stable")] = shuffled
+    donors[:, np.argsort(group, kind="stable")] = shuffled
     return donors[unit].T
 
 

@@ -28,9 +28,9 @@ class Folds:
         return int(self.index.max()) + 1
 
     def describe(self) -> str:
-        kind = "assigned" if self.scheme == "column" else self.scheme
+        scheme = "assigned" if self.scheme == "column" else self.scheme
         repeats = f", {len(self.index)} times over" if len(self.index) > 1 else ""
-        return f"{self.count} {kind} folds{repeats}"
+        return f"{self.count} {scheme} folds{repeats}"
 
 
 def contiguous(trials: int, count: int, groups: np.ndarray | None = None) -> np.ndarray:
@@ -63,7 +63,7 @@ def assign(
     repeats: int = 1,
     seed: int = 0,
 ) -> np.ndarray:
-    """int [repeat, trial], with no check that the folds can be trained on."""
+    """Each trial's fold, int [repeat, trial]. Unlike `make_folds`, it does not check the training sets."""
 
     def cut(order: np.ndarray) -> np.ndarray:
         grouped = None if groups is None else groups[order]
@@ -91,9 +91,34 @@ def make_folds(
     repeats: int = 1,
     seed: int = 0,
 ) -> Folds:
-    """Folds whose every training set holds every class, counting only the `trainable` trials (a mask).
+    """Cut trials into folds, so that every training set holds every class.
 
-    `folds` is their number, or a column that assigns them. For a regression, give one class.
+    Parameters
+    ----------
+    codes : int array [trial]
+        Indices into `classes`. For a regression, give one class.
+    classes : sequence
+        The classes' names, for messages.
+    folds : int or Series [trial]
+        The number of folds, or a column that assigns them. The number is lowered to the rarest class's size.
+    scheme : {"contiguous", "stratified", "random"}
+        Folds are stratified anyway if they would otherwise leave a class out of training.
+    groups : int array [trial], optional
+        Trials of one group stay in one fold.
+    trainable : bool array [trial], optional
+        The trials that may train; by default all.
+    repeats, seed : int
+        The number of draws of random folds, and their seed.
+
+    Returns
+    -------
+    Folds
+        Its notes say where it departs from what was asked.
+
+    Raises
+    ------
+    InputError
+        If some training set must lack a class.
     """
     trainable = np.ones(len(codes), bool) if trainable is None else trainable
 

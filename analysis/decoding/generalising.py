@@ -1,4 +1,4 @@
-"""Each cell's classifier, tested on the held-out trials of every cell."""
+"""Each window's classifier, tested on the held-out trials of every window."""
 
 from dataclasses import dataclass, replace
 
@@ -7,12 +7,12 @@ import numpy as np
 
 from ..work import THREADS, chunks
 from .plan import Plan
-from .probing import affine_form, evidence_for_each
-from .tally import Tally
+from .probing import affine_form, decision_values_for_each
+from .tally import Tally, confusion_of_two
 from .training import Training
 from .validation import Decoder
 
-_EVIDENCE_VALUES = 30_000_000  # over all the splits of one cross-validation
+_DECISION_VALUES = 30_000_000  # over all the splits of one cross-validation
 _PROBE_VALUES = 2_000_000
 _CACHED_VALUES = 100_000
 _MOST_ROWS = 128
@@ -20,26 +20,33 @@ _MOST_ROWS = 128
 
 @dataclass(frozen=True, eq=False)
 class Generaliser:
-    features: np.ndarray  # [cell, trial, feature]
+    """Temporal generalisation: train in one window, and test in all.
+
+    References
+    ----------
+    King and Dehaene (2014), Trends in Cognitive Sciences 18, 203-210.
+    """
+
+    features: np.ndarray  # [window, trial, feature]
     decoder: Decoder
-    linear: bool  # the evidence is a weighted sum of the features, plus an offset
+    linear: bool  # whether decision values are a weighted sum of the features, plus an offset
 
     def row_chunks(self, plan: Plan) -> list[slice]:
-        """The training cells of each task. Quick linear rules are applied fastest many at a time."""
+        """The training windows of each task. Quick linear rules are applied fastest many at a time."""
         if not self.linear or self.decoder.iterative:
-            return self.decoder.cell_chunks(self.features, plan)
-        cells, _, width = self.features.shape
-        return chunks(cells, min(-(-cells // THREADS), _MOST_ROWS, _PROBE_VALUES // width**2))
+            return self.decoder.window_chunks(self.features, plan)
+        windows, _, width = self.features.shape
+        return chunks(windows, min(-(-windows // THREADS), _MOST_ROWS, _PROBE_VALUES // width**2))
 
     def scores(self, rows: slice, plan: Plan) -> np.ndarray:
-        """[training cell of `rows`, test cell, labelling]"""
+        """Scores [training window of `rows`, test window, permutation]."""
         arranged, training = plan.arrange(self.features), self.features[rows]
-        cells, trials, width = arranged.shape
+        windows, trials, width = arranged.shape
         # Reading off the weights costs about as much as a test trial for each feature.
-        probed = self.linear and 2 * width <= cells * max(len(split.test) for split in plan.splits)
+        probed = self.linear and 2 * width <= windows * max(len(split.test) for split in plan.splits)
         counted = plan.classes == 2 and plan.weights is None and self.decoder.metric.of_confusion is not None
-        maps = max(1, _EVIDENCE_VALUES // (cells * max(plan.classes, 1) * trials))
-        scores = np.empty((len(training), cells, len(plan.labels)))
+        maps = max(1, _DECISION_VALUES // (windows * max(plan.classes, 1) * trials))
+        scores = np.empty((len(training), windows, len(plan.labels)))
         for batch in chunks(len(plan.labels), maps):
             own = replace(
                 plan, labels=plan.labels[batch], truth=None if plan.truth is None else plan.truth[batch]
@@ -51,33 +58,37 @@ class Generaliser:
                     if probed and counted
                     else self._tallied(fits, arranged, probed)
                 )
-                scores[part, :, batch] = found.reshape(cells, -1, len(own.labels)).swapaxes(0, 1)
+                scores[part, :, batch] = found.reshape(windows, -1, len(own.labels)).swapaxes(0, 1)
         return scores
 
     def _rule(self, fit: Training) -> tuple[np.ndarray, np.ndarray]:
-        """Weights and offsets, [training cell, labelling, class, feature or 1], for features as they come."""
+        """Weights and offsets for unscaled features, [window, permutation, class, feature or 1]."""
         weights, at_mean = affine_form(self.decoder.classifier, fit)
         return weights, at_mean - weights @ fit.mean.mT[:, None]
 
     def _tallied(self, fits: list[Training], arranged: np.ndarray, probed: bool) -> np.ndarray:
-        """[test cell × training cell, labelling]"""
-        block, (cells, _, width) = fits[0].block, arranged.shape
-        tally = Tally(block.plan, cells * len(block.features), self.decoder.metric)
+        """Scores [test window × training window, permutation], for any classifier and metric."""
+        block, (windows, _, width) = fits[0].block, arranged.shape
+        tally = Tally(block.plan, windows * len(block.features), self.decoder.metric)
         for fit in fits:
             test = arranged[:, fit.split.test_index]
             if probed:
                 weights, offsets = self._rule(fit)
-                evidence = (weights.reshape(-1, width) @ test.mT).reshape(cells, *weights.shape[:3], -1)
-                evidence += offsets
+                decision_values = (weights.reshape(-1, width) @ test.mT).reshape(
+                    windows, *weights.shape[:3], -1
+                )
+                decision_values += offsets
             else:
-                evidence = evidence_for_each(self.decoder.classifier, fit, cells, test.__getitem__)
-            tally.add(fit.index, evidence.reshape(-1, *evidence.shape[2:]))
+                decision_values = decision_values_for_each(
+                    self.decoder.classifier, fit, windows, test.__getitem__
+                )
+            tally.add(fit.index, decision_values.reshape(-1, *decision_values.shape[2:]))
         return tally.scores()
 
     def _of_two(self, fits: list[Training], arranged: np.ndarray) -> np.ndarray:
-        """The same for two classes and a linear rule, where only the side of one threshold counts."""
-        plan, rows, (cells, _, width) = fits[0].block.plan, len(fits[0].block.features), arranged.shape
-        chosen, both = np.zeros((2, cells, rows * len(plan.labels)), np.int32)
+        """`_tallied` for two classes and a linear rule, where a prediction is one comparison."""
+        plan, rows, (windows, _, width) = fits[0].block.plan, len(fits[0].block.features), arranged.shape
+        chosen, both = np.zeros((2, windows, rows * len(plan.labels)), np.int32)
         true, tested = 0, 0
         for fit in fits:
             weights, offsets = (pair[:, :, 1] - pair[:, :, 0] for pair in self._rule(fit))
@@ -85,13 +96,11 @@ class Generaliser:
             thresholds = np.where(absent[:, 1], np.inf, np.where(absent[:, 0], -np.inf, -offsets[..., 0]))
             thresholds, weights = thresholds.astype(np.float32).ravel(), weights.reshape(-1, width).T.copy()
             truth = np.ascontiguousarray(np.tile(plan.tested[fit.index][0].T, rows))
-            for part in chunks(cells, _CACHED_VALUES // truth.size):
+            for part in chunks(windows, _CACHED_VALUES // truth.size):
                 margins = (arranged[part, fit.split.test_index] @ weights).astype(np.float32, copy=False)
                 _count_above(margins, thresholds, truth, chosen[part], both[part])
             true, tested = true + truth.sum(axis=0), tested + len(truth)
-        confusion = np.stack(
-            [tested - true - chosen + both, chosen - both, true - both, both], dtype=np.float64
-        )
+        confusion = np.stack(confusion_of_two(tested, true, chosen, both), dtype=np.float64)
         assert self.decoder.metric.of_confusion is not None
         return self.decoder.metric.of_confusion(confusion.reshape(2, 2, -1).transpose(2, 0, 1))
 
@@ -100,10 +109,10 @@ class Generaliser:
 def _count_above(
     margins: np.ndarray, thresholds: np.ndarray, truth: np.ndarray, chosen: np.ndarray, both: np.ndarray
 ) -> None:
-    """Of `margins` [cell, test, rule], count the trials read as the second class, and those rightly so."""
-    for cell in range(margins.shape[0]):
+    """From `margins` [window, test, rule], count predictions of class 1 (`chosen`) and hits (`both`)."""
+    for window in range(margins.shape[0]):
         for trial in range(margins.shape[1]):
             for rule in range(margins.shape[2]):
-                second = np.int32(margins[cell, trial, rule] > thresholds[rule])
-                chosen[cell, rule] += second
-                both[cell, rule] += second & truth[trial, rule]
+                second = np.int32(margins[window, trial, rule] > thresholds[rule])
+                chosen[window, rule] += second
+                both[window, rule] += second & truth[trial, rule]

@@ -1,26 +1,49 @@
-"""Symmetric positive definite systems, by kernels that work on four rows at a time.
+"""Stacks of symmetric positive definite systems, solved by SciPy's LAPACK.
 
-LAPACK's overhead exceeds the work of a small system, and NumPy calls it in double precision only.
-Of a symmetric matrix only the upper triangle is read or written.
+The routines are called from compiled loops, because SciPy's Python wrappers hold the GIL, and NumPy's work
+in double precision only. Only the upper triangle of a matrix is read. LAPACK stores matrices by column, so
+it sees that triangle as the lower one.
 """
 
+from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
+from llvmlite.binding import add_symbol  # type: ignore[import-untyped]
+from numba import types
+from numba.extending import get_cython_function_address
 
-# For every kernel of this package whose sums may be taken in any order.
-kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
-VECTOR = 16  # rows are padded to whole vectors, so that no loop has a scalar remainder
-index: Any = np.uint64  # spares the kernels a test for negative indices
+_LOWER, _NOT_UNIT_DIAGONAL = ord("L"), ord("N")
+_RETRIES = 6
+_names: list[str] = []
+
+
+def _routine(name: str, arguments: int) -> Any:
+    """Declare a LAPACK routine by name. Unlike an address, a name lets numba cache its callers on disk."""
+    _names.append(name)
+    return types.ExternalFunction(f"spikelens_{name}", types.void(*[types.voidptr] * arguments))
+
+
+# Cholesky factorisation, solving with the factor, and inverting it, in single and double precision.
+_spotrf, _dpotrf = _routine("spotrf", 5), _routine("dpotrf", 5)
+_spotrs, _dpotrs = _routine("spotrs", 8), _routine("dpotrs", 8)
+_strtri, _dtrtri = _routine("strtri", 6), _routine("dtrtri", 6)
+
+
+@cache
+def _link_lapack() -> None:
+    for name in _names:
+        add_symbol(f"spikelens_{name}", get_cython_function_address("scipy.linalg.cython_lapack", name))
 
 
 def solve(matrices: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
     """`rows` [..., row, n] times the inverse of `matrices` [..., n, n], or with no rows the inverse."""
     size = matrices.shape[-1]
     if rows is not None and is_few(rows.shape[-2], size):
+        _link_lapack()
         solved = np.array(rows, matrices.dtype, order="C")
-        _substitute(_stacked(matrices), _stacked(solved))
+        _solve_each(_stacked(matrices), _stacked(solved))
         return solved
     roots = inverse_root(matrices)
     if rows is not None and rows.shape[-2] < size:
@@ -30,14 +53,15 @@ def solve(matrices: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
 
 
 def is_few(rows: int, size: int) -> bool:
-    """Whether so many rows are solved for sooner one by one than through the inverse."""
+    """Whether substitution solves for so many rows faster than multiplying by the inverse does."""
     return rows <= size // 8
 
 
 def inverse_root(matrices: np.ndarray) -> np.ndarray:
-    """The upper triangular R whose R Rᵀ is the inverse."""
+    """For each of `matrices` [..., n, n], the upper triangular R whose R Rᵀ is its inverse."""
+    _link_lapack()
     roots = np.zeros(matrices.shape, matrices.dtype)
-    _invert(_stacked(matrices), _stacked(roots))
+    _invert_each(_stacked(matrices), _stacked(roots))
     return roots
 
 
@@ -45,133 +69,47 @@ def _stacked(matrices: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(matrices).reshape(-1, *matrices.shape[-2:])
 
 
-@kernel
-def subtract_rows(
-    out: np.ndarray,
-    row: int,
-    rows: np.ndarray,
-    picks: np.ndarray,
-    factors: np.ndarray,
-    count: int,
-    start: int | np.int64,
-    stop: int,
-) -> None:
-    """out[r] −= Σ factors[k, r] × rows[picks[k]], for four r from `row` and k below `count`, in fours."""
-    e, f, g, h = index(row), index(row + 1), index(row + 2), index(row + 3)
-    for first in range(0, count, 4):
-        i, j, k, m = index(first), index(first + 1), index(first + 2), index(first + 3)
-        ei, ej, ek, em = factors[i, e], factors[j, e], factors[k, e], factors[m, e]
-        fi, fj, fk, fm = factors[i, f], factors[j, f], factors[k, f], factors[m, f]
-        gi, gj, gk, gm = factors[i, g], factors[j, g], factors[k, g], factors[m, g]
-        hi, hj, hk, hm = factors[i, h], factors[j, h], factors[k, h], factors[m, h]
-        i, j, k, m = index(picks[i]), index(picks[j]), index(picks[k]), index(picks[m])
-        for column in range(index(start), index(stop)):
-            a, b, c, d = rows[i, column], rows[j, column], rows[k, column], rows[m, column]
-            out[e, column] -= ei * a + ej * b + ek * c + em * d
-            out[f, column] -= fi * a + fj * b + fk * c + fm * d
-            out[g, column] -= gi * a + gj * b + gk * c + gm * d
-            out[h, column] -= hi * a + hj * b + hk * c + hm * d
+@numba.njit(nogil=True, cache=True)
+def _factor(matrix: np.ndarray, upper: np.ndarray) -> None:
+    """Fill the upper triangle of `upper` with U, where `matrix` = UᵀU; with NaN if there is none.
+
+    Rounding can leave a nearly singular matrix indefinite. Its diagonal is then raised until it factors.
+    """
+    size, status = np.full(1, len(matrix), np.int32), np.zeros(1, np.int32)
+    triangle, raised = np.full(1, _LOWER, np.uint8), 0.0
+    for _ in range(1 + _RETRIES):
+        for row in range(len(matrix)):
+            source, target = matrix[row, row:], upper[row, row:]
+            for column in range(len(source)):
+                target[column] = source[column]
+            target[0] *= 1 + raised
+        arguments = triangle.ctypes, size.ctypes, upper.ctypes, size.ctypes, status.ctypes
+        _spotrf(*arguments) if matrix.itemsize == 4 else _dpotrf(*arguments)
+        if status[0] == 0:
+            return
+        raised = max(10 * raised, np.finfo(matrix.dtype).eps)
+    upper[:] = np.nan
 
 
-@kernel
-def padded(rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
-    """Zeros in whole fours of rows and whole vectors of columns, each vector within a cache line."""
-    rows, columns = -(-rows // 4) * 4, -(-columns // VECTOR) * VECTOR
-    flat = np.zeros(rows * columns + VECTOR, dtype)
-    skipped = -np.int64(flat.ctypes.data) % 64 // flat.itemsize
-    return flat[skipped : skipped + rows * columns].reshape(rows, columns)
-
-
-@kernel
-def _factor(matrix: np.ndarray, upper: np.ndarray, gains: np.ndarray, order: np.ndarray) -> None:
-    """Fill the padded `upper` with U, where A = UᵀU, and `gains` with the inverse of its diagonal."""
-    size, stop, floor = len(matrix), upper.shape[1], np.finfo(matrix.dtype).eps
-    for first in range(0, size, 4):
-        start, last = first // VECTOR * VECTOR, min(first + 4, size)
-        for row in range(first, first + 4):
-            for column in range(index(start), index(stop)):
-                upper[row, column] = 0
-        for row in range(first, last):
-            for column in range(index(row), index(size)):
-                upper[row, column] = matrix[row, column]
-        subtract_rows(upper, first, upper, order, upper, first, start, stop)
-        for row in range(first, last):
-            pivot = upper[row, row]
-            for k in range(first, row):
-                pivot -= upper[k, row] * upper[k, row]
-            gains[row] = 1 / np.sqrt(max(pivot, floor * matrix[row, row]))
-            _finish(upper, upper, first, row, gains[row], start, stop)
-            for column in range(index(start), index(row)):
-                upper[row, column] = 0
-
-
-@numba.njit(inline="always")
-def _finish(
-    rows: np.ndarray, upper: np.ndarray, first: int, row: int, gain: float, start: int, stop: int
-) -> None:
-    """Eliminate the earlier rows of a four from `row`, and scale it."""
-    for k in range(first, row):
-        factor = upper[k, row]
-        for column in range(index(start), index(stop)):
-            rows[row, column] -= factor * rows[k, column]
-    for column in range(index(start), index(stop)):
-        rows[row, column] *= gain
-
-
-@kernel
-def _invert(matrices: np.ndarray, roots: np.ndarray) -> None:
-    size = matrices.shape[1]
-    upper, lower = padded(size, size, matrices.dtype), padded(size, size, matrices.dtype)
-    gains, order = np.zeros(len(upper), upper.dtype), np.arange(len(upper))
+@numba.njit(nogil=True, cache=True)
+def _solve_each(matrices: np.ndarray, rows: np.ndarray) -> None:
+    """Replace `rows` [matrix, row, n] by their products with the inverses."""
+    size, count = np.full(1, rows.shape[2], np.int32), np.full(1, rows.shape[1], np.int32)
+    triangle, status = np.full(1, _LOWER, np.uint8), np.zeros(1, np.int32)
+    upper = np.zeros(matrices.shape[1:], matrices.dtype)
     for item in range(len(matrices)):
-        _factor(matrices[item], upper, gains, order)
-        for first in range(0, size, 4):
-            stop, last = (first // VECTOR + 1) * VECTOR, min(first + 4, size)
-            for row in range(first, first + 4):
-                for column in range(index(stop)):
-                    lower[row, column] = column == index(row)
-            subtract_rows(lower, first, lower, order, upper, first, np.int64(0), stop)
-            for row in range(first, last):
-                _finish(lower, upper, first, row, gains[row], 0, stop)
-            for column in range(index(last)):
-                for row in range(index(first), index(last)):
-                    roots[item, column, row] = lower[row, column]
+        _factor(matrices[item], upper)
+        factor = triangle.ctypes, size.ctypes, count.ctypes, upper.ctypes, size.ctypes
+        arguments = (*factor, rows[item].ctypes, size.ctypes, status.ctypes)
+        _spotrs(*arguments) if matrices.itemsize == 4 else _dpotrs(*arguments)
 
 
-@kernel
-def _substitute(matrices: np.ndarray, rows: np.ndarray) -> None:
-    size = matrices.shape[1]
-    upper = padded(size, size, matrices.dtype)
-    gains, order, stop = np.zeros(len(upper), upper.dtype), np.arange(len(upper)), index(upper.shape[1])
-    values, halfway = np.zeros(upper.shape[1], upper.dtype), np.zeros(len(upper), upper.dtype)
+@numba.njit(nogil=True, cache=True)
+def _invert_each(matrices: np.ndarray, roots: np.ndarray) -> None:
+    size, status = np.full(1, matrices.shape[1], np.int32), np.zeros(1, np.int32)
+    triangle, diagonal = np.full(1, _LOWER, np.uint8), np.full(1, _NOT_UNIT_DIAGONAL, np.uint8)
     for item in range(len(matrices)):
-        _factor(matrices[item], upper, gains, order)
-        for which in range(rows.shape[1]):
-            for k in range(stop):
-                values[k] = 0
-            for column in range(size):
-                values[column] = rows[item, which, column]
-            for first in range(0, size, 4):
-                e, f, g, h = index(first), index(first + 1), index(first + 2), index(first + 3)
-                a = values[e] * gains[e]
-                b = (values[f] - a * upper[e, f]) * gains[f]
-                c = (values[g] - a * upper[e, g] - b * upper[f, g]) * gains[g]
-                d = (values[h] - a * upper[e, h] - b * upper[f, h] - c * upper[g, h]) * gains[h]
-                halfway[e], halfway[f], halfway[g], halfway[h] = a, b, c, d
-                for k in range(index(first // VECTOR * VECTOR), stop):
-                    values[k] -= a * upper[e, k] + b * upper[f, k] + c * upper[g, k] + d * upper[h, k]
-            for k in range(stop):
-                values[k] = 0
-            for first in range(len(upper) - 4, -1, -4):
-                e, f, g, h = index(first), index(first + 1), index(first + 2), index(first + 3)
-                a, b, c, d = halfway[e], halfway[f], halfway[g], halfway[h]
-                for k in range(index(first // VECTOR * VECTOR), stop):
-                    known = values[k]
-                    a, b = a - known * upper[e, k], b - known * upper[f, k]
-                    c, d = c - known * upper[g, k], d - known * upper[h, k]
-                values[h] = d = d * gains[h]
-                values[g] = c = (c - d * upper[g, h]) * gains[g]
-                values[f] = b = (b - d * upper[f, h] - c * upper[f, g]) * gains[f]
-                values[e] = (a - d * upper[e, h] - c * upper[e, g] - b * upper[e, f]) * gains[e]
-            for column in range(size):
-                rows[item, which, column] = values[column]
+        root = roots[item]
+        _factor(matrices[item], root)
+        arguments = triangle.ctypes, diagonal.ctypes, size.ctypes, root.ctypes, size.ctypes, status.ctypes
+        _strtri(*arguments) if matrices.itemsize == 4 else _dtrtri(*arguments)

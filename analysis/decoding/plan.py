@@ -1,4 +1,4 @@
-"""One cross-validation, spelt out: the labels, and the rows that train and test in each split."""
+"""One cross-validation: the labels, and the rows that train and are tested in each split."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from .linalg import index, kernel
+from .kernels import index, kernel
 
 _MOST_PARTS = 50
 
 
 class lazy(cached_property):
-    """Python 3.11's `cached_property` locks all instances at once, which would make threads take turns."""
+    """A `cached_property` with no lock. Python 3.11's has one for all instances, which blocks threads."""
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         if instance is None:
@@ -34,9 +34,9 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Several labellings can share the splits: the real labels, or a batch of permutations."""
+    """Splits, and the labels that share them: the real ones, or a batch of permutations."""
 
-    labels: np.ndarray  # [labelling, trial]: class codes, or the values to regress
+    labels: np.ndarray  # [permutation, trial]: class codes, or the values to regress
     classes: int  # 0 for a regression
     splits: Sequence[Split]
     truth: np.ndarray | None = None  # like `labels`, where predictions are scored against something else
@@ -72,24 +72,24 @@ class Plan:
 
     @lazy
     def members(self) -> np.ndarray:
-        """float32 [labelling × class, trial]: 1 where the trial is of that class."""
+        """float32 [permutation × class, trial]: 1 where the trial is of that class."""
         members = self.labels[:, None] == np.arange(self.classes)[:, None]
         return members.reshape(-1, self.labels.shape[1]).astype(np.float32)
 
     @lazy
     def class_sizes(self) -> np.ndarray:
-        """float32 [split, labelling, class]: the training trials."""
+        """float32 [split, permutation, class]: the training trials."""
         sizes = self._trains.astype(np.float32) @ self.members.T
         return sizes.reshape(len(self.splits), -1, self.classes)
 
     @lazy
     def lacks_a_class(self) -> list[bool]:
-        """[split]. A permutation can leave a class out of a training set."""
+        """For each split, whether some permutation leaves a class out of its training set."""
         return list((self.class_sizes == 0).any(axis=(1, 2)))
 
     @lazy
     def tested(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each split, its test trials' truth [labelling, test] and weights [test]."""
+        """For each split, its test trials' truth [permutation, test] and weights [test]."""
         truth = self.labels if self.truth is None else self.truth
         truth = truth.astype(np.int32) if self.classes else truth
         weights = np.ones(truth.shape[1]) if self.weights is None else self.weights
@@ -103,7 +103,7 @@ class Plan:
         return int(self.class_sizes.min())
 
     def arrange(self, features: np.ndarray) -> np.ndarray:
-        """[cell, real trial, feature] as [cell, trial of this plan, feature]."""
+        """Build this plan's trials from the real ones in `features` [window, trial, feature]."""
         if self.donors is None:
             return features
         out = np.empty((len(features), *self.donors.shape), features.dtype)
@@ -113,10 +113,10 @@ class Plan:
 
 @kernel
 def _gather(features: np.ndarray, donors: np.ndarray, out: np.ndarray) -> None:
-    for cell in range(len(out)):
+    for window in range(len(out)):
         for trial in range(len(donors)):
             for feature in range(donors.shape[1]):
-                out[cell, trial, feature] = features[cell, index(donors[trial, feature]), feature]
+                out[window, trial, feature] = features[window, index(donors[trial, feature]), feature]
 
 
 def _as_index(rows: np.ndarray) -> slice | np.ndarray:

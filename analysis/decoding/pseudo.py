@@ -19,7 +19,14 @@ from .plan import Plan
 
 @dataclass(frozen=True, eq=False)
 class PseudoDesign:
-    """The real trials of all sessions stand in one row. Trials of one `setting` differ only in class."""
+    """The design of a pseudo-population. The real trials of all sessions are concatenated.
+
+    A setting is a combination of the columns other than the label on which a pseudo-trial's parts agree.
+
+    References
+    ----------
+    Meyers (2013), Frontiers in Neuroinformatics 7, 8.
+    """
 
     session: np.ndarray  # [real trial], rising
     labels: np.ndarray  # [real trial]
@@ -51,8 +58,8 @@ class PseudoDesign:
         fold = stratified(self.session * conditions + condition, self.folds, self.groups)
         slots = self.folds * conditions
         slot = fold * conditions + condition
-        cell = self.session * slots + slot
-        drawn = np.bincount(cell, minlength=sessions * slots).reshape(sessions, slots).min(axis=0)
+        session_slot = self.session * slots + slot
+        drawn = np.bincount(session_slot, minlength=sessions * slots).reshape(sessions, slots).min(axis=0)
         drawn = drawn.clip(max=self.most_per_fold)
         pseudo_fold, pseudo_condition = np.divmod(np.repeat(np.arange(slots), drawn), conditions)
         setting, codes = np.divmod(pseudo_condition, self.classes)
@@ -63,9 +70,9 @@ class PseudoDesign:
         weights = None if strata is None else balancing_weights(codes, strata, testable)
         first_row, first_trial = np.cumsum(drawn) - drawn, np.searchsorted(self.session, np.arange(sessions))
         plans = []
-        # One draw varies more than the mean of many, so a null of single draws errs on the safe side.
+        # One draw varies more than the mean of many, so a null of single draws is conservative.
         for repeat, order in enumerate(self._orders if sources is None else self._orders[:1]):
-            rank = rank_within(cell[order])
+            rank = rank_within(session_slot[order])
             used = rank < drawn[slot[order]]
             trial, session = order[used], self.session[order[used]]
             donors = np.empty((len(codes), sessions), np.int64)
@@ -86,10 +93,10 @@ def joint_nulls(each: Sequence[Nulls], sizes: Sequence[int]) -> Nulls:
         return untestable[0]
     offsets = np.cumsum(sizes) - sizes
 
-    def draw(kind: int, part: slice, rng: np.random.Generator) -> np.ndarray:
-        draws = [list(nulls.kinds.values())[min(kind, len(nulls.kinds) - 1)] for nulls in each]
-        return np.hstack([one(part, rng) + offset for one, offset in zip(draws, offsets, strict=True)])
+    def draw(null: int, part: slice, rng: np.random.Generator) -> np.ndarray:
+        by_session = [list(nulls.draws.values())[min(null, len(nulls.draws) - 1)] for nulls in each]
+        return np.hstack([one(part, rng) + offset for one, offset in zip(by_session, offsets, strict=True)])
 
-    names = max((nulls.kinds for nulls in each), key=len)
-    kinds = {name: partial(draw, kind) for kind, name in enumerate(names)}
-    return Nulls(dict(kinds), each[0].permutations, each[0].seed)
+    names = max((nulls.draws for nulls in each), key=len)
+    draws = {name: partial(draw, null) for null, name in enumerate(names)}
+    return Nulls(dict(draws), each[0].permutations, each[0].seed)

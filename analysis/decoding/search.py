@@ -38,8 +38,8 @@ class Candidates:
     """Classifiers to choose from. Of equally good ones, the first wins."""
 
     classifiers: Sequence[Classifier]
-    settings: Sequence[Setting]  # what sets each apart
-    shared: Callable[[Training, np.ndarray], Iterable[np.ndarray]] | None = None  # all of them, for less
+    settings: Sequence[Setting]  # of each classifier
+    shared: Callable[[Training, np.ndarray], Iterable[np.ndarray]] | None = None  # a faster way to run all
 
     @classmethod
     def of_svm(cls, C_values: Sequence[float], gammas: Sequence[float | None], kernel: KernelName) -> Self:
@@ -51,7 +51,7 @@ class Candidates:
         ]
         return cls(each, settings, partial(svm_grid, C_values=C_values, gammas=gammas, kernel=kernel))
 
-    def evidence(self, training: Training, test: np.ndarray) -> Iterable[np.ndarray]:
+    def decision_values(self, training: Training, test: np.ndarray) -> Iterable[np.ndarray]:
         if self.shared is not None:
             return self.shared(training, test)
         return (classifier(training, test) for classifier in self.classifiers)
@@ -65,53 +65,53 @@ class Candidates:
         """A whole cross-validation of each candidate, from the training sets of one plan."""
         block = trainings[0].block
         tallies = [Tally(block.plan, len(block.features), metric) for _ in self.classifiers]
-        by_split = parallel_map(lambda fit: list(self.evidence(fit, fit.held_out)), trainings)
+        by_split = parallel_map(lambda fit: list(self.decision_values(fit, fit.held_out)), trainings)
         for split, by_candidate in enumerate(by_split):
-            for tally, evidence in zip(tallies, by_candidate, strict=True):
-                tally.add(split, evidence)
+            for tally, decision_values in zip(tallies, by_candidate, strict=True):
+                tally.add(split, decision_values)
             if on_split is not None:
                 on_split(tallies)
         return tallies
 
 
 def inner_scores(training: Training, candidates: Candidates, metric: Metric) -> np.ndarray:
-    """[candidate, cell, labelling], from the training trials alone.
+    """Scores [candidate, window, permutation] of a cross-validation within the training trials.
 
-    Each labelling's classes are cut into stretches of their own, so that all are in every inner fold.
+    The inner folds are stratified for each permutation, so that each holds every class.
     """
     block, rows = training.block, training.split.train
     groups = None if block.plan.groups is None else block.plan.groups[rows]
     scores = np.zeros((len(candidates.classifiers), len(block.features), len(training.labels)))
-    for labelling, labels in enumerate(training.labels):
+    for permutation, labels in enumerate(training.labels):
         fold = stratified(labels if training.classes else np.zeros(len(rows), np.int64), INNER_FOLDS, groups)
         if not fold.any():
             continue
         splits = [Split(rows[split.train], rows[split.test]) for split in splits_of(fold)]
-        plan = Plan(block.plan.labels[labelling, None], training.classes, splits, groups=block.plan.groups)
+        plan = Plan(block.plan.labels[permutation, None], training.classes, splits, groups=block.plan.groups)
         tallies = candidates.tallies(Training.of_each_split(block.features, plan, block.scale), metric)
-        scores[..., labelling] = [tally.scores()[:, 0] for tally in tallies]
+        scores[..., permutation] = [tally.scores()[:, 0] for tally in tallies]
     return scores
 
 
 def tuned(training: Training, test: np.ndarray, candidates: Candidates, metric: Metric) -> np.ndarray:
-    """For each cell and labelling, the evidence of the candidate with the best inner score."""
+    """For each window and permutation, the decision values of the candidate with the best inner score."""
     choice = inner_scores(training, candidates, metric).argmax(axis=0)
     _choices.get([]).extend([candidates.settings[chosen] for chosen in choice.flat])
     block = training.block
-    evidence = np.empty((*choice.shape, max(training.classes, 1), test.shape[1]))
-    for (cell, labelling), chosen in np.ndenumerate(choice):
-        plan = Plan(block.plan.labels[labelling, None], training.classes, [training.split])
-        [alone] = Training.of_each_split(block.features[cell, None], plan, block.scale)
-        evidence[cell, labelling] = candidates.classifiers[chosen](alone, test[cell, None])[0, 0]
-    return evidence
+    decision_values = np.empty((*choice.shape, max(training.classes, 1), test.shape[1]))
+    for (window, permutation), chosen in np.ndenumerate(choice):
+        plan = Plan(block.plan.labels[permutation, None], training.classes, [training.split])
+        [alone] = Training.of_each_split(block.features[window, None], plan, block.scale)
+        decision_values[window, permutation] = candidates.classifiers[chosen](alone, test[window, None])[0, 0]
+    return decision_values
 
 
 def validation_scores(features: np.ndarray, plan: Plan, decoder: Decoder) -> np.ndarray:
-    """[split, cell]: one decoder's inner scores, by which it can be chosen over others without bias."""
+    """One decoder's inner scores [split, window], by which it can be chosen over others without bias."""
     only = Candidates([decoder.classifier], [{}])
 
     def score(part: slice) -> list[np.ndarray]:
         trainings = decoder.trainings(features[part], plan)
         return [inner_scores(training, only, decoder.metric)[0, :, 0] for training in trainings]
 
-    return np.hstack(list(parallel_map(score, decoder.cell_chunks(features, plan))))
+    return np.hstack(list(parallel_map(score, decoder.window_chunks(features, plan))))

@@ -1,4 +1,4 @@
-"""Running a classifier over cells, splits and permutations, in chunks on the thread pool."""
+"""Running a classifier over windows, splits and permutations, in chunks on the thread pool."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,19 +19,21 @@ from .training import Classifier, Training
 
 _CHUNK_VALUES = 4_000_000  # what a task touches stays in the processor's cache
 _BATCH_VALUES = 10_000_000
-_LABELLINGS, _FITTED_LABELLINGS = 400, 8  # in a batch, whatever the number of permutations
+_BATCH_PERMUTATIONS, _FITTED_BATCH_PERMUTATIONS = 400, 8  # the most in one batch
 
 
 @dataclass(frozen=True)
 class Decoder:
+    """A classifier with its scaling and metric, and what is needed to size its tasks."""
+
     classifier: Classifier
     metric: Metric
     scale: Scale = "zscore"
-    iterative: bool = False  # each cell and labelling costs a fit of its own
+    iterative: bool = False  # each window and permutation costs a fit of its own
     by_trials: bool = False  # with more features than trials, it takes no sums over features
 
     def trainings(self, features: np.ndarray, plan: Plan) -> list[Training]:
-        """Each split's training set, for features [cell, trial, feature]."""
+        """Each split's training set, for features [window, trial, feature]."""
         scale = self.scale
         if callable(scale) and plan.donors is not None:
             scale = partial(_of_donors, scale, plan.donors)
@@ -41,23 +43,24 @@ class Decoder:
         """One whole cross-validation."""
         tally = Tally(plan, len(features), self.metric)
         each = parallel_map if self.iterative else map
-        evidence = each(lambda fit: self.classifier(fit, fit.held_out), self.trainings(features, plan))
-        for split, of_split in enumerate(evidence):
+        decision_values = each(lambda fit: self.classifier(fit, fit.held_out), self.trainings(features, plan))
+        for split, of_split in enumerate(decision_values):
             tally.add(split, of_split)
         return tally
 
-    def cell_chunks(self, features: np.ndarray, plan: Plan, threads: int = THREADS) -> list[slice]:
-        cells, trials, width = features.shape
+    def window_chunks(self, features: np.ndarray, plan: Plan, threads: int = THREADS) -> list[slice]:
+        """The windows of each task: few enough for the processor's cache, and to occupy every thread."""
+        windows, trials, width = features.shape
         size = _CHUNK_VALUES // (
-            3 * trials * width + len(plan.labels) * self.values_per_labelling(features, plan)
+            3 * trials * width + len(plan.labels) * self.values_per_permutation(features, plan)
         )
         if self.iterative:
-            size = min(size, _FITTED_LABELLINGS // len(plan.labels), cells // (4 * threads))
+            size = min(size, _FITTED_BATCH_PERMUTATIONS // len(plan.labels), windows // (4 * threads))
         elif features.size > _CHUNK_VALUES / 20:
-            size = min(size, -(-cells // threads))
-        return chunks(cells, size)
+            size = min(size, -(-windows // threads))
+        return chunks(windows, size)
 
-    def values_per_labelling(self, features: np.ndarray, plan: Plan) -> int:
+    def values_per_permutation(self, features: np.ndarray, plan: Plan) -> int:
         _, trials, width = features.shape
         sums = trials if self.by_trials and width > trials else len(plan.splits) * width
         return max(plan.classes, 1) * (trials + 2 * plan.classes + sums)
@@ -69,11 +72,11 @@ def _of_donors(scale: Callable[[Any], np.ndarray], donors: np.ndarray, rows: np.
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Of the real labels. Cells that are still to come have the score NaN."""
+    """The cross-validation of the real labels. Windows that are not scored yet have the score NaN."""
 
-    scores: np.ndarray  # [cell], the mean over repeats
-    confusion: np.ndarray  # [cell, true, predicted], the mean over repeats
-    predicted: np.ndarray  # [cell, trial] in the first repeat: class codes or values; NaN if not tested
+    scores: np.ndarray  # [window], the mean over repeats
+    confusion: np.ndarray  # [window, true, predicted], the mean over repeats
+    predicted: np.ndarray  # [window, trial] in the first repeat: class codes or values; NaN if not tested
 
 
 def cross_validate(
@@ -82,12 +85,26 @@ def cross_validate(
     decoder: Decoder,
     on_progress: Callable[[Outcome], None] | None = None,
 ) -> Outcome:
-    """Score every cell of `features` [cell, trial, feature] under `design.plans()`."""
-    cells, classes = len(features), plans[0].classes
+    """Score every window with the real labels.
+
+    Parameters
+    ----------
+    features : array [window, trial, feature]
+    plans : sequence of Plan
+        One for each repeat, from `Design.plans()`.
+    decoder : Decoder
+    on_progress : callable, optional
+        Called with the unfinished Outcome after each chunk of windows but the last.
+
+    Returns
+    -------
+    Outcome
+    """
+    windows, classes = len(features), plans[0].classes
     outcome = Outcome(
-        np.full(cells, np.nan),
-        np.zeros((cells, classes, classes)),
-        np.full((cells, plans[0].labels.shape[1]), np.nan, np.float32),
+        np.full(windows, np.nan),
+        np.zeros((windows, classes, classes)),
+        np.full((windows, plans[0].labels.shape[1]), np.nan, np.float32),
     )
 
     def score(part: slice) -> tuple[np.ndarray, ...]:
@@ -96,10 +113,10 @@ def cross_validate(
         confusion = sum(tally.confusion[:, 0] for tally in tallies) / np.float64(len(plans))
         return np.asarray(scores), np.asarray(confusion), tallies[0].predicted
 
-    parts = decoder.cell_chunks(features, plans[0])
+    parts = decoder.window_chunks(features, plans[0])
     for part, scored in zip(parts, parallel_map(score, parts), strict=True):
         outcome.scores[part], outcome.confusion[part], outcome.predicted[part] = scored
-        if on_progress is not None and part.stop < cells:
+        if on_progress is not None and part.stop < windows:
             on_progress(outcome)
     return outcome
 
@@ -111,9 +128,26 @@ def null_maxima(
     decoder: Decoder,
     score: Callable[[slice, Plan], np.ndarray] | None = None,
 ) -> np.ndarray:
-    """[permutation]: the best score when the whole cross-validation is rerun with those labels.
+    """Rerun the whole cross-validation for each permutation, and keep its best score.
 
-    `score` gives [anything, labelling] for some cells under a plan; by default, those cells' own scores.
+    Parameters
+    ----------
+    features : array [window, trial, feature]
+    design : Design
+    nulls : Nulls
+    decoder : Decoder
+    score : callable, optional
+        Takes a slice of windows and a Plan, and returns scores [any, permutation]. By default, those
+        windows' own scores.
+
+    Returns
+    -------
+    array [permutation]
+        For `Nulls.p_values` and `Nulls.threshold`.
+
+    References
+    ----------
+    Nichols and Holmes (2002), Human Brain Mapping 15, 1-25.
     """
     if not len(nulls):
         return np.empty(0)
@@ -125,7 +159,7 @@ def null_maxima(
 
     def sharing_splits(sources: np.ndarray) -> np.ndarray:
         plans = design.plans(sources)
-        parts = decoder.cell_chunks(features, plans[0])
+        parts = decoder.window_chunks(features, plans[0])
         return np.max(list(parallel_map(partial(best, plans), parts)), axis=0)
 
     def on_own_splits(sources: np.ndarray) -> float:
@@ -133,14 +167,14 @@ def null_maxima(
         if not all(plan.splits for plan in plans):
             return np.inf  # labels that cannot be cross-validated count against significance
         return float(
-            np.max([best(plans, part) for part in decoder.cell_chunks(features, plans[0], threads=1)])
+            np.max([best(plans, part) for part in decoder.window_chunks(features, plans[0], threads=1)])
         )
 
-    size, maxima = _FITTED_LABELLINGS, np.empty(len(nulls))
+    size, maxima = _FITTED_BATCH_PERMUTATIONS, np.empty(len(nulls))
     if design.shares_splits and not decoder.iterative:
-        size = _BATCH_VALUES // decoder.values_per_labelling(features, design.plans()[0])
-        size = min(_LABELLINGS, max(1, size))
-    # A batch's size can change the draws, so more threads are fed by more batches.
+        size = _BATCH_VALUES // decoder.values_per_permutation(features, design.plans()[0])
+        size = min(_BATCH_PERMUTATIONS, max(1, size))
+    # A batch's size affects the draws, so it must not depend on the number of threads.
     batches, at_once = nulls.batches(size), 1 if design.shares_splits else THREADS
     for rows in chunks(len(nulls), size * at_once):
         sources = np.concatenate(list(islice(batches, at_once)))

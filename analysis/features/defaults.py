@@ -12,7 +12,21 @@ _ROUND_MS = np.outer(10.0 ** np.arange(-1, 7), [1, 2, 5]).ravel()
 
 
 def default_label(session: Session, numeric: bool = False) -> str | None:
-    """The first label that has classes to tell apart; if `numeric`, the one with the most stimulus values."""
+    """The label that an analysis opens with.
+
+    Parameters
+    ----------
+    session : Session
+        The recording.
+    numeric : bool
+        Whether the label must be a numeric stimulus value, as for a tuning curve.
+
+    Returns
+    -------
+    str or None
+        The first label with classes, or else the first numeric one. If `numeric`, the one with the most
+        stimulus values. None if no label suits.
+    """
     trials = session.trials
     sizes = {label: len(session.coded(label)[0]) for label in session.labels}
     varied = [label for label, size in sizes.items() if size > 1]
@@ -26,7 +40,22 @@ def default_label(session: Session, numeric: bool = False) -> str | None:
 
 
 def recorded_range_ms(session: Session, align: str, share: float = 0.98) -> tuple[float, float]:
-    """How far before and after an event `share` of the trials were recorded. It may be without bound."""
+    """How far before and after an event the trials were recorded.
+
+    Parameters
+    ----------
+    session : Session
+        The recording.
+    align : str
+        The event at time zero.
+    share : float
+        The share of the trials that must reach each end.
+
+    Returns
+    -------
+    start_ms, stop_ms : float
+        Either may be infinite.
+    """
     rows = np.flatnonzero(np.isfinite(session.event_seconds(align)))
     anchors = session.anchors(align, rows)
     starts, stops = session.observed.around(anchors)
@@ -40,9 +69,8 @@ def recorded_range_ms(session: Session, align: str, share: float = 0.98) -> tupl
     if not recorded.any():
         return -np.inf, np.inf
     before, after = ((ends - anchors)[recorded] / TICKS_PER_MS for ends in (starts, stops))
-    return float(np.quantile(before, share, method="higher")), float(
-        np.quantile(after, 1 - share, method="lower")
-    )
+    first, last = np.quantile(before, share, method="higher"), np.quantile(after, 1 - share, method="lower")
+    return float(first), float(last)
 
 
 def trial_spacing_ms(session: Session) -> float:
@@ -53,7 +81,20 @@ def trial_spacing_ms(session: Session) -> float:
 
 
 def default_range_ms(session: Session, align: str) -> tuple[float, float]:
-    """Around the event, inside what nearly all trials recorded, and short of the next stimulus."""
+    """A range around the event that nearly all trials recorded, ending before the next stimulus.
+
+    Parameters
+    ----------
+    session : Session
+        The recording.
+    align : str
+        The event at time zero.
+
+    Returns
+    -------
+    start_ms, stop_ms : float
+        Round numbers. For binned data, the whole recorded range.
+    """
     first, last = recorded_range_ms(session, align)
     if isinstance(session.activity, BinnedCounts):
         return first, last
@@ -62,8 +103,8 @@ def default_range_ms(session: Session, align: str) -> tuple[float, float]:
     start, stop = max(first, -before), min(last, after)
     if stop <= start:
         return first, last
-    grain = _round_ms((stop - start) / 20)
-    return float(np.ceil(start / grain) * grain) + 0.0, float(np.floor(stop / grain) * grain)
+    step_ms = _round_ms((stop - start) / 20)
+    return float(np.ceil(start / step_ms) * step_ms) + 0.0, float(np.floor(stop / step_ms) * step_ms)
 
 
 def _round_ms(about_ms: float) -> float:
@@ -71,19 +112,32 @@ def _round_ms(about_ms: float) -> float:
 
 
 def resolution_ms(session: Session) -> float | None:
-    """The bin of counts that came binned, which every duration must be a multiple of."""
+    """The bin width of binned data, which every duration must be a multiple of; None for spike times."""
     if not isinstance(session.activity, BinnedCounts):
         return None
     edges = session.activity.edges - session.activity.edges[0]
     widths = np.diff(edges)
-    if np.ptp(widths) <= widths.min() // 1000:  # as even as frames of 1/60 s can be
+    if np.ptp(widths) <= widths.min() // 1000:  # even up to rounding, as frames of 1/60 s are
         return float(edges[-1] // len(widths) / TICKS_PER_MS)
-    # Of uneven bins, the shortest step that lands on an edge every time.
+    # Uneven bins: take the shortest step whose multiples are all bin edges.
     steps = (step for step in edges[1:] if (edges % step == 0).sum() == edges[-1] // step + 1)
     return float(next(steps) / TICKS_PER_MS)
 
 
 def round_duration_ms(session: Session, about_ms: float) -> float:
-    """A round duration near `about_ms` that this session can be counted in."""
-    duration, grain = _round_ms(about_ms), resolution_ms(session)
-    return duration if grain is None else max(1, int(duration / grain)) * grain
+    """A round duration that this session's spikes can be counted in.
+
+    Parameters
+    ----------
+    session : Session
+        The recording.
+    about_ms : float
+        The duration wanted.
+
+    Returns
+    -------
+    float
+        The nearest of 1, 2 or 5 times a power of ten; for binned data, rounded to whole bins.
+    """
+    duration, step_ms = _round_ms(about_ms), resolution_ms(session)
+    return duration if step_ms is None else max(1, int(duration / step_ms)) * step_ms

@@ -19,7 +19,20 @@ _CLEAR_RESPONSE = 25  # the units' mean z²; about 1 without a response
 
 
 def whole_trial_stop_ms(session: Session, align: str) -> float:
-    """The default range's end, moved past the trial's last event where that was recorded."""
+    """The end of a range that includes the trial's last event, as far as that was recorded.
+
+    Parameters
+    ----------
+    session : Session
+        The recording.
+    align : str
+        The event at time zero.
+
+    Returns
+    -------
+    float
+        Milliseconds after `align`; never before the default range's end.
+    """
     last_event_ms = max(select(session, align=align).facts()["events_ms"].values())
     recorded_ms = recorded_range_ms(session, align)[1]
     stop_ms = min(last_event_ms + _AFTER_LAST_EVENT_MS, recorded_ms, 0.9 * trial_spacing_ms(session))
@@ -28,9 +41,23 @@ def whole_trial_stop_ms(session: Session, align: str) -> float:
 
 @cached(LRUCache(256), key=lambda session, *rest: (session.fingerprint, *rest), lock=threading.Lock())
 def response_stop_ms(session: Session, align: str, start_ms: float, stop_ms: float) -> float:
-    """The end of the window from the event in which rates differ most clearly from those before it.
+    """Where the response ends: the end of the window whose rates differ most from the baseline's.
 
-    It looks at no label. Without a clear response, it is `stop_ms`.
+    The window starts at the event. The label is not used.
+
+    Parameters
+    ----------
+    session : Session
+        The recording.
+    align : str
+        The event at time zero.
+    start_ms, stop_ms : float
+        The baseline's start, below zero, and the latest end to consider.
+
+    Returns
+    -------
+    float
+        Milliseconds after `align`; `stop_ms` if there is no clear response.
     """
     selection = select(session, align=align).recorded_over(start_ms, stop_ms).complete()
     bins = Windows.bins(0, stop_ms, min(stop_ms, round_duration_ms(session, stop_ms / 20)))
@@ -39,14 +66,27 @@ def response_stop_ms(session: Session, align: str, start_ms: float, stop_ms: flo
     squares, variance = (counts - ratio * before) ** 2, (counts + ratio * before) / 2 + 1
     if (squares / (variance + ratio**2 * before)).mean(axis=0).max() < _CLEAR_RESPONSE:
         return stop_ms
-    # Of windows that are nearly as good, the longest loses the fewest late responses.
+    # Take the longest window that is nearly as clear as the best, to keep late responses.
     clarity = (squares / variance).mean(axis=0)
     good = clarity >= 0.8 * clarity.max()
     return stop_ms if good[-1] else float(bins.stop_ms[good][-1])
 
 
 def range_rates(selection: Selection, start_ms: float, stop_ms: float) -> np.ndarray:
-    """Hz [trial, unit]; NaN where the unit was not recorded all through the range."""
+    """Each unit's rate over one range, on each trial.
+
+    Parameters
+    ----------
+    selection : Selection
+        The trials and units.
+    start_ms, stop_ms : float
+        The range, after the aligning event.
+
+    Returns
+    -------
+    array [trial, unit]
+        Hz; NaN where the unit was not recorded throughout the range.
+    """
     stretch = selection.anchors + ms_to_ticks([[start_ms], [stop_ms]])
     observed = selection.observed & selection.session.was_observed(selection.rows, selection.units, *stretch)
     rates, some = np.full(observed.shape, np.nan), observed.any(axis=1)
@@ -57,10 +97,21 @@ def range_rates(selection: Selection, start_ms: float, stop_ms: float) -> np.nda
 
 
 def epoch_rates(selection: Selection, start_ms: float, stop_ms: float) -> Iterator[tuple[str, np.ndarray]]:
-    """Each epoch's name and Hz [trial, unit], NaN where a trial lacks the epoch.
+    """Each unit's rate between consecutive events, at each trial's own event times.
 
-    An epoch runs from one event to the next, at each trial's own times, within the range. Counts that
-    came binned cannot be cut there, so they are cut at the aligning event only.
+    Binned data cannot be cut at those times, so it is cut at the aligning event only.
+
+    Parameters
+    ----------
+    selection : Selection
+        The trials and units.
+    start_ms, stop_ms : float
+        The range, after the aligning event.
+
+    Returns
+    -------
+    iterator of (str, array [trial, unit])
+        Each epoch's name, and Hz; NaN where a trial lacks the epoch.
     """
     activity, session = selection.session.activity, selection.session
     typical = {time: event for event, time in reversed(selection.facts()["events_ms"].items())}

@@ -42,23 +42,54 @@ def held_values(column: pd.Series, values: Sequence[Value]) -> list[Value]:
 
 
 def find_values(column: pd.Series, values: Sequence[Value], what: str, every: bool = True) -> list[Value]:
-    """The column's own forms of `values`. It must hold `every` one of them, or else at least one."""
+    """Look up values from an address or JSON in a column, where "1", 1 and 1.0 are the same value.
+
+    Parameters
+    ----------
+    column : Series
+        A column of the trials or units table.
+    values : sequence
+        The values wanted.
+    what : str
+        The field that asked, for the error message.
+    every : bool
+        Whether any missing value is an error. Otherwise it is one only if all are missing.
+
+    Returns
+    -------
+    list
+        The values as the column holds them, in the order given.
+    """
     present = {_key(value, column): value for value in distinct(column)}
     keys = [_key(value, column) for value in values]
     missing = [value for value, key in zip(values, keys, strict=True) if key not in present]
     if missing and (every or len(missing) == len(values)):
-        ranged = what.endswith("where") and is_numeric(column)
-        raise InputError(
+        message = (
             f"{what}: '{column.name}' has no value '{as_text(missing[0])}'. "
             f"{choose_from(missing[0], present.values())}"
-            + ' A range is written {"min": 1, "max": 2}.'
-            * ranged
         )
+        if what.endswith("where") and is_numeric(column):
+            message += ' A range is written {"min": 1, "max": 2}.'
+        raise InputError(message)
     return [present[key] for key in dict.fromkeys(keys) if key in present]
 
 
 def matching_rows(table: pd.DataFrame, conditions: Filter, what: str) -> np.ndarray:
-    """bool [row]: which rows meet every condition. `what` is the field that asked, for errors."""
+    """Which rows of a table meet every condition.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Trials, units or sessions.
+    conditions : dict
+        For each column, the values to keep, or a range with `min` and `max`, both included.
+    what : str
+        The field that asked, for the error message.
+
+    Returns
+    -------
+    bool array [row]
+    """
     keep = np.ones(len(table), bool)
     for name, wanted in conditions.items():
         column = table[find_column(table, name, what)]
@@ -85,7 +116,20 @@ def in_words(conditions: Filter) -> str:
 
 
 def chosen_units(units: pd.DataFrame, wanted: Sequence[Value] | Filter | None) -> np.ndarray:
-    """Rows of the units table: all of them, those with the listed ids in that order, or a filter's."""
+    """The rows of the units table that the `units` field chooses.
+
+    Parameters
+    ----------
+    units : DataFrame
+        The session's units table.
+    wanted : sequence, dict or None
+        Unit ids, conditions on the columns, or None for all units.
+
+    Returns
+    -------
+    int array
+        Row positions. Listed ids keep their order.
+    """
     if wanted is None:
         return np.arange(len(units))
     if isinstance(wanted, Mapping):

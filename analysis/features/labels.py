@@ -21,13 +21,28 @@ def is_continuous(column: pd.Series) -> bool:
     sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)[1]
     if len(sizes) <= 8 or sizes.sum() >= 4 * len(sizes) + len(sizes) ** 2 / 8:
         return False
-    # A set of stimuli may be repeated only a few times, but then nearly all of it is.
+    # A large set of stimuli has few repeats too, but nearly every one of its values is repeated.
     repeated = (sizes > 1).mean() >= 0.9
     return not (repeated and (len(sizes) <= 50 or sizes.max() <= 2 * sizes.min()))
 
 
 def make_classes(column: pd.Series, split: Split | None) -> tuple[list[Value], np.ndarray]:
-    """The classes in sorted order, and each row's index among them: -1 between the outer quartiles."""
+    """Sort a label's values into classes.
+
+    Parameters
+    ----------
+    column : Series
+        The label, without missing values.
+    split : "median", "quartiles", float or None
+        How a numeric label is cut in two. With None, each distinct value is a class.
+
+    Returns
+    -------
+    classes : list
+        In sorted order.
+    codes : int array [row]
+        Each row's class index; -1 for a row between the outer quartiles.
+    """
     if split is None:
         classes = distinct(column)
         return classes, pd.Index(classes).get_indexer(column)
@@ -52,7 +67,7 @@ def make_classes(column: pd.Series, split: Split | None) -> tuple[list[Value], n
 
 
 def rank_within(codes: np.ndarray) -> np.ndarray:
-    """How many earlier trials have the same code."""
+    """[trial]: how many earlier trials have the same class index."""
     rank = codes.astype(np.int64)
     _replace_by_rank(rank, np.zeros(rank.max(initial=0) + 1, np.int64))
     return rank

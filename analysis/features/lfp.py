@@ -1,6 +1,7 @@
 """Field potentials cut into trials.
 
-A window holds the first sample at or after its start, and as many as always fit before its stop.
+A window begins with the first sample at or after its start. Windows of one length hold the same number of
+samples: the whole sampling intervals that fit in that length.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,8 +20,8 @@ from ..text import counted, listing
 from .selection import Selection
 from .windows import Windows
 
-_ROUNDING = 1e-3  # of a sample: how far a stored time may lie before an edge that it is on
-_GAP = 1.5  # sampling intervals between two timestamps, from which a sample is missing
+_ROUNDING = 1e-3  # in samples: a time this little before an edge counts as on the edge
+_GAP = 1.5  # timestamps more than this many sampling intervals apart have a sample missing between them
 _BLOCK_VALUES = 4_000_000  # read from a continuous signal at a time
 
 
@@ -41,7 +42,7 @@ def samples_in(length_s: float, rate_hz: float) -> int:
 
 
 def cut_range_ms(lfp: Lfp) -> tuple[float, float]:
-    """What LFP that came cut into trials covers, after onset."""
+    """The range after onset that is covered by an LFP which was stored already cut into trials."""
     return round(1000 * lfp.start_s, 6), round(1000 * (lfp.start_s + lfp.sample_count / lfp.rate_hz), 6)
 
 
@@ -55,7 +56,22 @@ class LfpSelection(Selection):
     def of(
         cls, selection: Selection, channels: Sequence[int] | None, start_ms: float, stop_ms: float
     ) -> Self:
-        """Leave out the trials that lack LFP somewhere in the range, and the channels that mostly do."""
+        """Keep the trials that have LFP throughout a range, and drop channels that are mostly missing.
+
+        Parameters
+        ----------
+        selection : Selection
+            The trials to start from.
+        channels : sequence of int, or None
+            Numbered from 0; None for all.
+        start_ms, stop_ms : float
+            The range, after the aligning event.
+
+        Returns
+        -------
+        LfpSelection
+            Its notes say what was left out.
+        """
         lfp = lfp_of(selection.session)
         if unknown := [channel for channel in channels or () if channel >= lfp.channel_count]:
             raise InputError(
@@ -82,14 +98,20 @@ class LfpSelection(Selection):
         return {**super().facts(), "channels": len(self.channels)}
 
     def cut(self, windows: Windows) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Some trials' places in the selection, and their float32 [window, trial, channel, sample].
+        """Read the samples of each window, a few trials at a time, so that memory stays small.
 
-        The windows are of one length and rise. A long recording is never in memory as a whole.
+        Parameters
+        ----------
+        windows : Windows
+            Of one length, in rising order.
+
+        Returns
+        -------
+        iterator of (int array, float32 array [window, trial, channel, sample])
+            Some trials' positions in the selection, and their samples.
         """
-        length, firsts = (
-            samples_in(windows.length_s[0], self.lfp.rate_hz),
-            self._first_samples(windows.starts),
-        )
+        length = samples_in(windows.length_s[0], self.lfp.rate_hz)
+        firsts = self._first_samples(windows.starts)
         per_trial = len(windows) * len(self.channels) * length
         settings.CELLS.check(
             len(self.rows) * per_trial, "Trials × channels × samples", "Use fewer channels or windows"
@@ -160,7 +182,7 @@ class LfpSelection(Selection):
         return chosen.keep_trials(np.all(finite[:, usable], 1), "with missing samples in the LFP")
 
     def _blocks(self, starts: np.ndarray, stops: np.ndarray, most: int) -> Iterator[np.ndarray]:
-        """At most so many trials at a time; of a continuous signal, those that one short read covers."""
+        """Groups of at most `most` trials. Of a continuous signal, each group fits in one short read."""
         order, done = np.argsort(starts, kind="stable"), 0
         reach = _BLOCK_VALUES // self.lfp.channel_count if self.lfp.is_continuous else np.inf
         while done < len(order):

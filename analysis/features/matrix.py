@@ -1,4 +1,4 @@
-"""What a decoder reads: for each cell, such as a time window, a matrix of trials × features."""
+"""What a decoder reads: for each time window, a matrix of trials × features."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,15 +16,15 @@ from .windows import Windows
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    values: np.ndarray  # [cell, trial, feature], float32 or float64
-    units: np.ndarray  # [feature]: its unit's place in the selection, or −1 if it is no unit's
+    values: np.ndarray  # [window, trial, feature], float32 or float64
+    units: np.ndarray  # [feature]: its unit's position in the selection; −1 for a covariate
     are_counts: bool = True
     baseline: Baseline | None = None  # [trial, feature], in the values' own unit
     notes: tuple[str, ...] = ()
     bands: np.ndarray | None = None  # [feature]: its band's name, where all are of the LFP
 
     def with_baseline(self, selection: Selection, range_ms: tuple[float, float], length_s: float) -> Self:
-        """For baseline division of counts in windows of `length_s`. Other features are left undivided."""
+        """Add the baseline counts that windows of `length_s` are divided by. Covariates get none."""
         measured = measure_baseline(selection, *range_ms)
         before, whole = (
             np.where(self.units >= 0, rates_hz[:, self.units] * length_s, np.nan)
@@ -34,10 +34,23 @@ class Features:
 
 
 def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None = None) -> Features:
-    """One cell for each of the evenly sliding windows, and one feature a unit.
+    """Spike counts as features, one for each unit.
 
-    A unit with no spike in the whole session, or with the same spikes counted on every trial, is no
-    feature, so that it changes no score.
+    A unit is left out if it has no spike in the whole session, or the same counts on every trial. Such a unit
+    then cannot change a score.
+
+    Parameters
+    ----------
+    selection : Selection
+        The trials and units.
+    windows : Windows
+        Of one length, at even steps.
+    kernel : Kernel, optional
+        Spreads each spike before it is counted.
+
+    Returns
+    -------
+    Features
     """
     firing = _ever_fires(selection)
     selection, activity = selection.keep_units(firing), selection.session.activity
@@ -49,17 +62,18 @@ def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None
         values = activity.by_window(
             selection.rows, selection.anchors, selection.units, windows.starts, windows.stops
         )
-    units, stuck = np.flatnonzero(firing), _is_stuck(values)
-    if stuck.any() and not stuck.all():
-        values, units = values[..., ~stuck], units[~stuck]
+    units, constant = np.flatnonzero(firing), _is_constant(values)
+    if constant.any() and not constant.all():
+        values, units = values[..., ~constant], units[~constant]
     return Features(np.ascontiguousarray(values), units)
 
 
-def _is_stuck(values: np.ndarray) -> np.ndarray:
-    """bool [unit]: it fires, and alike on all trials. Two trials rule out nearly every unit."""
-    stuck = values[:, 0].any(axis=0) & (values[:, 0] == values[:, -1]).all(axis=0)
-    stuck[stuck] = (values[..., stuck] == values[:, :1, stuck]).all(axis=(0, 1))
-    return stuck
+def _is_constant(values: np.ndarray) -> np.ndarray:
+    """bool [unit]: it has spikes, and the same counts on all trials."""
+    # Comparing two trials first rules out nearly every unit cheaply.
+    constant = values[:, 0].any(axis=0) & (values[:, 0] == values[:, -1]).all(axis=0)
+    constant[constant] = (values[..., constant] == values[:, :1, constant]).all(axis=(0, 1))
+    return constant
 
 
 def _ever_fires(selection: Selection) -> np.ndarray:
@@ -73,31 +87,55 @@ def _ever_fires(selection: Selection) -> np.ndarray:
 
 
 def with_history(features: Features, earlier: int) -> Features:
-    """Each cell also gets the features of so many cells before it; the first cells, which lack them, go."""
+    """Give each window the features of the windows before it too.
+
+    Parameters
+    ----------
+    features : Features
+        Those to start from.
+    earlier : int
+        How many preceding windows to add.
+
+    Returns
+    -------
+    Features
+        Without the first `earlier` windows, which lack a full history.
+    """
     if not earlier:
         return features
     _check_size(features.values.size * (earlier + 1))
-    cells = len(features.values) - earlier
-    values = np.concatenate([features.values[lag : lag + cells] for lag in range(earlier + 1)], axis=2)
+    windows = len(features.values) - earlier
+    values = np.concatenate([features.values[lag : lag + windows] for lag in range(earlier + 1)], axis=2)
     return replace(features, values=values, units=np.tile(features.units, earlier + 1))
 
 
-def as_one_cell(features: Features) -> Features:
-    """All cells' features together, such as units × bins."""
-    cells, trials, _ = features.values.shape
+def as_one_window(features: Features) -> Features:
+    """The features of all windows side by side in a single window, such as units × bins."""
+    windows, trials, _ = features.values.shape
     values = features.values.transpose(1, 0, 2).reshape(1, trials, -1)
-    return replace(features, values=values, units=np.tile(features.units, cells))
+    return replace(features, values=values, units=np.tile(features.units, windows))
 
 
 def with_covariate(features: Features, covariate: np.ndarray) -> Features:
-    """One more feature, [trial], that is the same in every cell."""
+    """The features with one more, `covariate` [trial], which is the same in every window."""
     column = np.broadcast_to(covariate[:, None], (*features.values.shape[:2], 1))
     values = np.concatenate([features.values, column], axis=2, dtype=features.values.dtype)
     return replace(features, values=values, units=np.r_[features.units, -1], are_counts=False)
 
 
 def side_by_side(parts: Sequence[Features]) -> Features:
-    """The features of several sessions or signals, with their units numbered on. Short ones are padded."""
+    """Join the features of several sessions or signals.
+
+    Parameters
+    ----------
+    parts : sequence of Features
+        With the same windows. Those with fewer trials are padded with zeros.
+
+    Returns
+    -------
+    Features
+        Each part's units are numbered after those of the part before.
+    """
     trials, units = max(part.values.shape[1] for part in parts), []
     _check_size(trials * sum(part.values[:, 0].size for part in parts))
 

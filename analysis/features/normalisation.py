@@ -37,7 +37,7 @@ class Baseline:
 
 
 def divisor_of(before_hz: np.ndarray, range_hz: np.ndarray) -> np.ndarray:
-    """Hz [unit]: the pre-stimulus mean; failing that the mean over the range; 1 for a silent unit."""
+    """Hz [unit]: the pre-stimulus mean; if that is 0, the mean over the range; if that is 0 too, 1."""
     return np.where(before_hz > 0, before_hz, np.where(range_hz > 0, range_hz, 1.0))
 
 
@@ -47,7 +47,22 @@ def mean_of_known(values: np.ndarray, axis: int | tuple[int, ...] = 0) -> np.nda
 
 
 def measure_baseline(selection: Selection, start_ms: float, stop_ms: float) -> Baseline:
-    """The baseline is the part of the range before onset, or else the time recorded just before onset."""
+    """Measure each trial's rates before the stimulus and over the range.
+
+    The baseline is the part of the range before onset. If there is none, or the range is aligned to another
+    event, it is the time recorded just before onset.
+
+    Parameters
+    ----------
+    selection : Selection
+        The trials and units.
+    start_ms, stop_ms : float
+        The range, after the aligning event.
+
+    Returns
+    -------
+    Baseline
+    """
     range_hz = range_rates(selection, start_ms, stop_ms)
     in_range = selection.align == "onset" and start_ms < 0
     first_ms = start_ms if in_range else default_range_ms(selection.session, "onset")[0]
@@ -70,7 +85,25 @@ def measure_baseline(selection: Selection, start_ms: float, stop_ms: float) -> B
 def normalise(
     rates_hz: np.ndarray, how: Normalisation, selection: Selection, range_ms: tuple[float, float]
 ) -> tuple[np.ndarray, tuple[str, ...]]:
-    """`rescale` with the selection's own baseline, and the notes on that baseline."""
+    """Put rates on a common scale, measuring the baseline if the scale needs one.
+
+    Parameters
+    ----------
+    rates_hz : array [group, unit, time]
+        Mean rates, such as those of each class.
+    how : {"none", "baseline", "change", "zscore", "peak"}
+        The scale.
+    selection : Selection
+        The trials and units that the baseline is measured on.
+    range_ms : (float, float)
+        The analysed range.
+
+    Returns
+    -------
+    values : array [group, unit, time]
+    notes : tuple of str
+        What was taken as the baseline, where that is not the usual one.
+    """
     if how not in ("baseline", "change"):
         return rescale(rates_hz, how, np.ones(rates_hz.shape[1])), ()
     baseline = measure_baseline(selection, *range_ms)
@@ -78,9 +111,21 @@ def normalise(
 
 
 def rescale(rates_hz: np.ndarray, how: Normalisation, baseline_hz: np.ndarray) -> np.ndarray:
-    """[group, unit, time] on a scale that all groups of a unit share, so that they still compare.
+    """Put rates on a common scale. All groups of a unit are scaled alike, so they stay comparable.
 
-    NaN stays NaN, and a unit with no spike stays 0 on every scale.
+    Parameters
+    ----------
+    rates_hz : array [group, unit, time]
+        Mean rates, such as those of each class.
+    how : {"none", "baseline", "change", "zscore", "peak"}
+        The scale.
+    baseline_hz : array [unit]
+        The divisor of the scales `baseline` and `change`.
+
+    Returns
+    -------
+    array [group, unit, time]
+        NaN stays NaN, and a unit with no spike is 0 on every scale.
     """
     if how == "none":
         return rates_hz

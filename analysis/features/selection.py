@@ -49,15 +49,28 @@ class Selection:
         return self.session.trials[find_column(self.session.trials, name, what)].iloc[self.rows]
 
     def keep_trials(self, keep: np.ndarray, why: str | None = None) -> Self:
-        """Keep trials by a mask. `why` ends the note "Left out 3 trials ..."; emptied classes go too."""
+        """Keep some of the trials. A class that is left with no trial is dropped.
+
+        Parameters
+        ----------
+        keep : bool array [trial]
+        why : str, optional
+            The end of the note "Left out 3 trials ...". Without it, no note is added.
+
+        Returns
+        -------
+        Selection
+        """
         if keep.all():
             return self
         if not keep.any():
             raise InputError(f"No trial is left after leaving out those {why or 'not chosen'}.")
         present, codes = np.unique(self.codes[keep], return_inverse=True)
-        notes = [f"Left out {counted(int((~keep).sum()), 'trial')} {why}."] if why else []
-        if why and (gone := [name for code, name in enumerate(self.classes) if code not in present]):
-            notes.append(f"That leaves no trial of {listing(gone)}.")
+        notes = []
+        if why:
+            notes.append(f"Left out {counted(int((~keep).sum()), 'trial')} {why}.")
+            if emptied := [name for code, name in enumerate(self.classes) if code not in present]:
+                notes.append(f"That leaves no trial of {listing(emptied)}.")
         return replace(
             self,
             rows=self.rows[keep],
@@ -68,7 +81,18 @@ class Selection:
         )
 
     def keep_units(self, keep: np.ndarray, why: str | None = None) -> Self:
-        """Keep units by a mask. `why` ends the note "Left out 3 units ..."."""
+        """Keep some of the units.
+
+        Parameters
+        ----------
+        keep : bool array [unit]
+        why : str, optional
+            The end of the note "Left out 3 units ...". Without it, no note is added.
+
+        Returns
+        -------
+        Selection
+        """
         if keep.all():
             return self
         gone = self.unit_ids[~keep]
@@ -78,7 +102,18 @@ class Selection:
         )
 
     def recorded_over(self, start_ms: float, stop_ms: float) -> Self:
-        """Mark what was observed all through a range, and leave out trials and units that never were."""
+        """Mark which units were recorded throughout a range on which trials.
+
+        Parameters
+        ----------
+        start_ms, stop_ms : float
+            The range, after the aligning event.
+
+        Returns
+        -------
+        Selection
+            With `observed` updated, and without the trials and units that have no recorded part.
+        """
         if self.session.activity is None:
             raise InputError(
                 f"{self.session.name} has LFP but no spikes. Open the LFP page, or decode with "
@@ -98,7 +133,10 @@ class Selection:
         return marked.keep_units(observed.any(axis=0), f"never recorded throughout {span}")
 
     def complete(self) -> Self:
-        """The most trials × units in which every unit was observed on every trial, as a decoder needs."""
+        """Drop units or trials until every unit was recorded on every trial, as a decoder needs.
+
+        Units are taken in order of how many trials they have, as many as make trials × units largest.
+        """
         if self.observed.all():
             return self
         order = np.argsort(-self.observed.sum(axis=0), kind="stable")
@@ -115,7 +153,18 @@ class Selection:
         return self.session.activity.cumulative(self.rows, self.anchors, self.units, edges)
 
     def counts(self, windows: Windows) -> np.ndarray:
-        """float32 [trial, unit, window]. Meaningful only where `observed`."""
+        """Count the spikes in each window.
+
+        Parameters
+        ----------
+        windows : Windows
+            After the aligning event. They may overlap.
+
+        Returns
+        -------
+        float32 array [trial, unit, window]
+            Meaningful only where `observed` is true.
+        """
         self._check_size(len(windows))
         edges, first, last = windows.as_edges()
         if self.session.activity is not None and np.array_equal(windows.starts[1:], windows.stops[:-1]):
@@ -173,7 +222,32 @@ def select(
     where: Filter | None = None,
     units: Sequence[Value] | Filter | None = None,
 ) -> Selection:
-    """Choose trials and units by the tables alone; `Selection.recorded_over` then looks at the clock."""
+    """Choose trials and units by the values in their tables.
+
+    It does not check what was recorded when; `Selection.recorded_over` does.
+
+    Parameters
+    ----------
+    session : Session
+        The recording.
+    align : str
+        The event at time zero. Trials that lack it are left out.
+    label : str, optional
+        The trials column that gives the classes. Trials that lack it are left out.
+    classes : sequence, optional
+        The label's values to keep.
+    split : "median", "quartiles" or float, optional
+        Makes two classes of a numeric label.
+    where : dict, optional
+        For each trials column, the values to keep, or a range with `min` and `max`.
+    units : sequence or dict, optional
+        Unit ids, or such conditions on the units table.
+
+    Returns
+    -------
+    Selection
+        Its notes say what was left out.
+    """
     rows = np.flatnonzero(matching_rows(session.trials, where or {}, "where"))
     if not len(rows):
         raise InputError("where: no trial passes this filter. Loosen it.")

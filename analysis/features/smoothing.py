@@ -20,7 +20,7 @@ Smoothing = Literal["none", "gaussian", "exponential"]
 _FWHM_PER_SIGMA = 2 * np.sqrt(2 * np.log(2))
 _SIGMAS, _TAUS = 3, 5  # where the tails are cut: they hold 0.3% and 0.7% of a spike
 _TABLE_STEPS = 4096
-_CELLS_PER_CHUNK = 1_000_000
+_VALUES_PER_CHUNK = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -42,23 +42,23 @@ class Kernel:
 
     @property
     def tails_ms(self) -> tuple[float, float]:
-        """How long after and before itself a spike is felt."""
+        """How far the kernel extends after a spike, and how far before it."""
         if self.shape == "gaussian":
             return (_SIGMAS * self.width_ms / _FWHM_PER_SIGMA,) * 2
         return (_TAUS * self.width_ms if self else 0.0), 0.0
 
     def reach_ms(self, session: Session) -> tuple[float, float]:
         """How far before and after a window spikes count in it, in whole ms or whole bins of the data."""
-        before, after = np.ceil(np.divide(self.tails_ms, grain := resolution_ms(session) or 1.0)) * grain
+        step_ms = resolution_ms(session) or 1.0
+        before, after = np.ceil(np.divide(self.tails_ms, step_ms)) * step_ms
         return float(before), float(after)
 
     def widen(self, windows: Windows, session: Session) -> Windows:
-        """The windows' edges as they are stated: every spike that counts lies between them."""
-        before, after = ms_to_ticks(self.reach_ms(session))
-        return Windows(windows.starts - before, windows.stops + after)
+        """The windows widened by the kernel's reach, so that they hold every spike that counts."""
+        return windows.widened(*self.reach_ms(session))
 
     def share(self, lag_ms: np.ndarray) -> np.ndarray:
-        """The share of a spike that is spent by `lag_ms` after it."""
+        """The kernel's cumulative distribution: the share of a spike that falls before `lag_ms` after it."""
         from scipy.special import ndtr
 
         if not self:
@@ -75,9 +75,20 @@ class Kernel:
 
 
 def smoothed_counts(selection: Selection, windows: Windows, kernel: Kernel) -> np.ndarray:
-    """float32 [trial, unit, window]: `Selection.counts`, with each spike spread by the kernel.
+    """Count spikes in windows, with each spike spread by a kernel.
 
-    The selection must have been recorded over the range widened by `kernel.reach_ms`.
+    Parameters
+    ----------
+    selection : Selection
+        Recorded over the windows widened by `kernel.reach_ms`.
+    windows : Windows
+        After the aligning event.
+    kernel : Kernel
+        Spreads each spike.
+
+    Returns
+    -------
+    float32 array [trial, unit, window]
     """
     if not kernel:
         return selection.counts(windows)
@@ -86,8 +97,8 @@ def smoothed_counts(selection: Selection, windows: Windows, kernel: Kernel) -> n
     activity = selection.session.activity
     if isinstance(activity, BinnedCounts):
         wide = kernel.widen(windows, selection.session)
-        grain = resolution_ms(selection.session) or 1.0
-        bins = Windows.bins(wide.start_ms.min(), wide.stop_ms.max(), grain)
+        step_ms = resolution_ms(selection.session) or 1.0
+        bins = Windows.bins(wide.start_ms.min(), wide.stop_ms.max(), step_ms)
         return selection.counts(bins) @ kernel.weights(bins, windows).astype(np.float32)
 
     assert isinstance(activity, SpikeTrains)
@@ -97,7 +108,7 @@ def smoothed_counts(selection: Selection, windows: Windows, kernel: Kernel) -> n
     edges, out = windows.as_edges(), np.empty(shape, np.float32)
     parallel_each(
         lambda part: _spread(*spikes, anchors[part], *edges, before, max(after, 1), table, out[part]),
-        chunks(len(anchors), _CELLS_PER_CHUNK // out[:1].size),
+        chunks(len(anchors), _VALUES_PER_CHUNK // out[:1].size),
     )
     return out
 
@@ -130,14 +141,14 @@ def _spread(
                     break
                 while edges[nearest] <= begins:
                     nearest += 1
-                edge, spent = nearest, 0.0
+                edge, so_far = nearest, 0.0
                 while edge < len(edges) and edges[edge] - begins < before + after:
                     position = (edges[edge] - begins) * steps_per_tick
                     step = min(int(position), len(table) - 2)
                     share = table[step] + (position - step) * (table[step + 1] - table[step])
-                    mass[edge] += share - spent
-                    edge, spent = edge + 1, share
-                mass[edge] += 1 - spent
+                    mass[edge] += share - so_far
+                    edge, so_far = edge + 1, share
+                mass[edge] += 1 - so_far
             for edge in range(1, len(edges)):
                 mass[edge] += mass[edge - 1]
             for window in range(len(first)):
@@ -147,10 +158,23 @@ def _spread(
 def mean_rates(
     selection: Selection, bins: Windows, kernel: Kernel, groups: np.ndarray | None = None
 ) -> np.ndarray:
-    """Hz [group, unit, bin]: the smoothed mean over each group's trials; NaN where a unit has none.
+    """The smoothed mean rate over each group of trials.
 
-    `groups` numbers each trial's group from 0, and defaults to its class. The selection needs to have
-    been recorded over the bins only: beyond them the kernel uses what was recorded, and is rescaled to it.
+    Parameters
+    ----------
+    selection : Selection
+        Recorded over the bins. Beyond them, the kernel uses whatever was recorded and is rescaled to that.
+    bins : Windows
+        Adjacent, and of one length.
+    kernel : Kernel
+        Spreads each spike.
+    groups : int array [trial], optional
+        Each trial's group, numbered from 0; by default its class.
+
+    Returns
+    -------
+    array [group, unit, bin]
+        Hz; NaN where a unit has no trial in a group.
     """
     return rates_of(
         *spikes_and_seconds(selection, bins, kernel, selection.codes if groups is None else groups)
@@ -158,13 +182,25 @@ def mean_rates(
 
 
 def rates_of(spikes: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """Spikes per second; NaN where no time was recorded."""
     return np.divide(spikes, seconds, out=np.full_like(spikes, np.nan), where=seconds > 0)
 
 
 def spikes_and_seconds(
     selection: Selection, bins: Windows, kernel: Kernel, groups: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The two sums behind `mean_rates`, which add up over groups."""
+    """The numerator and denominator of `mean_rates`. Unlike rates, they can be added over groups.
+
+    Parameters
+    ----------
+    selection, bins, kernel, groups
+        As for `mean_rates`.
+
+    Returns
+    -------
+    spikes, seconds : array [group, unit, bin]
+        The smoothed spike counts, and the time over which they were recorded.
+    """
     padded, recorded = _pad(selection, bins, kernel)
     shape = (int(groups.max()) + 1, len(selection.units), len(padded))
     settings.CELLS.check(int(np.prod(shape)), "Groups × units × bins", "Use longer bins or fewer units")
@@ -181,7 +217,7 @@ def spikes_and_seconds(
         return activity.bins(*stretch).sum(axis=0, where=seen), seen.sum(axis=0)
 
     members = [np.flatnonzero(groups == group) for group in range(shape[0])]
-    size = _CELLS_PER_CHUNK // (shape[1] * shape[2])
+    size = _VALUES_PER_CHUNK // (shape[1] * shape[2])
     parts = [trials[part] for trials in members for part in chunks(len(trials), size)]
     spikes, exposure = np.zeros(shape), np.zeros(shape)
     for trials, (count, seen) in zip(parts, parallel_map(add_up, parts), strict=True):
@@ -193,7 +229,7 @@ def spikes_and_seconds(
 
 
 def _pad(selection: Selection, bins: Windows, kernel: Kernel) -> tuple[Windows, np.ndarray]:
-    """The bins with those that the kernel reaches, and int [2, trial, unit]: the run that was recorded."""
+    """The bins extended by the kernel's reach, and int [2, trial, unit]: the recorded start and stop."""
     start, stop, width = bins.starts[0], bins.stops[-1], bins.stops[0] - bins.starts[0]
     wanted = -(-ms_to_ticks(kernel.reach_ms(selection.session)) // width)
     settings.BINS.check(int(wanted.sum()), "The kernel's reach", "Use longer bins or a narrower kernel")

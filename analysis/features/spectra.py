@@ -35,7 +35,7 @@ def band_range(band: str) -> str:
 
 
 def band_members(samples: int, rate_hz: float) -> dict[str, np.ndarray]:
-    """For each band, the places of its coefficients in the transform of so many samples."""
+    """For each band, the indices of its coefficients in the Fourier transform of `samples` samples."""
     # Rounded, so that a frequency on an edge is in the upper band whatever the last digit of the rate.
     hz = np.round(np.arange(samples // 2 + 1) * rate_hz / samples, 6)
     return {band: np.flatnonzero((hz >= low) & (hz < high)) for band, (low, high) in BANDS_HZ.items()}
@@ -52,9 +52,25 @@ def empty_bands_note(bands: Sequence[str], samples: int, rate_hz: float) -> str:
 def lfp_features(
     selection: LfpSelection, windows: Windows, bands: Sequence[str] | None, averaged: bool
 ) -> Features:
-    """One cell a window: each channel's real and imaginary coefficients, untapered and per sample.
+    """The real and imaginary Fourier coefficients of each channel, as features.
 
-    A channel counts as one unit, numbered on after the selection's own.
+    No taper is applied, and the coefficients are divided by the number of samples.
+
+    Parameters
+    ----------
+    selection : LfpSelection
+        The trials and channels.
+    windows : Windows
+        Of one length, in rising order.
+    bands : sequence of str, or None
+        The names of the bands to keep, from `BANDS_HZ`; None for all.
+    averaged : bool
+        Whether each band's coefficients are averaged into one.
+
+    Returns
+    -------
+    Features
+        Each channel counts as one unit, numbered after the selection's own units.
     """
     from scipy.fft import rfft
 
@@ -71,15 +87,15 @@ def lfp_features(
     groups = [own for own in members.values() if len(own)]
     if not averaged:
         groups = list((np.concatenate(groups) if bands else np.arange(samples // 2 + 1))[:, None])
-    places, sizes = np.concatenate(groups), np.array([len(group) for group in groups], np.float32)
+    indices, sizes = np.concatenate(groups), np.array([len(group) for group in groups], np.float32)
     firsts = (np.cumsum(sizes) - sizes).astype(np.int64)
     # At 0 Hz and at half the sampling rate a coefficient has no imaginary part.
-    is_complex = np.logical_or.reduceat((places > 0) & (2 * places < samples), firsts)
+    is_complex = np.logical_or.reduceat((indices > 0) & (2 * indices < samples), firsts)
     parts = np.flatnonzero(np.c_[np.ones_like(is_complex), is_complex])
 
     values = None
     for trials, cut in selection.cut(windows):
-        coefficients = rfft(cut, norm="forward").take(places, axis=-1)
+        coefficients = rfft(cut, norm="forward").take(indices, axis=-1)
         if averaged:
             coefficients = np.add.reduceat(coefficients, firsts, axis=-1) / sizes
         if values is None:  # only now is the size known to be within the limit
@@ -88,6 +104,8 @@ def lfp_features(
         advance(0.0)
     assert values is not None
     units = len(selection.units) + np.repeat(np.arange(len(selection.channels)), len(parts))
-    band_at = {place: band for band, own in members.items() for place in own}
-    names = np.tile([band_at.get(place, "") for place in places[firsts[parts // 2]]], len(selection.channels))
+    band_at = {index: band for band, own in members.items() for index in own}
+    names = np.tile(
+        [band_at.get(index, "") for index in indices[firsts[parts // 2]]], len(selection.channels)
+    )
     return Features(values, units, are_counts=False, notes=(note,) if empty else (), bands=names)

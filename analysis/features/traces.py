@@ -15,13 +15,13 @@ _GROUPS = 20
 
 
 def deal_trials(trials: int, rng: np.random.Generator) -> np.ndarray:
-    """Each trial's group."""
+    """Assign the trials at random to 20 groups of nearly equal size, and return each trial's group."""
     return rng.permutation(trials) % _GROUPS
 
 
 @dataclass(frozen=True, eq=False)
 class Traces:
-    """Trials are dealt into groups, so that a resample is a weighted sum and counts no spike again."""
+    """Rates summed over groups of trials, so that a resample is a weighted sum and needs no recount."""
 
     sums_hz: np.ndarray  # [group, unit, bin]
     trials: np.ndarray  # [group, unit], on which the unit was recorded
@@ -43,15 +43,13 @@ class Traces:
 
     @classmethod
     def side_by_side(cls, parts: Sequence["Traces"], keep: np.ndarray) -> Self:
-        """The units of several sessions that a mask keeps. A session with few trials has empty groups."""
+        """Join several sessions' units, and keep those in the mask. Missing groups are filled with zeros."""
         groups = max(len(part.trials) for part in parts)
 
         def padded(array: np.ndarray) -> np.ndarray:
-            return (
-                array
-                if len(array) == groups
-                else np.concatenate([array, np.zeros((groups - len(array), *array.shape[1:]))])
-            )
+            if len(array) == groups:
+                return array
+            return np.concatenate([array, np.zeros((groups - len(array), *array.shape[1:]))])
 
         columns = zip(*(vars(part).values() for part in parts), strict=True)
         return cls(*(np.hstack(list(map(padded, arrays))).compress(keep, axis=1) for arrays in columns))
@@ -63,7 +61,19 @@ class Traces:
         return divisor_of(*means.T)
 
     def normalised(self, repeats: np.ndarray, how: Normalisation) -> np.ndarray:
-        """[unit, bin], with each group of trials counted `repeats` times."""
+        """The normalised mean rates of one resample.
+
+        Parameters
+        ----------
+        repeats : array [group]
+            How many times each group of trials counts.
+        how : str
+            The scale, as for `rescale`.
+
+        Returns
+        -------
+        array [unit, bin]
+        """
         rates_hz = _weighted(repeats, self.sums_hz) / np.maximum(repeats @ self.trials, 1)[:, None]
         return rescale(rates_hz[None], how, self.baseline_hz(repeats))[0]
 

@@ -25,7 +25,21 @@ class Windows:
     def sliding(
         cls, start_ms: float, stop_ms: float, window_ms: float, step_ms: float, field: str = "window_ms"
     ) -> Self:
-        """The first window starts at `start_ms`, and the last ends by `stop_ms`."""
+        """Windows of one length at even steps.
+
+        Parameters
+        ----------
+        start_ms, stop_ms : float
+            The first window starts at `start_ms`, and the last ends by `stop_ms`.
+        window_ms, step_ms : float
+            Each window's length, and the time from one start to the next.
+        field : str
+            The field that gave `window_ms`, for the error message.
+
+        Returns
+        -------
+        Windows
+        """
         start, stop, window, step = map(int, ms_to_ticks([start_ms, stop_ms, window_ms, step_ms]))
         if window > stop - start:
             raise InputError(
@@ -41,6 +55,11 @@ class Windows:
     def bins(cls, start_ms: float, stop_ms: float, bin_ms: float) -> Self:
         """As many whole bins as fit."""
         return cls.sliding(start_ms, stop_ms, bin_ms, bin_ms, "bin_ms")
+
+    def widened(self, before_ms: float, after_ms: float) -> Self:
+        """The same windows, each starting `before_ms` earlier and stopping `after_ms` later."""
+        before, after = ms_to_ticks([before_ms, after_ms])
+        return type(self)(self.starts - before, self.stops + after)
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -5,14 +5,13 @@ import re
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 import diskcache
 from cachetools import cached
-from diskcache.core import DBNAME, DEFAULT_SETTINGS, METADATA, MODE_BINARY, MODE_RAW
 
 from .. import settings
 from ..errors import InputError
@@ -20,60 +19,80 @@ from ..errors import InputError
 log = logging.getLogger(__name__)
 _FAILURES = (OSError, ValueError, sqlite3.Error, diskcache.Timeout)
 _VALUE_FILE = re.compile(r"[0-9a-f]{2}[/\\][0-9a-f]{2}[/\\][0-9a-f]{28}\.val")
+_PLAIN_BYTES = 1  # the mode that `_BytesOnly` gives its entries
 _collected: ContextVar[dict[str, bytes] | None] = ContextVar("collected", default=None)
 
 
 class _BytesOnly(diskcache.Disk):
     """diskcache would unpickle what an entry claims to be a pickle, and read or delete any file it names."""
 
+    def __init__(self, directory: str, min_file_size: int, **unused: Any) -> None:
+        super().__init__(directory, min_file_size)
+        self.folder = Path(directory)
+
     def get(self, key: Any, raw: bool) -> Any:
         return key
 
+    def store(self, value: bytes, read: bool, key: Any = None) -> tuple[int, int, str | None, bytes | None]:
+        if len(value) < self.min_file_size:
+            return 0, _PLAIN_BYTES, None, value
+        name, _ = self.filename()
+        path = self.folder / name
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(value)
+        except OSError:  # a partly written file has no entry, so nothing else would free its space
+            self.remove(name)
+            raise
+        return len(value), _PLAIN_BYTES, name, None
+
     def fetch(self, mode: int, filename: str | None, value: Any, read: bool) -> Any:
-        if mode != MODE_RAW and not (mode == MODE_BINARY and _VALUE_FILE.fullmatch(str(filename))):
+        if mode != _PLAIN_BYTES or not (filename is None or _VALUE_FILE.fullmatch(str(filename))):
             raise ValueError("the entry is not plain bytes")
-        return super().fetch(mode, filename, value, read)
+        return value if filename is None else (self.folder / filename).read_bytes()
 
     def remove(self, file_path: str) -> None:
         if _VALUE_FILE.fullmatch(str(file_path)):
             super().remove(file_path)
 
-    def _write(self, full_path: str, *arguments: Any) -> int:
+
+class _CheckedCache(diskcache.Cache):
+    """diskcache would make each setting that it finds in the folder an attribute or an SQL pragma."""
+
+    def __init__(self, folder: Path, limit_mb: float) -> None:
+        # Every setting is given, so that none is taken from the folder.
+        own = {"size_limit": int(limit_mb * 1e6), "eviction_policy": "least-recently-used"}
         try:
-            return super()._write(full_path, *arguments)
-        except OSError:  # or a full disk would stay full of halves that no entry names
-            Path(full_path).unlink(missing_ok=True)
+            super().__init__(folder, timeout=2, disk=_BytesOnly, **diskcache.DEFAULT_SETTINGS | own)
+        except sqlite3.Error:
+            self.close()  # Windows cannot delete a damaged index while it is open
             raise
+
+    def reset(self, key: str, value: Any = diskcache.ENOVAL, update: bool = True) -> Any:
+        if key in diskcache.DEFAULT_SETTINGS:
+            return super().reset(key, value, update)
+        # The other keys are counters, such as the size, which are only read.
+        if value is diskcache.ENOVAL and isinstance(count := super().reset(key), int):
+            return count
+        raise sqlite3.DatabaseError(f"the setting {key!r} is unknown or damaged")
 
 
 def _folder() -> Path:
     return settings.cache_folder() / "results"
 
 
-def _check_settings(folder: Path) -> None:
-    """diskcache makes each row of its Settings table an attribute or a pragma, whatever its name."""
-    with closing(sqlite3.connect(folder / DBNAME)) as database, suppress(sqlite3.OperationalError):
-        stored = dict(database.execute("SELECT key, value FROM Settings"))
-        usual = DEFAULT_SETTINGS | METADATA
-        if any(name not in usual or type(value) is not type(usual[name]) for name, value in stored.items()):
-            raise sqlite3.DatabaseError("unknown settings")
-
-
 @cached({}, condition=threading.Condition())
 def _open(folder: Path, limit_mb: float) -> diskcache.Cache:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # Every setting is given, so that none is taken from the folder.
-    options = DEFAULT_SETTINGS | {"size_limit": int(limit_mb * 1e6), "eviction_policy": "least-recently-used"}
     try:
-        _check_settings(folder)
-        return diskcache.Cache(folder, timeout=2, disk=_BytesOnly, **options)
+        return _CheckedCache(folder, limit_mb)
     except sqlite3.DatabaseError as error:
         if isinstance(error, sqlite3.OperationalError):  # locked or full, but not damaged
             raise
         log.warning("The cache's index is damaged; starting an empty cache.")
-        for path in [*folder.glob(f"{DBNAME}*"), *folder.glob("*/*/*.val")]:
+        for path in [*folder.glob("cache.db*"), *folder.glob("*/*/*.val")]:
             path.unlink(missing_ok=True)
-        return diskcache.Cache(folder, timeout=2, disk=_BytesOnly, **options)
+        return _CheckedCache(folder, limit_mb)
 
 
 def store() -> diskcache.Cache:
@@ -82,7 +101,7 @@ def store() -> diskcache.Cache:
 
 @contextmanager
 def collected() -> Iterator[dict[str, bytes]]:
-    """Inside, the cache is this dict, and the disk is left alone."""
+    """Within the block, read and write the yielded dict in place of the disk."""
     entries: dict[str, bytes] = {}
     token = _collected.set(entries)
     try:
@@ -136,7 +155,7 @@ def usage() -> tuple[int, int]:
 
 
 def clear() -> None:
-    """Also the files of writes that were cut short, which go first so that a full disk has room."""
+    """Empty the cache. Files go first, partly written ones too, so that a full disk has room."""
     with _reported():
         for path in _folder().glob("*/*/*.val"):
             path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Saying why the first use of an analysis is slow."""
+"""Telling the user why the first use of an analysis is slow."""
 
 import logging
 from functools import cache

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 ABANDONED_S = 120  # a closed tab says nothing; it just stops asking
 # How long a change waits for something to show, and how long work then waits for that to be painted.
 FIRST_FIGURE_S = 0.4
-_LONGEST_GUESS_S, _PAUSE_S = 15, 0.01
+_LONGEST_PREFETCH_S, _PAUSE_S = 15, 0.01
 
 
 class Job(Monitor):
@@ -27,7 +27,7 @@ class Job(Monitor):
         self, key: str, request: Request, tab: str | None, expected_s: float, rivals: Callable[[], list[str]]
     ) -> None:
         self.key, self.request = key, request
-        self.tab = tab  # whose turns it uses; None while it is only a guess at what will be asked
+        self.tab = tab  # whose turns it uses; None while it is a prefetch
         self.result: Result | None = None
         self.error: str | None = None
         self.done = self.cancelled = False
@@ -47,7 +47,7 @@ class Job(Monitor):
 
     def checkpoint(self) -> None:
         while True:
-            if time.monotonic() - self.asked > (_LONGEST_GUESS_S if self.tab is None else ABANDONED_S):
+            if time.monotonic() - self.asked > (_LONGEST_PREFETCH_S if self.tab is None else ABANDONED_S):
                 self.cancelled = True
             if self.cancelled:
                 raise Cancelled
@@ -66,11 +66,11 @@ class Job(Monitor):
             self._changed.wait_for(lambda: self.done or (or_partial and self.result is not None), seconds)
 
     def go_on(self) -> None:
-        """Its first partial Result is on screen, or nobody wants it any more."""
+        """End the pause after the first partial Result: it is painted, or no longer wanted."""
         self._painted.set()
 
     def run(self, runner: Runner) -> None:
-        threads = THREADS if self.tab else max(1, THREADS // 2)  # a guess leaves room for the next change
+        threads = THREADS if self.tab else max(1, THREADS // 2)  # a prefetch leaves cores free
         try:
             with monitored(self, threads):
                 self._show(replace(runner, on_partial=self._show_partial).run(self.request), done=True)
@@ -80,9 +80,9 @@ class Job(Monitor):
             self.fail(error)
 
     def _show_partial(self, result: Result) -> None:
-        """Long work waits for its first figure, which would come late if it had to share the cores.
+        """Show a partial Result. After the first, pause long work so that the browser can paint it quickly.
 
-        A slider that moves on meanwhile cancels the rest before it has begun.
+        If the user changes a picker during the pause, the rest of the work is cancelled unstarted.
         """
         self._show(result)
         self.had_partial, began = True, time.monotonic()

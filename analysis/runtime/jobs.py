@@ -32,7 +32,7 @@ def job_key(request: Request) -> str:
     return fingerprint(json.dumps([request.analysis, computed, data]))
 
 
-def _kind(request: Request) -> tuple[str, str]:
+def _timing_key(request: Request) -> tuple[str, str]:
     return request.analysis, repr(request.data)
 
 
@@ -52,7 +52,7 @@ class Jobs:
         # Holding the jobs themselves keeps a tab's results alive however large they are.
         self._wanted: TTLCache[str, tuple[int, dict[str, Job]]] = TTLCache(1000, ABANDONED_S)
         self._took_s: LRUCache[tuple[str, str], float] = LRUCache(1000)  # by analysis and data
-        self._guessing: threading.Event | None = None  # set to drop the latest call of `prefetch`
+        self._prefetching: threading.Event | None = None  # set to drop the latest call of `prefetch`
 
     def start(self, tab: str, turn: int, request: Request) -> Job:
         """The job for a Request, begun if need be. `turn` rises with each message from the tab."""
@@ -74,8 +74,8 @@ class Jobs:
                 ).start()
             job.asked = time.monotonic()
             if not job.done:
-                job.tab = job.tab or tab  # a right guess carries on
-                self._drop_guesses()
+                job.tab = job.tab or tab  # a prefetch that is now asked for carries on
+                self._drop_prefetching()
             self._wanted[tab] = (turn, {**wanted, key: job})
             return job
 
@@ -95,7 +95,7 @@ class Jobs:
 
     def expected_s(self, request: Request) -> float:
         """What this analysis last took on this data, if it gave partial Results; else 0."""
-        return self._took_s.get(_kind(request), 0.0)
+        return self._took_s.get(_timing_key(request), 0.0)
 
     def prefetch(self, make_requests: Callable[[], Iterable[Request]]) -> None:
         """Fill the cache with likely next Requests, in order, once the server has been idle for a moment.
@@ -103,10 +103,10 @@ class Jobs:
         They are dropped when real work arrives, or at the next call. `make_requests` runs in the background.
         """
         with self._lock:
-            self._drop_guesses()
-            self._guessing = dropped = threading.Event()
+            self._drop_prefetching()
+            self._prefetching = dropped = threading.Event()
         threading.Thread(
-            target=self._guess, args=(make_requests, dropped), name="spikelens-prefetch", daemon=True
+            target=self._prefetch_when_idle, args=(make_requests, dropped), name="spikelens-prefetch", daemon=True
         ).start()
 
     @property
@@ -120,14 +120,14 @@ class Jobs:
     def _new(self, key: str, request: Request, tab: str | None) -> Job:
         return Job(key, request, tab, self.expected_s(request), self._tabs_with_long_jobs)
 
-    def _drop_guesses(self) -> None:
-        if self._guessing is not None:
-            self._guessing.set()
+    def _drop_prefetching(self) -> None:
+        if self._prefetching is not None:
+            self._prefetching.set()
         for job in self._running.values():
             if job.tab is None:
                 job.cancelled = True
 
-    def _guess(self, make_requests: Callable[[], Iterable[Request]], dropped: threading.Event) -> None:
+    def _prefetch_when_idle(self, make_requests: Callable[[], Iterable[Request]], dropped: threading.Event) -> None:
         while not dropped.wait(_IDLE_S) and (not self.idle or turns.foreground_is_busy()):
             pass
         try:
@@ -144,7 +144,7 @@ class Jobs:
                 if not job.done:  # the next Request may be made from this one's Result, by computing it
                     return
         except Exception as error:
-            sentence_for(error)  # nobody asked, so only a fault of ours is worth a word, in the log
+            sentence_for(error)  # logs a fault of ours; bad input is ignored, since nobody asked
 
     def _run_asked(self, job: Job) -> None:
         with turns.foreground():
@@ -161,6 +161,6 @@ class Jobs:
                 del self._running[job.key]
             took_s = time.monotonic() - job.started - job.held_s
             if job.had_partial:  # cancelled work would have taken longer
-                self._took_s[_kind(job.request)] = took_s if job.done else max(took_s, job.expected_s)
+                self._took_s[_timing_key(job.request)] = took_s if job.done else max(took_s, job.expected_s)
             if job.done and job.error is None:
                 self._finished[job.key] = job

@@ -11,6 +11,7 @@ from ..core.request import Request
 from ..data.fingerprint import fingerprint
 from ..data.study import Source, Study
 from . import cache
+from .own_code import code_fingerprint
 
 
 @memoised
@@ -39,12 +40,14 @@ def _content(source: Source) -> str:
 
 
 def _study_content(study: Study) -> str:
-    """By stamps, which change with any edit: reading 500 sessions first would hold back partial results."""
+    """Uses the files' stamps, since reading every session first would delay partial results."""
     return fingerprint([study.notes, [(source.short_name, source.stamp()) for source in study.sources]])
 
 
 def result_key(request: Request, data: Source | Study | None) -> str | None:
-    """None for a Request that holds something with no lasting identity, such as an estimator."""
+    """None for a Request that cannot be cached: it holds an estimator, or its code has no fingerprint."""
+    if (own_code := code_fingerprint(request)) is None:
+        return None
     try:
         parameters = request.parameters(defaults=True)
     except PydanticSerializationError:
@@ -52,4 +55,4 @@ def result_key(request: Request, data: Source | Study | None) -> str | None:
     display = request.display_fields()
     computed = {name: value for name, value in parameters.items() if name not in display}
     content = _study_content(data) if isinstance(data, Study) else data and _content(data)
-    return "result:" + fingerprint([code_version(), request.analysis, json.dumps(computed), content])
+    return "result:" + fingerprint([code_version(), own_code, request.analysis, json.dumps(computed), content])

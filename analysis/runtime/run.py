@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import Any, Protocol, TypeVar, overload
 from weakref import WeakValueDictionary
 
 from ..core.request import Request
@@ -24,9 +24,6 @@ from . import cache as disk
 from . import storage
 from .dispatch import parse_request
 from .keys import is_known, result_key
-
-if TYPE_CHECKING:
-    from .workers import Workers
 
 Asked = TypeVar("Asked", bound=Request)
 log = logging.getLogger(__name__)
@@ -46,11 +43,17 @@ def run(request: Request | Mapping[str, Any], cache: bool = True) -> Result:
     return Runner(use_cache=cache).run(parse_request(request))
 
 
+class CacheFiller(Protocol):
+    """Computes Requests in other processes, and puts their Results in the cache."""
+
+    def fill(self, requests: Sequence[Request]) -> Iterator[Exception | None]: ...
+
+
 @dataclass(frozen=True)
 class Runner:
     use_cache: bool = True
     on_partial: Callable[[Result], None] | None = None
-    workers: "Workers | None" = None  # where the Requests of `run_each` are computed
+    workers: CacheFiller | None = None  # where the Requests of `run_each` are computed
 
     def run(self, request: Asked) -> Result[Asked]:
         context = self.context(request)
@@ -151,7 +154,7 @@ class RunContext:
 
     def _finished(self, result: Result[Asked]) -> Result[Asked]:
         simulated = result.simulated or (self.data is not None and self.data.simulated)
-        notes = dict.fromkeys([SIMULATED_NOTE] * simulated + list(result.notes))
+        notes = dict.fromkeys([SIMULATED_NOTE, *result.notes] if simulated else result.notes)
         return replace(result, notes=list(notes), facts={**result.facts, "simulated": simulated})
 
 

@@ -22,8 +22,9 @@ from cachetools import TTLCache, cached
 from ..core.request import Request
 from ..errors import InputError
 from ..work import THREADS, Monitor, announce, checkpoint, monitored
-from . import cache
+from . import cache, plugins
 from .keys import code_version
+from .own_code import is_built_in
 from .run import Runner
 
 Entries = dict[str, bytes]
@@ -34,11 +35,20 @@ class WorkerError(Exception):
     """The worker failed, whatever the Request's merits."""
 
 
+def _pickled(request: Request) -> bytes:
+    """With the plugin files, which a worker must load before it can unpickle the Request."""
+    files = [] if is_built_in(type(request)) else plugins.loaded_files
+    return pickle.dumps((files, pickle.dumps(request)))
+
+
 def _compute(version: str, pickled: bytes) -> Entries:
     if version != code_version():
         raise WorkerError("a worker has other versions of Spikelens or its libraries. Install the client's.")
+    files, request = pickle.loads(pickled)
+    for file in files:
+        plugins.load_plugin(file)
     with cache.collected() as entries, monitored(Monitor(), _THREADS_EACH):
-        Runner().run(pickle.loads(pickled))
+        Runner().run(pickle.loads(request))
     return entries
 
 
@@ -64,7 +74,7 @@ class Workers:
                             if Runner().has_cached(request):
                                 outcomes[index] = None
                             else:
-                                sent[self.submit(code_version(), pickle.dumps(request))] = index
+                                sent[self.submit(code_version(), _pickled(request))] = index
                         except Exception as error:
                             outcomes[index] = error
                     for future in wait(sent, 0 if due in outcomes else 0.1, FIRST_COMPLETED).done:

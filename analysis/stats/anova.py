@@ -9,7 +9,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from .paired import t_test
+from .corrections import bonferroni
+from .paired import t_test, welch_test
 
 EFFECTS = ("first", "second", "interaction")
 
@@ -70,24 +71,13 @@ def follow_ups(scores: pd.DataFrame) -> pd.DataFrame:
 
     The tests are paired where `second` varies within sessions, and Welch's where it does not.
     """
-    from statsmodels.stats.multitest import multipletests
-
     rows, paired = [], is_within(scores)
     for level, part in scores.groupby("first", sort=False):
         wide = part.pivot(index="session", columns="second", values="score")
         for one, other in combinations(scores["second"].unique(), 2):
             a, b = wide[one].dropna().to_numpy(), wide[other].dropna().to_numpy()
             rows.append(
-                (level, one, other, b.mean() - a.mean(), *(t_test(b - a) if paired else _welch(b, a)))
+                (level, one, other, b.mean() - a.mean(), *(t_test(b - a) if paired else welch_test(b, a)))
             )
     table = pd.DataFrame(rows, columns=["first", "from", "to", "difference", "t", "p"])
-    return table.assign(p_bonferroni=multipletests(table["p"], method="bonferroni")[1])
-
-
-def _welch(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
-    from statsmodels.stats.weightstats import ttest_ind
-
-    if max(np.ptp(one), np.ptp(other)) < 1e-12:
-        return np.nan, np.nan
-    t, p, _ = ttest_ind(one, other, usevar="unequal")
-    return float(t), float(p)
+    return table.assign(p_bonferroni=bonferroni(table["p"]))

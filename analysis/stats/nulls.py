@@ -1,4 +1,4 @@
-"""Rearrangements of the labels that slow drift cannot tell from the real ones, and the p they give."""
+"""Permutations of the labels that preserve their slow structure, so that drift cannot pass the test."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from ..work import chunks
+from .permutation import ALPHA as ALPHA
+from .permutation import TIE, critical_value, permutation_p
 
-ALPHA = 0.05
 STRETCH = 8  # trials, or blocks, that a local shuffle mixes
 BLOCK_RUN = 6  # the median run of equal labels from which they count as blocks
 FEWEST_WAYS = 20
-_LISTED_WAYS = 200  # so few shuffles of blocks are listed, and not drawn blindly
-_TIE = 1e-9  # equal scores may differ in their last digits
+_LISTED_WAYS = 200  # up to this many arrangements of blocks are listed, and used in turn
 
 # For some of the permutations, int [permutation, trial]: the trial whose label each trial takes.
 Draw = Callable[[slice, np.random.Generator], np.ndarray]
@@ -24,49 +24,46 @@ Draw = Callable[[slice, np.random.Generator], np.ndarray]
 
 @dataclass(frozen=True, eq=False)
 class Nulls:
-    """`permutations` rearrangements of each kind, one kind after the other. Empty if there is no test."""
+    """One or two null distributions, of `permutations` draws each. Empty if there is no test."""
 
-    kinds: dict[str, Draw]
+    draws: dict[str, Draw]
     permutations: int
     seed: int = 0
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
-        return len(self.kinds) * self.permutations
+        return len(self.draws) * self.permutations
 
     def batches(self, size: int) -> Iterator[np.ndarray]:
         """int [permutation, trial], at most `size` rows at a time: `labels[batch]` are the null labels."""
-        rngs = [np.random.default_rng([self.seed, 2, kind]) for kind in range(len(self.kinds))]
+        rngs = [np.random.default_rng([self.seed, 2, null]) for null in range(len(self.draws))]
         for batch in chunks(len(self), size):
             parts = []
-            for kind, draw in enumerate(self.kinds.values()):
-                offset = kind * self.permutations
+            for null, draw in enumerate(self.draws.values()):
+                offset = null * self.permutations
                 part = slice(max(batch.start - offset, 0), min(batch.stop - offset, self.permutations))
                 if part.start < part.stop:
-                    parts.append(draw(part, rngs[kind]))
+                    parts.append(draw(part, rngs[null]))
             yield np.concatenate(parts)
 
-    def by_kind(self, maxima: np.ndarray) -> dict[str, np.ndarray]:
-        rows = np.reshape(maxima, (len(self.kinds), self.permutations))
-        return dict(zip(self.kinds, np.sort(rows), strict=True))
+    def by_null(self, maxima: np.ndarray) -> dict[str, np.ndarray]:
+        """Split `maxima` [permutation] by the name of their null, and sort each part."""
+        rows = np.reshape(maxima, (len(self.draws), self.permutations))
+        return dict(zip(self.draws, np.sort(rows), strict=True))
 
     def p_values(self, scores: np.ndarray, maxima: np.ndarray) -> np.ndarray:
-        """p for scores of any shape, from each permutation's best cell. The larger over the kinds of null."""
+        """p for `scores` of any shape, from each permutation's best score; the largest over the nulls."""
         if not len(self):
             return np.full(np.shape(scores), np.nan)
-        by_kind = self.by_kind(maxima).values()
-        below = np.min([np.searchsorted(null, np.asarray(scores) - _TIE) for null in by_kind], axis=0)
-        return (1 + self.permutations - below) / (1 + self.permutations)
+        return np.max([permutation_p(scores, null) for null in self.by_null(maxima).values()], axis=0)
 
     def threshold(self, maxima: np.ndarray) -> float | None:
         """The score to exceed for p ≤ 0.05; None if there are too few permutations to reach that."""
-        allowed = int(ALPHA * (1 + self.permutations) + _TIE)
-        if not len(self) or not allowed:
-            return None
-        return max(float(null[-allowed]) for null in self.by_kind(maxima).values())
+        values = [critical_value(null) for null in self.by_null(maxima).values()]
+        return max((value for value in values if value is not None), default=None)
 
     def describe(self) -> str:
-        return " and ".join(f"{self.permutations:,} {kind}s" for kind in self.kinds)
+        return " and ".join(f"{self.permutations:,} {name}s" for name in self.draws)
 
 
 def make_nulls(
@@ -78,9 +75,29 @@ def make_nulls(
     groups: np.ndarray | None = None,
     strata: np.ndarray | None = None,
 ) -> Nulls:
-    """The local shuffle and the circular shift for trials in recorded order, or else one plain shuffle.
+    """Set up the permutations that test a label.
 
-    Groups move whole if the label is constant in them. Labels move only within their stratum.
+    Ordered trials get two nulls. The local shuffle permutes labels among 8 neighbouring trials, or blocks if
+    the label comes in long runs. The circular shift rotates the whole sequence of labels.
+
+    Parameters
+    ----------
+    codes : int array [trial]
+        Each trial's class index.
+    permutations : int
+        For each null; 0 for no test.
+    seed : int
+    ordered : bool
+        Whether the trials are in recorded order. If not, there is one null, a plain shuffle.
+    groups : int array [trial], optional
+        Groups move whole, if the label is constant in each.
+    strata : int array [trial], optional
+        Labels move only within their stratum.
+
+    Returns
+    -------
+    Nulls
+        Empty, with a note, if the labels have fewer than 20 distinct shuffles.
     """
     if not permutations:
         return Nulls({}, 0)
@@ -91,7 +108,7 @@ def make_nulls(
     blocks = [_block_starts(sequence) if ordered else np.arange(len(sequence)) for sequence in sequences]
     stretch = STRETCH if ordered else len(codes)
     labels = [sequence[starts] for sequence, starts in zip(sequences, blocks, strict=True)]
-    if sum(_log_ways(label, stretch) for label in labels) < math.log(FEWEST_WAYS) - _TIE:
+    if sum(_log_ways(label, stretch) for label in labels) < math.log(FEWEST_WAYS) - TIE:
         cause = "comes in too few blocks to be told from time" if ordered else "has too few trials to shuffle"
         return Nulls({}, 0, notes=(f"The label {cause}, so the score has no p.",))
 
@@ -112,17 +129,17 @@ def make_nulls(
     if not ordered:
         return Nulls({"shuffle": joined(shuffles)}, permutations, seed)
     in_blocks = any(len(starts) < len(member) for starts, member in zip(blocks, members, strict=True))
-    kinds = {"block shuffle" if in_blocks else "local shuffle": joined(shuffles)}
+    draws = {"block shuffle" if in_blocks else "local shuffle": joined(shuffles)}
     rng = np.random.default_rng([seed, 3])
     shifts = [rng.permutation(_new_shifts(sequence)) for sequence in sequences]
     if any(len(allowed) for allowed in shifts):
         pairs = zip(shifts, members, strict=True)
-        kinds["circular shift"] = joined([partial(_shift, allowed, len(member)) for allowed, member in pairs])
-    return Nulls(kinds, permutations, seed)
+        draws["circular shift"] = joined([partial(_shift, allowed, len(member)) for allowed, member in pairs])
+    return Nulls(draws, permutations, seed)
 
 
 def _items(codes: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """What moves as one: each trial's item, and each item's first trial."""
+    """The items that are permuted, groups or trials: each trial's item, and each item's first trial."""
     if groups is not None:
         item = pd.factorize(groups)[0]
         first = np.unique(item, return_index=True)[1]
@@ -138,7 +155,7 @@ def _block_starts(codes: np.ndarray) -> np.ndarray:
 
 
 def _log_ways(labels: np.ndarray, stretch: int) -> float:
-    """The logarithm of the number of distinct shuffles. Where no label recurs, all are mere renamings."""
+    """The log of the number of distinct shuffles; 0 if no label recurs, as shuffles then only rename."""
     if np.bincount(labels).max() == 1:
         return 0.0
     part = np.arange(len(labels)) // stretch
@@ -150,9 +167,9 @@ def _log_ways(labels: np.ndarray, stretch: int) -> float:
 def _shuffler(
     labels: np.ndarray, starts: np.ndarray, length: int, stretch: int, count: int, rng: np.random.Generator
 ) -> Draw:
-    """Of few arrangements of blocks, none is used again until all have been.
+    """Shuffle blocks within stretches. If they have few arrangements, use all before repeating one.
 
-    Blind draws would now and then hit the real arrangement so often that no effect could reach p ≤ 0.05.
+    Independent draws could repeat the real arrangement so often that no effect would reach p ≤ 0.05.
     """
 
     def orders(rows: int, rng: np.random.Generator) -> np.ndarray:
@@ -167,7 +184,7 @@ def _shuffler(
 
 
 def _move_blocks(starts: np.ndarray, length: int, order: np.ndarray) -> np.ndarray:
-    """From the block that each block takes its labels from, to the same for each trial."""
+    """Expand an `order` of blocks [permutation, block] to the source of each trial [permutation, trial]."""
     if len(starts) == length:
         return order
     sizes = np.diff(np.r_[starts, length])

@@ -1,39 +1,77 @@
-"""Intervals of a mean, and tests of paired scores."""
+"""Intervals of a mean, and tests of two sets of scores: SciPy's, with NaN where they are undefined."""
 
 import numpy as np
 
 _RESAMPLES = 2000
+_NO_SPREAD = 1e-12  # values this close differ only by rounding
 
 
 def t_interval(values: np.ndarray) -> tuple[float, float]:
     """The 95% interval of the mean by Student's t; NaN for a single value."""
-    from scipy.special import stdtrit
+    from scipy.stats import t
 
     if len(values) < 2:
         return np.nan, np.nan
-    reach = stdtrit(len(values) - 1, 0.975) * values.std(ddof=1) / np.sqrt(len(values))
-    return float(values.mean() - reach), float(values.mean() + reach)
+    # Scaled here, because SciPy gives NaN for a scale of zero.
+    half = t.ppf(0.975, len(values) - 1) * values.std(ddof=1) / np.sqrt(len(values))
+    return float(values.mean() - half), float(values.mean() + half)
 
 
 def bootstrap_interval(values: np.ndarray, seed: int) -> tuple[float, float]:
-    """The 95% percentile interval of the mean; NaN for a single value."""
+    """The 95% percentile bootstrap interval of the mean; NaN for a single value."""
+    from scipy.stats import bootstrap
+
     if len(values) < 2:
         return np.nan, np.nan
-    means = np.random.default_rng(seed).choice(values, (_RESAMPLES, len(values))).mean(axis=1)
-    low, high = np.quantile(means, [0.025, 0.975])
-    return float(low), float(high)
+    rng = np.random.default_rng(seed)
+    result = bootstrap((values,), np.mean, n_resamples=_RESAMPLES, method="percentile", rng=rng)
+    return float(result.confidence_interval.low), float(result.confidence_interval.high)
 
 
 def t_test(differences: np.ndarray) -> tuple[float, float]:
-    """t and its two-sided p against a mean of zero; NaN where the differences have no spread to judge by."""
-    from scipy.special import stdtr
+    """t and its two-sided p against a mean of zero. Equal differences give NaN, or p = 1 if they are zero."""
+    from scipy.stats import ttest_1samp
 
     if len(differences) < 2:
         return np.nan, np.nan
-    if np.ptp(differences) < 1e-12:
-        return (0.0, 1.0) if abs(differences[0]) < 1e-12 else (np.nan, np.nan)
-    t = differences.mean() / differences.std(ddof=1) * np.sqrt(len(differences))
-    return float(t), float(2 * stdtr(len(differences) - 1, -abs(t)))
+    if np.ptp(differences) < _NO_SPREAD:
+        return (0.0, 1.0) if abs(differences[0]) < _NO_SPREAD else (np.nan, np.nan)
+    result = ttest_1samp(differences, 0)
+    return float(result.statistic), float(result.pvalue)
+
+
+def increase_p(differences: np.ndarray, included: np.ndarray) -> np.ndarray:
+    """[column]: the one-sided t test's p that the `included` `differences` [row, column] have a mean above 0.
+
+    A column with fewer than two differences gets 1. One without spread gets 0, ½ or 1, by its sign.
+    """
+    from scipy.stats.mstats import ttest_1samp
+
+    values = np.ma.masked_array(differences, ~included)
+    p = np.ma.filled(ttest_1samp(values, 0, alternative="greater").pvalue, np.nan)
+    is_constant = np.ma.filled(values.max(axis=0) - values.min(axis=0) < _NO_SPREAD, True)
+    p = np.where(is_constant, (1 - np.sign(np.ma.filled(values.mean(axis=0), 0))) / 2, p)
+    return np.where(included.sum(axis=0) > 1, p, 1.0)
+
+
+def welch_test(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
+    """Welch's t of `one` − `other`, and its two-sided p; NaN if neither sample has any spread."""
+    from statsmodels.stats.weightstats import ttest_ind
+
+    if max(np.ptp(one), np.ptp(other)) < _NO_SPREAD:
+        return np.nan, np.nan
+    t, p, _ = ttest_ind(one, other, usevar="unequal")
+    return float(t), float(p)
+
+
+def spearman(first: np.ndarray, second: np.ndarray) -> tuple[float, float]:
+    """Spearman's ρ and its two-sided p; NaN if either variable is constant."""
+    from scipy.stats import spearmanr
+
+    if len(first) < 2 or not np.ptp(first) or not np.ptp(second):
+        return np.nan, np.nan
+    result = spearmanr(first, second)
+    return float(result.statistic), float(result.pvalue)
 
 
 def paired_tests(first: np.ndarray, second: np.ndarray) -> dict[str, float]:

@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from ..work import advance, chunks
+from .permutation import permutation_p
 
 Statistic = Literal["rising", "slopes"]
 
@@ -22,28 +23,42 @@ class Lines:
 
 
 def fit_lines(numbers: np.ndarray, rates: np.ndarray) -> Lines:
-    """Fit rates[trial, unit], NaN where not recorded, against the trials' numbers."""
+    """Fit a least-squares line to each unit's rate over the session.
+
+    Parameters
+    ----------
+    numbers : array [trial]
+        Each trial's number.
+    rates : array [trial, unit]
+        NaN where the unit was not recorded.
+
+    Returns
+    -------
+    Lines
+        Its `slope`, `intercept`, `mean` and Pearson's `r` are each [unit].
+    """
     seen = np.isfinite(rates)
     count = seen.sum(axis=0).clip(min=1)
     middle, mean = numbers @ seen / count, np.nansum(rates, axis=0) / count
-    across, up = (numbers[:, None] - middle) * seen, np.where(seen, rates - mean, 0)
-    run, rise, both = (np.einsum("tu,tu->u", *pair) for pair in ((across, across), (up, up), (across, up)))
+    dx, dy = (numbers[:, None] - middle) * seen, np.where(seen, rates - mean, 0)
+    sum_xx, sum_yy, sum_xy = (np.einsum("tu,tu->u", *pair) for pair in ((dx, dx), (dy, dy), (dx, dy)))
     # Rounding must not make a level line rise or fall.
-    sloped = (rise > 1e-20 * count * mean**2) & (both**2 > 1e-20 * run * rise)
-    slope = np.divide(both, run, out=np.zeros_like(both), where=sloped)
-    r = np.divide(both, np.sqrt(run * rise), out=np.zeros_like(both), where=sloped)
+    sloped = (sum_yy > 1e-20 * count * mean**2) & (sum_xy**2 > 1e-20 * sum_xx * sum_yy)
+    slope = np.divide(sum_xy, sum_xx, out=np.zeros_like(sum_xy), where=sloped)
+    r = np.divide(sum_xy, np.sqrt(sum_xx * sum_yy), out=np.zeros_like(sum_xy), where=sloped)
     return Lines(slope, mean - slope * middle, mean, r)
 
 
 @dataclass(frozen=True, eq=False)
 class Association:
+    """A statistic, and its values `nulls` [permutation] under the shuffles."""
+
     observed: float
     nulls: np.ndarray
 
     @property
     def p(self) -> float:
-        # Equal statistics differ in their last digits when they are summed in another order.
-        return (1 + int(np.count_nonzero(self.nulls >= self.observed - 1e-12))) / (1 + len(self.nulls))
+        return float(permutation_p(self.observed, self.nulls, tolerance=1e-12))
 
 
 def associate(
@@ -56,9 +71,25 @@ def associate(
 ) -> Association:
     """Test whether slopes differ between clusters.
 
-    `rising` is the standard deviation over clusters of their share of rising units, and `slopes` the share
-    of the slopes' variance that lies between clusters. With `electrodes`, a permutation exchanges whole
-    electrodes that have equally many units, and shuffles the units within each.
+    Parameters
+    ----------
+    clusters, slopes : array [unit]
+        Each unit's cluster, and the slope of its rate over trials.
+    statistic : {"rising", "slopes"}
+        The standard deviation over clusters of their share of rising units, or the share of the slopes'
+        variance that lies between clusters.
+    permutations : int
+        How many shuffles are drawn.
+    rng : Generator
+        Draws the shuffles.
+    electrodes : array [unit], optional
+        If given, a shuffle exchanges whole electrodes that have equally many units, and shuffles the units
+        within each.
+
+    Returns
+    -------
+    Association
+        The observed statistic, its null values and its `p`.
     """
     _, codes, members = np.unique(clusters, return_inverse=True, return_counts=True)
     values = (slopes > 0).astype(np.float64) if statistic == "rising" else slopes - slopes.mean()
@@ -86,7 +117,12 @@ def associate(
 def _shuffled_sums(
     values: np.ndarray, codes: np.ndarray, starts: np.ndarray, first_peer: np.ndarray, draws: np.ndarray
 ) -> np.ndarray:
-    """[cluster, permutation]. Fisher-Yates twice: a block among its peers of equal size, then within it."""
+    """The sums of `values` by cluster after each shuffle, [cluster, permutation].
+
+    Units come in blocks (electrodes) that begin at `starts`, sorted by size. `first_peer[block]` is the first
+    block of the same size. A Fisher-Yates shuffle runs within each block, and another over equal blocks.
+    `draws` [permutation, unit] are random 32-bit integers: (draw × n) >> 32 lies in range(n).
+    """
     sums = np.zeros((codes.max() + 1, len(draws)))
     for permutation in range(len(draws)):
         random = draws[permutation]

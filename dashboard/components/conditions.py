@@ -16,7 +16,7 @@ _MOST_SUGGESTIONS = 2000
 
 
 def to_tags(conditions: Any) -> list[str]:
-    """A list in place of conditions is one of unit ids, each its own tag."""
+    """One tag for each condition, or for each id in a list of units."""
     if not isinstance(conditions, Mapping):
         return [as_text(unit) for unit in _listed(conditions)]
     tags = []
@@ -33,7 +33,7 @@ def _listed(values: Any) -> list[Any]:
 
 
 def from_tags(tags: list[str], of_units: bool) -> Any:
-    """Text that is no condition is a unit's id, or else a column's name for the analysis to object to."""
+    """The filter that tags stand for. Other text is taken as a unit's id, or else as a column's name."""
     conditions: dict[str, Any] = {}
     for tag in tags:
         match = _TAG.fullmatch(tag.strip())

@@ -10,13 +10,13 @@ from ...analysis.text import as_text
 
 
 def grid(name: str, table: pd.DataFrame) -> AgGrid:
-    """Columns go by position, since a user's column name may hold a dot, which the grid takes as a path."""
+    """Columns are keyed by position: the grid would take a dot in a user's column name as a path."""
     columns, rows = [], [{"row": str(row)} for row in range(len(table))]
     for position, (title, column) in enumerate(table.items()):
-        key, cells = f"c{position}", [readable(value) for value in column.tolist()]
-        for row, cell in zip(rows, cells, strict=True):
-            row[key] = cell
-        width = 28 + 7 * min(60, max(len(str(text)) for text in [title, *cells]))
+        key, values = f"c{position}", [readable(value) for value in column.tolist()]
+        for row, value in zip(rows, values, strict=True):
+            row[key] = value
+        width = 28 + 7 * min(60, max(len(str(text)) for text in [title, *values]))
         look = {"type": "rightAligned"} if is_numeric(column) else {"tooltipField": key}
         columns.append(
             {"field": key, "headerName": str(title), "minWidth": min(width, 240), "flex": width, **look}
@@ -33,7 +33,7 @@ def grid(name: str, table: pd.DataFrame) -> AgGrid:
 
 
 def readable(value: Any) -> Any:
-    """Numbers stay numbers, so that they sort, but lose the digits that nobody reads."""
+    """A value for display. Numbers are rounded to about four digits, and stay numbers so that they sort."""
     if pd.isna(value):
         return None
     if isinstance(value, float):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from dash import Dash
 from dash.development.base_component import Component
@@ -12,38 +12,77 @@ from ...analysis.core.request import Request
 from ...analysis.core.result import Result
 from ..plotting.panel import Link, Panel
 
-Section = Literal["Data", "Activity", "Decoding", "Across sessions", "Coding"]
-
 
 @dataclass(frozen=True)
 class Click:
-    """The clicked point, heatmap cell or table row."""
+    """Where a figure or table was clicked.
+
+    Parameters
+    ----------
+    x, y
+        The point's coordinates. On a heatmap, the centres of its column and row.
+    custom
+        The point's `customdata`; for a table, the row's position.
+    meta
+        The trace's `meta`.
+    """
 
     x: Any = None
     y: Any = None
-    custom: Any = None  # the point's `customdata`; for a table, the row's position
-    meta: Any = None  # the trace's `meta`
+    custom: Any = None
+    meta: Any = None
 
 
 @dataclass(frozen=True)
 class Card:
-    """`draw` also gets partial Results. It may raise `InputError`, whose sentence the card then shows."""
+    """One figure or table of a page.
+
+    Parameters
+    ----------
+    name
+        Unique on its page. Tours and exports choose a card by it.
+    draw
+        Makes the Panel from a Result, which may be partial; None hides the card. If it raises
+        `InputError`, the card shows that sentence.
+    request
+        Makes another Request from the page's Result. The card then draws that Request's Result.
+    on_click
+        Gets the Result and a `Click`, and returns where to go, or None to stay.
+    on_range
+        The same for a range dragged along x, which it gets as its lower and upper end.
+    when
+        Says from the page's resolved Request whether the card applies.
+    width
+        In twelfths of the page.
+    height
+        Of the figure, in pixels.
+    """
 
     name: str
-    draw: Callable[[Result[Any]], Panel | None]  # None where this Result has nothing for the card
-    # Another Request to draw, made from the page's Result, in place of that Result.
+    draw: Callable[[Result[Any]], Panel | None]
     request: Callable[[Result[Any]], Request] | None = None
     on_click: Callable[[Result[Any], Click], Link | None] | None = None
-    # Dragging along x selects a range, which is handed over as its two ends.
     on_range: Callable[[Result[Any], float, float], Link | None] | None = None
-    # Whether the card applies, from the page's resolved Request.
     when: Callable[[Any], bool] | None = None
-    width: int = 12  # of 12
-    height: int = 320  # of the figure, in pixels
+    width: int = 12
+    height: int = 320
 
 
 def set_window(result: Result[Any], start_ms: float, stop_ms: float) -> Link | None:
-    """An `on_range` that sets the shared window, on whole steps of the result's own."""
+    """An `on_range` that sets the shared window.
+
+    Parameters
+    ----------
+    result
+        The Result that the card shows.
+    start_ms, stop_ms
+        The dragged range, which is rounded to the Result's steps or bins.
+
+    Returns
+    -------
+    Link or None
+        None if the range rounds to nothing.
+    """
     request = result.request
     step = getattr(request, "step_ms", None) or getattr(request, "bin_ms", None) or 1
     start, stop = (
@@ -54,15 +93,24 @@ def set_window(result: Result[Any], start_ms: float, stop_ms: float) -> Link | N
 
 @dataclass(frozen=True)
 class Page:
-    """The page of one analysis, at `/<analysis>`."""
+    """The page of one analysis, at `/<analysis>`. Its pickers follow from the Request's fields.
+
+    Parameters
+    ----------
+    request
+        The analysis's Request class.
+    title
+        On the page's tab: one or two words.
+    cards
+        In reading order. The first is the analysis's main figure.
+    presets
+        Gets the resolved Request and its Context, and lists named settings that the data can serve.
+        Choosing one first resets the page's own fields.
+    """
 
     request: type[Request]
-    title: str  # in the rail: one or two words
-    icon: str  # a file in assets/icons, without its ending
-    section: Section
-    order: int  # within the section
+    title: str
     cards: Sequence[Card]
-    # Ready-made settings that the data can serve. Choosing one first resets the page's own fields.
     presets: Callable[[Any, Context], Sequence[tuple[str, Link]]] | None = None
 
     @property
@@ -79,8 +127,14 @@ class CustomPage:
 
     name: str
     title: str
-    icon: str
-    section: Section
-    order: int
     layout: Callable[[], Component]
     register: Callable[[Dash], None]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of the rail. Its pages are tabs, in this order, and it opens on the first."""
+
+    title: str
+    icon: str  # a file in assets/icons, without its ending
+    pages: Sequence[Page | CustomPage]

@@ -1,7 +1,6 @@
-"""The frame around every page: the rail, and the places that pickers and cards go."""
+"""The frame around every page: the rail, the tabs, and the places that pickers and cards go."""
 
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -10,7 +9,7 @@ from dash import dcc, html
 from ..library.tours import shipped_tours
 from ..plotting import theme
 from .card import button, icon
-from .page import CustomPage, Page
+from .page import Entry
 from .saving import present_link, save_dialog
 
 _THEME: Any = {
@@ -21,13 +20,30 @@ _THEME: Any = {
 }
 
 
-def _rail(pages: Iterable[Page | CustomPage]) -> html.Nav:
-    items: list[Any] = []
-    for section, members in groupby(pages, key=lambda page: page.section):
-        items.append(html.H3(section))
-        for page in members:
-            data: dict[str, Any] = {"data-page": page.name}
-            items.append(html.A(page.title, style=icon(page.icon), href=page.name, **data))
+def _page_link(text: str, page_name: str, **props: Any) -> html.A:
+    """The browser's script adds the shared pickers' values to its address."""
+    data: dict[str, Any] = {"data-page": page_name, **props}
+    return html.A(text, href=page_name, **data)
+
+
+def _holding(entry: Entry) -> dict[str, Any]:
+    """The attribute by which the browser's script finds the open page's entry and tabs."""
+    return {"data-holds": " ".join(page.name for page in entry.pages)}
+
+
+def _tabs(entries: Sequence[Entry]) -> html.Div:
+    rows = [
+        html.Nav([_page_link(page.title, page.name) for page in entry.pages], **_holding(entry))
+        for entry in entries
+    ]
+    return html.Div(rows, id="tabs")
+
+
+def _rail(entries: Sequence[Entry]) -> html.Nav:
+    items = [
+        _page_link(entry.title, entry.pages[0].name, style=icon(entry.icon), **_holding(entry))
+        for entry in entries
+    ]
     brand = [html.Img(src="assets/logo.svg", alt=""), html.B("Spikelens")]
     switch = button("", "theme", "sun-moon", "Light or dark", className="quiet")
     return html.Nav(
@@ -52,14 +68,15 @@ def _presenter() -> html.Footer:
     return html.Footer([html.Div(id="caption"), html.Nav(buttons)], id="presenter")
 
 
-def shell(pages: Iterable[Page | CustomPage]) -> dmc.MantineProvider:
+def shell(entries: Sequence[Entry]) -> dmc.MantineProvider:
     progress = [html.Span(id="progress-text"), button("Cancel", "cancel"), button("Resume", "resume")]
     return dmc.MantineProvider(
         [
             html.Div(
                 [
-                    _rail(pages),
+                    _rail(entries),
                     html.Header(id="bar"),
+                    _tabs(entries),
                     _presenter(),
                     html.Main(
                         [html.Div(progress, id="progress", role="status"), _welcome(), html.Div(id="cards")]

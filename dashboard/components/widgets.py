@@ -14,7 +14,7 @@ from ...analysis.text import as_text
 from ..plotting.words import written
 from .conditions import from_tags, to_tags
 
-Kind = Literal["conditions", "choices", "list", "switch", "choice", "number", "text"]
+Widget = Literal["conditions", "choices", "list", "switch", "choice", "number", "text"]
 # Closed lists are left out of the page, or their hundreds of options would slow every change.
 _DROPDOWN: Any = {"width": "max-content", "position": "bottom-start", "shadow": "md", "keepMounted": False}
 
@@ -37,7 +37,7 @@ class Control:
 
 
 @cache
-def kind_of(info: FieldInfo) -> Kind:
+def widget_for(info: FieldInfo) -> Widget:
     types = {get_origin(member) or member for member in member_types(info.annotation)}
     has_options = picker_of(info).options is not None and picker_of(info).slider is None
     if dict in types:
@@ -55,12 +55,12 @@ def kind_of(info: FieldInfo) -> Kind:
 
 def read_widget(info: FieldInfo, shown: Any) -> Any:
     """The field's value from its widget's; None for an empty one."""
-    kind = kind_of(info)
+    widget = widget_for(info)
     if shown in (None, "", []):
         return None
-    if kind == "conditions":
+    if widget == "conditions":
         return from_tags(shown, of_units=picker_of(info).filters == "units")
-    if kind in ("choices", "list"):
+    if widget in ("choices", "list"):
         return [from_text(item) for item in shown]
     return from_text(shown) if isinstance(shown, str) else shown
 
@@ -85,10 +85,10 @@ def number(key: str, title: str, value: Any, unit: str = "", **props: Any) -> An
 
 def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any], hidden: bool) -> Control:
     """`options` are the field's choices, a filter's suggestions, or a slider's stops."""
-    kind, picker, title = kind_of(info), picker_of(info), info.title or name
+    widget, picker, title = widget_for(info), picker_of(info), info.title or name
     values = list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
     as_typed = picker.options is not None and not picker.own_words
-    choices = [] if kind == "conditions" else _choices([*options, *values], as_typed)
+    choices = [] if widget == "conditions" else _choices([*options, *values], as_typed)
     many = {
         **_common(name, title),
         "placeholder": "" if value else picker.empty,
@@ -97,21 +97,21 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
         "comboboxProps": _DROPDOWN,
     }
     inputs: list[Any]
-    if kind == "conditions":
+    if widget == "conditions":
         inputs = [_tags(to_tags(value), options, splitChars=[], **many)]
-    elif kind == "choices":
+    elif widget == "choices":
         data = [{"value": text, "label": label} for text, label in dict(choices).items()]
         chosen = list(dict.fromkeys(map(to_text, values)))
         inputs = [dmc.MultiSelect(**many, value=chosen, data=data, searchable=True, disabled=not data)]
-    elif kind == "list":
+    elif widget == "list":
         inputs = [_tags([to_text(each) for each in values], [to_text(each) for each in options], **many)]
-    elif kind == "switch":
+    elif widget == "switch":
         inputs = [dmc.Switch(**_common(name, title) | {"id": {"switch": name}}, checked=value is True)]
-    elif kind == "choice":
+    elif widget == "choice":
         shown = None if value is None else to_text(value)
         empty = {"placeholder": picker.empty, "clearable": info.default is None, "disabled": not choices}
         inputs = [select(name, title, shown, choices, **empty)]
-    elif kind == "text":
+    elif widget == "text":
         shown = "" if value is None else to_text(value)
         inputs = [dmc.TextInput(**_common(name, title), value=shown, placeholder=picker.empty, debounce=True)]
     else:
@@ -135,7 +135,7 @@ def _choices(options: list[Any], as_typed: bool) -> list[tuple[str, str]]:
 
 
 def _slider(name: str, title: str, value: Any, stops: list[float]) -> Any:
-    """It moves over the stops' positions, so that uneven stops are evenly spaced."""
+    """A slider whose value is an index into `stops`, so that uneven stops are evenly spaced."""
     target = value if isinstance(value, int | float) else stops[0]
     position = min(range(len(stops)), key=lambda index: abs(stops[index] - target))
     look = {"size": "sm", "label": None, "updatemode": "drag", "thumbLabel": title}

@@ -1,6 +1,5 @@
 """What the user did, as a change of address."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +8,7 @@ from ..components.page import Click
 from ..components.widgets import read_widget
 from .catalog import Catalog
 from .links import follow, on_other_data, with_data, with_field
+from .messages import Action, ClickPoint, PressButton, SelectRange, SetPicker
 from .outcomes import Turn
 from .pickers import presets_of
 from .presenting import stepped
@@ -16,23 +16,23 @@ from .view import View, open_view, opening_source
 from .what_if import sweep_address
 
 
-def act(address: Address, action: Mapping[str, Any], catalog: Catalog, turn: Turn) -> Address:
-    if action["kind"] in ("previous", "next"):
-        return stepped(address, 1 if action["kind"] == "next" else -1)
-    if action["kind"] == "leave":
+def act(address: Address, action: Action, catalog: Catalog, turn: Turn) -> Address:
+    if action.type in ("previous", "next"):
+        return stepped(address, 1 if action.type == "next" else -1)
+    if action.type == "leave":
         return replace(address, tour=None)
     view = open_view(address, catalog)
-    match action["kind"]:
-        case "set":
-            return _set(view, action["name"], action["value"], catalog)
-        case "click" | "range":
+    match action:
+        case SetPicker():
+            return _set(view, action.name, action.value, catalog)
+        case ClickPoint() | SelectRange():
             return _on_figure(view, action, turn)
-        case "pin":
+        case PressButton(type="pin"):
             named = with_data(view)
             return replace(named, pin=named.fields if address.pin is None else None)
-        case "sweep":
+        case PressButton(type="sweep"):
             return sweep_address(view) or address
-        case "reset":
+        case PressButton(type="reset"):
             return replace(address, fields={"data": view.data_name})
     return address
 
@@ -51,13 +51,13 @@ def _set(view: View, name: str, value: Any, catalog: Catalog) -> Address:
     return with_field(view, name, read_widget(fields[name], value)) if name in fields else view.address
 
 
-def _on_figure(view: View, action: Mapping[str, Any], turn: Turn) -> Address:
-    card = next((card for card in view.page.cards if card.name == action["card"]), None)
+def _on_figure(view: View, action: ClickPoint | SelectRange, turn: Turn) -> Address:
+    card = next((card for card in view.page.cards if card.name == action.card), None)
     if card is None or view.error is not None:
         return view.address
     result, link = turn.card_outcome(card, turn.outcome(view.request)).result, None
-    if result is not None and action["kind"] == "click" and card.on_click is not None:
-        link = card.on_click(result, Click(**action["point"]))
-    elif result is not None and action["kind"] == "range" and card.on_range is not None:
-        link = card.on_range(result, *sorted(action["range"]))
+    if result is not None and isinstance(action, ClickPoint) and card.on_click is not None:
+        link = card.on_click(result, Click(**action.point.model_dump()))
+    elif result is not None and isinstance(action, SelectRange) and card.on_range is not None:
+        link = card.on_range(result, *sorted(action.range))
     return view.address if link is None else follow(view, link)

@@ -40,12 +40,12 @@ def _basis(view: View, slot: Slot) -> bytes:
 
 @cached(LRUCache(_KEPT_BYTES, lambda parts: sum(map(len, parts.values()))), _basis, threading.Lock())
 def _encoded_parts(view: View, slot: Slot) -> dict[str, bytes]:
-    """Kept, since a slider comes back to where it was, and a room's tabs look at the same view."""
+    """A card's parts as JSON. Cached, since sliders return to earlier values and tabs share views."""
     return {name: as_json(part) for name, part in _parts(view, slot).items()}
 
 
 def naming_pickers(sentence: str, view: View) -> str:
-    """An error begins with the name of its field, which a reader knows by its picker's title."""
+    """Replace the field's name at the start of an error with its picker's title."""
     name, _, rest = sentence.partition(": ")
     field = view.page.request.model_fields.get(name)
     return f"{field.title}: {rest}" if field else sentence
@@ -72,8 +72,10 @@ def _parts(view: View, slot: Slot) -> dict[str, Any]:
     height = panel.height or card.height
     if other is not None:
         height = min(height, 46 + 28 * len(other.rowData))
-    look += " clickable" * bool(card.on_click and is_own)
-    look += " simulated" * slot.simulated
+    if card.on_click and is_own:
+        look += " clickable"
+    if slot.simulated:
+        look += " simulated"
     foot: list[Any] = [html.P(panel.caption)] if panel.caption else []
     if described is not None:
         foot = [html.P(describe(described), className="facts"), *foot, *notes_list(described)]

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...analysis.core.params import picker_of
 from ..address import Address
-from ..components.widgets import kind_of
+from ..components.widgets import widget_for
 from ..plotting.panel import Link
 from .view import View
 
@@ -28,11 +28,11 @@ def with_data(view: View) -> Address:
 def with_field(view: View, name: str, value: Any) -> Address:
     fields = type(view.request).model_fields
     info = fields[name]
-    # A value belongs to the field that would reset it, as classes do to a label, so that one must stay.
+    # Classes only make sense with their label, so write any field that resets this one into the address.
     owners = [owner for owner in fields if name in picker_of(fields[owner]).resets]
     kept = {owner: getattr(view.request, owner) for owner in owners if owner not in view.address.fields}
     address = with_data(view).changed({**kept, **dict.fromkeys(picker_of(info).resets), name: value})
-    if kind_of(info) == "conditions" and value is None and name not in view.address.fields:
+    if widget_for(info) == "conditions" and value is None and name not in view.address.fields:
         return address.changed({name: {}})  # the filter came from the data's own view, and is cleared
     if name == "label" and value is None and getattr(view.request, "label_use", None) == "optional":
         return replace(address, fields={**address.fields, "label": None})  # none, not the default
@@ -40,7 +40,10 @@ def with_field(view: View, name: str, value: Any) -> Address:
 
 
 def on_other_data(view: View, name: str, same_study: bool) -> Address:
-    """Sessions of a study share their columns but not their units; other studies share nothing."""
+    """The address for other data, without the fields that would not apply to it.
+
+    Sessions of a study share their columns but not their units. Other studies share neither.
+    """
     declared = type(view.request).model_fields
 
     def carries_over(field: str, value: Any) -> bool:

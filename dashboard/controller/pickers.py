@@ -13,6 +13,7 @@ import pandas as pd
 from cachetools import LRUCache, cached
 from dash import html
 
+from ...analysis.core.fields.trials import LabelFields
 from ...analysis.core.params import literal_choices, picker_of
 from ...analysis.core.request import Request
 from ...analysis.core.trials import saved_view
@@ -20,7 +21,7 @@ from ...analysis.data.session import Session
 from ...analysis.errors import InputError
 from ...analysis.features import defaults
 from ..components.conditions import suggested_tags
-from ..components.widgets import Control, field_control, kind_of, number, select
+from ..components.widgets import Control, field_control, number, select, widget_for
 from ..plotting.panel import Link
 from .catalog import Catalog
 from .screen import Recipe, Screen
@@ -31,7 +32,8 @@ _UPPER, _LOWER = ("study", "data", "align", "window"), ("label", "classes", "spl
 
 def show_pickers(screen: Screen, view: View, catalog: Catalog) -> None:
     places = _places(type(view.request))
-    bar = [*_data(view, catalog), *(_field(view, name) for name in ("align", *_LOWER) if name in places)]
+    shared = [name for name in ("align", *_LOWER) if places.get(name) == "bar"]
+    bar = [*_data(view, catalog), *(_field(view, name) for name in shared)]
     if places.get("start_ms") == "bar":
         bar.append(_window(view))
 
@@ -49,10 +51,11 @@ def show_pickers(screen: Screen, view: View, catalog: Catalog) -> None:
 
 
 @cache
-def _places(kind: type[Request]) -> dict[str, str]:
+def _places(request_class: type[Request]) -> dict[str, str]:
     """The page's own fields first, then those that it inherits, nearest first."""
-    declared = (name for base in kind.__mro__ for name in get_annotations(base) if name in kind.model_fields)
-    return {name: picker_of(kind.model_fields[name]).place for name in declared}
+    fields = request_class.model_fields
+    declared = (name for base in request_class.__mro__ for name in get_annotations(base) if name in fields)
+    return {name: picker_of(fields[name]).place for name in declared}
 
 
 def _value(view: View, name: str) -> Any:
@@ -68,22 +71,21 @@ def _field(view: View, name: str) -> Recipe:
     hidden = picker.place == "hidden" or any(
         _value(view, key) not in values for key, values in picker.when.items()
     )
-    if name in ("label", "classes", "split"):
-        use = getattr(view.request, "label_use", None)
-        hidden |= use == "none" or (use == "numeric" and name == "split")
+    if name == "split" and isinstance(view.request, LabelFields):
+        hidden |= view.request.label_use == "numeric"
     options = literal_choices(info.annotation)
     with suppress(InputError):  # the card says what is wrong
         options = [] if hidden else [*options, *options_of(view, name)]
     if picker.options is not None and picker.place != "bar" and view.error is None:
         hidden |= not options and _value(view, name) is None  # nothing to choose from
-    kind = kind_of(info), info.title, info.description, picker.slider is None
-    return Recipe(name, partial(field_control, name, info), (_value(view, name), options, hidden), kind)
+    structure = widget_for(info), info.title, info.description, picker.slider is None
+    return Recipe(name, partial(field_control, name, info), (_value(view, name), options, hidden), structure)
 
 
 def options_of(view: View, name: str) -> Sequence[Any]:
     info = type(view.request).model_fields[name]
     picker = picker_of(info)
-    if kind_of(info) == "conditions":
+    if widget_for(info) == "conditions":
         if "sessions" in (picker.filters, name):
             rows = [source.meta for source in view.study.sources]
             return suggested_tags(pd.DataFrame(rows, columns=view.study.session_keys).astype("str"))

@@ -1,10 +1,9 @@
-"""The one exchange between a tab and the server: what the user did, and what to change on screen."""
+"""Answering a tab's message: apply what the user did, and say what to change on screen."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
 
 from dash import html
+from dash.development.base_component import Component
 
 from ...analysis.runtime.job import sentence_for
 from ...analysis.runtime.jobs import Jobs
@@ -15,6 +14,7 @@ from ..pages import all_pages
 from .actions import act
 from .cards import show_cards
 from .catalog import Catalog
+from .messages import Cancelled, Message, Progress, Reply
 from .outcomes import Turn
 from .pickers import show_pickers
 from .presenting import show_caption
@@ -23,49 +23,52 @@ from .view import View, open_view, pinned_view
 from .what_if import likely_requests, show_tools
 
 
-def respond(message: Mapping[str, Any], catalog: Catalog, jobs: Jobs) -> dict[str, Any]:
-    address, screen = Address.parse(message["address"]), Screen(message["shown"])
-    turn = Turn(jobs, str(message["tab"]), int(message["turn"]), polling=bool(message.get("polling")))
-    reply: dict[str, Any] = {"stale": [], "bare": True}
+def respond(message: Message, catalog: Catalog, jobs: Jobs) -> Reply | Cancelled:
+    if any(action.type == "cancel" for action in message.actions):
+        jobs.keep_only(message.tab, message.turn, [])
+        return Cancelled(cancelled=True)
+    address, screen = Address.parse(message.address), Screen(message.shown)
+    turn = Turn(jobs, message.tab, message.turn, message.polling)
+    view, stale = None, []
     try:
-        if any(action["kind"] == "cancel" for action in message["actions"]):
-            jobs.keep_only(turn.tab, turn.number, [])
-            return {"cancelled": True}
-        for action in message["actions"]:
+        for action in message.actions:
             address = act(address, action, catalog, turn)
-        turn = Turn(jobs, turn.tab, turn.number, turn.polling)
+        turn = Turn(jobs, message.tab, message.turn, message.polling)  # without the old address's jobs
         if isinstance(page := all_pages().get(address.page), CustomPage):
             _show_instead(screen, page.name, page.layout)
         else:
-            reply = _show_view(screen, open_view(address, catalog), catalog, turn)
+            view = open_view(address, catalog)
+            stale = _show_view(screen, view, catalog, turn)
     except Exception as error:
         sentence = sentence_for(error)
-        notice = [html.Header(html.H2(sentence)), html.Footer(html.A("Start again", href="overview"))]
-        screen = Screen(message["shown"])  # without whatever was set before the error
+        notice = [html.Header(html.H2(sentence)), html.Footer(html.A("Start again", href=HOME))]
+        view, screen = None, Screen(message.shown)  # without whatever was set before the error
         _show_instead(screen, sentence, lambda: html.Section(notice, className="card message"))
     presenting = show_caption(screen, address)
     jobs.keep_only(turn.tab, turn.number, turn.needed)
     waiting = turn.unfinished[0] if turn.unfinished else None
-    return {
-        "address": str(address),
-        "page": address.page,
-        "carried": str(replace(address.on_page(""), tour=None)),
-        "presenting": presenting,
-        "updates": screen.updates,
-        "cards": screen.cards,
-        "shown": screen.shown,
-        "controls": screen.controls,
-        "progress": waiting and {"fraction": waiting.fraction, "text": waiting.text},
-        **reply,
-    }
+    return Reply(
+        address=str(address),
+        page=address.page,
+        carried=_carried_query(address, view),
+        bare=view is None,
+        presenting=presenting,
+        updates=screen.updates,
+        cards=screen.cards,
+        stale=stale,
+        controls=screen.controls,
+        shown=screen.shown,
+        progress=None if waiting is None else Progress(fraction=waiting.fraction, text=waiting.text),
+    )
 
 
-def _show_instead(screen: Screen, identity: str, layout: Any) -> None:
+def _show_instead(screen: Screen, identity: str, layout: Callable[[], Component]) -> None:
     if screen.differs("cards", identity):
         screen.updates.append(("cards", {"children": html.Div(layout(), className="whole")}))
 
 
-def _show_view(screen: Screen, view: View, catalog: Catalog, turn: Turn) -> dict[str, Any]:
+def _show_view(screen: Screen, view: View, catalog: Catalog, turn: Turn) -> list[str]:
+    """Returns the names of the cards that still show an earlier result."""
     stale = show_cards(screen, view, pinned_view(view, catalog), turn)
     show_pickers(screen, view, catalog)
     about = (view.page.request.__doc__ or "").strip().split("\n")[0]
@@ -75,11 +78,16 @@ def _show_view(screen: Screen, view: View, catalog: Catalog, turn: Turn) -> dict
     show_tools(screen, view)
     if not turn.unfinished and view.error is None:
         turn.jobs.prefetch(lambda: likely_requests(view, catalog))
-    carried = replace(view.address.on_page(""), tour=None)
-    if view.page.request.scope == "study" and view.source is None and "data" in carried.fields:
+    return stale
+
+
+def _carried_query(address: Address, view: View | None) -> str:
+    """The shared pickers' values, for links to other pages."""
+    fields = dict(address.on_page("").fields)
+    if view is not None and view.page.request.scope == "study" and view.source is None and "data" in fields:
         # Nobody chose "all sessions" here, so the next page should not pool them.
-        carried = replace(carried, fields={**carried.fields, "data": view.study.sources[0].name})
-    return {"stale": stale, "bare": False, "carried": str(carried)}
+        fields["data"] = view.study.sources[0].name
+    return str(Address("", fields))
 
 
 def _study_list(view: View, catalog: Catalog) -> list[html.A]:

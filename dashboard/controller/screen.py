@@ -10,8 +10,7 @@ import orjson
 import xxhash
 
 from ..components.widgets import Control
-
-ComponentId = str | dict[str, str]
+from .messages import ComponentId, InputState
 
 
 def _jsonable(value: Any) -> Any:
@@ -45,7 +44,7 @@ class Recipe:
     name: str
     build: Callable[..., Control]
     basis: tuple[Any, ...]
-    kind: object = None  # controls of one name and kind have the same inputs
+    structure: object = None  # a control is laid out anew when this changes, and otherwise only updated
 
 
 class Screen:
@@ -57,7 +56,7 @@ class Screen:
         self._left: set[str] = set()
         self.updates: list[tuple[ComponentId, dict[str, Any]]] = []
         self.cards: dict[str, dict[str, orjson.Fragment]] = {}
-        self.controls: dict[str, dict[str, Any]] = {}
+        self.controls: dict[str, InputState] = {}
 
     @property
     def shown(self) -> dict[str, str]:
@@ -65,17 +64,17 @@ class Screen:
         return kept | self._noted
 
     def differs(self, slot: str, content: object) -> bool:
-        """Whether the slot shows something else, noting that it will show this. Bytes are JSON already."""
+        """Record `content` as the slot's, and return whether the tab shows something else. Bytes are JSON."""
         digest = xxhash.xxh3_64_hexdigest(content if isinstance(content, bytes) else as_json(content))
         self._noted[slot] = digest
         return self._before.get(slot) != digest
 
     def leave(self, owner: str) -> None:
-        """The slots named "owner:part" that are not set stay as they are."""
+        """Keep the digests of the slots named "owner:part" that this reply does not set."""
         self._left.add(owner)
 
     def forget(self, prefix: str) -> None:
-        """The slots under a prefix were rebuilt."""
+        """Treat the slots under a prefix as empty, since their components were rebuilt."""
         self._before = {slot: was for slot, was in self._before.items() if not slot.startswith(prefix)}
 
     def set(self, slot: str, component: ComponentId, **props: Any) -> None:
@@ -89,8 +88,8 @@ class Screen:
     def set_controls(
         self, container: str, recipes: Sequence[Recipe], arrange: Callable[[dict[str, Any]], Any]
     ) -> None:
-        """Rebuild a container only when its controls are others, so that a dragged slider is left alone."""
-        rebuilt = self.differs(container, [(recipe.name, recipe.kind) for recipe in recipes])
+        """Rebuild a container only when its list of controls changes, so that a slider survives a drag."""
+        rebuilt = self.differs(container, [(recipe.name, recipe.structure) for recipe in recipes])
         layouts = {}
         for recipe in recipes:
             owner = f"control:{recipe.name}"
@@ -103,13 +102,13 @@ class Screen:
             self.updates.append((container, {"children": arrange(layouts)}))
 
     def _set_control(self, owner: str, control: Control, rebuilt: bool) -> None:
-        """Values go apart from other properties: the browser skips one that it has, or has moved on from."""
+        """Send values apart from other properties, so that the tab can skip one the user changed since."""
         if self.differs(f"{owner}:hidden", control.hidden) and not rebuilt:
             self.updates.append(({"box": control.name}, {"hidden": control.hidden}))
         for part in control.inputs:
             props = part.to_plotly_json()["props"]
-            ((kind, key),) = props.pop("id").items()
-            value = props.pop("checked" if kind == "switch" else "value", None)
+            ((input_type, key),) = props.pop("id").items()
+            value = props.pop("checked" if input_type == "switch" else "value", None)
             if self.differs(f"{owner}:{key}", props) and not rebuilt:
                 self.updates.append((part.id, props))
             stops = control.stops if part is control.inputs[-1] else None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...analysis.core.context import Context
+from ...analysis.core.fields.trials import LabelFields
 from ...analysis.core.request import Request
 from ...analysis.core.trials import saved_view
 from ...analysis.data.study import Source, Study
@@ -14,7 +15,7 @@ from ...analysis.features.defaults import default_label
 from ...analysis.runtime.job import sentence_for
 from ...analysis.runtime.run import Runner
 from ...analysis.text import choose_from
-from ..address import SHARED_FIELDS, Address
+from ..address import Address, fields_for
 from ..components.page import Page
 from ..pages import all_pages
 from .catalog import Catalog
@@ -79,14 +80,12 @@ def opening_source(study: Study, page: Page) -> Source | None:
 
 
 def _view(address: Address, page: Page, study: Study, source: Source | None) -> View:
-    kind = page.request
-    if source is None and kind.scope == "session":
+    if source is None and page.request.scope == "session":
         source = study.sources[0]
-    bare = kind(data=study if source is None or kind.scope == "study" else source)
+    bare = page.request(data=study if source is None or page.request.scope == "study" else source)
     context = Runner().context(bare)
-    # A shared picker that this page lacks stays in the address for the next page.
-    unused = {"data", *(name for name in SHARED_FIELDS if name not in kind.model_fields)}
-    fields = {name: value for name, value in address.fields.items() if name not in unused}
+    fields = fields_for(page.request, address.fields)
+    fields.pop("data", None)
     try:
         return View(address, page, study, source, _resolve(bare, fields, context), context)
     except Exception as error:
@@ -96,7 +95,7 @@ def _view(address: Address, page: Page, study: Study, source: Source | None) -> 
 
 
 def _resolve(bare: Request, fields: Mapping[str, Any], context: Context) -> Request:
-    if getattr(bare, "label_use", None) == "optional" and "label" not in fields:
+    if isinstance(bare, LabelFields) and bare.label_use == "optional" and "label" not in fields:
         # From Python no label means none; on screen there is more to see with one.
         label = saved_view(context.session.meta, bare.analysis).get("label") or default_label(context.session)
         fields = {**fields, "label": label}

@@ -1,4 +1,4 @@
-"""Pinning, sweeping the field last changed, and guessing what will be asked next."""
+"""Pinning, sweeping the field last changed, and choosing what to prefetch."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +10,7 @@ from ...analysis.errors import InputError
 from ..address import Address
 from ..components.card import button
 from ..components.conditions import to_tags
-from ..components.widgets import kind_of
+from ..components.widgets import widget_for
 from .catalog import Catalog
 from .links import on_other_data, with_field
 from .outcomes import Outcomes
@@ -48,7 +48,7 @@ def sweep_address(view: View) -> Address | None:
 
 
 def differences(view: View, pinned: View) -> tuple[str, str]:
-    """For each of the two, the fields that the user set differently; defaults that followed are left out."""
+    """A label for each of the two views, naming the fields that the user set differently."""
     values = [each.request.parameters(defaults=True) | {"data": each.data_name} for each in (view, pinned)]
     typed = dict.fromkeys(["data", *pinned.address.fields, *view.address.fields])
     names = [name for name in typed if values[0].get(name) != values[1].get(name)]
@@ -57,7 +57,7 @@ def differences(view: View, pinned: View) -> tuple[str, str]:
     def label(name: str, value: object) -> str:
         picker = picker_of(fields[name])
         text = picker.empty if value is None else f"{to_text(value)} {picker.unit}".strip()
-        if value and kind_of(fields[name]) == "conditions":
+        if value and widget_for(fields[name]) == "conditions":
             text = ", ".join(to_tags(value))
         return text if name == "data" else f"{str(fields[name].title).lower()} {text}"
 
@@ -66,7 +66,7 @@ def differences(view: View, pinned: View) -> tuple[str, str]:
 
 
 def likely_requests(view: View, catalog: Catalog) -> Iterator[Request]:
-    """For the next value of the field last changed (the next unit, say), then for the next session."""
+    """What to prefetch: the next value of the field last changed, and then the next session."""
     addresses = []
     if (name := _last_changed(view)) in type(view.request).model_fields:
         picker, value = picker_of(type(view.request).model_fields[name]), getattr(view.request, name)

@@ -41,11 +41,11 @@ def _exported(query: Mapping[str, str], catalog: Catalog) -> tuple[Address, Slot
     return with_data(view), slot, slot.result
 
 
-def _download(text: str, kind: str, query: Mapping[str, str]) -> html.A:
+def _download(text: str, what: str, query: Mapping[str, str]) -> html.A:
     return html.A(
         text,
         style=icon("download"),
-        href=f"export/{kind}?{urlencode(query)}",
+        href=f"export/{what}?{urlencode(query)}",
         download="",
         className="action",
     )
@@ -60,7 +60,7 @@ def _dialog(exporting: Mapping[str, str], catalog: Catalog) -> list[Any]:
     query = {"address": str(address), "card": slot.name}
     source = {"data-source": f"export/figure?{urlencode(query)}", "data-name": f"{address.page}-{slot.name}"}
     downloads = [
-        *(button(kind.upper(), "image", "download", value=kind, **source) for kind in ("svg", "png")),
+        *(button(ending.upper(), "image", "download", value=ending, **source) for ending in ("svg", "png")),
         *(_download(f"{name}.csv", "table", query | {"table": name}) for name in result.tables),
         _download("request.json", "request", query),
     ]
@@ -72,13 +72,13 @@ def _dialog(exporting: Mapping[str, str], catalog: Catalog) -> list[Any]:
     ]
 
 
-def _file(kind: str, query: Mapping[str, str], catalog: Catalog) -> tuple[str, bytes]:
-    if kind == "tour":
+def _file(what: str, query: Mapping[str, str], catalog: Catalog) -> tuple[str, bytes]:
+    if what == "tour":
         return "tour.html", tour_html(find_tour(query.get("tour", "")), catalog).encode()
     address, slot, result = _exported(query, catalog)
-    if kind == "request":
+    if what == "request":
         return f"{address.page}-request.json", json.dumps(request_fields(result), indent=2).encode()
-    if kind == "figure":
+    if what == "figure":
         panel, width = slot.draw()
         if not isinstance(panel, Panel):
             raise InputError(panel or "This card has no figure.")
@@ -99,10 +99,10 @@ def register_exports(app: Dash, catalog: Catalog) -> None:
         except Exception as error:
             return html.P(sentence_for(error), className="problem")
 
-    @app.server.get("/export/<any(figure, table, request, tour):kind>")
-    def download(kind: str) -> flask.Response:
+    @app.server.get("/export/<any(figure, table, request, tour):what>")
+    def download(what: str) -> flask.Response:
         try:
-            name, content = _file(kind, flask.request.args, catalog)
+            name, content = _file(what, flask.request.args, catalog)
         except InputError as error:
             return flask.Response(str(error), 400, mimetype="text/plain")
         return flask.send_file(io.BytesIO(content), as_attachment=True, download_name=name)

@@ -15,8 +15,8 @@ from ..controller.screen import packed
 from ..controller.slots import draw_card
 from ..pages import all_pages
 from ..plotting import theme
+from ..plotting.fitting import plain
 from ..plotting.panel import Panel
-from ..plotting.plot import plain
 
 _MOST_TABLE_ROWS = 60
 
@@ -31,8 +31,8 @@ def standalone(panel: Panel, facts: str, simulated: bool, width: int, height: in
         figure["layout"].update(xaxis={"visible": False}, yaxis={"visible": False})
         height = 0 if panel.table is None else 110 + 26 * min(len(panel.table), _MOST_TABLE_ROWS)
     pixels = 420 + 45 * width
-    lines = textwrap.wrap(panel.title + " (simulated data)" * simulated, pixels // 9)
-    top = 16 + 20 * len(lines) + 18 * bool(facts)
+    lines = textwrap.wrap(f"{panel.title} (simulated data)" if simulated else panel.title, pixels // 9)
+    top = 16 + 20 * len(lines) + (18 if facts else 0)
     margin = {**theme.LAYOUT["margin"], **figure["layout"]["margin"]}
     title = {"text": "<br>".join(map(plain, lines)), "font": {"size": 15, "weight": 600}}
     title["subtitle"] = {"text": plain(facts), "font": {"size": 11}}
@@ -56,8 +56,8 @@ def standalone(panel: Panel, facts: str, simulated: bool, width: int, height: in
 def _table(panel: Panel) -> dict[str, Any]:
     assert panel.table is not None
     table = panel.table.head(_MOST_TABLE_ROWS)
-    cells = [[readable(value) for value in column.tolist()] for _, column in table.items()]
-    texts = [["" if cell is None else plain(cell) for cell in column] for column in cells]
+    columns = [[readable(value) for value in column.tolist()] for _, column in table.items()]
+    texts = [["" if value is None else plain(value) for value in column] for column in columns]
     if (more := len(panel.table) - len(table)) > 0:
         texts[0].append(f"and {more:,} more")
     look = {"align": "left", "height": 26, "line": {"color": "#E1E5EC"}, "fill": {"color": "white"}}
@@ -83,29 +83,31 @@ def figure_of(result: Result[Any], card_name: str | None = None) -> dict[str, An
 def write_figure(figure: dict[str, Any], path: Path) -> None:
     import plotly.io
 
-    kind = path.suffix.lower().removeprefix(".")
-    if kind not in ("html", "svg", "png", "pdf"):
+    ending = path.suffix.lower().removeprefix(".")
+    if ending not in ("html", "svg", "png", "pdf"):
         raise InputError(f"{path.name}: a figure's name ends in .html, .svg, .png or .pdf. Rename it.")
-    if kind == "html":
+    if ending == "html":
         content = plotly.io.to_html(figure, GRAPH_CONFIG, validate=False).encode()
     else:
-        content = _rendered(figure, kind)
+        content = _rendered(figure, ending)
     try:
         path.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 
 
-def _rendered(figure: dict[str, Any], kind: str) -> bytes:
+def _rendered(figure: dict[str, Any], ending: str) -> bytes:
     try:
         import kaleido
         from kaleido.errors import ChromeNotFoundError
     except ImportError:
         raise InputError(
-            f"A .{kind} figure needs kaleido: pip install kaleido. An .html one does not."
+            f"A .{ending} figure needs kaleido: pip install kaleido. An .html one does not."
         ) from None
-    options = {"format": kind, "scale": 2 if kind == "png" else 1}
+    options = {"format": ending, "scale": 2 if ending == "png" else 1}
     try:
         return bytes(kaleido.calc_fig_sync(figure, opts=options, kopts={"mathjax": False}))
     except ChromeNotFoundError:
-        raise InputError(f"A .{kind} figure needs Chrome or Chromium. Install one, or write .html.") from None
+        raise InputError(
+            f"A .{ending} figure needs Chrome or Chromium. Install one, or write .html."
+        ) from None

@@ -26,12 +26,12 @@ class Document(BaseModel):
     name: str = Field(min_length=1)
 
 
-Kind = TypeVar("Kind", bound=Document)
+Stored = TypeVar("Stored", bound=Document)
 
 
-def read_document(path: Path, kind: type[Kind]) -> Kind:
+def read_document(path: Path, model: type[Stored]) -> Stored:
     try:
-        return kind.model_validate_json(path.read_text("utf-8-sig"))
+        return model.model_validate_json(path.read_text("utf-8-sig"))
     except ValidationError as error:
         problem = error.errors()[0]
         if problem["loc"] == ("format",):
@@ -45,42 +45,42 @@ def read_document(path: Path, kind: type[Kind]) -> Kind:
 
 
 @dataclass(frozen=True)
-class Store(Generic[Kind]):
+class Store(Generic[Stored]):
     """One file a document. A document's identity is its file's name, which never changes."""
 
     folder_name: str
-    kind: type[Kind]
+    model: type[Stored]
 
     @property
     def folder(self) -> Path:
         return settings.home_folder() / self.folder_name
 
-    def all(self) -> tuple[dict[str, Kind], list[str]]:
+    def all(self) -> tuple[dict[str, Stored], list[str]]:
         """The documents by identity, and a sentence for each file that cannot be read."""
         documents, problems = {}, []
         for path in sorted(self.folder.glob("*.json")):
             try:
-                documents[path.stem] = read_document(path, self.kind)
+                documents[path.stem] = read_document(path, self.model)
             except InputError as error:
                 problems.append(str(error))
         return documents, problems
 
-    def get(self, identity: str) -> Kind:
-        return read_document(self._path(identity), self.kind)
+    def get(self, identity: str) -> Stored:
+        return read_document(self._path(identity), self.model)
 
-    def add(self, document: Kind) -> str:
-        """Never replaces another, even one of the same name."""
+    def add(self, document: Stored) -> str:
+        """Store a new document and return its identity. It never replaces one of the same name."""
         slug = re.sub(r"[^a-z0-9]+", "-", document.name.lower())[:40].strip("-")
         identity = f"{slug}-{secrets.token_hex(4)}".lstrip("-")
         self._write(self.folder / f"{identity}.json", document)
         return identity
 
-    def edit(self, identity: str, change: Callable[[Kind], Kind]) -> None:
+    def edit(self, identity: str, change: Callable[[Stored], Stored]) -> None:
         with _editing:
             self._write(self._path(identity), change(self.get(identity)))
 
     def remove(self, identity: str) -> None:
-        """Into a `removed` folder, from which it can be moved back."""
+        """Move a document into a `removed` folder, from which it can be moved back."""
         with _editing:
             path = self._path(identity)
             (self.folder / "removed").mkdir(exist_ok=True)
@@ -94,8 +94,8 @@ class Store(Generic[Kind]):
             f"There is no '{identity}' among the saved {self.folder_name}. It may have been removed."
         )
 
-    def _write(self, path: Path, document: Kind) -> None:
-        """Whole or not at all, whenever the power goes."""
+    def _write(self, path: Path, document: Stored) -> None:
+        """Write atomically, so that a crash cannot leave half a file."""
         draft = path.with_suffix(f".{secrets.token_hex(4)}.draft")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)

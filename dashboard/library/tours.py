@@ -11,7 +11,7 @@ from ...analysis import settings
 from ...analysis.errors import InputError
 from ...analysis.runtime.dispatch import request_class
 from ...analysis.text import choose_from
-from ..address import SHARED_FIELDS, Address
+from ..address import Address, fields_for
 from .store import Document, Store, read_document
 
 
@@ -52,7 +52,7 @@ def find_tour(identity: str) -> Tour:
 
 
 def add_step(tour_name: str, step: Step) -> None:
-    """To the user's tour of that name, which is begun if there is none."""
+    """Add a step to the user's tour of that name, creating the tour if there is none."""
     for identity, tour in own_tours.all()[0].items():
         if tour.name == tour_name:
             return own_tours.edit(identity, lambda old: old.model_copy(update={"steps": [*old.steps, step]}))
@@ -75,9 +75,6 @@ def tour_requests(name_or_path: str) -> list[dict[str, Any]]:
     """The Request of each step and of each pinned view, with `data` as the server lists it."""
     requests = []
     for step in named_tour(name_or_path).steps:
-        unused = set(SHARED_FIELDS) - request_class(step.analysis).model_fields.keys()
         for fields in [step.fields, *([] if step.pin is None else [step.pin])]:
-            requests.append(
-                {"analysis": step.analysis, **{k: v for k, v in fields.items() if k not in unused}}
-            )
+            requests.append({"analysis": step.analysis, **fields_for(request_class(step.analysis), fields)})
     return requests

@@ -1,16 +1,65 @@
-"""One file a page, each with a `PAGE`."""
+"""One file for each entry of the rail. A file declares its pages, and an `ENTRY` that lists them."""
 
-import pkgutil
-from functools import cache
-from importlib import import_module
-from typing import get_args
+from ...analysis.errors import InputError
+from ...analysis.runtime.plugins import load_installed_plugins
+from ..components.page import CustomPage, Entry, Page
+from . import (
+    clusters,
+    contexts,
+    decoding,
+    population,
+    psth,
+    recordings,
+    scalespace,
+    settings,
+    tours,
+    tuning,
+    units,
+)
 
-from ..components.page import CustomPage, Page, Section
+_BUILT_IN = [
+    recordings.ENTRY,
+    psth.ENTRY,
+    units.ENTRY,
+    clusters.ENTRY,
+    decoding.ENTRY,
+    scalespace.ENTRY,
+    contexts.ENTRY,
+    settings.ENTRY,
+    population.ENTRY,
+    tuning.ENTRY,
+    tours.ENTRY,
+]
+_ADDED_ICON = "chart-dots"
+_added: dict[str, tuple[str, Page]] = {}  # by the page's name: its entry's title, and the page
 
 
-@cache
+def register_page(page: Page, entry: str = "Our analyses") -> None:
+    """Add the page of a lab's own analysis to the dashboard. Call it before the server starts.
+
+    Parameters
+    ----------
+    page
+        The page. It replaces one that was registered for an analysis of the same name.
+    entry
+        The title of the rail's entry in which the page is the last tab, such as "Decoding".
+        A new title makes a new entry at the end of the rail.
+    """
+    if any(page.name == other.name for built_in in _BUILT_IN for other in built_in.pages):
+        raise InputError(f"Spikelens has a page '{page.name}' already. Give your analysis another name.")
+    _added[page.name] = (entry, page)
+
+
+def all_entries() -> list[Entry]:
+    """The rail's entries in order, with the registered pages in them."""
+    load_installed_plugins()
+    entries = {entry.title: entry for entry in _BUILT_IN}
+    for title, page in _added.values():
+        entry = entries.get(title, Entry(title, _ADDED_ICON, []))
+        entries[title] = Entry(title, entry.icon, [*entry.pages, page])
+    return list(entries.values())
+
+
 def all_pages() -> dict[str, Page | CustomPage]:
-    """By name, in the rail's order."""
-    pages = [import_module(f"{__name__}.{module.name}").PAGE for module in pkgutil.iter_modules(__path__)]
-    pages.sort(key=lambda page: (get_args(Section).index(page.section), page.order))
-    return {page.name: page for page in pages}
+    """Every page by its name, in the order of the rail and its tabs."""
+    return {page.name: page for entry in all_entries() for page in entry.pages}

@@ -1,32 +1,51 @@
+"""Clusters: which units respond alike, and whether they drift alike."""
+
+from functools import partial
+
 from ...analysis.core.result import Result
+from ...analysis.methods.clusters.association import Association
 from ...analysis.methods.clusters.clusters import Clusters
-from ..components.page import Card, Click, Page
-from ..figures.clusters import clusters as figures
+from ..components.page import Card, Click, Entry, Page
+from ..figures.clusters import association, clusters
 from ..plotting.panel import Link
 
 
 def select_or_open(result: Result[Clusters], click: Click) -> Link:
-    shown = figures.Dendrogram.of(result)
+    shown = clusters.Dendrogram.of(result)
     if click.meta == "fork":
         return Link({"branch": shown.name(int(click.custom))})
     return Link({"unit": shown.leaves["unit"].tolist()[shown.order[round(click.y)]]}, "psth")
 
 
 def select_cluster(result: Result[Clusters], click: Click) -> Link:
-    shown = figures.Dendrogram.of(result)
+    shown = clusters.Dendrogram.of(result)
     members = shown.leaves["drawn"] == click.meta
     return Link({"branch": shown.name(shown.tree.joining(members.to_numpy().nonzero()[0].tolist()))})
 
 
-PAGE = Page(
+CLUSTERS = Page(
     Clusters,
     "Clusters",
-    "binary-tree",
-    "Activity",
-    3,
     [
-        Card("dendrogram", figures.dendrogram, on_click=select_or_open, height=470),
-        Card("traces", figures.mean_traces, on_click=select_cluster),
-        Card("stability", figures.stability, when=lambda request: bool(request.resamples), height=200),
+        Card("dendrogram", clusters.dendrogram, on_click=select_or_open, height=470),
+        Card("traces", clusters.mean_traces, on_click=select_cluster),
+        Card("stability", clusters.stability, when=lambda request: bool(request.resamples), height=200),
     ],
 )
+
+
+def _open_drift(result: Result[Association], click: Click) -> Link | None:
+    return None if click.custom is None else Link({"unit": click.custom}, "drift")
+
+
+ASSOCIATION = Page(
+    Association,
+    "Drift test",
+    [
+        Card("clusters", association.slopes_by_cluster, on_click=_open_drift, height=270),
+        Card("rising", partial(association.null_histogram, statistic="rising"), width=6, height=250),
+        Card("slopes", partial(association.null_histogram, statistic="slopes"), width=6, height=250),
+    ],
+)
+
+ENTRY = Entry("Clusters", "binary-tree", [CLUSTERS, ASSOCIATION])

@@ -1,26 +1,26 @@
+"""Passive vs behaving: whether the stimulus is better encoded while the animal works."""
+
 from ...analysis.core.result import Result
 from ...analysis.methods.activity.population import PopulationRates
+from ...analysis.methods.studies.breakdown import Breakdown
 from ...analysis.methods.studies.contexts import Contexts
-from ..components.page import Card, Page, set_window
+from ..components.page import Card, Entry, Page, set_window
 from ..figures.activity import population
-from ..figures.studies import compare, questions
-from .compare import PAIR, SCATTER, TESTS
+from ..figures.studies import anova, breakdown, compare, questions
+from .settings import PAIR, SCATTER, TESTS
 
 
 def rates_of_pair(result: Result[Contexts]) -> PopulationRates:
     names = compare.chosen_sides(result)["session"].unique().tolist()
     by = ["context" if len(names) > 1 else "none"]
     whole = {"start_ms": None, "stop_ms": None, "bin_ms": None}
-    return result.request.derive(PopulationRates, sessions={"session": names}, by=by, **whole)
+    return result.request.recast(PopulationRates, sessions={"session": names}, by=by, **whole)
 
 
-PAGE = Page(
+CONTEXTS = Page(
     Contexts,
-    title="Contexts",
-    icon="arrows-diff",
-    section="Across sessions",
-    order=1,
-    cards=[
+    "Contexts",
+    [
         SCATTER,
         PAIR,
         Card("subjects", compare.subjects, width=5, height=240),
@@ -29,3 +29,17 @@ PAGE = Page(
     ],
     presets=questions.contexts,
 )
+
+
+BREAKDOWN = Page(
+    Breakdown,
+    "Breakdown",
+    [
+        Card("by_value", breakdown.by_value),
+        Card("overall", breakdown.overall, height=220),
+        Card("anova", anova.effects, height=260),
+        Card("follow_ups", anova.follow_ups, height=260),
+    ],
+)
+
+ENTRY = Entry("Passive vs behaving", "arrows-diff", [CONTEXTS, BREAKDOWN])

@@ -1,59 +1,97 @@
+"""Scale-space: how early, and from how short a window, a unit can be read."""
+
 import numpy as np
 import pandas as pd
 
 from ...analysis.core.result import Result
 from ...analysis.methods.scalespace.countfit import CountFit
+from ...analysis.methods.scalespace.joint import Joint
 from ...analysis.methods.scalespace.scalespace import ScaleSpace
+from ...analysis.methods.scalespace.signatures import Signatures
 from ...analysis.text import as_text
-from ..components.page import Card, Click, Page
-from ..figures.scalespace import scalespace as figures
+from ..components.page import Card, Click, Entry, Page
+from ..figures.scalespace import joint, scalespace, signatures
 from ..plotting.panel import Link
 
 
-def _clicked_cell(result: Result[ScaleSpace], click: Click) -> pd.Series:
-    cells = result.tables["population"]
-    row = cells[cells["window_ms"] == np.unique(cells["window_ms"])[round(click.y)]]
+def _clicked_window(result: Result[ScaleSpace], click: Click) -> pd.Series:
+    windows = result.tables["population"]
+    row = windows[windows["window_ms"] == np.unique(windows["window_ms"])[round(click.y)]]
     return row.iloc[int(np.argmin(np.abs(row["stop_ms"] - click.x)))]
 
 
-def _open_cell(result: Result[ScaleSpace], click: Click) -> Link:
-    cell = _clicked_cell(result, click)
-    return Link({"end_ms": float(cell["stop_ms"]), "length_ms": float(cell["window_ms"])})
+def _show_window(result: Result[ScaleSpace], click: Click) -> Link:
+    window = _clicked_window(result, click)
+    return Link({"end_ms": float(window["stop_ms"]), "length_ms": float(window["window_ms"])})
 
 
-def _decode_cell(result: Result[ScaleSpace], click: Click) -> Link:
-    cell = _clicked_cell(result, click)
-    return Link({"start_ms": float(cell["start_ms"]), "stop_ms": float(cell["stop_ms"])}, page="decode")
+def _decode_window(result: Result[ScaleSpace], click: Click) -> Link:
+    window = _clicked_window(result, click)
+    return Link({"start_ms": float(window["start_ms"]), "stop_ms": float(window["stop_ms"])}, page="decode")
 
 
-def _open_unit(result: Result[ScaleSpace], click: Click) -> Link | None:
-    unit = figures.gallery_unit(result, click.x, click.y)
+def _show_gallery_unit(result: Result[ScaleSpace], click: Click) -> Link | None:
+    unit = scalespace.gallery_unit(result, click.x, click.y)
     return None if unit is None else Link({"unit": unit, "end_ms": None, "length_ms": None})
 
 
-def _cell_request(result: Result[ScaleSpace]) -> CountFit:
-    unit, cells = figures.opened_unit(result)
-    cell = figures.opened_cell(result, cells)
-    return result.request.derive(
+def _count_fit_request(result: Result[ScaleSpace]) -> CountFit:
+    unit, windows = scalespace.opened_unit(result)
+    window = scalespace.opened_window(result, windows)
+    return result.request.recast(
         CountFit,
         unit=as_text(unit["unit"]),
         distribution="normal" if unit["fit"] == "normal" else "poisson",
-        end_ms=cell["stop_ms"],
-        length_ms=cell["window_ms"],
+        end_ms=window["stop_ms"],
+        length_ms=window["window_ms"],
     )
 
 
-PAGE = Page(
+SCALESPACE = Page(
     ScaleSpace,
-    title="Scale-space",
-    icon="grid-4x4",
-    section="Decoding",
-    order=30,
-    cards=[
-        Card("unit", figures.unit_map, on_click=_open_cell, width=6, height=250),
-        Card("population", figures.population_map, on_click=_decode_cell, width=6, height=250),
-        Card("cell", figures.cell_counts, request=_cell_request, width=5, height=280),
-        Card("gallery", figures.gallery, on_click=_open_unit, width=7),
-        Card("latencies", figures.latencies, height=220),
+    "Scale-space",
+    [
+        Card("unit", scalespace.unit_map, on_click=_show_window, width=6, height=250),
+        Card("population", scalespace.population_map, on_click=_decode_window, width=6, height=250),
+        Card("cell", scalespace.window_counts, request=_count_fit_request, width=5, height=280),
+        Card("gallery", scalespace.gallery, on_click=_show_gallery_unit, width=7),
+        Card("latencies", scalespace.latencies, height=220),
     ],
 )
+
+
+def _list_units(result: Result[Signatures], click: Click) -> Link:
+    return Link({"combination": click.custom, "unit": None})
+
+
+def _show_listed_unit(result: Result[Signatures], click: Click) -> Link:
+    return Link({"unit": as_text(signatures.listed_units(result)["unit"].iloc[click.custom])})
+
+
+SIGNATURES = Page(
+    Signatures,
+    "Signatures",
+    [
+        Card("unit", signatures.unit_maps, height=250),
+        Card("combinations", signatures.combinations, on_click=_list_units, width=6, height=260),
+        Card("units", signatures.unit_list, on_click=_show_listed_unit, width=6, height=260),
+        Card("latencies", signatures.latencies, height=250),
+    ],
+)
+
+
+def _show_added_unit(result: Result[Joint], click: Click) -> Link:
+    return Link({"unit": as_text(result.table["unit"].iloc[round(click.x)])})
+
+
+JOINT = Page(
+    Joint,
+    "Joint maps",
+    [
+        Card("map", joint.joint_map, width=6, height=250),
+        Card("added", joint.added_unit, width=6, height=250),
+        Card("gains", joint.gains, on_click=_show_added_unit, height=340),
+    ],
+)
+
+ENTRY = Entry("Scale-space", "grid-4x4", [SCALESPACE, SIGNATURES, JOINT])

@@ -9,7 +9,7 @@ from ...analysis.data.fingerprint import fingerprint
 from ...analysis.errors import InputError
 from ...analysis.text import counted
 from ..components.card import icon
-from ..components.page import CustomPage
+from ..components.page import CustomPage, Entry
 from ..components.saving import present_link
 from ..library.tours import Step, Tour, own_tours, saved_views, shipped_tours
 
@@ -118,12 +118,6 @@ def _register(app: Dash) -> None:
         return _content()
 
 
-PAGE = CustomPage(
-    "tours",
-    "Tours and views",
-    "presentation",
-    "Data",
-    10,
-    lambda: html.Div(_content(), id="library"),
-    _register,
-)
+TOURS = CustomPage("tours", "Tours and views", lambda: html.Div(_content(), id="library"), _register)
+
+ENTRY = Entry("Tours", "presentation", [TOURS])

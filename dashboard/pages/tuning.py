@@ -1,8 +1,14 @@
+"""Tuning: what units prefer, and how finely they tell stimuli apart."""
+
 from ...analysis.core.result import Result
+from ...analysis.methods.tuning.discrimination import Discrimination
+from ...analysis.methods.tuning.information import Information
+from ...analysis.methods.tuning.learning import Learning
 from ...analysis.methods.tuning.tuning import Tuning
-from ..components.page import Card, Click, Page
+from ..components.page import Card, Click, Entry, Page
+from ..figures.tuning import discrimination, information, learning, tuning
 from ..figures.tuning import models as tuning_models
-from ..figures.tuning import tuning
+from ..figures.tuning.stimulus import clicked_stimulus
 from ..plotting.panel import Link
 
 
@@ -28,13 +34,10 @@ def _has_area(request: Tuning) -> bool:
     return request.second_label not in (None, "none")
 
 
-PAGE = Page(
+TUNING = Page(
     Tuning,
-    title="Tuning",
-    icon="wave-sine",
-    section="Coding",
-    order=4,
-    cards=[
+    "Tuning",
+    [
         Card("curves", tuning.heatmaps, on_click=_open_row, height=250),
         Card("unit", tuning.unit_curve, when=_has_area, width=6, height=250),
         Card("area", tuning.response_area, on_click=_keep_level, when=_has_area, width=6, height=250),
@@ -46,3 +49,50 @@ PAGE = Page(
         Card("synthetic", tuning_models.synthetic_cells, height=260),
     ],
 )
+
+
+def _compare_at(result: Result[Information], click: Click) -> Link:
+    return Link({"stimulus": clicked_stimulus(result, click.x)})
+
+
+INFORMATION = Page(
+    Information,
+    "Information",
+    [
+        Card("fisher", information.fisher, on_click=_compare_at, height=280),
+        Card("threshold", information.thresholds, on_click=_compare_at, width=6, height=250),
+        Card("linear", information.linear_fisher, width=6, height=250),
+        Card("chernoff", information.chernoff_maps, on_click=_compare_at, height=270),
+        Card("distances", information.chernoff_profile, height=250),
+    ],
+)
+
+
+DISCRIMINATION = Page(
+    Discrimination,
+    "Discrimination",
+    [
+        Card("size", discrimination.error_by_size, height=260),
+        Card("step", discrimination.error_by_step, height=260),
+        Card("d_prime", discrimination.d_primes, height=260),
+        Card("estimation", discrimination.estimation_by_size, height=260),
+        Card("range", discrimination.estimation_by_stimulus, height=260),
+    ],
+)
+
+
+def _train_at(result: Result[Learning], click: Click) -> Link:
+    return Link({"trained": clicked_stimulus(result, click.x)})
+
+
+LEARNING = Page(
+    Learning,
+    "Learning",
+    [
+        Card("information", learning.information, on_click=_train_at, height=210),
+        Card("curves", learning.tuning_curves, on_click=_train_at, height=230),
+        Card("weights", learning.weight_changes, height=300),
+    ],
+)
+
+ENTRY = Entry("Tuning", "wave-sine", [TUNING, INFORMATION, DISCRIMINATION, LEARNING])

@@ -36,7 +36,7 @@ def fitted(
     layout = {key: dict(value) if isinstance(value, dict) else value for key, value in layout.items()}
     notes = [dict(note) for note in layout["annotations"]]
     axes = {key.replace("axis", ""): axis for key, axis in layout.items() if key[1:5] == "axis"}
-    labels, headings = ([note for note in notes if note.get("name") == kind] for kind in ("label", "heading"))
+    labels, headings = ([note for note in notes if note.get("name") == role] for role in ("label", "heading"))
     sizes = _make_room(layout, traces, _LABEL_PX * bool(labels) + _HEADING_PX * bool(headings), width, height)
     lengths = {key: sizes[key[0]] * (axis["domain"][1] - axis["domain"][0]) for key, axis in axes.items()}
     for key, axis in axes.items():

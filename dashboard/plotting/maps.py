@@ -8,23 +8,24 @@ import pandas as pd
 
 from ...analysis.core.result import Result
 from ...analysis.decoding.metrics import METRICS
-from ...analysis.stats.nulls import ALPHA
+from ...analysis.stats.permutation import ALPHA
 from ...analysis.text import as_text
 from . import theme
+from .axes import Axes
 from .columns import span_text
 from .marks import outline
 from .panel import p_text
-from .plot import Axes, Plot
+from .plot import Plot
 
 _MOST_BARS = 24
 _LEAST_REACH = 0.15  # of the colours above chance, so that a map of noise stays pale
 OUTLINED = "Outlined: p\N{NO-BREAK SPACE}≤\N{NO-BREAK SPACE}0.05, corrected over the map."
 
 
-def as_grid(cells: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Values by cell as [length, end], with NaN where a window does not fit; and the lengths and ends."""
-    lengths, row = np.unique(cells["window_ms"].to_numpy(), return_inverse=True)
-    ends, column = np.unique(cells["stop_ms"].to_numpy(), return_inverse=True)
+def as_grid(windows: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Values by window as [length, end], with NaN where a window does not fit; and the lengths and ends."""
+    lengths, row = np.unique(windows["window_ms"].to_numpy(), return_inverse=True)
+    ends, column = np.unique(windows["stop_ms"].to_numpy(), return_inverse=True)
     grid = np.full((*np.shape(values)[:-1], len(lengths), len(ends)), np.nan)
     grid[..., row, column] = values
     return grid, lengths, ends
@@ -52,43 +53,43 @@ def colours_about(centre: float, values: Any, least_reach: float = _LEAST_REACH)
 def draw_map(
     axes: Axes,
     result: Result,
-    cells: pd.DataFrame,
+    windows: pd.DataFrame,
     title: str,
     centre: float,
     colourbar: bool | dict[str, Any] = True,
     least_reach: float = _LEAST_REACH,
 ) -> None:
-    """`cells` has a `score`, which is white at `centre`. Cells with a small `p` are outlined."""
-    grid, lengths, ends = as_grid(cells, cells["score"])
+    """`windows` has a `score`, which is white at `centre`. Windows with a small `p` are outlined."""
+    grid, lengths, ends = as_grid(windows, windows["score"])
     half = result.request.step_ms / 2
     hover = "ends at %{x} ms<br>%{z:.3f}<extra></extra>"
-    colours = colours_about(centre, cells["score"], least_reach)
+    colours = colours_about(centre, windows["score"], least_reach)
     axes.heatmap(grid, ends, title=title, colourbar=colourbar, hovertemplate=hover, **colours)
     axes.time_axis(result, "Window's end", range=[ends[0] - half, ends[-1] + half])
     axes.y_axis("Window length (ms)", names=lengths, range=[-0.5, len(lengths) - 0.5])
-    if "p" in cells:
+    if "p" in windows:
         x, y = np.r_[ends - half, ends[-1] + half], np.arange(len(lengths) + 1) - 0.5
-        outline(axes, as_grid(cells, cells["p"])[0] <= ALPHA, x, y)
+        outline(axes, as_grid(windows, windows["p"])[0] <= ALPHA, x, y)
 
 
-def frame_cell(axes: Axes, result: Result, cells: pd.DataFrame, cell: pd.Series) -> None:
-    row = int(np.searchsorted(np.unique(cells["window_ms"]), cell["window_ms"]))
-    frame(axes, cell["stop_ms"], row, result.request.step_ms)
+def frame_window(axes: Axes, result: Result, windows: pd.DataFrame, window: pd.Series) -> None:
+    row = int(np.searchsorted(np.unique(windows["window_ms"]), window["window_ms"]))
+    frame(axes, window["stop_ms"], row, result.request.step_ms)
 
 
 def frame(axes: Axes, x: float, y: float, width: float = 1) -> None:
-    """Around one cell of a map, in two colours so that it shows on any."""
+    """Around one window of a map, in two colours so that it shows on any."""
     corners = {"x0": x - width / 2, "x1": x + width / 2, "y0": y - 0.5, "y1": y + 0.5}
     for colour, thickness in (("#FFFFFF", 4), (theme.INK, 2)):
         axes.shape("rect", **corners, line={"color": colour, "width": thickness})
 
 
-def best_cell(cells: pd.DataFrame) -> pd.Series:
-    return cells.iloc[int(np.argmax(cells["score"]))]
+def highest_scoring(windows: pd.DataFrame) -> pd.Series:
+    return windows.iloc[int(np.argmax(windows["score"]))]
 
 
-def window_text(cell: pd.Series) -> str:
-    return f"over {span_text(cell['start_ms'], cell['stop_ms'])}"
+def window_text(window: pd.Series) -> str:
+    return f"over {span_text(window['start_ms'], window['stop_ms'])}"
 
 
 def score_title(result: Result) -> str:
@@ -134,7 +135,7 @@ def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.Dat
     """The earliest times and smallest windows, with medians, of each named table of significant units."""
     request = result.request
     plot = Plot(1, 2, gaps=(0.1, 0), barmode="group", bargap=0.15)
-    earliest, smallest = plot.cells
+    earliest, smallest = plot.all_axes
     width = request.step_ms * np.ceil(request.span_ms / request.step_ms / _MOST_BARS)
     # Bars close on the right, since end times lie on the steps.
     tops = request.start_ms + width * np.arange(1, np.ceil(request.span_ms / width) + 1)
@@ -153,6 +154,6 @@ def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.Dat
             smallest.vline(float(position), colour=colour, dash="dash")
     earliest.time_axis(result, "Earliest time", range=[request.start_ms, tops[-1] + request.step_ms / 2])
     smallest.x_axis("Smallest window (ms)", names=lengths)
-    for axes in plot.cells:
+    for axes in plot.all_axes:
         axes.y_axis("Units", rangemode="tozero", dtick=1 if most < 4 else None)
     return plot

@@ -8,8 +8,9 @@ import pandas as pd
 from ...analysis.core.result import Result
 from ...analysis.text import counted
 from . import theme
+from .axes import Axes, Items, colour_bar
 from .columns import axis_title
-from .plot import Axes, Items, colour_bar, plain
+from .fitting import plain
 from .resolution import MOST_ROWS, group_size
 
 MOST_IN_LEGEND = 6  # of classes
@@ -53,13 +54,16 @@ def unit_axis(axes: Axes, units: Items, order: str = "", as_map: bool = True) ->
     """Units as rows from the top. Among very many a few ids say nothing, so the title counts them."""
     many, size = len(units) > _MOST_NAMED_UNITS, group_size(len(units), MOST_ROWS)
     title = counted(len(units), "unit") if many else "Unit"
-    title += f" ({size} a row)" * (as_map and size > 1) + f", {order}" * bool(order)
+    if as_map and size > 1:
+        title += f" ({size} a row)"
+    if order:
+        title += f", {order}"
     unnamed: dict[str, Any] = {"tickvals": []} if many else {}
     axes.y_axis(title, units, range=[len(units) - 0.5, -0.5], ticks="", **unnamed)
 
 
 def outline(axes: Axes, inside: np.ndarray, x_edges: np.ndarray, y_edges: np.ndarray) -> None:
-    """A line around a heatmap's marked cells."""
+    """Draw a line around the marked parts of a heatmap."""
     padded = np.pad(inside, 1)
     row, column = np.nonzero(np.diff(padded, axis=0)[:, 1:-1])
     level = x_edges[np.c_[column, column + 1]], y_edges[np.c_[row, row]]

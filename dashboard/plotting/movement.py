@@ -1,7 +1,7 @@
 """Marking the times at which a score may come from movement."""
 
 from . import theme
-from .plot import Axes
+from .axes import Axes
 
 
 def mark_reactions(axes: Axes, first_reactions_ms: float | None, start_ms: float, stop_ms: float) -> None:

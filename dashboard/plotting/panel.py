@@ -13,23 +13,49 @@ from .words import SPELLINGS
 
 @dataclass(frozen=True)
 class Link:
-    """Changes to the current address. A field set to None goes back to its default."""
+    """Where a click or a preset leads, as changes to the current address.
+
+    Parameters
+    ----------
+    fields
+        New values by field name. A field set to None goes back to its default.
+    page
+        The analysis whose page to open, with the shared pickers kept; by default the current one.
+    session
+        Another session of the same study, by its short name.
+    """
 
     fields: Mapping[str, Any] = field(default_factory=dict)
-    page: str | None = None  # another page, which keeps the shared pickers
-    session: str | None = None  # another session of the same study, by its short name
+    page: str | None = None
+    session: str | None = None
 
 
 @dataclass(frozen=True)
 class Panel:
-    """`title` states the finding. All text here is shown as text, never as markup."""
+    """What a card shows. All text is shown as text, never as markup.
+
+    Parameters
+    ----------
+    title
+        A sentence that states the finding.
+    plot
+        The figure.
+    table
+        Shown if there is no plot.
+    caption
+        How to read the figure.
+    links
+        Shown under the figure, each with its text.
+    height
+        In pixels, where the content decides it; by default the card's.
+    """
 
     title: str
     plot: Plot | None = None
-    table: pd.DataFrame | None = None  # shown in place of a plot
-    caption: str = ""  # how to read it
+    table: pd.DataFrame | None = None
+    caption: str = ""
     links: Sequence[tuple[str, Link]] = ()
-    height: int | None = None  # in pixels, when the content decides it
+    height: int | None = None
 
     def __post_init__(self) -> None:
         if self.plot is not None:  # a message may quote what was typed

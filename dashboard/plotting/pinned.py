@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import theme
+from .axes import colour_bar
 from .panel import Panel
-from .plot import Plot, colour_bar
+from .plot import Plot
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def _as_pinned(panel: Panel, before: str) -> Panel:
 
 def _frame(plot: Plot) -> list[object]:
     """What two plots must share before one's values mean anything on the other's axes."""
-    return [(axis.get("title"), axis.get("type")) for axes in plot.cells for axis in axes.axis.values()]
+    return [(axis.get("title"), axis.get("type")) for axes in plot.all_axes for axis in axes.axis.values()]
 
 
 def _headings(plot: Plot) -> list[str]:
@@ -54,7 +55,7 @@ def _headings(plot: Plot) -> list[str]:
 
 def _can_overlay(current: Plot, pinned: Plot) -> bool:
     ticks = [
-        (plot.names, [axis.get("ticktext") for axes in plot.cells for axis in axes.axis.values()])
+        (plot.names, [axis.get("ticktext") for axes in plot.all_axes for axis in axes.axis.values()])
         for plot in (current, pinned)
     ]
     curves_only = all(trace["type"] == "scatter" for trace in current.traces + pinned.traces)
@@ -72,7 +73,7 @@ def _overlay(current: Plot, pinned: Plot, before: str) -> Plot:
             plot.traces.append({**trace, **look, "legendgroup": "pinned"})
     name = f"pinned: {before}" if len(before) < 40 else "pinned"
     plot.axes.line([np.nan], [np.nan], name, theme.NEUTRAL, dash="dash", legendgroup="pinned")
-    for ours, theirs in zip(plot.cells, pinned.cells, strict=True):
+    for ours, theirs in zip(plot.all_axes, pinned.all_axes, strict=True):
         for which, axis in ours.axis.items():
             if "range" in axis and "range" in theirs.axis[which]:
                 ends = sorted([*axis["range"], *theirs.axis[which]["range"]])
@@ -83,7 +84,7 @@ def _overlay(current: Plot, pinned: Plot, before: str) -> Plot:
 
 
 def _difference(current: Plot, pinned: Plot, now: str, before: str) -> Panel | None:
-    """None unless both draw the same quantity in the same cells."""
+    """The current heatmaps minus the pinned ones; None unless both draw one quantity on like axes."""
     plot = deepcopy(current)
     ours, theirs = ([trace for trace in each.traces if trace["type"] == "heatmap"] for each in (plot, pinned))
     scales = [

@@ -6,9 +6,11 @@ import numpy as np
 
 from ...analysis.core.result import Result
 from . import theme
+from .axes import Axes, Items
 from .columns import amount, axis_title, noun, value_name
+from .fitting import plain
 from .panel import Panel, rounded
-from .plot import Axes, Items, Plot, plain
+from .plot import Plot
 
 
 def short_bar(length_px: int) -> dict[str, Any]:
@@ -19,7 +21,7 @@ def short_bar(length_px: int) -> dict[str, Any]:
 def confusion_map(
     axes: Axes, counts: np.ndarray, classes: Items, most_written: int, **properties: Any
 ) -> np.ndarray:
-    """Draw counts [true, predicted] as shares of each true class, in square cells, and return those."""
+    """Draw counts [true, predicted] as shares of each true class, on a square grid, and return the shares."""
     tested, written = counts.sum(axis=1, keepdims=True), len(counts) <= most_written
     shares = counts / np.where(tested > 0, tested, np.nan)
     names, gap = [plain(name) for name in classes], 1 if len(counts) <= 20 else 0
@@ -29,7 +31,7 @@ def confusion_map(
         "colourbar": not written and short_bar(200),
         "xgap": gap,
         "ygap": gap,
-        "texttemplate": "%{z:.0%}" * written,
+        "texttemplate": "%{z:.0%}" if written else "",
         "hoverinfo": "text",
         "hovertext": [
             [f"{true} read as {read}: {count:.4g} trials" for read, count in zip(names, row, strict=True)]

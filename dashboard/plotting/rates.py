@@ -8,21 +8,22 @@ from ...analysis.core.result import Result
 from ...analysis.features.normalisation import NEUTRAL, SCALE_NAMES, Normalisation
 from ...analysis.text import as_text
 from . import theme
+from .axes import event_name
 from .columns import named
 from .panel import rounded
-from .plot import event_name
 from .resolution import MOST_ROWS, averaged
 
 
 def unit_name(unit: object) -> str:
-    """Such as "Unit 7"; an id such as "neuron_7" says what it is."""
+    """A unit's name in a sentence: "Unit 7". An id such as "neuron_7" gets no prefix."""
     text = as_text(unit)
     return text if text.lower().startswith(("unit", "neuron", "cell", "lfp")) else f"Unit {text}"
 
 
 def unit_hover(units: int) -> str:
-    """For a heatmap of units × time whose rows are named. A row that is averaged has no one name."""
-    return "%{y}<br>" * (units <= MOST_ROWS) + "%{x} ms: %{z}<extra></extra>"
+    """Hover text for a heatmap of units × time. It names the unit unless rows are averaged."""
+    unit = "%{y}<br>" if units <= MOST_ROWS else ""
+    return unit + "%{x} ms: %{z}<extra></extra>"
 
 
 def peak_text(result: Result[Any], rate_hz: float, time_ms: float, name: object) -> str:

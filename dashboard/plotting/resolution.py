@@ -24,7 +24,7 @@ def averaged(values: np.ndarray, most: int, axis: int) -> np.ndarray:
 
 
 def centres_of(centres: np.ndarray, most: int) -> np.ndarray:
-    """Of the `averaged` cells. An even grid stays even, since Plotly paints any other cell by cell."""
+    """The centres of `averaged` rows or columns. An even grid stays even: Plotly paints others slowly."""
     if len(centres) <= most:
         return centres
     edges = _edges(len(centres), most)

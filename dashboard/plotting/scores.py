@@ -10,9 +10,10 @@ import pandas as pd
 from ...analysis.core.result import Result
 from ...analysis.text import as_text
 from . import theme
+from .axes import Axes
 from .columns import noun, subject
 from .panel import p_text
-from .plot import Axes, Plot
+from .plot import Plot
 from .words import written
 
 _LEGEND_LINE = 60  # characters of names that fit above a wide plot
@@ -36,11 +37,11 @@ def option_name(field: object, value: object) -> str:
 
 
 def score_axis(axes: Axes, result: Result[Any]) -> None:
-    """Reaches a good way above chance, so that noise looks like noise."""
+    """Label the score's axis, and extend it well above chance so that noise is not magnified."""
     axes.y_axis(score_title(result))
     if (chance := result.facts.get("chance")) is not None:
         axes.y_axis(autorangeoptions={"include": [chance - 0.02, chance + 0.15]})
-        axes.hline(chance, "chance" * (axes is axes.plot.axes))
+        axes.hline(chance, "chance" if axes is axes.plot.axes else "")
 
 
 def fit_legend(plot: Plot) -> None:
@@ -100,7 +101,7 @@ def number_text(value: float, digits: int = 2) -> str:
     return "" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
 
 
-def p_cell(p: float) -> str:
+def p_in_table(p: float) -> str:
     return "" if np.isnan(p) else p_text(p).lstrip("p=\N{NO-BREAK SPACE}")
 
 

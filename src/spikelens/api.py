@@ -12,11 +12,21 @@ from spikelens.analysis.errors import InputError
 from spikelens.analysis.runtime import run as runtime
 
 
-class Result(result.Result[Any]):
+class Result(result.Result[result.Asked]):
     """Tables, notes and the resolved Request. The methods here load Plotly when first called."""
 
     def figure(self, card: str | None = None) -> Any:
-        """A card of this analysis's page as a Plotly figure; by default the first."""
+        """Draw a card of this analysis's page.
+
+        Parameters
+        ----------
+        card : str, optional
+            The card's name; by default the first.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+        """
         from plotly.graph_objects import Figure
 
         from spikelens.dashboard.exports.figures import figure_of
@@ -24,7 +34,15 @@ class Result(result.Result[Any]):
         return Figure(figure_of(self, card))
 
     def write_figure(self, path: str | Path, card: str | None = None) -> None:
-        """Save a card as .html, or with the `figures` extra as .svg, .png or .pdf."""
+        """Save a card of this analysis's page.
+
+        Parameters
+        ----------
+        path : str or Path
+            Ends in .html, or with the `figures` extra in .svg, .png or .pdf.
+        card : str, optional
+            The card's name; by default the first.
+        """
         from spikelens.dashboard.exports.figures import figure_of, write_figure
 
         write_figure(figure_of(self, card), Path(path))
@@ -47,6 +65,24 @@ class Result(result.Result[Any]):
         display({"text/html": self._repr_html_(), "text/plain": repr(self)}, raw=True)
 
 
-def run(request: Request | Mapping[str, Any], cache: bool = True) -> Result:
-    """Run an analysis. `cache=False` recomputes it. Bad input raises `InputError`."""
+def run(request: Request | Mapping[str, Any], cache: bool = True) -> Result[Any]:
+    """Run an analysis.
+
+    Parameters
+    ----------
+    request : mapping or Request
+        The analysis and its fields, as in `{"analysis": "psth", "data": "my/session"}`.
+    cache : bool
+        False recomputes the analysis, and leaves the cache as it is.
+
+    Returns
+    -------
+    Result
+        Its tables, its notes, and the Request with the defaults that the data gave it.
+
+    Raises
+    ------
+    InputError
+        For bad input. The message names the file, column or field, and the mend.
+    """
     return Result(**vars(runtime.run(request, cache)))

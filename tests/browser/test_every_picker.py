@@ -12,7 +12,7 @@ from playwright.sync_api import TimeoutError as StillComputing
 from spikelens.analysis.core.params import literal_choices, picker_of, to_text
 from spikelens.dashboard.address import Address
 from spikelens.dashboard.components.page import Page
-from spikelens.dashboard.components.widgets import kind_of
+from spikelens.dashboard.components.widgets import widget_for
 from spikelens.dashboard.controller.cards import naming_pickers
 from spikelens.dashboard.controller.catalog import Catalog
 from spikelens.dashboard.controller.outcomes import Outcomes
@@ -37,16 +37,16 @@ def first_page_of_each_picker():
 def changes(view, field):
     """The (component, properties) that the field's widget sends, one for each value to try."""
     info = type(view.request).model_fields[field]
-    kind, named, offered = kind_of(info), literal_choices(info.annotation), list(options_of(view, field))
-    if kind == "switch":
+    widget, named, offered = widget_for(info), literal_choices(info.annotation), list(options_of(view, field))
+    if widget == "switch":
         return [({"switch": field}, {"checked": not getattr(view.request, field)})]
-    if kind == "number" and offered:
+    if widget == "number" and offered:
         positions = range(len(offered)) if EVERY_VALUE else [len(offered) - 1]
         return [({"input": f"{field}.slider"}, {"value": position}) for position in positions]
     values = [*named, *offered[:25]][0 if EVERY_VALUE else -1 :] or [3]
-    texts = values if kind in ("number", "conditions") else map(to_text, values)
+    texts = values if widget in ("number", "conditions") else map(to_text, values)
     return [
-        ({"input": field}, {"value": [text] if kind in ("conditions", "choices", "list") else text})
+        ({"input": field}, {"value": [text] if widget in ("conditions", "choices", "list") else text})
         for text in texts
     ]
 

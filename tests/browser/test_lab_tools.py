@@ -46,9 +46,7 @@ def test_a_pinned_map_gets_a_difference_map(real):
 
 def test_exports_reproduce_the_figures_numbers(real, tmp_path):
     real.open(f"{CURVE}&classifier=poisson")
-    drawn = real.page.evaluate(
-        "document.querySelector('.js-plotly-plot')._fullData.map(t => Array.from(t.y))"
-    )
+    drawn = real.page.evaluate("document.querySelector('.js-plotly-plot').data.map(t => Array.from(t.y))")
     real.page.get_by_label("Export").first.click()
     table = pd.read_csv(download(real, "scores.csv", tmp_path))
     assert any(values == pytest.approx(table.score.tolist()) for values in drawn)

@@ -51,7 +51,7 @@ def test_a_link_survives_signing_in_and_pages_work_under_a_prefix(browser, proxy
         tab.page.get_by_role("button", name="Sign in").click()
         assert tab.settle().titles()
         assert tab.page.url.startswith(proxy + "psth?data=demo-v1")
-        tab.page.locator("[data-page=overview]").click()
+        tab.page.locator("#rail [data-page=overview]").click()
         assert tab.settle().page.url.startswith(proxy + "overview")
         assert (tab.messages(), tab.problems, tab.page.evaluate("document.cookie")) == ([], [], "")
     assert behind[1].log().count(token) == 1  # where it is printed at the start

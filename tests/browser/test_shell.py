@@ -25,8 +25,22 @@ def test_state_is_in_the_address_and_survives_back_reload_and_another_page(real)
     real.page.reload()
     assert "easy" in caption(real.settle())
 
-    real.page.get_by_role("link", name="Time course").click()
+    real.page.locator("#rail").get_by_role("link", name="Decoding").click()
     assert real.settle().titles()[0].startswith("Difficulty")
+
+
+def test_tabs_follow_the_rail_and_the_label_outlasts_a_page_that_has_none(real):
+    rail, tabs = real.open(f"{PREMOTOR}&label=difficulty").page.locator("#rail"), real.page.locator("#tabs")
+    rail.get_by_role("link", name="Recordings").click()
+    tabs.get_by_role("link", name="Behaviour").click()
+    assert real.settle().titles()[0].startswith("Median reaction")
+    assert real.page.locator(".control.label").count() == 0
+    assert rail.locator("[aria-current]").all_inner_texts() == ["Recordings"]
+    assert tabs.locator("[aria-current=page]").all_inner_texts() == ["Behaviour"]
+    assert tabs.locator("nav:visible").count() == 1
+
+    rail.get_by_role("link", name="PSTH").click()
+    assert "easy" in caption(real.settle())
 
 
 def test_filters_narrow_trials_and_units(real, recordings):

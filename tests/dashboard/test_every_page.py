@@ -37,6 +37,8 @@ def test_a_page_opens_on_valid_figures_and_its_exports_reproduce_it(name):
 
 @pytest.mark.parametrize("name", analysis_names())
 def test_every_field_is_explained(name):
-    kind = request_class(name)
-    assert kind.__doc__
-    assert [field for field, info in kind.model_fields.items() if not (info.title and info.description)] == []
+    analysis = request_class(name)
+    assert analysis.__doc__
+    assert [
+        field for field, info in analysis.model_fields.items() if not (info.title and info.description)
+    ] == []

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ..cells import NO_NUMBER
+from ..entries import NO_NUMBER
 from ..table import Table, rows_text
 
 Id = int | str

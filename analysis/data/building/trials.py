@@ -24,12 +24,12 @@ def tidy_labels(table: Table) -> Table:
     for name, column in table.frame.items():
         if isinstance(column.dtype, pd.CategoricalDtype):
             column = column.astype(object)
-        kind = pd.api.types.infer_dtype(column, skipna=True)
-        if kind == "boolean":
+        inferred = pd.api.types.infer_dtype(column, skipna=True)
+        if inferred == "boolean":
             columns[name] = column.astype("boolean" if column.hasnans else bool)
-        elif kind == "integer" and not column.hasnans:
+        elif inferred == "integer" and not column.hasnans:
             columns[name] = column.astype(np.int64)
-        elif kind in ("integer", "floating", "mixed-integer-float", "integer-na", "decimal", "empty"):
+        elif inferred in ("integer", "floating", "mixed-integer-float", "integer-na", "decimal", "empty"):
             numbers = as_float64(column)
             columns[name] = np.where(np.isinf(numbers), np.nan, numbers)
         elif column.dtype.kind == "m":
@@ -116,9 +116,9 @@ def check_spans(table: Table, starts: np.ndarray, stops: np.ndarray) -> None:
 
 def _event_times(trials: Table) -> pd.DataFrame:
     """The event columns, onset first."""
-    kinds = trials.frame.dtypes.items()
+    dtypes = trials.frame.dtypes.items()
     return trials.frame[
-        ["onset", *(name for name, kind in kinds if name.endswith("_time") and kind == "float64")]
+        ["onset", *(name for name, dtype in dtypes if name.endswith("_time") and dtype == "float64")]
     ]
 
 

@@ -1,4 +1,4 @@
-"""Splitting CSV and TSV files into cells, as spreadsheets, R, MATLAB and pandas write them."""
+"""Splitting CSV and TSV files into entries, as spreadsheets, R, MATLAB and pandas write them."""
 
 import csv
 import gzip
@@ -22,7 +22,7 @@ HEAD_ROWS = 60  # among which the header is sought
 
 def find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[tuple[int, int], int]:
     """How well the header fits, and its row: the first with the wanted names, else the first full one."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [sum(bool(entry.strip()) for entry in row) for row in rows]
     usual = sorted(filled)[len(filled) // 2]
     hits = [len(set(wanted).intersection(map(header_key, row))) if wanted else 0 for row in rows]
     # A header may leave a column of row names unnamed.
@@ -34,7 +34,7 @@ def find_header(rows: list[list[str]], wanted: Collection[str]) -> tuple[tuple[i
 def read_delimited(
     path: Path, wanted: Collection[str], numeric: Callable[[str], object], encoding: str
 ) -> tuple[pa.Table, str]:
-    """The cells as text, or as floats in `numeric` columns if all of those are plain, and the delimiter."""
+    """The entries as text, or as floats in `numeric` columns if all of those are plain, and the delimiter."""
     try:
         content = _unpacked(path).decode(encoding).encode()
     except UnicodeError:
@@ -53,12 +53,12 @@ def read_delimited(
     def on_uneven(row: arrow_csv.InvalidRow) -> str:
         if not row.text.replace(delimiter, "").strip():
             return "skip"
-        uneven.append(f"the row '{row.text[:60]}' has {counted(row.actual_columns, 'cell')}")
+        uneven.append(f"the row '{row.text[:60]}' has {counted(row.actual_columns, 'value')}")
         return "error"
 
     def parse(types: list[pa.DataType]) -> tuple[pa.Table, str]:
-        by_place = {str(place): kind for place, kind in enumerate(types)}
-        cells = arrow_csv.read_csv(
+        by_place = {str(place): arrow_type for place, arrow_type in enumerate(types)}
+        entries = arrow_csv.read_csv(
             pa.BufferReader(content),
             arrow_csv.ReadOptions(skip_rows=header_row + 1, column_names=list(by_place), block_size=1 << 22),
             arrow_csv.ParseOptions(
@@ -71,7 +71,7 @@ def read_delimited(
                 quoted_strings_can_be_null=False,
             ),
         )
-        return cells.rename_columns(names), delimiter
+        return entries.rename_columns(names), delimiter
 
     if not content.endswith(b"\n"):
         content += b"\n"
@@ -101,7 +101,7 @@ def _layout(lines: list[str], wanted: Collection[str]) -> tuple[str, int, list[s
     delimiter = max(headers, key=fit)
     header_row = headers[delimiter][1]
     names, *rows = splits[delimiter][header_row:]
-    rows = [row for row in rows if any(cell.strip() for cell in row)]
+    rows = [row for row in rows if any(entry.strip() for entry in row)]
     if rows and all(len(row) == len(names) + 1 for row in rows):
         if not any(row[-1].strip() for row in rows):  # each row ends with a delimiter
             names = [*names, ""]

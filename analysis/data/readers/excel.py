@@ -1,4 +1,4 @@
-"""The cells of an Excel workbook."""
+"""The entries of an Excel workbook."""
 
 import re
 import zipfile
@@ -12,7 +12,7 @@ from ...errors import InputError
 from .delimited import HEAD_ROWS, find_header
 from .files import check_unpacked, check_zip, shown
 
-_BYTES_A_CELL = 32
+_BYTES_AN_ENTRY = 32
 
 
 def read_excel(path: Path, wanted: Collection[str]) -> pa.Table:
@@ -39,10 +39,10 @@ def read_excel(path: Path, wanted: Collection[str]) -> pa.Table:
 
 def _rows(sheet: Any) -> list[list[str]]:
     rows = [
-        [repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
+        [repr(entry).removesuffix(".0") if isinstance(entry, float) else str(entry) for entry in row]
         for row in sheet.to_python(skip_empty_area=False)
     ]
-    # A label merged down over a block of trials is stored in the top cell only.
+    # A label merged down over a block of trials is stored in the top entry only.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1] if left == right else ():
             row[left : left + 1] = rows[top][left : left + 1]
@@ -50,11 +50,11 @@ def _rows(sheet: Any) -> list[list[str]]:
 
 
 def _check_extent(path: Path) -> None:
-    """A sheet is unpacked as a full rectangle, which one stray cell can make vast."""
+    """A sheet is unpacked as a full rectangle, which one stray entry can make vast."""
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
             content = archive.read(name)
             letters = max(map(len, set(re.findall(rb"""\sr=["']([A-Z]+)\d""", content))), default=0)
             if letters > 1:  # up to column Z, even a sheet of the greatest length is small
                 rows = max(map(int, set(re.findall(rb"""\sr=["'][A-Z]+(\d+)""", content))))
-                check_unpacked(path, _BYTES_A_CELL * rows * 26**letters)
+                check_unpacked(path, _BYTES_AN_ENTRY * rows * 26**letters)

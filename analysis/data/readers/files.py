@@ -24,7 +24,7 @@ def shown(path: Path) -> str:
 
 
 @contextmanager
-def opening(path: Path, kind: str) -> Iterator[None]:
+def opening(path: Path, format_name: str) -> Iterator[None]:
     """A damaged file can raise anything from inside a library; the user gets a sentence instead."""
     try:
         yield
@@ -39,16 +39,16 @@ def opening(path: Path, kind: str) -> Iterator[None]:
         reason = str(error.args[-1] if error.args else type(error).__name__)
         reason = reason.replace(str(path), path.name).strip().split("\n")[0][:200].rstrip(".")
         raise InputError(
-            f"{shown(path)} cannot be read as {kind}: {reason}. Save or copy it again."
+            f"{shown(path)} cannot be read as {format_name}: {reason}. Save or copy it again."
         ) from error
 
 
 @contextmanager
-def open_hdf5(path: Path, kind: str) -> Iterator[Any]:
+def open_hdf5(path: Path, format_name: str) -> Iterator[Any]:
     """Without a lock, which would shut the file's owner out, and which many network drives refuse."""
     import h5py
 
-    with opening(path, kind), h5py.File(path, "r", locking=False) as file:
+    with opening(path, format_name), h5py.File(path, "r", locking=False) as file:
         yield file
 
 

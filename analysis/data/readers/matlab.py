@@ -50,9 +50,9 @@ def _check_streams(path: Path) -> None:
     with path.open("rb") as file:
         order = "<" if file.read(_HEADER_BYTES).endswith(b"IM") else ">"
         while len(tag := file.read(8)) == 8:
-            kind, size = struct.unpack(f"{order}II", tag)
+            element_type, size = struct.unpack(f"{order}II", tag)
             after = file.tell() + size
-            if kind == _COMPRESSED:  # the stream starts with the variable's own tag, which holds its size
+            if element_type == _COMPRESSED:  # the stream starts with the variable's own tag, which holds its size
                 _, size = struct.unpack(f"{order}II", zlib.decompressobj().decompress(file.read(1024), 8))
             total += size
             file.seek(after)

@@ -88,9 +88,9 @@ def _opened(path: Path) -> Iterator[Any]:
         yield io.read()
 
 
-def _of_type(file: Any, kind: str) -> dict[str, Any]:
+def _of_type(file: Any, type_name: str) -> dict[str, Any]:
     """The file's objects of a type or its subtypes, wherever they lie, by names that tell them apart."""
-    found = [one for one in file.all_children() if any(base.__name__ == kind for base in type(one).__mro__)]
+    found = [one for one in file.all_children() if any(base.__name__ == type_name for base in type(one).__mro__)]
     names = [one.name for one in found]
     named = {
         one.name if names.count(one.name) == 1 or one.parent is file else f"{one.parent.name}/{one.name}": one
@@ -111,7 +111,7 @@ def _pick(tables: Mapping[str, Any], chosen: str | None, setting: str, path: Pat
         )
     name = chosen or (usual if usual in tables else next(iter(tables)))
     if chosen is None and (name.lower() != usual or len(tables) > 1):
-        others = f", and not {listing(other for other in tables if other != name)}" * (len(tables) > 1)
+        others = f", and not {listing(other for other in tables if other != name)}" if len(tables) > 1 else ""
         notes.append(f"The {usual} are taken from the table {name}{others}.")
     return tables[name]
 
@@ -157,7 +157,9 @@ def _trials(table: Any, description: Description, path: Path) -> Table:
         tags, lengths = _ragged(table["tags"], path)
         frame["tags"] = [", ".join(own) for own in np.split(tags.astype(str), np.cumsum(lengths)[:-1])]
     dropped = [name for name in others if name not in ("tags", "timeseries")]
-    notes = [f"Left out trial columns that hold several values a row: {listing(dropped)}."] * bool(dropped)
+    notes = []
+    if dropped:
+        notes.append(f"Left out trial columns that hold several values a row: {listing(dropped)}.")
     frame = frame.drop(columns="id") if "trial" in frame else frame.rename(columns={"id": "trial"})
     return with_onset(Table(frame, f"{shown(path)}, {table.name}", tuple(notes)), description, ["start_time"])
 

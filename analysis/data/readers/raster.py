@@ -145,7 +145,7 @@ def _about(content: dict[str, Any], path: Path) -> tuple[Table, dict[str, Any]]:
         raise InputError(f"{shown(path)} has no variable raster_labels. Save a struct with a field a label.")
     fields = given if isinstance(given, dict) else {"label": given}
     columns = {
-        name: _cells(values)
+        name: _label_values(values)
         for name, values in fields.items()
         if isinstance(values, list | np.ndarray | str | int | float)
     }
@@ -156,19 +156,21 @@ def _about(content: dict[str, Any], path: Path) -> tuple[Table, dict[str, Any]]:
             "Save them as numbers or as cell arrays of characters."
         )
     unread = [name for name in fields if name not in columns]
-    notes = [f"Left out labels that are neither numbers nor cell arrays: {listing(unread)}."] * bool(unread)
+    notes = []
+    if unread:
+        notes.append(f"Left out labels that are neither numbers nor cell arrays: {listing(unread)}.")
     facts = (
         {key: value for key, value in info.items() if np.isscalar(value)} if isinstance(info, dict) else {}
     )
     return Table(pd.DataFrame(columns), shown(path), tuple(notes)), facts
 
 
-def _cells(values: Any) -> list[Any]:
-    """MATLAB's empty cell is no value, and the label of a single trial arrives bare."""
+def _label_values(values: Any) -> list[Any]:
+    """A list of one value a trial, with None for an empty entry. A single trial's arrives as a scalar."""
     if isinstance(values, np.ndarray) and values.dtype != object:
         return np.atleast_1d(values).tolist()
-    cells = [values] if np.isscalar(values) else values
-    return [cell if isinstance(cell, str) or np.size(cell) else None for cell in cells]
+    entries = [values] if np.isscalar(values) else values
+    return [entry if isinstance(entry, str) or np.size(entry) else None for entry in entries]
 
 
 def _read_csv(path: Path, description: Description) -> _Site:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InputError
-from ..cells import Cells, decimal_marks, trimmed, typed, with_decimal_point
+from ..entries import Entries, decimal_marks, trimmed, typed, with_decimal_point
 from ..description import Description, state
 from ..table import Table, header_key, with_index_columns
 from .delimited import read_delimited
@@ -41,25 +41,25 @@ def read_table(
         if suffix in (".parquet", ".pqt"):
             return Table(_read_parquet(path), shown(path))
         if suffix == ".xlsx":
-            cells, delimiter = read_excel(path, wanted), ""
+            entries, delimiter = read_excel(path, wanted), ""
         else:
-            cells, delimiter = read_delimited(
+            entries, delimiter = read_delimited(
                 path,
                 wanted,
                 lambda name: decimal != "," and (header_key(name) in times or numeric(name)),
                 description.reading.encoding,
             )
-        cells, notes = _without_filler(cells, path)
+        entries, notes = _without_filler(entries, path)
         text = {
-            place: column for place, column in enumerate(cells.columns) if pa.types.is_string(column.type)
+            place: column for place, column in enumerate(entries.columns) if pa.types.is_string(column.type)
         }
-        names = cells.column_names
+        names = entries.column_names
         values = {
             names[place]: column for place, column in text.items() if header_key(names[place]) not in ids
         }
         marks = _decimal_marks(values, decimal, delimiter, path)
         columns = {
-            place: np.asarray(column) for place, column in enumerate(cells.columns) if place not in text
+            place: np.asarray(column) for place, column in enumerate(entries.columns) if place not in text
         }
         for place, column in text.items():
             if (name := names[place]) not in values:
@@ -82,11 +82,11 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         return with_index_columns(file.read().to_pandas())
 
 
-def _without_filler(cells: pa.Table, path: Path) -> tuple[pa.Table, tuple[str, ...]]:
+def _without_filler(entries: pa.Table, path: Path) -> tuple[pa.Table, tuple[str, ...]]:
     """Without padding, empty rows, and unnamed columns such as the row numbers of pandas and R."""
     names, columns, notes = [], [], []
     for place, (name, column) in enumerate(
-        zip(cells.column_names, map(trimmed, cells.columns), strict=True), 1
+        zip(entries.column_names, map(trimmed, entries.columns), strict=True), 1
     ):
         if name.strip() and not name.startswith("Unnamed: "):
             names.append(name.strip())
@@ -119,7 +119,7 @@ def _is_total(table: pa.Table) -> bool:
 
 
 def _decimal_marks(
-    columns: dict[str, Cells], stated: str | None, delimiter: str, path: Path
+    columns: dict[str, Entries], stated: str | None, delimiter: str, path: Path
 ) -> dict[str, str]:
     """The decimal mark of each column, if any is not written plainly. 1,234 follows the other columns."""
     odd = [name for name, column in columns.items() if not _is_plain(column)]
@@ -150,7 +150,7 @@ def _decimal_marks(
     return chosen
 
 
-def _is_plain(column: Cells) -> bool:
+def _is_plain(column: Entries) -> bool:
     try:
         column.cast(pa.float64())
     except pa.ArrowInvalid:

@@ -91,12 +91,12 @@ def _trials(
     stimulus = np.where(is_target, "target", "reference")
     trials = {"stimulus": stimulus, **sounds, "group": group + 1, "position": position}
 
-    evidence = change + rng.normal(0, behaviour["evidence_noise"], len(group))
-    heard = (evidence > behaviour["criterion"]) & (position > 1)
-    novelty = change + behaviour["percept_share"] * ((evidence + heard) / 2 - change)
+    sensed_change = change + rng.normal(0, behaviour["evidence_noise"], len(group))
+    heard = (sensed_change > behaviour["criterion"]) & (position > 1)
+    novelty = change + behaviour["percept_share"] * ((sensed_change + heard) / 2 - change)
     if meta["context"] == "behaving":
         typical_ms = task["reaction_ms"] * _lasting(parameters, meta["subject"], "pace").uniform(0.85, 1.25)
-        reaction_ms = typical_ms * (0.5 + 0.5 * rng.lognormal(0.3 * (0.8 - evidence), 0.3))
+        reaction_ms = typical_ms * (0.5 + 0.5 * rng.lognormal(0.3 * (0.8 - sensed_change), 0.3))
         trials["response"] = np.where(heard, "target", "reference")
         trials["correct"] = heard == is_target
         trials["reaction_ms"] = np.where(heard, reaction_ms.round(), np.nan)
@@ -111,7 +111,7 @@ def _trials(
 def _sounds(
     parameters: Parameters, task: str, group: np.ndarray, is_target: np.ndarray, rng: np.random.Generator
 ) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The columns that describe each sound, and the evidence for a change that it gives on average."""
+    """The columns that describe each sound, and the average size of the change that it is heard as."""
     if task == "speech":
         *references, target = parameters["words"]
         return {"word": np.where(is_target, target, rng.choice(references, len(group)))}, 1.0 * is_target

@@ -35,8 +35,8 @@ def simulate(parameters: Mapping[str, Any], meta: Mapping[str, Any], rng: np.ran
     onsets = 1 + parameters["trial_s"] * np.arange(len(order))
     trials = pd.DataFrame({"onset": onsets, "frequency_hz": tones_hz[tone], "level_db": levels_db[level]})
 
-    kinds = [_plant(parameters, name, meta["training"] == "expert", rng) for name in parameters["cell_types"]]
-    units = pd.concat(kinds, ignore_index=True)
+    by_type = [_plant(parameters, name, meta["training"] == "expert", rng) for name in parameters["cell_types"]]
+    units = pd.concat(by_type, ignore_index=True)
     units.insert(0, "unit", np.arange(1, len(units) + 1))
 
     # The response decays, and averages to the planted amplitude from onset to its end.
@@ -56,22 +56,22 @@ def simulate(parameters: Mapping[str, Any], meta: Mapping[str, Any], rng: np.ran
 
 
 def _plant(parameters: Mapping[str, Any], name: str, expert: bool, rng: np.random.Generator) -> pd.DataFrame:
-    kind = parameters["cell_types"][name]
-    count = kind["units"]
+    cell_type = parameters["cell_types"][name]
+    count = cell_type["units"]
     vigour = rng.random(count)
     amplitude, baseline = (
-        np.interp(0.6 * vigour + 0.4 * rng.random(count), [0, 1], kind[key])
+        np.interp(0.6 * vigour + 0.4 * rng.random(count), [0, 1], cell_type[key])
         for key in ("amplitude_hz", "baseline_hz")
     )
-    width = np.interp(rng.random(count), [0, 1], kind["width_octaves"]) * (
-        kind["expert_width"] if expert else 1
+    width = np.interp(rng.random(count), [0, 1], cell_type["width_octaves"]) * (
+        cell_type["expert_width"] if expert else 1
     )
     # One peak in each of `count` equal bands, so that chance leaves no part of the range bare.
     peak = parameters["octaves"] * (rng.permutation(count) + rng.random(count)) / count
     if expert:
         flank = rng.choice([-1, 1], count) * width * rng.uniform(0.7, 1.3, count)
         trained = np.log2(parameters["trained_hz"] / parameters["lowest_hz"])
-        peak = np.where(rng.random(count) < kind["moved_share"], trained + flank, peak)
+        peak = np.where(rng.random(count) < cell_type["moved_share"], trained + flank, peak)
     return pd.DataFrame(
         {
             "cell_type": name,

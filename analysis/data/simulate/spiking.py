@@ -28,6 +28,6 @@ def poisson_train(
     widths = np.diff(edges_s)
     expected = np.cumsum(rates_hz.clip(min=0) * widths, dtype=np.float64)
     # One draw a spike, not one a bin: far fewer at the rates of real neurons.
-    cells = np.searchsorted(expected, np.sort(rng.random(rng.poisson(expected[-1]))) * expected[-1])
-    trial, position = np.divmod(cells, len(widths))
-    return onsets_s[trial] + edges_s[position] + rng.random(len(cells)) * widths[position]
+    bins = np.searchsorted(expected, np.sort(rng.random(rng.poisson(expected[-1]))) * expected[-1])
+    trial, position = np.divmod(bins, len(widths))
+    return onsets_s[trial] + edges_s[position] + rng.random(len(bins)) * widths[position]

@@ -78,10 +78,10 @@ def simulate(parameters: Mapping[str, Any], meta: Mapping[str, Any], rng: np.ran
 
 def _plant(label: Mapping[str, Any], count: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
     """Each unit's signature, latency and effect size for one label. Signatures come in their exact shares."""
-    kinds = np.searchsorted(np.cumsum(list(label["shares"].values())), (np.arange(count) + 0.5) / count)
+    signatures = np.searchsorted(np.cumsum(list(label["shares"].values())), (np.arange(count) + 0.5) / count)
     (earliest, latest), (weakest, strongest) = label["latency_ms"], label["effect_hz"]
     return {
-        "signature": np.array(list(label["shares"]))[rng.permutation(kinds)],
+        "signature": np.array(list(label["shares"]))[rng.permutation(signatures)],
         "latency_ms": _BIN_MS * np.round(rng.uniform(earliest, latest, count) / _BIN_MS),
         "effect_hz": rng.uniform(weakest, strongest, count),
     }

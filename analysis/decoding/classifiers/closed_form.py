@@ -1,6 +1,9 @@
-"""Classifiers that need only each class's sums, so that all labellings are one matrix product."""
+"""Classifiers that need only each class's sums, so that all permutations are one matrix product."""
+
+from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from ..training import Training
 
@@ -8,13 +11,13 @@ VARIANCE_FLOOR = 1e-3  # of the feature's variance over all classes
 
 
 def project(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """[cell, labelling, class, feature] on [cell, test, feature] gives [cell, labelling, class, test]."""
+    """Multiply `weights` [window, permutation, class, feature] by `features` [window, test, feature]."""
     flat = weights.reshape(len(weights), -1, weights.shape[-1]) @ features.mT
     return flat.reshape(*weights.shape[:-1], -1)
 
 
 def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Over the last axis, which is kept with length 1."""
+    """The dot product over the last axis, which is kept with length 1."""
     return np.vecdot(left, right)[..., None]
 
 
@@ -22,9 +25,9 @@ def prototype(training: Training, test: np.ndarray) -> np.ndarray:
     """The nearest class mean: x·m − ½ m·m."""
     means = training.centred_means
     weights = means * (training.gain**2)[:, None]
-    evidence = project(weights, test)
-    evidence -= 0.5 * dot(weights, means) + dot(weights, training.mean[:, None])
-    return evidence
+    decision_values = project(weights, test)
+    decision_values -= 0.5 * dot(weights, means) + dot(weights, training.mean[:, None])
+    return decision_values
 
 
 def correlation(training: Training, test: np.ndarray) -> np.ndarray:
@@ -34,10 +37,10 @@ def correlation(training: Training, test: np.ndarray) -> np.ndarray:
     patterns -= _total(patterns) / test.shape[2]
     # Against a centred pattern the trial needs no centring, except to find its length.
     test = training.scaled(test)
-    evidence = project(patterns, test)
-    evidence *= _inverse_root(dot(patterns, patterns))
-    evidence *= _inverse_root(dot(test, test) - _total(test) ** 2 / test.shape[-1]).mT[:, None]
-    return evidence
+    decision_values = project(patterns, test)
+    decision_values *= _inverse_root(dot(patterns, patterns))
+    decision_values *= _inverse_root(dot(test, test) - _total(test) ** 2 / test.shape[-1]).mT[:, None]
+    return decision_values
 
 
 def _total(vectors: np.ndarray) -> np.ndarray:
@@ -50,14 +53,23 @@ def _inverse_root(squares: np.ndarray) -> np.ndarray:
     return 1 / np.sqrt(np.where(squares > 1e-12, squares, np.inf))
 
 
+@register_jitable(inline="always")
+def poisson_rate(spikes: Any, per_trial: Any) -> Any:
+    """A class's mean count for naive Bayes, from its total of spikes and 1 / its trials; also in kernels.
+
+    Half a spike is added (Jeffreys' prior), so that one spike cannot rule out a class that had none.
+    """
+    return (spikes + 0.5) * per_trial
+
+
 def poisson(training: Training, test: np.ndarray) -> np.ndarray:
     """Naive Bayes on raw counts: Σ x ln r − r, with r = (spikes + 0.5) / trials."""
-    rates = (training.class_sums + 0.5) * training.per_trial
+    rates = poisson_rate(training.class_sums, training.per_trial)
     # Measured against the mean of all classes the terms are small, and so is their rounding error.
     overall = (training.mean + 0.5 / training.size)[:, None]
-    evidence = project(np.log(rates / overall), test)
-    evidence -= _total(rates - overall)
-    return evidence
+    decision_values = project(np.log(rates / overall), test)
+    decision_values -= _total(rates - overall)
+    return decision_values
 
 
 def gaussian(training: Training, test: np.ndarray) -> np.ndarray:
@@ -72,7 +84,7 @@ def gaussian(training: Training, test: np.ndarray) -> np.ndarray:
     precisions = inverse / variances
     means -= training.mean[:, None]
     weights, test = means * precisions, training.centred(test, scaled=False)
-    evidence = project(weights, test)
-    evidence -= 0.5 * project(precisions, np.square(test, out=test))
-    evidence -= 0.5 * (dot(weights, means) + _total(np.log(variances)))
-    return evidence
+    decision_values = project(weights, test)
+    decision_values -= 0.5 * project(precisions, np.square(test, out=test))
+    decision_values -= 0.5 * (dot(weights, means) + _total(np.log(variances)))
+    return decision_values

@@ -1,4 +1,4 @@
-"""Linear discriminant analysis and ridge regression, which invert one matrix for all labellings.
+"""Linear discriminant analysis and ridge regression, which invert one matrix for all permutations.
 
 With T the total covariance and λ the shrinkage, A = T + λI does not depend on the labels. The within-class
 covariance plus λI is A − MᵀDM, for centred class means M and class shares D: a correction of low rank.
@@ -23,22 +23,40 @@ _Solved = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray], np.ndarray]
 
 
 def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
+    """Linear discriminant analysis with equal priors.
+
+    Parameters
+    ----------
+    training : Training
+    test : array [window, test, feature]
+    shrinkage : float
+        Added to the diagonal of the scaled features' within-class covariance.
+
+    Returns
+    -------
+    array [window, permutation, class, test]
+        Log likelihoods, up to a constant for each trial.
+
+    References
+    ----------
+    Fisher (1936), Annals of Eugenics 7, 179-188.
+    """
     shares = training.class_sizes.astype(test.dtype) / training.size
     form = _by_features if test.shape[2] <= training.size else _by_trials
     directions, on_test, overlap = form(training, test, max(shrinkage, LEAST_SHRINKAGE))
     if training.classes == 2:
         first, second, along = shares[:, :1], shares[:, 1:], on_test(directions)
-        evidence = np.zeros((*along.shape[:2], 2, along.shape[3]), along.dtype)
+        decision_values = np.zeros((*along.shape[:2], 2, along.shape[3]), along.dtype)
         along -= 0.5 * (first - second) * overlap
-        np.divide(along, np.maximum(1 - first * second * overlap, 1e-9), out=evidence[:, :, 1:])
-        return evidence
+        np.divide(along, np.maximum(1 - first * second * overlap, 1e-9), out=decision_values[:, :, 1:])
+        return decision_values
     # M Σ⁻¹ = D⁻¹ (D⁻¹ − overlap)⁻¹ M A⁻¹
     inverse_shares = 1 / np.maximum(shares, 1e-6)
     correction = solve(inverse_shares * np.eye(training.classes, dtype=overlap.dtype) - overlap)
     correction *= inverse_shares
-    evidence = on_test(correction @ directions)
-    evidence -= 0.5 * dot(correction, overlap)
-    return evidence
+    decision_values = on_test(correction @ directions)
+    decision_values -= 0.5 * dot(correction, overlap)
+    return decision_values
 
 
 def _by_features(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
@@ -51,27 +69,46 @@ def _by_features(training: Training, test: np.ndarray, shrinkage: float) -> _Sol
 
 def _by_trials(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
     """With M = S Z for the averaging rows S, and G = Z Zᵀ + nλI: M A⁻¹ Mᵀ = n (S Sᵀ − nλ S G⁻¹ Sᵀ)."""
-    gram, size, labellings = _gram(training, shrinkage), training.size, len(training.labels)
+    gram, size, permutations = _gram(training, shrinkage), training.size, len(training.labels)
     classes, sizes = training.classes, training.class_sizes
     # S, as a mix of the classes' sums.
     mix = np.array([[-1, 1]] if classes == 2 else np.eye(classes), test.dtype) * training.per_trial.mT
     on_test: Callable[[np.ndarray], np.ndarray]
-    if is_few(labellings * mix.shape[1], size):
+    if is_few(permutations * mix.shape[1], size):
         averages = mix @ training.members
-        directions = _solve_rows(gram, np.broadcast_to(averages, (len(gram), *averages.shape)))
+        rows = np.broadcast_to(averages, (len(gram), *averages.shape))
+        # Single precision would lose a digit here. Building G costs more than solving with it.
+        directions = _solve_rows(gram.astype(np.float64), rows).astype(test.dtype)
         within, on_test = directions @ averages.mT, partial(_through_features, training, test)
     else:
         root = inverse_root(gram)
         basis = np.concatenate([root, root @ (root.mT @ _with_test(training, test))], axis=2)
         sums = sum_by_class(basis, training.labels, classes, upper=True)
-        whitened, on_tested = np.split(sums.reshape(len(gram), labellings, classes, -1), [size], axis=3)
+        whitened, on_tested = np.split(sums.reshape(len(gram), permutations, classes, -1), [size], axis=3)
         within = mix @ np.vecdot(whitened[..., None, :], whitened[..., None, :, :]) @ mix.mT
         directions, on_test = mix @ on_tested, np.asarray  # the test trials are the basis already
     return size * directions, on_test, size * (mix @ (sizes * mix.mT) - size * shrinkage * within)
 
 
 def ridge(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
-    """Least squares with a penalty of `shrinkage` × trials on the squared weights."""
+    """Ridge regression.
+
+    Parameters
+    ----------
+    training : Training
+    test : array [window, test, feature]
+    shrinkage : float
+        The penalty on the squared weights is `shrinkage` × training trials.
+
+    Returns
+    -------
+    array [window, permutation, 1, test]
+        The predicted values.
+
+    References
+    ----------
+    Hoerl and Kennard (1970), Technometrics 12, 55-67.
+    """
     shrinkage = max(shrinkage, LEAST_SHRINKAGE)
     level = training.labels.mean(axis=1, keepdims=True)
     targets = (training.labels - level).astype(test.dtype)
@@ -85,28 +122,28 @@ def ridge(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.nd
 
 
 def _covariance(training: Training, shrinkage: float) -> np.ndarray:
-    """A in the features' own units, [cell, feature, feature]: the upper half."""
+    """The shrunk total covariance A [window, feature, feature], in the features' own units."""
     matrix = training.block.covariances(training.index)
     np.einsum("cff->cf", matrix)[:] = (training.variance + shrinkage / training.gain**2)[:, 0]
     return matrix
 
 
 def _gram(training: Training, shrinkage: float) -> np.ndarray:
-    """G, [cell, trial, trial]: the upper half."""
+    """The shrunk Gram matrix G of the scaled trials, [window, trial, trial]."""
     gram = training.gram()
     np.einsum("ctt->ct", gram)[:] += training.size * shrinkage
     return gram
 
 
 def _with_test(training: Training, test: np.ndarray) -> np.ndarray:
-    """[cell, trial, test]: the products of the scaled training and test trials."""
+    """[window, trial, test]: the products of the scaled training and test trials."""
     weighted = training.centred(test) * training.gain
     products = (training.block.features @ weighted.mT).take(training.split.train, axis=1)
     return products - training.mean @ weighted.mT
 
 
 def _through_features(training: Training, test: np.ndarray, duals: np.ndarray) -> np.ndarray:
-    """`duals` [cell, labelling, class, trial] times `_with_test`, in the order that suits few rows."""
+    """`duals` [window, permutation, class, trial] times `_with_test`, in the order that suits few rows."""
     features = training.block.features
     of_all = np.zeros((*duals.shape[:3], features.shape[1]), duals.dtype)
     of_all[..., training.split.train] = duals

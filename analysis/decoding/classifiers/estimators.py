@@ -1,4 +1,4 @@
-"""Any scikit-learn estimator as a classifier, fitted anew for every cell and labelling."""
+"""Any scikit-learn estimator as a classifier, fitted anew for every window and permutation."""
 
 from typing import Any
 
@@ -8,23 +8,23 @@ from ..training import Training
 
 
 def fitted(training: Training, test: np.ndarray, estimator: Any, graded: bool = False) -> np.ndarray:
-    """Evidence is 1 for the predicted class, or if `graded` the estimator's own measure of confidence."""
+    """Decision values are 1 for the predicted class, or if `graded` the estimator's own confidence."""
     from sklearn.base import clone
 
     train, test = (training.scaled(x).astype(np.float64) for x in (training.features, test))
-    evidence = np.zeros((len(test), len(training.labels), max(training.classes, 1), test.shape[1]))
-    for cell, labelling in np.ndindex(evidence.shape[:2]):
-        labels, out = training.labels[labelling], evidence[cell, labelling]
+    decision_values = np.zeros((len(test), len(training.labels), max(training.classes, 1), test.shape[1]))
+    for window, permutation in np.ndindex(decision_values.shape[:2]):
+        labels, out = training.labels[permutation], decision_values[window, permutation]
         if training.classes and labels.min() == labels.max():
             continue
-        model = clone(estimator).fit(train[cell], labels)
+        model = clone(estimator).fit(train[window], labels)
         if not training.classes:
-            out[0] = np.ravel(model.predict(test[cell]))
+            out[0] = np.ravel(model.predict(test[window]))
         elif graded and hasattr(model, "decision_function"):
-            values = model.decision_function(test[cell])
+            values = model.decision_function(test[window])
             out[model.classes_[1:] if values.ndim == 1 else model.classes_] = values.T
         elif graded and hasattr(model, "predict_proba"):
-            out[model.classes_] = model.predict_proba(test[cell]).T
+            out[model.classes_] = model.predict_proba(test[window]).T
         else:
-            out[model.predict(test[cell]), np.arange(test.shape[1])] = 1
-    return evidence
+            out[model.predict(test[window]), np.arange(test.shape[1])] = 1
+    return decision_values

@@ -1,7 +1,7 @@
 """Logistic regression with scikit-learn's objective: C × the class-balanced log loss, plus ½‖w‖².
 
 Newton's method, with each step found by conjugate gradients. The preconditioner is the Hessian at zero
-weights, give or take the class weights, so one inverse serves every step, class and labelling.
+weights, give or take the class weights, so one inverse serves every step, class and permutation.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,20 @@ _Linear = Callable[[np.ndarray], np.ndarray]
 
 
 def logistic(training: Training, test: np.ndarray, C: float = 1.0) -> np.ndarray:
-    """Log odds against the first class for two classes; multinomial logits for more."""
+    """Logistic regression with balanced class weights.
+
+    Parameters
+    ----------
+    training : Training
+    test : array [window, test, feature]
+    C : float
+        The inverse strength of the L2 penalty.
+
+    Returns
+    -------
+    array [window, permutation, class, test]
+        Log odds against the first class for two classes; multinomial logits for more.
+    """
     train, test = training.centred(training.features), training.centred(test)
     if not 1e-3 <= C <= 10 or training.block.scale != "zscore":  # too ill-conditioned for single precision
         train, test = train.astype(np.float64), test.astype(np.float64)
@@ -51,8 +64,8 @@ def _inner(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 
 def _fit(x: np.ndarray, members: np.ndarray, weights: np.ndarray, penalty: np.ndarray) -> np.ndarray:
-    """Coefficients [cell, labelling, output, feature] for `members` [labelling, output, trial]."""
-    cells, _, width = x.shape
+    """Coefficients [window, permutation, output, feature] for `members` [permutation, output, trial]."""
+    windows, _, width = x.shape
     binary = members.shape[1] == 1
     hessian = (x.mT @ x) * (0.2 if binary else 0.8 / members.shape[1]) + np.diag(penalty)
     inverse = solve(hessian)
@@ -77,8 +90,8 @@ def _fit(x: np.ndarray, members: np.ndarray, weights: np.ndarray, penalty: np.nd
         """Adding the same to every class's logit changes nothing, so steps keep clear of that direction."""
         return project(residual if binary else residual - residual.mean(axis=2, keepdims=True), inverse)
 
-    coefficients = np.zeros((cells, *members.shape[:2], width), x.dtype)
-    logits = np.zeros((cells, *members.shape), x.dtype)
+    coefficients = np.zeros((windows, *members.shape[:2], width), x.dtype)
+    logits = np.zeros((windows, *members.shape), x.dtype)
     chances, loss = state(logits, coefficients)
     first_loss, active = loss, np.ones(loss.shape, bool)
     for _ in range(_MOST_STEPS):

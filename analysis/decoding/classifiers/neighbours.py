@@ -1,4 +1,4 @@
-"""k nearest neighbours. They are found once, and vote under every labelling."""
+"""k nearest neighbours. They are found once, and vote under every permutation of the labels."""
 
 import numba
 import numpy as np
@@ -12,16 +12,38 @@ _ROUNDING = 1e-4  # far more than a matrix product loses, as a share of its term
 
 
 def knn(training: Training, test: np.ndarray, k: int = 10) -> np.ndarray:
-    """Each class's share of a plain vote. Of equally near trials, the earlier counts."""
+    """A vote of the nearest training trials. Of equally near trials, the earlier counts.
+
+    Parameters
+    ----------
+    training : Training
+    test : array [window, test, feature]
+    k : int
+        How many trials vote.
+
+    Returns
+    -------
+    array [window, permutation, class, test]
+        Each class's share of the votes.
+    """
     k = min(k, training.size)
     votes = np.zeros((len(test), len(training.labels), training.classes, test.shape[1]), np.float32)
     train, test = training.features, np.require(test, requirements=["C", "W"])
     known, unknown, gain = training.centred(train), training.centred(test), training.gain
-    for cells in chunks(len(test), _DISTANCES_PER_CHUNK // (training.size * test.shape[1])):
-        closeness = unknown[cells] @ known[cells].mT
-        closeness -= 0.5 * dot(known[cells], known[cells]).mT
-        squares = dot(unknown[cells], unknown[cells])
-        _vote(closeness, squares, train[cells], test[cells], gain[cells], training.labels, k, votes[cells])
+    for windows in chunks(len(test), _DISTANCES_PER_CHUNK // (training.size * test.shape[1])):
+        closeness = unknown[windows] @ known[windows].mT
+        closeness -= 0.5 * dot(known[windows], known[windows]).mT
+        squares = dot(unknown[windows], unknown[windows])
+        _vote(
+            closeness,
+            squares,
+            train[windows],
+            test[windows],
+            gain[windows],
+            training.labels,
+            k,
+            votes[windows],
+        )
     return training.unless_constant(votes / k)
 
 
@@ -36,26 +58,26 @@ def _vote(
     k: int,
     votes: np.ndarray,
 ) -> None:
-    """Counts often tie for the last place. Then distances are measured directly, lest rounding choose."""
+    """Add the neighbours' votes. Near ties for the last place are settled by exact distances."""
     nearest, values = np.zeros(k + 1, np.int64), np.empty(k + 1, closeness.dtype)
-    for cell in range(closeness.shape[0]):
+    for window in range(closeness.shape[0]):
         for asked in range(closeness.shape[1]):
-            row = closeness[cell, asked]
+            row = closeness[window, asked]
             _highest(row, values, nearest)
-            doubtful = values[k - 1] - _ROUNDING * (squares[cell, asked, 0] + abs(values[k - 1]))
+            doubtful = values[k - 1] - _ROUNDING * (squares[window, asked, 0] + abs(values[k - 1]))
             if values[k] >= doubtful:
                 for trial in range(len(row)):
                     distance = np.inf
                     if row[trial] >= doubtful:
                         distance = 0.0
                         for feature in range(train.shape[2]):
-                            gap = np.float64(train[cell, trial, feature]) - test[cell, asked, feature]
-                            distance += (gap * gain[cell, 0, feature]) ** 2
+                            gap = np.float64(train[window, trial, feature]) - test[window, asked, feature]
+                            distance += (gap * gain[window, 0, feature]) ** 2
                     row[trial] = -np.float32(distance)  # the order of the terms cannot show in these digits
                 _highest(row, values, nearest)
-            for labelling in range(len(labels)):
+            for permutation in range(len(labels)):
                 for place in range(k):
-                    votes[cell, labelling, labels[labelling, nearest[place]], asked] += 1
+                    votes[window, permutation, labels[permutation, nearest[place]], asked] += 1
 
 
 @numba.njit(nogil=True, cache=True)

@@ -34,16 +34,18 @@ def on_best_units(
     best = np.argsort(-merit, axis=-1, kind="stable")[..., :count]
     kept = members[best].any(axis=2) | (units < 0)
     train, test = training.scaled(training.features), training.scaled(test)
-    evidence = np.empty((*best.shape[:2], max(training.classes, 1), test.shape[1]))
-    for cell, labelling in np.ndindex(best.shape[:2]):
-        fit, held_out = (x[cell : cell + 1].compress(kept[cell, labelling], axis=2) for x in (train, test))
-        reduced = Training.of(fit, training.labels[labelling, None], training.classes, "none")
-        evidence[cell, labelling] = classifier(reduced, held_out)[0, 0]
-    return evidence
+    decision_values = np.empty((*best.shape[:2], max(training.classes, 1), test.shape[1]))
+    for window, permutation in np.ndindex(best.shape[:2]):
+        fit, held_out = (
+            x[window : window + 1].compress(kept[window, permutation], axis=2) for x in (train, test)
+        )
+        reduced = Training.of(fit, training.labels[permutation, None], training.classes, "none")
+        decision_values[window, permutation] = classifier(reduced, held_out)[0, 0]
+    return decision_values
 
 
 def _explained(training: Training) -> np.ndarray:
-    """[cell, labelling, feature]: proportional to the share of the variance that the label explains."""
+    """[window, permutation, feature]: proportional to the share of the variance that the label explains."""
     if training.classes:
         between = (training.class_sizes * training.centred_means**2).sum(axis=2)
     else:

@@ -1,4 +1,4 @@
-"""Support-vector machines: scikit-learn's solver, on a kernel matrix that C values and labellings share."""
+"""Support-vector machines: scikit-learn's solver, on a kernel matrix that C values and permutations share."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -39,7 +39,27 @@ def svm(
     gamma: float | None = None,
     kernel: KernelName = "rbf",
 ) -> np.ndarray:
-    """With balanced class weights, or as a regression. `gamma` is 1 / features unless given."""
+    """A support-vector machine with balanced class weights, or a support-vector regression.
+
+    Parameters
+    ----------
+    training : Training
+    test : array [window, test, feature]
+    C : float
+        The cost of a training error.
+    gamma : float, optional
+        The kernel's inverse squared width; by default 1 / features.
+    kernel : {"linear", "poly", "rbf"}
+
+    Returns
+    -------
+    array [window, permutation, class, test]
+        The margin for two classes, pairwise votes for more, or the predicted values.
+
+    References
+    ----------
+    Chang and Lin (2011), ACM Transactions on Intelligent Systems and Technology 2, 27.
+    """
     return svm_grid(training, test, [C], [gamma], kernel)[0]
 
 
@@ -50,8 +70,8 @@ def svm_grid(
     gammas: Sequence[float | None],
     kernel: KernelName = "rbf",
 ) -> np.ndarray:
-    """The evidence for each gamma in turn, and within it for each of the rising `C_values`."""
-    # Two matrices of eight bytes a value, where a cell is reckoned at four.
+    """The decision values for each gamma in turn, and within it for each of the rising `C_values`."""
+    # The limit counts values of four bytes, and this holds two matrices with values of eight.
     settings.CELLS.check(4 * training.size**2, "The kernel matrix", "Use fewer trials or another classifier")
     scaled = training.centred if kernel == "rbf" else training.scaled
     train = scaled(training.features)
@@ -66,20 +86,20 @@ def svm_grid(
         right = np.concatenate([both, np.ones_like(halves), halves], axis=2)[:, : training.size]
     fit = _classify if training.classes else _regress
     shape = (len(test), len(training.labels), max(training.classes, 1), test.shape[1])
-    evidence = np.zeros((len(gammas), len(C_values), *shape))
+    decision_values = np.zeros((len(gammas), len(C_values), *shape))
     matrix = np.empty((both.shape[1], training.size))
-    for cell in range(len(test)):
-        for gamma, of_gamma in zip(gammas, evidence, strict=True):
-            _fill_kernel(matrix, left[cell], right[cell], kernel, gamma or 1 / test.shape[2])
-            for labelling, labels in enumerate(training.labels):
-                by_cost = of_gamma[:, cell, labelling]
+    for window in range(len(test)):
+        for gamma, of_gamma in zip(gammas, decision_values, strict=True):
+            _fill_kernel(matrix, left[window], right[window], kernel, gamma or 1 / test.shape[2])
+            for permutation, labels in enumerate(training.labels):
+                by_cost = of_gamma[:, window, permutation]
                 for index, C in enumerate(C_values):
                     checkpoint()
                     if not fit(matrix[: training.size], matrix[training.size :], labels, C, by_cost[index]):
                         # With no multiplier at its bound, every larger C has the same solution.
                         by_cost[index + 1 :] = by_cost[index]
                         break
-    return training.unless_constant(evidence.reshape(-1, *shape))
+    return training.unless_constant(decision_values.reshape(-1, *shape))
 
 
 def _fill_kernel(

@@ -1,31 +1,36 @@
 """Reaction times and skill of each subject."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ...core.context import Context
+from ...core.fields.study import StudyFields
+from ...core.fields.trials import EventFields
 from ...core.params import DURATIONS_MS, param
 from ...core.registry import register
+from ...core.request import Request
 from ...core.result import Result
-from ...core.sessions import SessionLog, StudyRequest, key_text
-from ...core.trials import TrialRequest
+from ...core.sessions import SessionLog, chosen_sources, from_first_suitable, group_of, key_text, split_keys
+from ...core.trials import choose_trials, resolve_trials
+from ...data.session import Session
 from ...errors import InputError
 from ...features.behaviour import reaction_times_ms
 from ...features.windows import Windows
 from ..studies.inclusion import behavioural_skill
 
+Asked = TypeVar("Asked", bound="Behaviour")
 _NO_TIMES = "has no reaction times. Add a reaction_ms column, or name one under [columns] in session.toml."
 
 
 @register
-class Behaviour(StudyRequest, TrialRequest):
+class Behaviour(StudyFields, EventFields, Request):
     """How fast each subject reacts, and whether the window of analysis ends before it does."""
 
     analysis = "behaviour"
-    label_use = "none"
+    scope = "study"
     usual_split = ("subject",)
 
     bin_ms: float | None = param(
@@ -33,63 +38,85 @@ class Behaviour(StudyRequest, TrialRequest):
     )
 
     def resolve(self, context: Context) -> Self:
-        return self.resolved_for_all(context, self._with_defaults)
+        request = from_first_suitable(self, context, lambda first: _with_defaults(self, first.session))
+        return request.replace(by=split_keys(request, context))
 
-    def _with_defaults(self, context: Context) -> Self:
-        times_ms = reaction_times_ms(context.session)
-        if not np.isfinite(times_ms).any():
-            raise InputError(f"{context.session.name} {_NO_TIMES}")
-        spread_ms = np.ptp(np.nanquantile(times_ms, [0.01, 0.99]))
-        bin_ms = min(DURATIONS_MS, key=lambda duration: abs(duration - spread_ms / 25))
-        return super().resolve(context).filled(bin_ms=bin_ms)
-
-    def compute(self, context: Context) -> Result[Self]:
-        log, rows = SessionLog(context.study), []
-        groups: dict[str, list[np.ndarray]] = {}
-        active = [source for source in self.sources(context) if key_text(source, "context") != "passive"]
-        for source, session in log.readable(active):
-            try:
-                times_ms = reaction_times_ms(session, self.align)[self.choose(session).rows]
-                if not len(times_ms := times_ms[np.isfinite(times_ms)]):
-                    raise InputError(f"it {_NO_TIMES}")
-            except InputError as error:
-                log.leave_out(source, error)
-                continue
-            groups.setdefault(group := self.group_of(source), []).append(times_ms)
-            skill = behavioural_skill(session)
-            identity = {"session": source.short_name, "group": group}
-            rows.append({**identity, **self._summary(times_ms), "skill": np.nan if skill is None else skill})
-        if not groups:
-            raise log.nothing_left()
-        times = {group: np.concatenate(parts) for group, parts in groups.items()}
-        every = np.concatenate(list(times.values()))
-        tables = {
-            "histograms": self._histograms(times, every),
-            "groups": pd.DataFrame([{"group": name, **self._summary(each)} for name, each in times.items()]),
-            "sessions": pd.DataFrame(rows),
-            "remarks": log.table(),
-        }
-        return Result(self, tables, log.notes(), self._summary(every))
-
-    def _summary(self, times_ms: np.ndarray) -> dict[str, float]:
-        early, median = np.quantile(times_ms, [0.05, 0.5])
-        inside = float((times_ms < self.range_ms[1]).mean())
-        return {"reactions": len(times_ms), "median_ms": median, "early_ms": early, "before_stop": inside}
-
-    def _histograms(self, times: Mapping[str, np.ndarray], every: np.ndarray) -> pd.DataFrame:
-        """Up to the slowest half percent, whose tail would squeeze the rest."""
-        assert self.bin_ms is not None
-        first, last = np.floor(np.array([min(every.min(), 0), np.quantile(every, 0.995)]) / self.bin_ms)
-        bins = Windows.bins(first * self.bin_ms, (last + 1) * self.bin_ms, self.bin_ms)
-        parts = []
-        for group, each in times.items():
-            counts = np.diff(np.searchsorted(np.sort(each), np.r_[bins.start_ms, bins.stop_ms[-1]]))
-            edges = {"start_ms": bins.start_ms, "stop_ms": bins.stop_ms}
-            parts.append(pd.DataFrame({"group": group, **edges, "reactions": counts}))
-        return pd.concat(parts, ignore_index=True)
+    def compute(self, context: Context) -> Result[Any]:
+        return _behaviour(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (
             f"Reaction times after {self.align} were counted in {self.bin_ms:g} ms bins. Skill is the Peirce "
             "skill score of all of a session's responses against its stimuli."
         )
+
+
+def _with_defaults(request: Asked, session: Session) -> Asked:
+    bin_ms = _default_bin_ms(session)
+    return resolve_trials(request, session).filled(bin_ms=bin_ms)
+
+
+def _default_bin_ms(session: Session) -> float:
+    """The usual duration that gives about 25 bins over the session's reaction times."""
+    times_ms = reaction_times_ms(session)
+    if not np.isfinite(times_ms).any():
+        raise InputError(f"{session.name} {_NO_TIMES}")
+    spread_ms = np.ptp(np.nanquantile(times_ms, [0.01, 0.99]))
+    return min(DURATIONS_MS, key=lambda duration: abs(duration - spread_ms / 25))
+
+
+def _behaviour(request: Behaviour, context: Context) -> Result[Behaviour]:
+    assert request.bin_ms is not None
+    log, stop_ms, session_rows = SessionLog(context.study), request.range_ms[1], []
+    groups: dict[str, list[np.ndarray]] = {}
+    sources = chosen_sources(request, context)
+    behaving = [source for source in sources if key_text(source, "context") != "passive"]
+    for source, session in log.readable(behaving):
+        try:
+            times_ms = _chosen_reactions_ms(request, session)
+        except InputError as error:
+            log.leave_out(source, error)
+            continue
+        group, skill = group_of(request, source), behavioural_skill(session)
+        groups.setdefault(group, []).append(times_ms)
+        row = {"session": source.short_name, "group": group, **_summary(times_ms, stop_ms)}
+        session_rows.append({**row, "skill": np.nan if skill is None else skill})
+    if not groups:
+        raise log.nothing_left()
+    by_group = {group: np.concatenate(parts) for group, parts in groups.items()}
+    pooled_ms = np.concatenate(list(by_group.values()))
+    group_rows = [{"group": group, **_summary(each, stop_ms)} for group, each in by_group.items()]
+    tables = {
+        "histograms": _histograms(by_group, _histogram_bins(pooled_ms, request.bin_ms)),
+        "groups": pd.DataFrame(group_rows),
+        "sessions": pd.DataFrame(session_rows),
+        "remarks": log.table(),
+    }
+    return Result(request, tables, log.notes(), _summary(pooled_ms, stop_ms))
+
+
+def _chosen_reactions_ms(fields: EventFields, session: Session) -> np.ndarray:
+    times_ms = reaction_times_ms(session, fields.align)[choose_trials(fields, session).rows]
+    if not np.isfinite(times_ms).any():
+        raise InputError(f"it {_NO_TIMES}")
+    return np.asarray(times_ms[np.isfinite(times_ms)])
+
+
+def _summary(times_ms: np.ndarray, stop_ms: float) -> dict[str, float]:
+    early, median = np.quantile(times_ms, [0.05, 0.5])
+    before_stop = float((times_ms < stop_ms).mean())
+    return {"reactions": len(times_ms), "median_ms": median, "early_ms": early, "before_stop": before_stop}
+
+
+def _histogram_bins(times_ms: np.ndarray, bin_ms: float) -> Windows:
+    """The slowest 0.5% of reactions are left out, so that their long tail does not stretch the axis."""
+    first, last = np.floor(np.array([min(times_ms.min(), 0), np.quantile(times_ms, 0.995)]) / bin_ms)
+    return Windows.bins(first * bin_ms, (last + 1) * bin_ms, bin_ms)
+
+
+def _histograms(by_group: Mapping[str, np.ndarray], bins: Windows) -> pd.DataFrame:
+    parts, edges = [], {"start_ms": bins.start_ms, "stop_ms": bins.stop_ms}
+    for group, times_ms in by_group.items():
+        counts = np.diff(np.searchsorted(np.sort(times_ms), np.r_[bins.start_ms, bins.stop_ms[-1]]))
+        parts.append(pd.DataFrame({"group": group, **edges, "reactions": counts}))
+    return pd.concat(parts, ignore_index=True)

@@ -8,10 +8,14 @@ import pandas as pd
 
 from ...core import options
 from ...core.context import Context
+from ...core.fields.trials import TrialFields
 from ...core.params import param
 from ...core.registry import register
+from ...core.request import Request
 from ...core.result import Result
-from ...core.whole_trial import WholeTrialRequest, require_order
+from ...core.trials import describe_trials, select_trials
+from ...core.whole_trial import require_order, resolve_whole_trial
+from ...data.session import Session
 from ...errors import InputError
 from ...features.epochs import epoch_rates, range_rates
 from ...features.filters import Value
@@ -19,12 +23,12 @@ from ...features.selection import Selection
 from ...stats.trends import fit_lines
 
 WHOLE = "whole trial"
-# A heatmap sorted by the slopes of the trials that it shows would make a gradient of noise.
+# Odd trials sort the heatmap and even trials are shown. Otherwise noise would look like drift.
 SORTING, SHOWN = slice(1, None, 2), slice(0, None, 2)
 
 
 @register
-class Drift(WholeTrialRequest):
+class Drift(TrialFields, Request):
     """Whether units fire more or less as the session goes on, overall and in each epoch of the task."""
 
     analysis = "drift"
@@ -40,34 +44,34 @@ class Drift(WholeTrialRequest):
 
     def resolve(self, context: Context) -> Self:
         require_order(context.session)
-        return super().resolve(context)
+        return resolve_whole_trial(self, context.session)
 
-    def compute(self, context: Context) -> Result[Self]:
-        selection = self.select(context.session)
-        if len(selection.rows) < 3:
-            raise InputError("where: a line over trials needs at least 3 of them. Loosen the filter.")
-        rates_hz = range_rates(selection, *self.range_ms)
-        epochs = {WHOLE: rates_hz, **dict(epoch_rates(selection, *self.range_ms))}
-        lines = {name: _lines(selection, rates) for name, rates in epochs.items()}
-        by_epoch = pd.concat(lines, names=["epoch", None]).reset_index("epoch").reset_index(drop=True)
-        half = fit_lines(selection.rows[SORTING], rates_hz[SORTING])
-        order = np.argsort(-half.slope / np.where(half.mean > 0, half.mean, 1), kind="stable")
-        return Result(
-            self,
-            {"units": lines[WHOLE], "epochs": by_epoch},
-            list(selection.notes),
-            selection.facts(),
-            {"trial_numbers": selection.rows + 1, "rates_hz": rates_hz.astype(np.float32), "order": order},
-        )
+    def compute(self, context: Context) -> Result[Any]:
+        return _drift(self, context.session)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (
-            f"{super().methods_text(facts)} A unit's drift is the least-squares slope of its rate over trial "
-            "number, for the whole range and for each epoch between two consecutive task events."
+            f"{describe_trials(self, facts)} A unit's drift is the least-squares slope of its rate over "
+            "trial number, for the whole range and for each epoch between two consecutive task events."
         )
 
 
-def _lines(selection: Selection, rates_hz: np.ndarray) -> pd.DataFrame:
+def _drift(request: Drift, session: Session) -> Result[Drift]:
+    selection = select_trials(request, session)
+    if len(selection.rows) < 3:
+        raise InputError("where: a line over trials needs at least 3 of them. Loosen the filter.")
+    rates_hz = range_rates(selection, *request.range_ms)
+    epochs = {WHOLE: rates_hz, **dict(epoch_rates(selection, *request.range_ms))}
+    lines = {name: _lines_table(selection, rates) for name, rates in epochs.items()}
+    by_epoch = pd.concat(lines, names=["epoch", None]).reset_index("epoch").reset_index(drop=True)
+    sorting = fit_lines(selection.rows[SORTING], rates_hz[SORTING])
+    order = np.argsort(-sorting.slope / np.where(sorting.mean > 0, sorting.mean, 1), kind="stable")
+    tables = {"units": lines[WHOLE], "epochs": by_epoch}
+    arrays = {"trial_numbers": selection.rows + 1, "rates_hz": rates_hz.astype(np.float32), "order": order}
+    return Result(request, tables, list(selection.notes), selection.facts(), arrays)
+
+
+def _lines_table(selection: Selection, rates_hz: np.ndarray) -> pd.DataFrame:
     lines = fit_lines(selection.rows + 1, rates_hz)
     return pd.DataFrame(
         {

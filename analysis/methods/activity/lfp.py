@@ -7,11 +7,16 @@ import numpy as np
 import pandas as pd
 
 from ...core.context import Context
+from ...core.fields.signals import Channels, channel_options
+from ...core.fields.trials import EventFields, LabelFields, silences_param
 from ...core.params import param
+from ...core.problem.defaults import range_within_lfp
+from ...core.problem.trials import without_units
 from ...core.registry import register
+from ...core.request import Request
 from ...core.result import Result
-from ...core.signals import Channels, channel_options, within_lfp, without_units
-from ...core.trials import TrialRequest
+from ...core.trials import choose_trials, describe_trials, resolve_trials
+from ...data.session import Session
 from ...features.lfp import LfpSelection, samples_in
 from ...features.windows import Windows
 from ...work import advance
@@ -24,7 +29,7 @@ def _shown_channels(request: Any, context: Context) -> list[int]:
 
 
 @register
-class EvokedLfp(TrialRequest):
+class EvokedLfp(EventFields, LabelFields, Request):
     """The local field potential: each channel's evoked trace and power spectrum, for each class."""
 
     analysis = "lfp"
@@ -58,81 +63,113 @@ class EvokedLfp(TrialRequest):
         empty="all",
         place="folded",
     )
+    drop_silences: bool = silences_param()
 
     def resolve(self, context: Context) -> Self:
-        return within_lfp(super().resolve(context).replace(units=None), self, context.session)
+        request = resolve_trials(self, context.session)
+        return request.replace(**range_within_lfp(request, self, context.session))
 
-    def compute(self, context: Context) -> Result[Self]:
-        selection = LfpSelection.of(
-            without_units(self.choose(context.session)), self.channels, *self.range_ms
-        )
-        rate_hz, sizes = selection.lfp.rate_hz, np.bincount(selection.codes)
-        samples = samples_in(self.span_ms / 1000, rate_hz)
-        time_ms = (
-            self.range_ms[0] + selection.offset_ms(self.range_ms[0]) + np.arange(samples) * 1000 / rate_hz
-        )
-        before = int(np.count_nonzero(time_ms < 0))
-        # A range that hardly passes the event is one period.
-        response = before if samples - before >= _FEWEST_SAMPLES else 0
-        periods = {"response": slice(response, samples)}
-        if response >= _FEWEST_SAMPLES:
-            periods["baseline"] = slice(0, response)
-        segment = max(_FEWEST_SAMPLES, round(self.segment_ms / 1000 * rate_hz))
-
-        sums, squares, power, frequencies, done = 0.0, 0.0, dict.fromkeys(periods, 0.0), {}, 0
-        for trials, cut in selection.cut(Windows.single(*self.range_ms)):
-            traces, members = cut[0].astype(np.float64), np.eye(len(sizes))[selection.codes[trials]].T
-            if self.subtract_baseline and before:
-                traces -= traces[..., :before].mean(axis=-1, keepdims=True)
-            sums += np.tensordot(members, traces, 1)
-            squares += np.tensordot(members, traces**2, 1)
-            for name, period in periods.items():
-                frequencies[name], density = _welch(traces[..., period], rate_hz, segment)
-                power[name] += np.tensordot(members, density, 1)
-            advance((done := done + len(trials)) / len(selection.rows))
-
-        count = sizes[:, None, None]
-        mean = sums / count
-        error = np.sqrt((squares / count - mean**2).clip(0) / np.where(count > 1, count - 1, np.nan))
-        spectra = [
-            self._table(selection, period=name, frequency_hz=frequencies[name], power=power[name] / count)
-            for name in periods
-        ]
-        tables = {
-            "evoked": self._table(selection, time_ms=time_ms, mean=mean, standard_error=error),
-            "spectra": pd.concat(spectra, ignore_index=True),
-        }
-        facts = {
-            **selection.facts(),
-            "channel_ids": list(selection.channels),
-            "unit": selection.lfp.unit,
-            "baseline_subtracted": bool(self.subtract_baseline and before),
-            "response_from_ms": 0 if response else self.range_ms[0],
-            "segment_ms": 1000 * min(segment, samples - response) / rate_hz,
-        }
-        return Result(self, tables, list(selection.notes), facts)
-
-    def _table(self, selection: LfpSelection, **columns: Any) -> pd.DataFrame:
-        """A row for each class, channel and point, from columns that broadcast to that shape."""
-        shape = np.broadcast_shapes(*map(np.shape, columns.values()))
-        code, channel, _ = np.indices(shape).reshape(3, -1)
-        ids: dict[str, Any] = {"channel": np.array(selection.channels)[channel]}
-        ids["class"] = pd.Series(selection.classes).array.take(code)
-        return pd.DataFrame(
-            ids | {name: np.broadcast_to(each, shape).ravel() for name, each in columns.items()}
-        )
+    def compute(self, context: Context) -> Result[Any]:
+        return _evoked_lfp(self, context.session)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        baseline = ", less each trial's mean before the event," * facts["baseline_subtracted"]
+        baseline = ", less each trial's mean before the event," if facts["baseline_subtracted"] else ""
         return (
-            f"{super().methods_text(facts)} Field potentials{baseline} were averaged over trials. "
+            f"{describe_trials(self, facts)} Field potentials{baseline} were averaged over trials. "
             f"Spectra from {facts['response_from_ms']:g} ms on were each trial's Welch estimate, with "
             f"half-overlapping Hann segments of {facts['segment_ms']:.4g} ms, averaged."
         )
 
 
+def _evoked_lfp(request: EvokedLfp, session: Session) -> Result[EvokedLfp]:
+    if request.drop_silences:
+        session = session.without_silences()
+    chosen, start_ms = without_units(choose_trials(request, session)), request.range_ms[0]
+    selection = LfpSelection.of(chosen, request.channels, *request.range_ms)
+    rate_hz = selection.lfp.rate_hz
+    samples = samples_in(request.span_ms / 1000, rate_hz)
+    time_ms = start_ms + selection.offset_ms(start_ms) + np.arange(samples) * 1000 / rate_hz
+    before_event = int(np.count_nonzero(time_ms < 0))
+    baseline_samples = before_event if request.subtract_baseline else 0
+    periods = _periods(before_event, samples)
+    segment = max(_FEWEST_SAMPLES, round(request.segment_ms / 1000 * rate_hz))
+    mean, error, spectra = _class_means(selection, request.range_ms, baseline_samples, periods, segment)
+    by_period = [
+        _table(selection, period=name, frequency_hz=frequency_hz, power=power)
+        for name, (frequency_hz, power) in spectra.items()
+    ]
+    tables = {
+        "evoked": _table(selection, time_ms=time_ms, mean=mean, standard_error=error),
+        "spectra": pd.concat(by_period, ignore_index=True),
+    }
+    response_start = periods["response"].start
+    facts = {
+        **selection.facts(),
+        "channel_ids": list(selection.channels),
+        "unit": selection.lfp.unit,
+        "baseline_subtracted": baseline_samples > 0,
+        "response_from_ms": 0 if response_start else start_ms,
+        "segment_ms": 1000 * min(segment, samples - response_start) / rate_hz,
+    }
+    return Result(request, tables, list(selection.notes), facts)
+
+
+def _periods(before_event: int, samples: int) -> dict[str, slice]:
+    """The samples of each spectrum. If too few follow the event, the whole range counts as the response."""
+    response_start = before_event if samples - before_event >= _FEWEST_SAMPLES else 0
+    periods = {"response": slice(response_start, samples)}
+    if response_start >= _FEWEST_SAMPLES:
+        periods["baseline"] = slice(0, response_start)
+    return periods
+
+
+def _class_means(
+    selection: LfpSelection,
+    range_ms: tuple[float, float],
+    baseline_samples: int,
+    periods: Mapping[str, slice],
+    segment: int,
+) -> tuple[np.ndarray, np.ndarray, dict[str, tuple[np.ndarray, np.ndarray]]]:
+    """The mean trace, its standard error, and each period's frequencies and mean power.
+
+    All but the frequencies are [class, channel, point]. They are summed in one pass over the recording.
+    """
+    sizes = np.bincount(selection.codes)
+    sums, squares, power, frequencies, done = 0.0, 0.0, dict.fromkeys(periods, 0.0), {}, 0
+    for trials, cut in selection.cut(Windows.single(*range_ms)):
+        traces, in_class = cut[0].astype(np.float64), np.eye(len(sizes))[selection.codes[trials]].T
+        if baseline_samples:
+            traces -= traces[..., :baseline_samples].mean(axis=-1, keepdims=True)
+        sums += np.tensordot(in_class, traces, 1)
+        squares += np.tensordot(in_class, traces**2, 1)
+        for name, period in periods.items():
+            frequencies[name], density = _welch(traces[..., period], selection.lfp.rate_hz, segment)
+            power[name] += np.tensordot(in_class, density, 1)
+        done += len(trials)
+        advance(done / len(selection.rows))
+    count = sizes[:, None, None]
+    mean = sums / count
+    error = np.sqrt((squares / count - mean**2).clip(0) / np.where(count > 1, count - 1, np.nan))
+    return mean, error, {name: (frequencies[name], power[name] / count) for name in periods}
+
+
+def _table(selection: LfpSelection, **columns: Any) -> pd.DataFrame:
+    """A row for each class, channel and point, from columns that broadcast to that shape."""
+    shape = np.broadcast_shapes(*map(np.shape, columns.values()))
+    code, channel, _ = np.indices(shape).reshape(3, -1)
+    ids: dict[str, Any] = {"channel": np.array(selection.channels)[channel]}
+    ids["class"] = pd.Series(selection.classes).array.take(code)
+    return pd.DataFrame(ids | {name: np.broadcast_to(each, shape).ravel() for name, each in columns.items()})
+
+
 def _welch(traces: np.ndarray, rate_hz: float, segment: int) -> tuple[np.ndarray, np.ndarray]:
-    """Frequencies, and the power density at each."""
+    """Frequencies, and the power density at each.
+
+    References
+    ----------
+    Welch (1967). The use of fast Fourier transform for the estimation of power spectra. IEEE Transactions on
+    Audio and Electroacoustics 15, 70-73.
+    """
     from scipy.signal import welch
 
     frequencies, density = welch(traces, rate_hz, nperseg=min(segment, traces.shape[-1]))

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,9 +24,9 @@ from ...work import advance, stage
 from ..studies.inclusion import Inclusion
 
 _MOST_CLASSES = 50
-# The picture of rates over the session pools trials until the median unit's rate is more than noise.
-_SPIKES_A_STRETCH = 20
-_STRETCHES = (12, 300)
+# The heatmap of rates over the session pools trials until the median unit has this many spikes a column.
+_SPIKES_PER_STRETCH = 20
+_STRETCHES = (12, 300)  # the fewest and the most columns
 
 
 @register
@@ -36,25 +36,30 @@ class Overview(Request):
     analysis = "overview"
     scope = "any"
 
-    def compute(self, context: Context) -> Result[Self]:
-        study = context.study
-        gathered = _Gathered(study)
-        with stage("Reading sessions"):
-            for index, source in enumerate(study.sources):
-                try:
-                    gathered.add(source, source.load())
-                except InputError as error:
-                    if len(study.sources) == 1:
-                        raise
-                    gathered.add_unreadable(source, error)
-                advance((index + 1) / len(study.sources))
-                if index % (1 + len(study.sources) // 25) == 0:
-                    context.publish(partial(gathered.result, self))
-        return gathered.result(self)
+    def compute(self, context: Context) -> Result[Any]:
+        return _overview(self, context)
+
+
+def _overview(request: Overview, context: Context) -> Result[Overview]:
+    sources, gathered = context.study.sources, _Gathered(context.study)
+    with stage("Reading sessions"):
+        for index, source in enumerate(sources):
+            try:
+                gathered.add(source, source.load())
+            except InputError as error:
+                if len(sources) == 1:
+                    raise
+                gathered.add_unreadable(source, error)
+            advance((index + 1) / len(sources))
+            if index % (1 + len(sources) // 25) == 0:
+                context.publish(partial(gathered.result, request))
+    return gathered.result(request)
 
 
 @dataclass
 class _Gathered:
+    """What is known of the sessions read so far."""
+
     study: Study
     rows: list[dict[str, Any]] = field(default_factory=list)
     labels: dict[str, list[pd.Series]] = field(default_factory=lambda: defaultdict(list))
@@ -81,7 +86,8 @@ class _Gathered:
         for column in (*session.events, *session.labels):
             self.blanks[column] += int(session.trials[column].array.isna().sum())
         self.events.update(session.events)
-        self.credits.update([str(session.meta["credit"])] if "credit" in session.meta else [])
+        if "credit" in session.meta:
+            self.credits[str(session.meta["credit"])] += 1
         for label in session.labels:
             self.labels[label].append(session.trials[label])
         totals = None if session.activity is None else trial_totals(session)
@@ -98,7 +104,7 @@ class _Gathered:
         self.unreadable[source.short_name] = str(error)
         self.rows.append({"session": source.short_name, "holds": "cannot be read"})
 
-    def result(self, request: Any) -> Result:
+    def result(self, request: Overview) -> Result[Overview]:
         single = len(self.study.sources) == 1
         fullest = max(self.rows, key=len)
         sessions = pd.DataFrame(self.rows, columns=list(fullest)).dropna(axis=1, how="all")
@@ -123,7 +129,8 @@ class _Gathered:
         ]
         notes += [
             f"{name} has no value in {counted(count, 'trial')}, which analyses of it leave out."
-            for name, count in (+self.blanks).items()
+            for name, count in self.blanks.items()
+            if count
         ]
         facts = {
             "session_count": len(self.study.sources),
@@ -142,12 +149,12 @@ def _as_texts(values: dict[str, Any]) -> dict[str, str | None]:
 
 def _pooled(columns: list[pd.Series]) -> pd.Series:
     column = pd.concat(columns, ignore_index=True)
-    # One session's numbers may be another's words.
+    # A label can be numeric in one session and text in another.
     return column.map(as_text, na_action="ignore") if column.dtype == object else column
 
 
 def _stacked(by_session: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """All sessions' rows, in the columns that are of one kind throughout."""
+    """All sessions' rows, without the columns whose type differs between sessions."""
     table = pd.concat(by_session.values(), ignore_index=True).drop(columns="session", errors="ignore")
     table.insert(0, "session", np.repeat(list(by_session), [len(part) for part in by_session.values()]))
     table["unit"] = table["unit"].astype("str")
@@ -170,8 +177,8 @@ def _labels_table(pooled: dict[str, pd.Series], classes: dict[str, dict[Any, int
             values = f"{column.min():g} to {column.max():g}, median {column.median():g}"
         else:
             values = listing(distinct(column), 4)
-        kind = counted(column.nunique(), *(("class", "classes") if label in classes else ("value",)))
-        rows.append((label, kind, values, int(column.isna().sum())))
+        nouns = ("class", "classes") if label in classes else ("value", "values")
+        rows.append((label, counted(column.nunique(), *nouns), values, int(column.isna().sum())))
     return pd.DataFrame(rows, columns=["label", "has", "values (trials)", "missing"])
 
 
@@ -188,7 +195,7 @@ def _unit_kinds(units: pd.DataFrame) -> pd.DataFrame:
 
 def _rates_over_trials(totals: TrialTotals) -> dict[str, np.ndarray]:
     """`rates_hz[unit, stretch]`, NaN where not observed, and each stretch's middle trial number."""
-    stretches = np.clip(np.median(totals.counts.sum(axis=0)) // _SPIKES_A_STRETCH, *_STRETCHES)
+    stretches = np.clip(np.median(totals.counts.sum(axis=0)) // _SPIKES_PER_STRETCH, *_STRETCHES)
     firsts = np.arange(0, len(totals.rows), -(-len(totals.rows) // int(stretches)))
     counts, seconds = (np.add.reduceat(values, firsts) for values in (totals.counts, totals.seconds))
     numbers = np.add.reduceat(totals.rows + 1, firsts) / np.diff(np.r_[firsts, len(totals.rows)])

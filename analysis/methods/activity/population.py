@@ -1,18 +1,23 @@
 """The mean firing rate over units and sessions."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ...core.blocks import within
 from ...core.context import Context
-from ...core.rates import BinnedRequest
+from ...core.fields.rates import bin_param
+from ...core.fields.study import StudyFields
+from ...core.fields.trials import LabelFields, TrialFields
 from ...core.registry import register
+from ...core.request import Request
 from ...core.result import Result
-from ...core.sessions import SessionLog, StudyRequest
+from ...core.sessions import SessionLog, chosen_sources, from_first_suitable, group_of, split_keys
+from ...core.trials import describe_trials, resolve_trials, select_trials, with_saved_view
 from ...core.unit_pool import class_names, in_order
+from ...data.session import Session
 from ...errors import InputError
 from ...features.behaviour import first_reactions_ms, stimulus_label
 from ...features.defaults import round_duration_ms
@@ -20,63 +25,73 @@ from ...features.smoothing import Kernel, mean_rates
 from ...features.windows import Windows
 from ...text import as_text
 
+Rates = TypeVar("Rates", bound="PopulationRates")
 MOST_CLASSES = 50
 
 
 @register
-class PopulationRates(StudyRequest, BinnedRequest):
+class PopulationRates(StudyFields, TrialFields, LabelFields, Request):
     """The firing rate averaged over all units and sessions, for each class and context."""
 
     analysis = "population"
+    scope = "study"
+
+    bin_ms: float | None = bin_param()
 
     def resolve(self, context: Context) -> Self:
-        return self.resolved_for_all(context, self._with_defaults)
+        request = from_first_suitable(self, context, lambda first: _with_defaults(self, first.session))
+        return request.replace(by=split_keys(request, context))
 
-    def _with_defaults(self, context: Context) -> Self:
-        request = self._with_saved_view(context.session).filled(label=stimulus_label(context.session))
-        request = super(PopulationRates, request).resolve(context)
-        return request.filled(bin_ms=round_duration_ms(context.session, request.span_ms / 80))
-
-    def compute(self, context: Context) -> Result[Self]:
-        log, bins = SessionLog(context.study), self.bins
-        curves: dict[tuple[str, Any], list[np.ndarray]] = {}
-        reactions: dict[str, list[float]] = {}
-        for source, session in log.readable(self.sources(context)):
-            for block in log.blocks(source, session, self):
-                group = self.group_of(block)
-                try:
-                    selection = within(block, self).select(session)
-                    if len(selection.classes) > MOST_CLASSES:
-                        raise InputError(f"it has over {MOST_CLASSES} classes. Choose some, or use split.")
-                    rates_hz = np.nanmean(mean_rates(selection, bins, Kernel()), axis=1)
-                except InputError as error:
-                    log.leave_out(block, error)
-                    continue
-                log.remark(source, selection.notes)
-                for name, curve in zip(class_names(self, selection), rates_hz, strict=True):
-                    curves.setdefault((group, name), []).append(curve)
-                if (first := first_reactions_ms(session, self.align, selection.rows)) is not None:
-                    reactions.setdefault(group, []).append(first)
-        if not curves:
-            raise log.nothing_left()
-        table = pd.concat([_summary(*key, np.array(each), bins) for key, each in curves.items()])
-        classes = in_order({name for _, name in curves})
-        facts = {
-            "classes": classes,
-            "first_reactions_ms": {group: float(np.median(times)) for group, times in reactions.items()},
-        }
-        return Result(
-            self, {"rates": table.reset_index(drop=True), "remarks": log.table()}, log.notes(), facts
-        )
+    def compute(self, context: Context) -> Result[Any]:
+        return _population_rates(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (
-            f"{super().methods_text(facts)} Rates in {self.bin_ms:g} ms bins were averaged over trials, "
+            f"{describe_trials(self, facts)} Rates in {self.bin_ms:g} ms bins were averaged over trials, "
             "then over a session's units, then over sessions."
         )
 
 
-def _summary(group: str, name: Any, curves: np.ndarray, bins: Windows) -> pd.DataFrame:
+def _with_defaults(request: Rates, session: Session) -> Rates:
+    request = with_saved_view(request, session).filled(label=stimulus_label(session))
+    request = resolve_trials(request, session)
+    return request.filled(bin_ms=round_duration_ms(session, request.span_ms / 80))
+
+
+def _population_rates(request: PopulationRates, context: Context) -> Result[PopulationRates]:
+    assert request.bin_ms is not None
+    log, bins = SessionLog(context.study), Windows.bins(*request.range_ms, request.bin_ms)
+    curves: dict[tuple[str, Any], list[np.ndarray]] = {}
+    reactions: dict[str, list[float]] = {}
+    for source, session in log.readable(chosen_sources(request, context)):
+        for block in log.blocks(source, session, request):
+            group = group_of(request, block)
+            try:
+                selection = select_trials(within(block, request), session)
+                if len(selection.classes) > MOST_CLASSES:
+                    raise InputError(f"it has over {MOST_CLASSES} classes. Choose some, or use split.")
+                rates_hz = np.nanmean(mean_rates(selection, bins, Kernel()), axis=1)
+            except InputError as error:
+                log.leave_out(block, error)
+                continue
+            log.remark(source, selection.notes)
+            for name, curve in zip(class_names(request, selection), rates_hz, strict=True):
+                curves.setdefault((group, name), []).append(curve)
+            if (first_ms := first_reactions_ms(session, request.align, selection.rows)) is not None:
+                reactions.setdefault(group, []).append(first_ms)
+    if not curves:
+        raise log.nothing_left()
+    parts = [_mean_over_sessions(*key, np.array(each), bins) for key, each in curves.items()]
+    facts = {
+        "classes": in_order({name for _, name in curves}),
+        "first_reactions_ms": {group: float(np.median(times)) for group, times in reactions.items()},
+    }
+    tables = {"rates": pd.concat(parts, ignore_index=True), "remarks": log.table()}
+    return Result(request, tables, log.notes(), facts)
+
+
+def _mean_over_sessions(group: str, name: Any, curves: np.ndarray, bins: Windows) -> pd.DataFrame:
+    """The table's rows for one group and class, from Hz [session, bin]."""
     error = curves.std(axis=0, ddof=1) / np.sqrt(len(curves)) if len(curves) > 1 else np.nan
     times = {"start_ms": bins.start_ms, "stop_ms": bins.stop_ms}
     rates = {"rate_hz": curves.mean(axis=0), "error_hz": error, "sessions": len(curves)}

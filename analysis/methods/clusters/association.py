@@ -18,7 +18,7 @@ from ...errors import InputError
 from ...stats.trends import Statistic, associate
 from ...text import counted
 from .clusters import Clusters
-from .fields import ClusteringRequest
+from .fields import ClusteringRequest, describe_clustering, resolve_clustering
 
 
 @register
@@ -30,7 +30,7 @@ class Association(ClusteringRequest):
     permutations: int = param(
         10_000,
         "Permutations",
-        "How often the slopes are dealt out anew among the clusters.",
+        "How often the slopes are shuffled among the clusters.",
         ge=19,
         le=1_000_000,
         slider=(1000, 10_000, 100_000),
@@ -45,54 +45,64 @@ class Association(ClusteringRequest):
     def resolve(self, context: Context) -> Self:
         require_order(context.session)
         columns = {column.casefold(): column for column in context.session.units.columns}
-        return super().resolve(context).filled(electrode=columns.get("electrode", columns.get("channel")))
-
-    def compute(self, context: Context) -> Result[Self]:
-        clustered = context.run(self.derive(Clusters, resamples=0))
-        units = clustered.table.query("status == 'member'").drop(columns="status").reset_index(drop=True)
-        if not 1 < clustered.facts["clusters"] < len(units):
-            raise InputError(
-                "clusters: the test needs at least two clusters, and more units than clusters. "
-                "Change the number of clusters, the cut or the branches."
-            )
-        electrodes, notes = self._electrodes(context.session, units["unit"])
-        shuffles = {"units": None} if electrodes is None else {"electrodes": electrodes, "units": None}
-        clusters, slopes = units["cluster"].to_numpy(), units["slope_hz_per_trial"].to_numpy()
-        rng, rows, nulls = np.random.default_rng(self.seed), [], []
-        for shuffled, statistic in product(shuffles, get_args(Statistic)):
-            test = associate(clusters, slopes, statistic, self.permutations, rng, shuffles[shuffled])
-            rows.append((statistic, shuffled, test.observed, test.p))
-            nulls.append(test.nulls)
-        tests = pd.DataFrame(rows, columns=["statistic", "shuffled", "observed", "p"])
-        return Result(
-            self,
-            {"tests": tests, "units": units, "clusters": clustered.tables["clusters"]},
-            [*clustered.notes, *notes],
-            {**clustered.facts, "by_electrode": electrodes is not None},
-            {"nulls": np.array(nulls, np.float32)},
+        return resolve_clustering(self, context).filled(
+            electrode=columns.get("electrode", columns.get("channel"))
         )
 
-    def _electrodes(self, session: Session, ids: pd.Series) -> tuple[np.ndarray | None, list[str]]:
-        """Each unit's electrode as an integer, if any is shared. A unit with none is on one of its own."""
-        if self.electrode is None:
-            return None, ["No units column names an electrode, so units are taken to be independent."]
-        column = session.units[find_column(session.units, self.electrode, "electrode")]
-        codes = pd.factorize(column.iloc[pd.Index(session.units["unit"]).get_indexer(ids)])[0]
-        codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
-        sizes = np.unique(codes, return_counts=True)[1]
-        if sizes.max() == 1:
-            return None, [f"No two units share a value of {self.electrode}, so units are shuffled singly."]
-        alone = int((np.bincount(sizes) == 1).sum())
-        fixed = (
-            f"With no other electrode of equally many units, {counted(alone, 'electrode')} stayed in place."
-        )
-        return codes, [fixed] if alone else []
+    def compute(self, context: Context) -> Result[Any]:
+        return _test_clusters(self, context.session, context.run(self.recast(Clusters, resamples=0)))
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         whole = ", and of whole electrodes with equally many units" if facts["by_electrode"] else ""
         return (
-            f"{super().methods_text(facts)} Drift is the least-squares slope of a unit's rate over trial "
-            "number. The standard deviation over clusters of their share of rising units, and the share of "
-            "the slopes' variance that lies between clusters, were each compared with "
+            f"{describe_clustering(self, facts)} Drift is the least-squares slope of a unit's rate over "
+            "trial number. The standard deviation over clusters of their share of rising units, and the "
+            "share of the slopes' variance that lies between clusters, were each compared with "
             f"{self.permutations:,} permutations of units{whole}."
         )
+
+
+def _test_clusters(
+    request: Association, session: Session, clustered: Result[Clusters]
+) -> Result[Association]:
+    units = clustered.table.query("status == 'member'").drop(columns="status").reset_index(drop=True)
+    if not 1 < clustered.facts["clusters"] < len(units):
+        raise InputError(
+            "clusters: the test needs at least two clusters, and more units than clusters. "
+            "Change the number of clusters, the cut or the branches."
+        )
+    electrodes, notes = _electrode_codes(session, request.electrode, units["unit"])
+    shuffles = {"units": None} if electrodes is None else {"electrodes": electrodes, "units": None}
+    clusters, slopes = units["cluster"].to_numpy(), units["slope_hz_per_trial"].to_numpy()
+    rng, rows, nulls = np.random.default_rng(request.seed), [], []
+    for shuffled, statistic in product(shuffles, get_args(Statistic)):
+        test = associate(clusters, slopes, statistic, request.permutations, rng, shuffles[shuffled])
+        rows.append((statistic, shuffled, test.observed, test.p))
+        nulls.append(test.nulls)
+    tests = pd.DataFrame(rows, columns=["statistic", "shuffled", "observed", "p"])
+    return Result(
+        request,
+        {"tests": tests, "units": units, "clusters": clustered.tables["clusters"]},
+        [*clustered.notes, *notes],
+        {**clustered.facts, "by_electrode": electrodes is not None},
+        {"nulls": np.array(nulls, np.float32)},
+    )
+
+
+def _electrode_codes(
+    session: Session, electrode: str | None, ids: pd.Series
+) -> tuple[np.ndarray | None, list[str]]:
+    """Each unit's electrode as an integer, if any is shared. A unit with none is on one of its own."""
+    if electrode is None:
+        return None, ["No units column names an electrode, so units are taken to be independent."]
+    column = session.units[find_column(session.units, electrode, "electrode")]
+    codes = pd.factorize(column.iloc[pd.Index(session.units["unit"]).get_indexer(ids)])[0]
+    codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
+    sizes = np.unique(codes, return_counts=True)[1]
+    if sizes.max() == 1:
+        return None, [f"No two units share a value of {electrode}, so units are shuffled singly."]
+    unpaired = int((np.bincount(sizes) == 1).sum())
+    if not unpaired:
+        return codes, []
+    amount = counted(unpaired, "electrode")
+    return codes, [f"With no other electrode of equally many units, {amount} stayed in place."]

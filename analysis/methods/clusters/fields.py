@@ -1,24 +1,29 @@
-"""The fields that group units by their activity."""
+"""The fields that group units by their activity, their defaults and their description."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, TypeVar
 
-import numpy as np
 from pydantic import Field
 
 from ...core.context import Context
+from ...core.fields.rates import TraceFields
+from ...core.fields.trials import TrialFields
 from ...core.params import param
-from ...core.whole_trial import SmoothedRequest
-from ...errors import InputError
+from ...core.request import Request
+from ...core.trials import choose_trials, describe_trials
+from ...core.whole_trial import describe_traces, resolve_whole_trial, trace_bin_ms
 from ...features.filters import Value
-from ...text import as_text, counted
-from .hierarchy import Linkage, Tree
+from ...features.windows import Windows
+from .hierarchy import Linkage
 
-# A branch is named by two units, as the lowest that holds both. That keeps a meaning when the tree changes.
+AnyClustering = TypeVar("AnyClustering", bound="ClusteringRequest")
+# Two units name the lowest branch that holds both. Unlike a node's number, this stays valid in another tree.
 Branch = tuple[Value, Value]
 
 
-class ClusteringRequest(SmoothedRequest):
+class ClusteringRequest(TraceFields, TrialFields, Request):
+    """What every clustering needs: the distance between units, the linkage, and where the tree is cut."""
+
     clusters: int | None = param(
         None,
         "Clusters",
@@ -76,64 +81,41 @@ class ClusteringRequest(SmoothedRequest):
         place="folded",
     )
 
-    def resolve(self, context: Context) -> Self:
-        request = super().resolve(context)
-        if len(sources := context.study.sources) == 1:
-            return request.with_usual_sizes(len(request.choose(context.session).units))
-        # Counting a study's units would read every session, so the first stands for them all.
-        listed = request.units if isinstance(request.units, tuple) else ()
-        return request.with_usual_sizes(len(listed) or len(context.session.units) * len(sources))
-
-    def with_usual_sizes(self, units: int) -> Self:
-        return self.filled(clusters=min(6, max(2, round(units**0.5))), smallest=max(1, units // 100))
-
-    def choose_branches(self, tree: Tree, ids: np.ndarray) -> tuple[np.ndarray, float | None, int, list[str]]:
-        """The nodes that are clusters, the height of any cut, the least size of a cluster, and notes."""
-        notes = []
-        if self.branches:
-            found = [find_branch(tree, ids, branch) for branch in self.branches]
-            if lost := found.count(None):
-                notes.append(
-                    f"Ignored {counted(lost, 'branch', 'branches')} whose units are not in the tree."
-                )
-            if lost < len(found):
-                return np.unique([node for node in found if node is not None]), None, 1, notes
-        assert self.clusters and self.smallest
-        if self.cut is not None:
-            merges = int(np.searchsorted(tree.heights, self.cut, side="right"))
-            if not len(branches := tree.branches_after(merges, self.smallest)):
-                raise InputError(
-                    f"smallest: no branch below the cut has {self.smallest} units. Lower it or raise the cut."
-                )
-            return branches, self.cut, self.smallest, notes
-        for smallest in range(max(1, min(self.smallest, tree.leaves // self.clusters)), 0, -1):
-            merges = tree.merges_for(self.clusters, smallest)
-            if len(branches := tree.branches_after(merges, smallest)) == self.clusters:
-                break
-        if len(branches) < self.clusters:
-            notes.append(f"Only {tree.leaves} units fire, so there are as many clusters.")
-        elif smallest < self.smallest:
-            notes.append(
-                f"No cut gives {self.clusters} clusters of at least {self.smallest} units, so they may be "
-                f"as small as {smallest}."
-            )
-        cut = float(np.r_[0, tree.heights, 1.1 * tree.heights[-1]][merges : merges + 2].mean())
-        return branches, cut, smallest, notes
-
-    def methods_text(self, facts: Mapping[str, Any]) -> str:
-        distance = {
-            "van_rossum": f"the single-trial van Rossum distance (time constant {self.tau_ms:g} ms)",
-            "euclidean": "the Euclidean distance between their trial-averaged rates",
-        }.get(self.distance, f"the {self.distance} distance between their trial-averaged rates")
-        how = "chosen by hand from" if self.branches else "cut from"
-        return (
-            f"{super().methods_text(facts)} Units were clustered by {distance} with {self.linkage} linkage, "
-            f"and {facts['clusters']} clusters were {how} the tree."
-        )
+    @property
+    def bins(self) -> Windows:
+        assert self.bin_ms is not None, "resolve the request first"
+        return Windows.bins(*self.range_ms, self.bin_ms)
 
 
-def find_branch(tree: Tree, ids: np.ndarray, branch: Branch) -> int | None:
-    """The node that a branch names among the tree's units, if both of its units are there."""
-    leaves = {as_text(unit): leaf for leaf, unit in enumerate(ids)}
-    names = [as_text(unit) for unit in branch]
-    return tree.joining([leaves[name] for name in names]) if set(names) <= leaves.keys() else None
+def resolve_clustering(request: AnyClustering, context: Context) -> AnyClustering:
+    """The Request with its range, its bin, and the number and least size of its clusters filled in."""
+    request = resolve_whole_trial(request, context.session)
+    units = estimate_unit_count(request, context)
+    return request.filled(
+        bin_ms=trace_bin_ms(request, context.session),
+        clusters=min(6, max(2, round(units**0.5))),
+        smallest=max(1, units // 100),
+    )
+
+
+def estimate_unit_count(fields: TrialFields, context: Context) -> int:
+    """How many units are clustered. For a study it is estimated from the first session, to read no other."""
+    sessions = len(context.study.sources)
+    if sessions == 1:
+        return len(choose_trials(fields, context.session).units)
+    if isinstance(fields.units, tuple):
+        return len(fields.units)
+    return len(context.session.units) * sessions
+
+
+def describe_clustering(request: ClusteringRequest, facts: Mapping[str, Any]) -> str:
+    """Sentences for a paper's methods: the trials, the rates, the distance and the cut."""
+    distance = {
+        "van_rossum": f"the single-trial van Rossum distance (time constant {request.tau_ms:g} ms)",
+        "euclidean": "the Euclidean distance between their trial-averaged rates",
+    }.get(request.distance, f"the {request.distance} distance between their trial-averaged rates")
+    how = "chosen by hand from" if request.branches else "cut from"
+    return (
+        f"{describe_trials(request, facts)} {describe_traces(request)} Units were clustered by {distance} "
+        f"with {request.linkage} linkage, and {facts['clusters']} clusters were {how} the tree."
+    )

@@ -10,9 +10,19 @@ Linkage = Literal["average", "complete", "single"]
 
 
 def trace_distances(traces: np.ndarray, distance: str) -> np.ndarray:
-    """[unit, unit] from [unit, time]. `euclidean` is the root mean square, so the bin does not scale it.
+    """The distance between every two units' time courses.
 
-    A trace with no direction (all zero; for `correlation`, constant) is at 1 from every other.
+    Parameters
+    ----------
+    traces : array [unit, time]
+        Mean rates over time.
+    distance : {"cosine", "correlation", "euclidean"}
+        `euclidean` is the root mean square difference, so that it does not depend on the number of bins.
+
+    Returns
+    -------
+    array [unit, unit]
+        A trace of zeros is at cosine distance 1 from every other; a constant one, at correlation distance 1.
     """
     if distance == "euclidean":
         centred = traces - traces.mean(axis=0)
@@ -30,7 +40,7 @@ def trace_distances(traces: np.ndarray, distance: str) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Nodes are numbered as in SciPy: the leaves, then the merges from the lowest up.
+    """A dendrogram. Nodes are numbered as in SciPy: the leaves, then the merges from the lowest up.
 
     With the leaves in drawing order, a node holds those from `first[node]`, `size[node]` of them.
     """
@@ -42,7 +52,21 @@ class Tree:
 
     @classmethod
     def grow(cls, distances: np.ndarray, linkage: Linkage, rank: np.ndarray | None = None) -> Self:
-        """Of two branches, the one whose leaves have the lower mean `rank` is drawn first."""
+        """Cluster the leaves agglomeratively.
+
+        Parameters
+        ----------
+        distances : array [leaf, leaf]
+            Symmetric distances.
+        linkage : {"average", "complete", "single"}
+            Whether two clusters are as far apart as their mean, farthest or nearest pair.
+        rank : array [leaf], optional
+            Of two branches, the one whose leaves have the lower mean rank is drawn first.
+
+        Returns
+        -------
+        Tree
+        """
         from scipy.cluster import hierarchy
         from scipy.spatial.distance import squareform
 
@@ -79,9 +103,9 @@ class Tree:
         return int(np.argmax((self.first <= places.min()) & (self.first + self.size > places.max())))
 
     def merges_for(self, clusters: int, smallest: int) -> int:
-        """How many merges the highest cut keeps that gives so many branches of `smallest` leaves or more.
+        """The number of merges below the highest cut that gives `clusters` branches of `smallest` leaves.
 
-        If no cut gives as many, it is the highest that gives the most.
+        Larger branches count too. If no cut gives so many, the highest cut that gives the most is taken.
         """
         large = (self.size >= smallest).astype(np.int64)
         gained = large[self.children].sum(axis=1) - large[self.leaves :]

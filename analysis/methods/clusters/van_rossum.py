@@ -27,7 +27,23 @@ class Coincidences:
     def measure(
         cls, selection: Selection, range_ms: tuple[float, float], tau_ms: float, groups: np.ndarray
     ) -> Self:
-        """Counts that came binned are taken as spikes at the middle of their bins."""
+        """Sum the coincidences of every two units. Binned counts are taken as spikes at their bins' middles.
+
+        Parameters
+        ----------
+        selection : Selection
+            The trials and units.
+        range_ms : (float, float)
+            The time around each trial's event in which spikes count.
+        tau_ms : float
+            The time constant of the exponential kernel.
+        groups : array [trial]
+            Each trial's group, from 0.
+
+        Returns
+        -------
+        Coincidences
+        """
         activity, anchors, units = selection.session.activity, selection.anchors, len(selection.units)
         between = np.zeros((groups.max() + 1, units, units), np.float32)
         within = np.zeros(selection.observed.shape)
@@ -44,15 +60,15 @@ class Coincidences:
             between[group], within[trials] = _sum_pairs(activity.ticks, first, last, tau_ms * TICKS_PER_MS)
 
         def from_counts(group: int) -> None:
-            part, bins = selection.keep_trials(groups == group), Windows.bins(*range_ms, grain_ms or 1)
+            part, bins = selection.keep_trials(groups == group), Windows.bins(*range_ms, bin_ms or 1)
             counts = part.counts(bins) * part.observed[..., None]
             decay = np.exp(-np.abs(bins.start_ms[:, None] - bins.start_ms) / tau_ms).astype(np.float32)
             spread = counts @ decay
             between[group] = np.tensordot(spread, counts, axes=([0, 2], [0, 2]))
             within[groups == group] = (spread * counts).sum(axis=2)
 
-        grain_ms = resolution_ms(selection.session)
-        parallel_each(from_counts if grain_ms else from_spikes, range(len(between)))
+        bin_ms = resolution_ms(selection.session)
+        parallel_each(from_counts if bin_ms else from_spikes, range(len(between)))
         return cls(between, within, selection.observed.astype(np.float64), groups)
 
     def distances(self, repeats: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -76,18 +92,18 @@ def _sum_pairs(
     """Exact, in one pass over each trial's spikes `ticks[first[trial, unit] : last[trial, unit]]`."""
     trials, units = first.shape
     earlier, within = np.zeros((units, units)), np.zeros((trials, units))
-    due, traces = np.empty(units, np.int64), np.empty(units)
+    next_spike, traces = np.empty(units, np.int64), np.empty(units)
     never = np.iinfo(np.int64).max
     for trial in range(trials):
         for unit in range(units):
-            due[unit] = ticks[first[trial, unit]] if first[trial, unit] < last[trial, unit] else never
+            next_spike[unit] = ticks[first[trial, unit]] if first[trial, unit] < last[trial, unit] else never
             traces[unit] = 0
         before = -1
         while True:
             now, fired = never, 0
             for unit in range(units):
-                if due[unit] < now:
-                    now, fired = due[unit], unit
+                if next_spike[unit] < now:
+                    now, fired = next_spike[unit], unit
             if now == never:
                 break
             decay = np.exp(-abs(now - before) / tau)
@@ -99,5 +115,7 @@ def _sum_pairs(
             traces[fired] += 1
             before = now
             first[trial, fired] += 1
-            due[fired] = ticks[first[trial, fired]] if first[trial, fired] < last[trial, fired] else never
+            next_spike[fired] = (
+                ticks[first[trial, fired]] if first[trial, fired] < last[trial, fired] else never
+            )
     return earlier + earlier.T, within

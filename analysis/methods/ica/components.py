@@ -17,7 +17,7 @@ Algorithm = Literal["potts", "fastica"]
 class Components:
     matrix: np.ndarray  # [source, unit], on rates in Hz; source k has the spread of unit k
     dependency_removed: float
-    surrogates: np.ndarray  # the dependency removed from each
+    surrogates: np.ndarray  # [surrogate]: the dependency removed from each
     steps: int
     converged: bool
 
@@ -43,7 +43,22 @@ def demix(
     surrogates: Iterable[np.ndarray] = (),
     guide: np.ndarray | None = None,
 ) -> Components:
-    """Of `curves[unit, sample]` of full rank. Sources are matched to the units and the `guide` matrix's."""
+    """Find the independent sources of some curves.
+
+    Parameters
+    ----------
+    curves : array [unit, sample]
+        Rates in Hz, of full rank.
+    algorithm : "potts" or "fastica"
+    surrogates : iterable of arrays like `curves`
+        Each is demixed too, to measure the dependency that is removed by chance.
+    guide : array [source, unit], optional
+        Another demixing matrix. Sources take the order and sign that best match its sources and the units.
+
+    Returns
+    -------
+    Components
+    """
     sets = standardised(np.array([curves, *filter(has_full_rank, surrogates)]))
     signals = sets[0]
     found = potts_ica(sets) if algorithm == "potts" else _fast_ica(sets)
@@ -55,9 +70,10 @@ def demix(
 
 
 def shifted_apart(curves: np.ndarray, count: int) -> np.ndarray:
-    """[surrogate, unit, sample]: the curves turned round in time against one another.
+    """[surrogate, unit, sample]: the curves, circularly shifted in time against one another.
 
-    The turns and the data itself are evenly spaced, so that for unrelated curves it is one among equals.
+    The shifts are evenly spaced, with the data as shift 0. For unrelated curves, the data are therefore
+    exchangeable with the surrogates.
     """
     units, samples = curves.shape
     shifts = np.outer(np.arange(1, count + 1), np.arange(units)) * samples // (count + 1)
@@ -68,7 +84,7 @@ def _fast_ica(signals: np.ndarray) -> Demixing:
     from sklearn.decomposition import FastICA
     from sklearn.exceptions import ConvergenceWarning
 
-    # Reported from the number of steps instead. `catch_warnings` is not safe on threads.
+    # Convergence is reported from the step count. `catch_warnings` would not be thread-safe.
     warnings.filterwarnings("ignore", "FastICA did not converge", ConvergenceWarning)
     fits = []
     for each in signals:
@@ -79,7 +95,7 @@ def _fast_ica(signals: np.ndarray) -> Demixing:
 
 
 def _matched(matrix: np.ndarray, signals: np.ndarray, templates: np.ndarray) -> np.ndarray:
-    """Rows in the order and sign in which their sources follow the templates best, at variance 1."""
+    """Reorder, sign and scale the rows, so that each source has variance 1 and best matches its template."""
     from scipy.optimize import linear_sum_assignment
 
     matrix = matrix / (matrix @ signals).std(axis=1, keepdims=True)

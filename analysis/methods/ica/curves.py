@@ -59,7 +59,7 @@ class Curves:
 def most_reliable(selection: Selection, bins: Windows, count: int) -> tuple[Selection, list[str]]:
     """The `count` units whose time courses repeat best between alternate trials, or all that fire.
 
-    Choosing by the likeness of two units would select for the dependency that is then measured.
+    Units are not chosen by their similarity to each other, which would inflate the measured dependency.
     """
     merged = max(1, len(bins) // _COARSE_BINS)
     stops = bins.stops[merged - 1 :: merged]

@@ -5,14 +5,17 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from ...core import options
 from ...core.context import Context
+from ...core.fields.rates import bin_param
+from ...core.fields.trials import LabelFields, TrialFields
 from ...core.params import DURATIONS_MS, param
-from ...core.rates import BinnedRequest, bin_param
 from ...core.registry import register
+from ...core.request import Request
 from ...core.result import Result
+from ...core.trials import choose_trials, describe_trials, resolve_trials, select_trials
+from ...data.session import Session
 from ...errors import InputError
 from ...features.defaults import round_duration_ms
 from ...features.filters import Value
@@ -23,21 +26,20 @@ from ...work import parallel_map, stage
 from . import splines
 from .components import Algorithm, Components, demix, shifted_apart
 from .curves import Curves
-from .separation import separation
+from .tables import condition_tables, separation_table
 
 _MOST_UNITS, _MOST_CONDITIONS, _MOST_BINS = 16, 200, 10_000
-_MOST_UNLISTED = 4  # units that are all demixed without being listed by id
+_MOST_UNLISTED = 4  # up to so many units are all demixed, even if they are not listed by id
 _FEWEST_BINS_PER_UNIT = 4
-_MEASURES = ("dependency_removed", "surrogate_mean", "surrogate_95", "p", "trials", "steps", "converged")
-_OTHER_COLUMNS = ("unit", "source", "start_ms", "stop_ms", "rate_hz", "source_hz", "weight")
 
 
 @register
-class Ica(BinnedRequest):
+class Ica(TrialFields, LabelFields, Request):
     """Independent sources behind the mean rates of two or more units, in each condition."""
 
     analysis = "ica"
 
+    bin_ms: float | None = bin_param("The width of the bins under the spline.", slider=DURATIONS_MS[:10])
     algorithm: Algorithm = param("potts", "Algorithm", "PottsICA, or scikit-learn's FastICA as a check.")
     set_size: int | None = param(
         None,
@@ -47,7 +49,6 @@ class Ica(BinnedRequest):
         ge=2,
         le=_MOST_UNITS,
     )
-    bin_ms: float | None = bin_param("The width of the bins under the spline.", slider=DURATIONS_MS[:10])
     spline_ms: float | None = param(
         None,
         "Spline period",
@@ -80,20 +81,10 @@ class Ica(BinnedRequest):
         place="folded",
     )
 
-    def resolve(self, context: Context) -> Self:
-        request = super().resolve(context)
-        start, stop = request.range_ms
-        request = request.filled(
-            bin_ms=round_duration_ms(context.session, request.span_ms / 200),
-            separation_start_ms=0 if start < 0 < stop else start,
-            separation_stop_ms=stop,
-        )
-        chosen, most = len(request.choose(context.session).units), _MOST_UNITS
-        if not isinstance(request.units, tuple):
-            most = min(_MOST_UNLISTED, len(request.bins) // _FEWEST_BINS_PER_UNIT)
-            if chosen <= most and not request.select(context.session).observed.all(axis=1).any():
-                most = 2
-        return request.filled(set_size=chosen if 2 <= chosen <= most else 2)
+    @property
+    def bins(self) -> Windows:
+        assert self.bin_ms is not None, "resolve the request first"
+        return Windows.bins(*self.range_ms, self.bin_ms)
 
     @property
     def separation_ms(self) -> tuple[float, float]:
@@ -108,113 +99,24 @@ class Ica(BinnedRequest):
             )
         return start, stop
 
-    def compute(self, context: Context) -> Result[Self]:
-        curves = self._curves(context)
-        usable, rates_hz = curves.usable, splines.thinned(curves.rates_hz, curves.period)
-        shared = demix(np.hstack(list(rates_hz[usable])), self.algorithm)
-
-        def one(code: int) -> Components | None:
-            if not usable[code]:
-                return None
-            # Shifted before the spline, whose noisier ends would otherwise coincide in the data alone.
-            surrogates = splines.smooth(shifted_apart(curves.binned_hz[code], self.surrogates), curves.period)
-            return demix(
-                rates_hz[code], self.algorithm, splines.thinned(surrogates, curves.period), shared.matrix
-            )
-
-        found: list[Components | None] = []
-        with stage("Demixing each condition"):
-            for components in parallel_map(one, range(len(usable))):
-                found.append(components)
-                if len(found) < len(usable) and any(found):
-                    context.publish(partial(self._result, curves, shared, found))
-        return self._result(curves, shared, found)
-
-    def _curves(self, context: Context) -> Curves:
-        assert self.set_size is not None
-        selection, bins, window = self.select(context.session), self.bins, Windows.single(*self.separation_ms)
-        self._check_sizes(selection, len(bins))
-        return Curves.measure(selection, bins, self.set_size, self.spline_ms, window)
-
-    def _check_sizes(self, selection: Selection, bins: int) -> None:
-        if len(selection.classes) > _MOST_CONDITIONS:
-            raise InputError(
-                f"label: {self.label} has {len(selection.classes):,} values, more than {_MOST_CONDITIONS} "
-                "conditions. Keep some with classes, or choose another label."
-            )
-        units = max(2, min(self.set_size or 2, len(selection.units)))
-        if not (fewest := _FEWEST_BINS_PER_UNIT * units) <= bins <= _MOST_BINS:
-            raise InputError(
-                f"bin_ms: the range holds {counted(bins, 'bin')}, and demixing {units} units takes from "
-                f"{fewest} to {_MOST_BINS:,}. Change bin_ms or the range."
-            )
-
-    def _result(self, curves: Curves, shared: Components, found: list[Components | None]) -> Result[Self]:
-        """Of the conditions finished so far."""
-        selection, bins, done = curves.selection, self.bins, len(found)
-        label = f"{self.label}_label" if self.label in (*_MEASURES, *_OTHER_COLUMNS) else str(self.label)
-        names, units = pd.Series(selection.classes).array, selection.unit_ids
-        matrices = np.array([each.matrix if each else shared.matrix * np.nan for each in found])
-        rates_hz, trials = curves.rates_hz[:done], np.bincount(selection.codes)
-        rows = [_measures(each, int(trials[code])) for code, each in enumerate(found)]
-        main = pd.DataFrame(rows, columns=_MEASURES)
-        main.insert(0, label, names[:done])
-
-        # A source's mean is arbitrary. Taken from each condition's own matrix, it would set them apart.
-        means_hz = rates_hz.mean(axis=2, keepdims=True)
-        code, unit, position = np.indices(rates_hz.shape).reshape(3, -1)
-        courses = {
-            label: names.take(code),
-            "unit": units[unit],
-            "source": unit + 1,
-            "start_ms": bins.start_ms[position],
-            "stop_ms": bins.stop_ms[position],
-            "rate_hz": rates_hz.ravel(),
-            "source_hz": (matrices @ (rates_hz - means_hz) + shared.matrix @ means_hz).ravel(),
-        }
-        code, source, unit = np.indices(matrices.shape).reshape(3, -1)
-        weights = {
-            label: names.take(code),
-            "source": source + 1,
-            "unit": units[unit],
-            "weight": matrices.ravel(),
-        }
-        tables = {"dependency": main, "curves": pd.DataFrame(courses), "demixing": pd.DataFrame(weights)}
-        if done == len(names):
-            tables["separation"] = self._separation(curves, shared.matrix, matrices)
-
-        notes = [*selection.notes, *curves.notes]
-        stuck = [as_text(names[code]) for code, each in enumerate(found) if each and not each.converged]
-        if stuck := stuck + ["all conditions together"] * (not shared.converged):
-            notes.append(f"The algorithm did not converge for {listing(stuck)}; those sources are uncertain.")
-        spline_ms = curves.period * float(self.bin_ms or 0)
-        facts = {**selection.facts(), "unit_ids": units.tolist(), "spline_ms": spline_ms}
-        return Result(self, tables, notes, facts)
-
-    def _separation(self, curves: Curves, shared: np.ndarray, own: np.ndarray) -> pd.DataFrame:
-        """Empty without two demixed conditions, and trials to spare."""
-        kept = curves.usable[curves.selection.codes]
-        present, codes = np.unique(curves.selection.codes[kept], return_inverse=True)
-        sources = [f"source {index + 1}" for index in range(len(shared))]
-        kinds = {
-            "unit": ([f"unit {as_text(unit)}" for unit in curves.selection.unit_ids], np.eye(len(shared))),
-            "source, one matrix": (sources, shared),
-            "source, own matrix": (sources, own[present]),
-        }
-        rows: list[tuple[Any, ...]] = []
-        for kind, (signals, matrices) in kinds.items() if 1 < len(present) < len(codes) else ():
-            each = np.broadcast_to(matrices, own[present].shape)
-            shares = separation(curves.trials_hz[kept], codes, each, self.seed)
-            rows += [(kind, *row, *self.separation_ms) for row in zip(signals, *shares, strict=True)]
-        return pd.DataFrame(
-            rows, columns=["kind", "signal", "explained", "shuffled_95", "start_ms", "stop_ms"]
+    def resolve(self, context: Context) -> Self:
+        request = resolve_trials(self, context.session)
+        start, stop = request.range_ms
+        request = request.filled(
+            bin_ms=round_duration_ms(context.session, request.span_ms / 200),
+            separation_start_ms=0 if start < 0 < stop else start,
+            separation_stop_ms=stop,
         )
+        return request.filled(set_size=_default_set_size(request, context.session))
+
+    def compute(self, context: Context) -> Result[Any]:
+        return demix_conditions(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         algorithm = "PottsICA (24 soft bins, β from 1 to 10)" if self.algorithm == "potts" else "FastICA"
         start, stop = self.separation_ms
         text = (
-            f"{super().methods_text(facts)} In each condition, the mean rates of units "
+            f"{describe_trials(self, facts)} In each condition, the mean rates of units "
             f"{listing(facts['unit_ids'], _MOST_UNITS)} in {self.bin_ms:g} ms bins were fitted by a cubic "
             f"smoothing spline (half amplitude at a period of {facts['spline_ms']:.3g} ms) and demixed by "
             f"{algorithm}. The dependency removed was Σ H(rate) + ln|det W| − Σ H(source)."
@@ -224,12 +126,87 @@ class Ica(BinnedRequest):
         return f"{text} Separation was the variance between conditions (ε²) from {start:g} to {stop:g} ms."
 
 
-def _measures(found: Components | None, trials: int) -> tuple[Any, ...]:
-    if found is None:
-        return np.nan, np.nan, np.nan, np.nan, trials, 0, False
-    removed, nulls = found.dependency_removed, found.surrogates
-    levels: tuple[float, ...] = (np.nan,) * 3
-    if len(nulls):
-        needed = np.quantile(nulls, 0.95, method="higher")
-        levels = nulls.mean(), float(needed), (1 + (nulls >= removed).sum()) / (1 + len(nulls))
-    return removed, *levels, trials, found.steps, found.converged
+def demix_conditions(request: Ica, context: Context) -> Result[Ica]:
+    """Demix the units' smooth mean rates in each condition, and compare with time-shifted surrogates.
+
+    Parameters
+    ----------
+    request : Ica
+        A resolved Request.
+    context : Context
+        Gives the session, and receives a partial Result after each condition.
+
+    Returns
+    -------
+    Result
+        The tables `dependency`, `curves`, `demixing` and `separation`.
+    """
+    assert request.set_size is not None
+    selection, bins = select_trials(request, context.session), request.bins
+    window = Windows.single(*request.separation_ms)
+    _check_sizes(selection, request.set_size, len(bins))
+    curves = Curves.measure(selection, bins, request.set_size, request.spline_ms, window)
+    usable, rates_hz = curves.usable, splines.thinned(curves.rates_hz, curves.period)
+    shared = demix(np.hstack(list(rates_hz[usable])), request.algorithm)
+
+    def demix_condition(code: int) -> Components | None:
+        if not usable[code]:
+            return None
+        # Shift before smoothing. A spline is noisier at its ends, and those must line up in the surrogates
+        # as they do in the data.
+        surrogates = splines.smooth(shifted_apart(curves.binned_hz[code], request.surrogates), curves.period)
+        return demix(
+            rates_hz[code], request.algorithm, splines.thinned(surrogates, curves.period), shared.matrix
+        )
+
+    found: list[Components | None] = []
+    with stage("Demixing each condition"):
+        for components in parallel_map(demix_condition, range(len(usable))):
+            found.append(components)
+            if len(found) < len(usable) and any(found):
+                context.publish(partial(_result, request, curves, shared, found))
+    return _result(request, curves, shared, found)
+
+
+def _default_set_size(request: Ica, session: Session) -> int:
+    """All the chosen units if they are listed by id, or few and recorded together; otherwise two."""
+    chosen, most = len(choose_trials(request, session).units), _MOST_UNITS
+    if not isinstance(request.units, tuple):
+        most = min(_MOST_UNLISTED, len(request.bins) // _FEWEST_BINS_PER_UNIT)
+        if chosen <= most and not select_trials(request, session).observed.all(axis=1).any():
+            most = 2
+    return chosen if 2 <= chosen <= most else 2
+
+
+def _check_sizes(selection: Selection, set_size: int, bin_count: int) -> None:
+    if len(selection.classes) > _MOST_CONDITIONS:
+        raise InputError(
+            f"label: {selection.label} has {len(selection.classes):,} values, more than {_MOST_CONDITIONS} "
+            "conditions. Keep some with classes, or choose another label."
+        )
+    units = max(2, min(set_size, len(selection.units)))
+    fewest = _FEWEST_BINS_PER_UNIT * units
+    if not fewest <= bin_count <= _MOST_BINS:
+        raise InputError(
+            f"bin_ms: the range holds {counted(bin_count, 'bin')}, and demixing {units} units takes from "
+            f"{fewest} to {_MOST_BINS:,}. Change bin_ms or the range."
+        )
+
+
+def _result(request: Ica, curves: Curves, shared: Components, found: list[Components | None]) -> Result[Ica]:
+    """The Result of the conditions finished so far. `shared` demixes all conditions together."""
+    selection = curves.selection
+    tables = condition_tables(str(request.label), request.bins, curves, shared, found)
+    if len(found) == len(selection.classes):
+        tables["separation"] = separation_table(curves, shared, found, request.separation_ms, request.seed)
+    notes = [*selection.notes, *curves.notes]
+    stuck = [
+        as_text(selection.classes[code]) for code, each in enumerate(found) if each and not each.converged
+    ]
+    if not shared.converged:
+        stuck.append("all conditions together")
+    if stuck:
+        notes.append(f"The algorithm did not converge for {listing(stuck)}; those sources are uncertain.")
+    spline_ms = curves.period * float(request.bin_ms or 0)
+    facts = {**selection.facts(), "unit_ids": selection.unit_ids.tolist(), "spline_ms": spline_ms}
+    return Result(request, tables, notes, facts)

@@ -26,16 +26,32 @@ class Demixing:
 
 
 def potts_ica(signals: np.ndarray) -> Demixing:
+    """Find the demixing matrices that minimise the mutual information between the sources.
+
+    Parameters
+    ----------
+    signals : array [set, unit, sample]
+        Each of mean 0 and variance 1. Every set is demixed on its own.
+
+    Returns
+    -------
+    Demixing
+
+    References
+    ----------
+    Wu and Chiu (2001), Independent component analysis using Potts models, IEEE Transactions on Neural
+    Networks.
+    """
     matrices, steps = _identities(signals), np.zeros(len(signals), np.int64)
     for beta in BETAS:
         costs, taken = _run(signals, matrices, beta, _MOST_STEPS)
         steps += taken
     # Annealing can end in a minimum that is worse than no demixing at all.
-    if (astray := costs > _run(signals, _identities(signals), BETAS[-1], 0)[0]).any():
-        afresh = _identities(signals[astray])
-        taken[astray] = _run(signals[astray], afresh, BETAS[-1], _MOST_STEPS)[1]
-        matrices[astray] = afresh
-        steps[astray] += taken[astray]
+    if (is_worse := costs > _run(signals, _identities(signals), BETAS[-1], 0)[0]).any():
+        restarted = _identities(signals[is_worse])
+        taken[is_worse] = _run(signals[is_worse], restarted, BETAS[-1], _MOST_STEPS)[1]
+        matrices[is_worse] = restarted
+        steps[is_worse] += taken[is_worse]
     return Demixing(matrices, steps, taken < _MOST_STEPS)
 
 

@@ -17,12 +17,31 @@ def explained_share(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
 def separation(
     rates_hz: np.ndarray, codes: np.ndarray, matrices: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each source's explained share, and the level that 95% of label shuffles stay under.
+    """Measure how much of each source's variance over trials lies between conditions.
 
-    A trial of `rates_hz[trial, unit]` is demixed by its condition's matrix, [condition, source, unit].
-    Matrices that differ separate conditions by themselves, and do so in the shuffles too.
+    Matrices that differ between conditions separate them by themselves. They do so in the shuffles too, so
+    the shuffled level allows for it.
+
+    Parameters
+    ----------
+    rates_hz : array [trial, unit]
+    codes : int array [trial]
+        Each trial's condition.
+    matrices : array [condition, source, unit]
+        A trial is demixed by its condition's matrix.
+    seed : int
+        Fixes the shuffles.
+
+    Returns
+    -------
+    explained : array [source]
+        The share of variance, ε².
+    shuffled_95 : array [source]
+        The level that 95% of label shuffles stay under.
     """
     rng = np.random.default_rng(seed)
-    labellings = [codes, *(rng.permutation(codes) for _ in range(_SHUFFLES))]
-    shares = [explained_share(np.einsum("tsu,tu->ts", matrices[each], rates_hz), each) for each in labellings]
+    permutations = [codes, *(rng.permutation(codes) for _ in range(_SHUFFLES))]
+    shares = [
+        explained_share(np.einsum("tsu,tu->ts", matrices[each], rates_hz), each) for each in permutations
+    ]
     return shares[0], np.quantile(shares[1:], 0.95, axis=0)

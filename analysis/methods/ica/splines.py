@@ -6,7 +6,7 @@ With the curve mirrored at its ends, such a spline is one gain for each frequenc
 import numpy as np
 
 _SHORTEST_PERIOD = 3  # bins
-_FEWEST_PERIODS = 12  # in the range; a smoother curve has too few independent samples to demix
+_FEWEST_PERIODS = 12  # that fit in the range; a smoother curve has too few independent samples to demix
 
 
 def _roughness(frequency: np.ndarray | float) -> np.ndarray:
@@ -27,7 +27,7 @@ def best_period(curves: np.ndarray) -> float:
     periods = np.geomspace(_SHORTEST_PERIOD, max(_SHORTEST_PERIOD, bins / _FEWEST_PERIODS), 24)
     removed = 1 - np.array([_gains(bins, period) for period in periods]).T
     errors = power @ removed**2 / removed.mean(axis=0) ** 2
-    # A sum of logarithms gives each curve the same say, whatever its scale.
+    # Summing logarithms weights every curve equally, whatever its scale.
     return float(periods[np.log(errors).sum(axis=0).argmin()])
 
 
@@ -39,5 +39,5 @@ def smooth(curves: np.ndarray, period: float) -> np.ndarray:
 
 
 def thinned(curves: np.ndarray, period: float) -> np.ndarray:
-    """Of long smooth curves, every so many bins: more than 8 a period add time and no information."""
+    """Subsample long smooth curves to about 8 bins a period. More cost time and add no information."""
     return curves[..., :: max(1, min(int(period / 8), curves.shape[-1] // 200))]

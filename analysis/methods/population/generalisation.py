@@ -8,15 +8,20 @@ import pandas as pd
 
 from ... import settings
 from ...core.context import Context
+from ...core.fields.decoding import DecodingRequest
+from ...core.fields.windows import SlidingFields, shown_window_param
 from ...core.params import param
-from ...core.problem import Problem
+from ...core.problem.decoder import is_linear
+from ...core.problem.description import describe_decoding
+from ...core.problem.prepare import prepare
+from ...core.problem.reading import counted_windows, stated_windows
 from ...core.registry import register
 from ...core.result import Result
+from ...core.trials import with_saved_view
 from ...data.study import Source
 from ...decoding.classifiers.svm import noting_unfinished_fits
 from ...decoding.generalising import Generaliser
 from ...decoding.plan import Plan
-from ...decoding.probing import LINEAR
 from ...decoding.validation import null_maxima
 from ...errors import InputError
 from ...features.defaults import round_duration_ms
@@ -24,9 +29,9 @@ from ...features.windows import Windows
 from ...text import choose_from
 from ...work import parallel_map, stage
 from .timecourse import Timecourse
-from .transfer import join_sessions
+from .transfer import prepare_transfer
 
-_USUAL_WINDOWS = 30  # the work grows with their square
+_USUAL_WINDOWS = 30  # about so many by default, since the work grows with the square of their number
 
 
 def _sessions(request: Any, context: Context) -> list[str]:
@@ -35,11 +40,13 @@ def _sessions(request: Any, context: Context) -> list[str]:
 
 
 @register
-class Generalisation(Timecourse):
+class Generalisation(SlidingFields, DecodingRequest):
     """Whether one code serves throughout: trained at one time or in one context, and tested in another."""
 
     analysis = "generalisation"
+    scope = "any"
 
+    at_ms: float | None = shown_window_param()
     train_session: str | None = param(
         None,
         "Train on session",
@@ -57,108 +64,23 @@ class Generalisation(Timecourse):
 
     @property
     def transfers(self) -> bool:
-        """Whether the tested trials are of another kind than those that train."""
+        """Whether the tested trials come from another session or condition than the training trials."""
         return self.train_session is not None or (self.train_where or None) != (self.test_where or None)
-
-    def _source(self, context: Context, field: str) -> Source:
-        name, sources = getattr(self, field), context.study.sources
-        if len(sources) < 2:
-            raise InputError(
-                f"{field}: it needs a study of several sessions as data. Choose all its sessions."
-            )
-        if found := [source for source in sources if name in (source.short_name, source.name)]:
-            return found[0]
-        raise InputError(f"{field}: the study has no '{name}'. {choose_from(name, _sessions(self, context))}")
-
-    def _with_partner(self, context: Context) -> Self:
-        given, other = ("train_session", "test_session")[:: 1 if self.train_session else -1]
-        if getattr(self, other) is not None:
-            return self
-        source = self._source(context, given)
-        partners = [
-            each.short_name
-            for each in context.study.sources
-            if each is not source
-            and all(each.meta.get(key) == source.meta.get(key) for key in ("subject", "date"))
-        ]
-        if len(partners) != 1:
-            raise InputError(f"{other}: choose the session that goes with {source.short_name}.")
-        return self.replace(**{other: partners[0]})
 
     def resolve(self, context: Context) -> Self:
         request = self
         if self.train_session or self.test_session:
-            request = self._with_partner(context)
-            train, test = (request._source(context, field) for field in ("train_session", "test_session"))
-            if train is test or train.stamp() == test.stamp():
-                raise InputError(
-                    "test_session: it is the session that trains. Choose another, or clear both."
-                )
-            context = context.about(train)
-        # The range is the time course's, and only the steps are longer.
-        request = request._with_saved_view(context.session)
-        course = request.derive(Timecourse).resolve(context)
-        step_ms = max(
-            course.step_ms or 0, round_duration_ms(context.session, course.span_ms / _USUAL_WINDOWS)
-        )
-        if request.step_ms is None:
-            course = request.derive(Timecourse, step_ms=step_ms).resolve(context)
-        request = request.replace(**dict(course))
-        settings.BINS.check(len(request.windows) ** 2, "The map", "Use longer steps or a shorter range")
-        return request
+            request = self.replace(**_session_pair(self, context))
+            context = context.about(_source(request, context, "train_session"))
+        request = with_saved_view(request, context.session)
+        course = _resolved_course(request, context)
+        window_count = len(counted_windows(course))
+        settings.BINS.check(window_count**2, "The map", "Use longer steps or a shorter range")
+        sessions = {"train_session": request.train_session, "test_session": request.test_session}
+        return course.recast(type(self), **sessions)
 
-    def pose(self, context: Context) -> Problem:
-        if self.train_session is None:
-            return super().pose(context)
-        train, test = (self._source(context, field).load() for field in ("train_session", "test_session"))
-        features, design, nulls, facts, notes, training = join_sessions(self, train, test, self.read_windows)
-        if self.scale == "baseline":
-            features = features.with_baseline(training, self.range_ms, self.windows.length_s[0])
-        return self._posed(features, design, nulls, facts, notes, None)
-
-    def _own_course(self, context: Context) -> pd.DataFrame:
-        """The time course within the trials that train."""
-        data = self._source(context, "train_session") if self.train_session else self.data
-        own = self.derive(Timecourse, data=data, test_where=self.train_where, score_label=None)
-        return context.run(own).table
-
-    def compute(self, context: Context) -> Result[Self]:
-        problem, nulls_share = self.pose(context), 0.8 if self.permutations else 0.0
-        timed = context.about(self._source(context, "train_session")) if self.train_session else context
-        windows, nulls, values = self.stated_windows(timed.session), problem.nulls, problem.features.values
-        generaliser = Generaliser(
-            values, problem.decoder, self.estimator is None and self.classifier in LINEAR
-        )
-        scores, tables = np.full((len(windows),) * 2, np.nan), dict[str, pd.DataFrame]()
-
-        def as_result(p: np.ndarray | float = np.nan, threshold: float | None = None) -> Result[Self]:
-            table = _table(windows, scores, problem.facts["chance"], p)
-            return Result(
-                self, {"map": table, **tables}, problem.notes, {**problem.facts, "threshold": threshold}
-            )
-
-        def real(rows: slice) -> np.ndarray:
-            return np.mean([generaliser.scores(rows, plan)[..., 0] for plan in problem.plans], axis=0)
-
-        def rearranged(rows: slice, plan: Plan) -> np.ndarray:
-            return generaliser.scores(rows, plan).reshape(-1, len(plan.labels))
-
-        with stage("Decoding", 0, 0.9 - nulls_share), noting_unfinished_fits(problem.notes):
-            parts = generaliser.row_chunks(problem.plans[0])
-            for rows, scored in zip(parts, parallel_map(real, parts), strict=True):
-                scores[rows] = scored
-                context.publish(as_result)
-        if len(nulls) or self.transfers:
-            with stage("Decoding the training trials", 0.9 - nulls_share, 1 - nulls_share):
-                tables["training"] = self._own_course(context)
-        if not len(nulls):
-            return as_result()
-        with stage("Testing against rearranged labels", 1 - nulls_share, 1):
-            maxima = null_maxima(values, problem.design, nulls, problem.decoder, rearranged)
-        # Weights fitted to noise can line up with a strong signal elsewhere, which no rearranged labels
-        # mimic. So a cell counts only if its training window is decodable itself.
-        p = np.maximum(nulls.p_values(scores, maxima), tables["training"]["p"].to_numpy()[:, None])
-        return as_result(p, nulls.threshold(maxima))
+    def compute(self, context: Context) -> Result[Any]:
+        return decode_across_time(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         text = " Each window's scaling and classifier were tested on the held-out trials of every window."
@@ -169,7 +91,113 @@ class Generalisation(Timecourse):
                 " The correction was over all pairs of windows, and no pair was given a smaller p than its "
                 "training window had within the training trials."
             )
-        return super().methods_text(facts) + text
+        return describe_decoding(self, facts) + text
+
+
+def decode_across_time(request: Generalisation, context: Context) -> Result[Generalisation]:
+    """Train a decoder in each window, and test it on the held-out trials of every window.
+
+    Parameters
+    ----------
+    request : Generalisation
+        A resolved Request.
+    context : Context
+        Gives the data, and receives the map as its rows are finished.
+
+    Returns
+    -------
+    Result
+        The table `map` has a row for each pair of windows, with p corrected over all pairs. With a test or a
+        transfer, `training` is the time course within the training trials.
+
+    References
+    ----------
+    King and Dehaene (2014), Trends in Cognitive Sciences 18:203–210.
+    """
+    if request.train_session is None:
+        problem, training_data = prepare(request, context), request.data
+        windows = stated_windows(request, context.session)
+    else:
+        training_data = _source(request, context, "train_session")
+        train, test = training_data.load(), _source(request, context, "test_session").load()
+        problem, windows = prepare_transfer(request, train, test), stated_windows(request, train)
+    nulls, values = problem.nulls, problem.features.values
+    generaliser = Generaliser(values, problem.decoder, is_linear(request))
+    scores = np.full((len(windows), len(windows)), np.nan)
+    tables: dict[str, pd.DataFrame] = {}
+
+    def as_result(p: np.ndarray | float = np.nan, threshold: float | None = None) -> Result[Generalisation]:
+        table = _table(windows, scores, problem.facts["chance"], p)
+        facts = {**problem.facts, "threshold": threshold}
+        return Result(request, {"map": table, **tables}, problem.notes, facts)
+
+    def real_scores(rows: slice) -> np.ndarray:
+        return np.mean([generaliser.scores(rows, plan)[..., 0] for plan in problem.plans], axis=0)
+
+    def permuted_scores(rows: slice, plan: Plan) -> np.ndarray:
+        return generaliser.scores(rows, plan).reshape(-1, len(plan.labels))
+
+    nulls_share = 0.8 if request.permutations else 0.0
+    with stage("Decoding", 0, 0.9 - nulls_share), noting_unfinished_fits(problem.notes):
+        parts = generaliser.row_chunks(problem.plans[0])
+        for rows, scored in zip(parts, parallel_map(real_scores, parts), strict=True):
+            scores[rows] = scored
+            context.publish(as_result)
+    if len(nulls) or request.transfers:
+        course = request.recast(
+            Timecourse, data=training_data, test_where=request.train_where, score_label=None
+        )
+        with stage("Decoding the training trials", 0.9 - nulls_share, 1 - nulls_share):
+            tables["training"] = context.run(course).table
+    if not len(nulls):
+        return as_result()
+    with stage("Testing against rearranged labels", 1 - nulls_share, 1):
+        maxima = null_maxima(values, problem.design, nulls, problem.decoder, permuted_scores)
+    # Weights fitted to noise can line up with a strong signal in another window, and permuted labels do not
+    # mimic that. So a pair of windows is significant only if its training window is significant itself.
+    p = np.maximum(nulls.p_values(scores, maxima), tables["training"]["p"].to_numpy()[:, None])
+    return as_result(p, nulls.threshold(maxima))
+
+
+def _resolved_course(request: Generalisation, context: Context) -> Timecourse:
+    """The time course with the same fields. Its defaults are the map's, except for longer steps."""
+    course = request.recast(Timecourse).resolve(context)
+    if request.step_ms is not None:
+        return course
+    step_ms = max(course.step_ms or 0, round_duration_ms(context.session, course.span_ms / _USUAL_WINDOWS))
+    return request.recast(Timecourse, step_ms=step_ms).resolve(context)
+
+
+def _source(request: Generalisation, context: Context, field: str) -> Source:
+    """The session that `train_session` or `test_session` names."""
+    name, sources = getattr(request, field), context.study.sources
+    if len(sources) < 2:
+        raise InputError(f"{field}: it needs a study of several sessions as data. Choose all its sessions.")
+    if found := [source for source in sources if name in (source.short_name, source.name)]:
+        return found[0]
+    raise InputError(f"{field}: the study has no '{name}'. {choose_from(name, _sessions(request, context))}")
+
+
+def _session_pair(request: Generalisation, context: Context) -> dict[str, str]:
+    """The names of both sessions. One that is not given is the other session of that subject and day."""
+    given, other = ("train_session", "test_session")
+    if not request.train_session:
+        given, other = other, given
+    source = _source(request, context, given)
+    if getattr(request, other) is None:
+        partners = [
+            each.short_name
+            for each in context.study.sources
+            if each is not source
+            and all(each.meta.get(key) == source.meta.get(key) for key in ("subject", "date"))
+        ]
+        if len(partners) != 1:
+            raise InputError(f"{other}: choose the session that goes with {source.short_name}.")
+        request = request.replace(**{other: partners[0]})
+    partner = _source(request, context, other)
+    if source is partner or source.stamp() == partner.stamp():
+        raise InputError("test_session: it is the session that trains. Choose another, or clear both.")
+    return {field: getattr(request, field) for field in (given, other)}
 
 
 def _table(windows: Windows, scores: np.ndarray, chance: float, p: np.ndarray | float) -> pd.DataFrame:

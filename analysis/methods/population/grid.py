@@ -1,6 +1,7 @@
 """The support-vector machine's score over a grid of C and gamma."""
 
 import math
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -8,9 +9,21 @@ import pandas as pd
 from pydantic import Field
 
 from ...core.context import Context
+from ...core.fields.classifier import MetricName, PreprocessingFields, metric_param
+from ...core.fields.folds import FoldFields
+from ...core.fields.signals import SignalFields
+from ...core.fields.training import PoolingFields, TrainingFields
+from ...core.fields.trials import LabelFields, TrialFields
+from ...core.fields.windows import BinFields
 from ...core.params import Numbers, param
+from ...core.problem.decoder import svm_candidates
+from ...core.problem.defaults import starting_at_event, with_decoding_defaults
+from ...core.problem.description import describe_decoding
+from ...core.problem.prepare import prepare
 from ...core.registry import register
+from ...core.request import Request
 from ...core.result import Result
+from ...core.trials import resolve_trials, with_saved_view
 from ...decoding.classifiers.svm import noting_unfinished_fits
 from ...decoding.tally import Tally
 from ...errors import InputError
@@ -18,11 +31,10 @@ from ...work import stage
 from .decode import Decode
 
 Axis = Annotated[Numbers, Field(max_length=64)]
-_UNUSED: dict[str, Any] = {"place": "hidden"}
 
 
 def powers_of_two(first: int, last: int) -> tuple[float, ...]:
-    """Every second one, as is usual for a coarse search."""
+    """Every second power from 2^first to 2^last, as is usual for a coarse search."""
     return tuple(2.0**power for power in range(first, last + 1, 2))
 
 
@@ -30,14 +42,27 @@ _GAMMA_FACTORS = powers_of_two(-8, 4)
 
 
 @register
-class SvmGrid(Decode):
+class SvmGrid(
+    BinFields,
+    PoolingFields,
+    TrainingFields,
+    SignalFields,
+    PreprocessingFields,
+    FoldFields,
+    TrialFields,
+    LabelFields,
+    Request,
+):
     """How a support-vector machine's cross-validated score depends on C and gamma."""
 
     analysis = "grid"
+    scope = "any"
 
     classifier: Literal["svm", "svr"] = param(
         "svm", "Classifier", "Classes, or a regression of a number.", resets=("metric",)
     )
+    metric: MetricName | None = metric_param()
+    kernel: Literal["poly", "rbf"] = param("rbf", "Kernel", "Cubic or Gaussian.")
     C_values: Axis = param(powers_of_two(-5, 7), "C values", "The costs of a training error.", place="folded")
     gamma_values: Axis | None = param(
         None,
@@ -46,41 +71,76 @@ class SvmGrid(Decode):
         empty="around 1 / features",
         place="folded",
     )
-    kernel: Literal["poly", "rbf"] = param("rbf", "Kernel", "Cubic or Gaussian.")
-    C: float = param(1.0, "C", "Not used: see C_values.", **_UNUSED)
-    gamma: float | None = param(None, "Gamma", "Not used: see gamma_values.", **_UNUSED)
-    tune: bool = param(False, "Nested selection", "Not used: every pair is scored.", **_UNUSED)
-    permutations: int | None = param(0, "Permutations", "Not used: the map is not tested.", **_UNUSED)
 
-    def compute(self, context: Context) -> Result[Self]:
-        for field in ("C_values", "gamma_values"):
-            if not all(1e-9 <= value <= 1e9 for value in getattr(self, field) or ()):
-                raise InputError(f"{field}: every value must lie between 1e-9 and 1e9.")
-        problem = self.replace(permutations=0, tune=False).pose(context)
-        usual = 2.0 ** -round(math.log2(min(problem.facts["features"], self.components or math.inf)))
-        C_values = sorted(set(self.C_values))
-        gammas = sorted(set(self.gamma_values or [usual * factor for factor in _GAMMA_FACTORS]))
-        candidates, decoder = self.svm_candidates(C_values, gammas, problem.features), problem.decoder
-        note = "The best cell's score is optimistic, since it was chosen on the trials that test it."
-        repeats: list[list[Tally]] = []
+    @property
+    def regresses(self) -> bool:
+        return self.classifier == "svr"
 
-        def as_result(by_repeat: list[list[Tally]]) -> Result[Self]:
-            scores = np.mean([[tally.scores().item() for tally in each] for each in by_repeat], axis=0)
-            table = pd.DataFrame(candidates.settings).assign(score=scores, chance=problem.facts["chance"])
-            return Result(self, {"scores": table}, [*problem.notes, note], problem.facts)
+    def resolve(self, context: Context) -> Self:
+        session = context.session
+        request = resolve_trials(self, session, split_measurement=not self.regresses)
+        decode = with_decoding_defaults(_as_decode(request), _as_decode(self), context)
+        decode = starting_at_event(decode, with_saved_view(self, session))
+        return decode.recast(type(self), C_values=request.C_values, gamma_values=request.gamma_values)
 
-        def publish(so_far: list[Tally]) -> None:
-            context.publish(lambda: as_result(repeats or [so_far]))
+    def compute(self, context: Context) -> Result[Any]:
+        return score_grid(self, context)
 
-        for repeat, plan in enumerate(problem.plans):
-            share = repeat / len(problem.plans), (repeat + 1) / len(problem.plans)
-            with stage("Fitting the grid", *share), noting_unfinished_fits(problem.notes):
-                trainings = decoder.trainings(problem.features.values, plan)
-                repeats.append(candidates.tallies(trainings, decoder.metric, publish))
-        return as_result(repeats)
-
-    def describe_classifier(self) -> str:
-        return (
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        classifier = (
             f"The label was decoded by a support-vector machine with the {self.kernel} kernel, for "
             f"{len(self.C_values)} values of C and {len(self.gamma_values or _GAMMA_FACTORS)} of gamma."
         )
+        return describe_decoding(_as_decode(self), facts, classifier)
+
+
+def score_grid(request: SvmGrid, context: Context) -> Result[SvmGrid]:
+    """Cross-validate a support-vector machine for every pair of C and gamma, on the same folds.
+
+    Parameters
+    ----------
+    request : SvmGrid
+        A resolved Request.
+    context : Context
+        Gives the data, and receives a partial Result after each fold.
+
+    Returns
+    -------
+    Result
+        Its table has `C`, `gamma`, `score` and `chance`. The scores are not tested.
+    """
+    for field in ("C_values", "gamma_values"):
+        if not all(1e-9 <= value <= 1e9 for value in getattr(request, field) or ()):
+            raise InputError(f"{field}: every value must lie between 1e-9 and 1e9.")
+    decode = _as_decode(request)
+    problem = prepare(decode, context)
+    gammas = _gammas(request, problem.facts["features"])
+    candidates = svm_candidates(decode, sorted(set(request.C_values)), gammas, problem.features)
+    note = "The best pair's score is optimistic, since it was chosen on the trials that test it."
+    repeats: list[list[Tally]] = []
+
+    def as_result(by_repeat: list[list[Tally]]) -> Result[SvmGrid]:
+        scores = np.mean([[tally.scores().item() for tally in each] for each in by_repeat], axis=0)
+        table = pd.DataFrame(candidates.settings).assign(score=scores, chance=problem.facts["chance"])
+        return Result(request, {"scores": table}, [*problem.notes, note], problem.facts)
+
+    def publish(so_far: list[Tally]) -> None:
+        context.publish(lambda: as_result(repeats or [so_far]))
+
+    for repeat, plan in enumerate(problem.plans):
+        share = repeat / len(problem.plans), (repeat + 1) / len(problem.plans)
+        with stage("Fitting the grid", *share), noting_unfinished_fits(problem.notes):
+            trainings = problem.decoder.trainings(problem.features.values, plan)
+            repeats.append(candidates.tallies(trainings, problem.decoder.metric, publish))
+    return as_result(repeats)
+
+
+def _as_decode(request: SvmGrid) -> Decode:
+    """The untested decoding that the grid repeats for each pair."""
+    return request.recast(Decode, permutations=0)
+
+
+def _gammas(request: SvmGrid, feature_count: int) -> list[float]:
+    """The given values, or else multiples of the power of two nearest to 1 / features."""
+    centre = 2.0 ** -round(math.log2(min(feature_count, request.components or math.inf)))
+    return sorted(set(request.gamma_values or [centre * factor for factor in _GAMMA_FACTORS]))

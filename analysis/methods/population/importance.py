@@ -9,14 +9,20 @@ import pandas as pd
 from ... import settings
 from ...core import options
 from ...core.context import Context
+from ...core.fields.decoding import DecodingRequest
+from ...core.fields.windows import BinFields
 from ...core.params import param
-from ...core.problem import Problem
+from ...core.problem.decoder import is_linear
+from ...core.problem.description import describe_decoding
+from ...core.problem.prepare import prepare
+from ...core.problem.problem import Problem
+from ...core.problem.reading import read_features
 from ...core.registry import register
 from ...core.result import Result
+from ...core.trials import with_saved_view
 from ...data.session import Session, find_column
 from ...decoding.classifiers.svm import noting_unfinished_fits
 from ...decoding.contributions import Contributions, contributions
-from ...decoding.probing import LINEAR
 from ...decoding.validation import cross_validate, null_maxima
 from ...features.matrix import Features
 from ...features.selection import Selection
@@ -27,10 +33,11 @@ from .unit_groups import MOST_GROUPS, MatchedGroups, group_units
 
 
 @register
-class Importance(Decode):
+class Importance(BinFields, DecodingRequest):
     """Which units carry the label, and which brain areas at equal numbers of units."""
 
     analysis = "importance"
+    scope = "any"
 
     unit_column: str | None = param(
         None,
@@ -52,75 +59,14 @@ class Importance(Decode):
 
     def resolve(self, context: Context) -> Self:
         session = context.session
-        request = self._with_saved_view(session)
-        decode = request.derive(Decode).resolve(context)
+        request = with_saved_view(self, session)
+        decode = request.recast(Decode).resolve(context)
         column = request.unit_column or _usual_column(session)
         column = column and find_column(session.units, column, "unit_column")
         return request.replace(**dict(decode), unit_column=column)
 
-    def _pose_with_units(self, context: Context) -> tuple[Problem, pd.DataFrame]:
-        """Also a row for each unit that has features, in the order of their numbers."""
-        parts: list[pd.DataFrame] = []
-
-        def read(selection: Selection) -> Features:
-            features = self.read_range(selection, self.bin_ms)
-            rows = _unit_rows(selection, self.unit_column).iloc[np.unique(features.units)]
-            parts.append(rows.assign(session=selection.session.name))
-            return features
-
-        problem = self.problem(context, read, self.bins(self.bin_ms).length_s[0])
-        units = pd.concat(parts, ignore_index=True)
-        if units["unit"].dtype == object:  # numbers and text, which no table format mixes
-            units["unit"] = units["unit"].astype(str)
-        return problem, units if problem.selection is None else units.drop(columns="session")
-
-    def compute(self, context: Context) -> Result[Self]:
-        problem, units = self._pose_with_units(context)
-        values, nulls, notes = problem.features.values, problem.nulls, problem.notes
-        settings.CELLS.check(values.shape[2] ** 2, "Features × features", "Use longer bins or fewer units")
-        members = np.unique(problem.features.units)[:, None] == problem.features.units
-        groups, filters = group_units(units.pop("group"))
-        in_group = (groups.codes == np.arange(len(groups.categories))[:, None])[:, members.argmax(axis=0)]
-        linear = self.estimator is None and self.classifier in LINEAR
-        with stage("Taking each unit away", 0, 0.2), noting_unfinished_fits(notes):
-            score = cross_validate(values, problem.plans, problem.decoder).scores
-            found = contributions(values, problem.plans, problem.decoder, np.r_[members, in_group], linear)
-        if len(groups.categories):
-            units["group"] = pd.Series(groups).astype("str")
-        tables = _unit_tables(units, members, found, problem.facts["classes"])
-        facts: dict[str, Any] = {
-            **problem.facts,
-            "score": float(score[0]),
-            "p": None,
-            "group_filters": filters,
-        }
-
-        def so_far() -> Result[Self]:
-            return Result(self, dict(tables), list(notes), dict(facts))
-
-        context.publish(so_far)
-        matched = None
-        if len(groups.categories) and self.scale == "baseline":
-            notes.append("Groups are not compared under baseline division. Choose zscore to compare them.")
-        elif len(groups.categories):
-            matched = MatchedGroups.draw(self, problem, groups, members, self.unit_count, self.subsets)
-            notes += matched.notes
-            with stage("Decoding each group", 0.2, 0.3), noting_unfinished_fits(notes):
-                tables |= _group_tables(matched, groups, found.losses[len(units) :], facts["chance"])
-            facts |= {"matched_units": matched.count, "threshold": None}
-            context.publish(so_far)
-        if len(nulls):
-            with stage("Testing against rearranged labels", 0.3, 0.5 if matched else 1):
-                maxima = null_maxima(values, problem.design, nulls, problem.decoder)
-            facts["p"] = float(nulls.p_values(score, maxima)[0])
-        if len(nulls) and matched:
-            with stage("Testing each group", 0.5, 1):
-                maxima = matched.null_maxima()
-            tables["groups"] = tables["groups"].assign(
-                p=nulls.p_values(tables["groups"]["score"].to_numpy(), maxima)
-            )
-            facts["threshold"] = nulls.threshold(maxima)
-        return so_far()
+    def compute(self, context: Context) -> Result[Any]:
+        return measure_importance(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         text = (
@@ -128,12 +74,96 @@ class Importance(Decode):
             "and its loss the fall in score when its held-out activity is replaced by its training mean."
         )
         if "matched_units" in facts:
+            tested = ", with p corrected over the groups" if facts["nulls"] else ""
             text += (
                 f" Each {self.unit_column} was decoded from {self.subsets} random subsets of "
-                f"{counted(facts['matched_units'], 'unit')}, and their mean score is reported"
-                f"{', with p corrected over the groups' * bool(facts['nulls'])}."
+                f"{counted(facts['matched_units'], 'unit')}, and their mean score is reported{tested}."
             )
-        return super().methods_text(facts) + text
+        return describe_decoding(self, facts) + text
+
+
+def measure_importance(request: Importance, context: Context) -> Result[Importance]:
+    """Measure each unit's part in a decoding, and decode each group of units at equal numbers of units.
+
+    Parameters
+    ----------
+    request : Importance
+        A resolved Request.
+    context : Context
+        Gives the data, and receives the tables as they are finished.
+
+    Returns
+    -------
+    Result
+        The tables `units` and `patterns`; with a `unit_column`, also `groups` and `subsets`.
+
+    References
+    ----------
+    Haufe et al. (2014), NeuroImage 87:96–110, for activation patterns.
+    """
+    problem, units = _prepare_with_units(request, context)
+    values, nulls, notes = problem.features.values, problem.nulls, problem.notes
+    settings.CELLS.check(values.shape[2] ** 2, "Features × features", "Use longer bins or fewer units")
+    members = np.unique(problem.features.units)[:, None] == problem.features.units
+    groups, filters = group_units(units.pop("group"))
+    in_group = (groups.codes == np.arange(len(groups.categories))[:, None])[:, members.argmax(axis=0)]
+    linear = is_linear(request)
+    with stage("Taking each unit away", 0, 0.2), noting_unfinished_fits(notes):
+        score = cross_validate(values, problem.plans, problem.decoder).scores
+        found = contributions(values, problem.plans, problem.decoder, np.r_[members, in_group], linear)
+    if len(groups.categories):
+        units["group"] = pd.Series(groups).astype("str")
+    tables = _unit_tables(units, members, found, problem.facts["classes"])
+    facts: dict[str, Any] = {
+        **problem.facts,
+        "score": float(score[0]),
+        "p": None,
+        "group_filters": filters,
+    }
+
+    def so_far() -> Result[Importance]:
+        return Result(request, dict(tables), list(notes), dict(facts))
+
+    context.publish(so_far)
+    matched = None
+    if len(groups.categories) and request.scale == "baseline":
+        notes.append("Groups are not compared under baseline division. Choose zscore to compare them.")
+    elif len(groups.categories):
+        matched = MatchedGroups.draw(request, problem, groups, members, request.unit_count, request.subsets)
+        notes += matched.notes
+        with stage("Decoding each group", 0.2, 0.3), noting_unfinished_fits(notes):
+            tables |= _group_tables(matched, groups, found.losses[len(units) :], facts["chance"])
+        facts |= {"matched_units": matched.count, "threshold": None}
+        context.publish(so_far)
+    if len(nulls):
+        with stage("Testing against rearranged labels", 0.3, 0.5 if matched else 1):
+            maxima = null_maxima(values, problem.design, nulls, problem.decoder)
+        facts["p"] = float(nulls.p_values(score, maxima)[0])
+    if len(nulls) and matched:
+        with stage("Testing each group", 0.5, 1):
+            maxima = matched.null_maxima()
+        tables["groups"] = tables["groups"].assign(
+            p=nulls.p_values(tables["groups"]["score"].to_numpy(), maxima)
+        )
+        facts["threshold"] = nulls.threshold(maxima)
+    return so_far()
+
+
+def _prepare_with_units(request: Importance, context: Context) -> tuple[Problem, pd.DataFrame]:
+    """The Problem, and a row for each unit that gives it features, in the order of `features.units`."""
+    parts: list[pd.DataFrame] = []
+
+    def read(selection: Selection) -> Features:
+        features = read_features(request, selection)
+        rows = _unit_rows(selection, request.unit_column).iloc[np.unique(features.units)]
+        parts.append(rows.assign(session=selection.session.name))
+        return features
+
+    problem = prepare(request, context, read)
+    units = pd.concat(parts, ignore_index=True)
+    if units["unit"].dtype == object:  # ids of mixed types, which Parquet cannot store
+        units["unit"] = units["unit"].astype(str)
+    return problem, units if problem.selection is None else units.drop(columns="session")
 
 
 def _usual_column(session: Session) -> str | None:
@@ -155,7 +185,7 @@ def _unit_rows(selection: Selection, column: str | None) -> pd.DataFrame:
 def _unit_tables(
     units: pd.DataFrame, members: np.ndarray, found: Contributions, classes: list[Any]
 ) -> dict[str, pd.DataFrame]:
-    """A unit of several features counts by the one that follows the decoder most closely."""
+    """The tables `units` and `patterns`. A unit with several features gets the strongest one's pattern."""
     best = [own[np.abs(found.patterns[:, own]).max(axis=0).argmax()] for own in map(np.flatnonzero, members)]
     patterns, names = found.patterns[:, best].T, pd.Series(classes).array
     ranked = units.assign(

@@ -1,12 +1,15 @@
 """Training on one session and testing on another that has the same units."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ...core.decoding import DecodingRequest
+from ...core.fields.decoding import DecodingRequest
+from ...core.problem.design import design_nulls, sampling_of, session_design
+from ...core.problem.prepare import assemble, with_baseline
+from ...core.problem.problem import Problem
+from ...core.problem.reading import read_features
+from ...core.problem.trials import decoded_trials
 from ...data.session import Session
 from ...decoding.design import SessionDesign
 from ...decoding.folds import Folds
@@ -14,62 +17,81 @@ from ...decoding.pseudo import joint_nulls
 from ...errors import InputError
 from ...features.matrix import Features
 from ...features.selection import Selection
-from ...stats.nulls import Nulls
 from ...text import as_text, counted, listing
 
 
-def join_sessions(
-    request: DecodingRequest, train: Session, test: Session, read: Callable[[Selection], Features]
-) -> tuple[Features, SessionDesign, Nulls, dict[str, Any], list[str], Selection]:
-    """The features, design, nulls, facts and notes of both sessions' trials, and those that train."""
+def prepare_transfer(request: DecodingRequest, train: Session, test: Session) -> Problem:
+    """Make the Problem of training on all of one session, and testing on all of another.
+
+    Parameters
+    ----------
+    request : DecodingRequest
+        A resolved Request. Its `train_where` filters the first session, and its `test_where` the second.
+    train, test : Session
+        Sessions of one subject. Units of the same id are taken to be the same neuron.
+
+    Returns
+    -------
+    Problem
+        With the classes and units that both sessions have. A null permutes each session's labels apart.
+    """
     subjects = [as_text(session.meta["subject"]) for session in (train, test) if "subject" in session.meta]
     if len(set(subjects)) > 1:
         raise InputError(
             f"test_session: the sessions are of {subjects[0]} and of {subjects[1]}, so their units are not "
             "the same. Choose two of one subject."
         )
-    sides = (
-        request.replace(test_where=request.train_where, score_label=None),
-        request.replace(train_where=request.test_where),
+    train_request = request.replace(test_where=request.train_where, score_label=None)
+    test_request = request.replace(train_where=request.test_where)
+    first, second = _in_common(
+        decoded_trials(train_request, train), decoded_trials(test_request, test), request.split
     )
-    first, second = _in_common(sides[0].decoded_trials(train), sides[1].decoded_trials(test), request.split)
-    features = _stacked(read(first), read(second), first)
-    training, testing = sides[0].design(first), sides[1].design(second)
-    sizes = [len(first.rows), len(second.rows)]
-    side = np.repeat([0, 1], sizes)
-
-    def joined(ours: np.ndarray | None, theirs: np.ndarray | None) -> np.ndarray | None:
-        return None if ours is None or theirs is None else np.r_[ours, theirs]
-
-    repeats = (request.repeats or 1) if request.sampling().subsample or request.shuffle_noise else 1
-    design = SessionDesign(
-        np.r_[training.labels, testing.labels],
-        training.classes,
-        Folds(np.tile(side, (repeats, 1)), "column"),
-        side == 0,
-        np.r_[np.zeros(sizes[0], bool), testing.testable],
-        replace(request.sampling(), validation="none"),
-        joined(training.labels, testing.truth),
-        joined(training.strata, testing.strata),
-        None if training.groups is None else np.r_[training.groups, np.zeros(sizes[1], np.int64)],
-        shuffled_units=features.units if request.shuffle_noise else None,
-    )
-    nulls = [
-        sides[0].design_nulls(first, training),
-        sides[1].replace(seed=request.seed ^ 1).design_nulls(second, testing),
+    features = _stacked(read_features(request, first), read_features(request, second), first)
+    training, testing = session_design(train_request, first), session_design(test_request, second)
+    design = _joint_design(request, training, testing, features)
+    # Another seed for the second session, so that the two are not permuted alike.
+    own_nulls = [
+        design_nulls(train_request, first, training),
+        design_nulls(test_request.replace(seed=request.seed ^ 1), second, testing),
     ]
-    facts = {**second.facts(), "training_trials": sizes[0]}
+    nulls = joint_nulls(own_nulls, [len(first.rows), len(second.rows)])
+    facts = {**second.facts(), "training_trials": len(first.rows)}
     notes = [
-        f"Trained on {counted(sizes[0], 'trial')} of {train.name}, and tested on those of {test.name}. Units "
-        "and channels of the same id are taken to be the same.",
+        f"Trained on {counted(len(first.rows), 'trial')} of {train.name}, and tested on those of "
+        f"{test.name}. Units and channels of the same id are taken to be the same.",
         *(f"{each.session.name}: {note}" for each in (first, second) for note in each.notes),
     ]
-    return features, design, joint_nulls(nulls, sizes), facts, notes, first
+    return assemble(request, with_baseline(request, features, first), design, nulls, facts, notes)
+
+
+def _joint_design(
+    request: DecodingRequest, training: SessionDesign, testing: SessionDesign, features: Features
+) -> SessionDesign:
+    """A design of two folds, one a session, in which only the first trains and only the second is tested."""
+
+    def joined(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
+        return None if first is None or second is None else np.r_[first, second]
+
+    train_count, test_count = len(training.labels), len(testing.labels)
+    fold = np.repeat([0, 1], [train_count, test_count])
+    repeats = (request.repeats or 1) if request.subsamples or request.shuffle_noise else 1
+    return SessionDesign(
+        np.r_[training.labels, testing.labels],
+        training.classes,
+        Folds(np.tile(fold, (repeats, 1)), "column"),
+        fold == 0,
+        np.r_[np.zeros(train_count, bool), testing.testable],
+        replace(sampling_of(request), validation="none"),
+        joined(training.labels, testing.truth),
+        joined(training.strata, testing.strata),
+        joined(training.groups, np.zeros(test_count, np.int64)),
+        shuffled_units=features.units if request.shuffle_noise else None,
+    )
 
 
 def _in_common(first: Selection, second: Selection, split: object) -> tuple[Selection, Selection]:
-    """With the classes that both have, and the units that both have in the same order."""
-    if split is None:  # else there are two classes on each side, each cut at its session's own value
+    """Both selections, reduced to their shared classes and units, with the units in the same order."""
+    if split is None:  # a split gives each session two classes, cut at its own value
         shared = [name for name in first.classes if name in second.classes]
         if len(shared) < min(2, len(first.classes)):
             raise InputError(
@@ -98,7 +120,7 @@ def _in_common(first: Selection, second: Selection, split: object) -> tuple[Sele
 
 
 def _stacked(first: Features, second: Features, training: Selection) -> Features:
-    """A unit that never fires in one of the sessions is no feature there, and so goes from both."""
+    """The trials of both sessions, without the units that never fire in one of them."""
     ours, theirs = np.isin(first.units, second.units), np.isin(second.units, first.units)
     if not ours.any() or not np.array_equal(first.units[ours], second.units[theirs]):
         raise InputError(
@@ -106,6 +128,6 @@ def _stacked(first: Features, second: Features, training: Selection) -> Features
             "same units fire, and whose LFP has the same sampling rate."
         )
     silent = training.unit_ids[np.setxor1d(first.units, second.units)]
-    notes = [f"Left out units that are silent in one session: {listing(silent)}."] * bool(len(silent))
+    notes = [f"Left out units that are silent in one session: {listing(silent)}."] if len(silent) else []
     values = np.concatenate([first.values[..., ours], second.values[..., theirs]], axis=1)
     return Features(values, first.units[ours], first.are_counts, notes=(*first.notes, *notes))

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ... import settings
-from ...core.classifier import ClassifierRequest
-from ...core.problem import Problem
+from ...core.fields.decoding import DecodingRequest
+from ...core.problem.decoder import make_decoder
+from ...core.problem.problem import Problem
 from ...decoding.contributions import subset_scores
 from ...decoding.plan import Plan
 from ...decoding.validation import Decoder, null_maxima
@@ -19,7 +20,7 @@ from ...text import as_text, counted, listing
 from ...work import chunks, parallel_map
 
 MOST_GROUPS = 100
-_USUAL_UNITS = 10  # a smaller group does not drag all the others down to its size
+_USUAL_UNITS = 10  # by default, groups under this size are left out, so that the others keep more units
 
 
 def group_units(column: pd.Series) -> tuple[pd.Categorical, dict[str, Any]]:
@@ -54,14 +55,17 @@ class MatchedGroups:
     @classmethod
     def draw(
         cls,
-        request: ClassifierRequest,
+        request: DecodingRequest,
         problem: Problem,
         groups: pd.Categorical,
         members: np.ndarray,
         count: int | None,
         subsets: int,
     ) -> Self:
-        """`groups` is [unit], and `members` bool [unit, feature]."""
+        """Draw `subsets` sets of `count` units from each group.
+
+        `groups` is [unit], and `members` is bool [unit, feature]: which features each unit gives.
+        """
         sizes = groups.value_counts(dropna=True)
         count = count or int(sizes[sizes >= min(_USUAL_UNITS, sizes.median(), sizes.nlargest(2).min())].min())
         if sizes.max() < count:
@@ -69,9 +73,9 @@ class MatchedGroups:
                 f"unit_count: the largest group has {counted(int(sizes.max()), 'unit')}. Ask for no more."
             )
         small = sizes.index[sizes < count]
-        notes = [f"Groups with fewer than {count} units are not compared: {listing(small)}."] * bool(
-            len(small)
-        )
+        notes = []
+        if len(small):
+            notes.append(f"Groups with fewer than {count} units are not compared: {listing(small)}.")
         rng, names, columns = np.random.default_rng([request.seed, 7]), list(sizes.index[sizes >= count]), []
         width = count * int(members[groups.notna()][0].sum())
         settings.CELLS.check(
@@ -84,10 +88,10 @@ class MatchedGroups:
             drawn = np.argsort(rng.random((subsets if len(own) > count else 1, len(own))), axis=1)[:, :count]
             columns.append(own[np.sort(drawn)].reshape(len(drawn), width))
         features = replace(problem.features, units=np.repeat(np.arange(count), width // count))
-        return cls(problem, request.decoder(features), names, count, columns, notes)
+        return cls(problem, make_decoder(request, features), names, count, columns, notes)
 
     def _scores(self, groups: slice, plan: Plan) -> list[np.ndarray]:
-        """For each of these groups, [subset, labelling]."""
+        """For each of these groups, [subset, permutation]."""
         columns = self.columns[groups]
         scores = subset_scores(self.problem.features.values, plan, self.decoder, np.concatenate(columns))
         return np.split(scores, np.cumsum([len(each) for each in columns[:-1]], dtype=int))
@@ -106,6 +110,6 @@ class MatchedGroups:
         def means(groups: slice, plan: Plan) -> np.ndarray:
             return np.array([each.mean(axis=0) for each in self._scores(groups, plan)])
 
-        # One cell a group, whose size tells the engine how to share out the work.
-        cells = np.broadcast_to(0, (len(self.names), len(self.problem.truth), self.columns[0].shape[1]))
-        return null_maxima(cells, self.problem.design, self.problem.nulls, self.decoder, means)
+        # The engine reads only this array's shape, to divide the work: each group stands in for a window.
+        placeholder = np.broadcast_to(0, (len(self.names), len(self.problem.truth), self.columns[0].shape[1]))
+        return null_maxima(placeholder, self.problem.design, self.problem.nulls, self.decoder, means)

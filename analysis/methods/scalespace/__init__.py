@@ -1,1 +1,1 @@
-"""Scale-space maps (Cassidente, Yan and Lee 2000): what a count tells, by end time and window length."""
+"""Scale-space maps (Cassidente, Yan and Lee 2000): decoding from a count, by end time and window length."""

@@ -7,33 +7,55 @@ from typing import Literal
 
 import numpy as np
 
+from ...decoding.kernels import keep_winner
+from ...decoding.metrics import peirce_skill
 from ...work import chunks, parallel_map
-from .lanes import kernel
 from .likelihood import TIE_MARGIN, Counts, fit, prefers_normal, window_counts
-from .permuted import Labellings, by_lane, relabelled_scores
+from .permuted import PackedLabels, by_lane, permuted_scores
 from .together import joint_scores
+from .vectorised import inlined, kernel
 
+BayesMetric = Literal["balanced_accuracy", "accuracy", "peirce"]
 Distribution = Literal["poisson", "normal", "auto"]
-DECIMALS = 12  # of a score, which is a long sum: equal scores are then equal, and none exceeds 1
-_EVIDENCE_PER_CHUNK = 250_000  # fits the processor's cache
-_CELLS_STEP = 32  # of a chunk's size, since a loop's remainder runs one at a time
+DECIMALS = 12  # a score is a long sum; rounded, equal scores compare equal and none exceeds 1
+_VALUES_PER_CHUNK = 250_000  # fits the processor's cache
+_WINDOW_MULTIPLE = 32  # a chunk holds a multiple of it, since the remainder of a loop is not vectorised
 _UNITS_PER_TASK = 64
 
 
 @dataclass(frozen=True, eq=False)
 class Bayes:
-    """Scores maps for `labels[trial]` or `labellings[labelling, trial]`, which are uint8."""
+    """Naive Bayes on spike counts, scored for all windows of a map at once.
+
+    Its methods take the class indices as uint8: `labels` [trial], or `permutations` [permutation, trial].
+
+    Parameters
+    ----------
+    folds : array [trial]
+        The fold in which each trial is tested, from 0.
+    classes : int
+        How many classes there are.
+    metric : {"balanced_accuracy", "accuracy", "peirce"}
+        How the predictions, pooled over folds, are scored.
+    distribution : {"poisson", "normal", "auto"}
+        What is fitted to each class's counts.
+
+    References
+    ----------
+    Cassidente, Yan and Lee (2000). A Bayesian decision approach to evaluate local and contextual
+    information in spike trains. Neurocomputing 32–33, 1013–1020.
+    """
 
     folds: np.ndarray
     classes: int
     metric: str
     distribution: Distribution
 
-    def uses_normal(self, counts: np.ndarray, labellings: np.ndarray) -> np.ndarray:
-        """bool [labelling, fold]; the last entry is for all trials."""
-        normal = np.full((len(labellings), self.folds.max() + 2), self.distribution == "normal")
+    def uses_normal(self, counts: np.ndarray, permutations: np.ndarray) -> np.ndarray:
+        """bool [permutation, fold]: whether one unit gets normal fits. The last entry is for all trials."""
+        normal = np.full((len(permutations), self.folds.max() + 2), self.distribution == "normal")
         if self.distribution == "auto":
-            prefers_normal(counts, labellings, self.folds, self.classes, normal)
+            prefers_normal(counts, permutations, self.folds, self.classes, normal)
         return normal
 
     def fits(self, counts: Counts, labels: np.ndarray) -> np.ndarray:
@@ -46,84 +68,110 @@ class Bayes:
         )
 
     def maps(self, counts: Counts, labels: np.ndarray, normal: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each unit's map [unit, cell], and that of all together [cell]. `normal` is from `fits`."""
-        (hits,), (guesses,) = self._payoffs(labels[None])
-        cells = len(counts.first)
-        alone, together = np.empty((counts.units, cells)), np.empty(cells)
+        """Each unit's map [unit, window], and that of all together [window]. `normal` is from `fits`."""
+        (hit_payoffs,), (choice_payoffs,) = self._payoffs(labels[None])
+        windows = len(counts.first)
+        alone, together = np.empty((counts.units, windows)), np.empty(windows)
 
         def add(task: tuple[slice, slice]) -> np.ndarray:
             part, units = task
-            evidence = np.zeros((len(labels), self.classes, part.stop - part.start))
+            decision_values = np.zeros((len(labels), self.classes, part.stop - part.start))
             own = np.ascontiguousarray(counts.cumulative[:, units]), counts.first[part], counts.last[part]
-            alone[units, part] = _add_units(*own, labels, self.folds, normal[units], hits, guesses, evidence)
-            return evidence
+            alone[units, part] = _add_units(
+                *own, labels, self.folds, normal[units], hit_payoffs, choice_payoffs, decision_values
+            )
+            return decision_values
 
-        parts, blocks = self._cell_chunks(cells), chunks(counts.units, _UNITS_PER_TASK)
+        parts, blocks = self._window_chunks(windows), chunks(counts.units, _UNITS_PER_TASK)
         added = parallel_map(add, list(product(parts, blocks)))
         for part in parts:
-            evidence = next(added)
+            decision_values = next(added)
             for _ in blocks[1:]:
-                evidence += next(added)
-            together[part] = _decide(evidence, labels, hits, guesses)
+                decision_values += next(added)
+            together[part] = _decide(decision_values, labels, hit_payoffs, choice_payoffs)
         return alone.round(DECIMALS), together.round(DECIMALS)
 
     def steps(self, counts: Counts, labels: np.ndarray, normal: np.ndarray, order: np.ndarray) -> np.ndarray:
-        """[step, cell]: the maps of the first 1, 2, 3... units of `order` together."""
-        (hits,), (guesses,) = self._payoffs(labels[None])
+        """[step, window]: the maps of the first 1, 2, 3... units of `order` together."""
+        (hit_payoffs,), (choice_payoffs,) = self._payoffs(labels[None])
 
-        def of_cells(part: slice) -> list[np.ndarray]:
-            evidence, steps = np.zeros((len(labels), self.classes, part.stop - part.start)), []
+        def of_windows(part: slice) -> list[np.ndarray]:
+            decision_values, steps = np.zeros((len(labels), self.classes, part.stop - part.start)), []
             for unit in order:
                 own = counts.cumulative[:, unit, None].copy(), counts.first[part], counts.last[part]
-                _add_units(*own, labels, self.folds, normal[unit, None], hits, guesses, evidence)
-                steps.append(_decide(evidence, labels, hits, guesses))
+                _add_units(
+                    *own, labels, self.folds, normal[unit, None], hit_payoffs, choice_payoffs, decision_values
+                )
+                steps.append(_decide(decision_values, labels, hit_payoffs, choice_payoffs))
             return steps
 
-        return np.hstack(list(parallel_map(of_cells, self._cell_chunks(len(counts.first))))).round(DECIMALS)
+        return np.hstack(list(parallel_map(of_windows, self._window_chunks(len(counts.first))))).round(
+            DECIMALS
+        )
 
-    def relabelled(self, labellings: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """From one unit's counts to its maps [labelling, cell]."""
-        packed = Labellings.of(labellings, self.folds, *self._payoffs(labellings))
+    def permuted_scorer(self, permutations: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """A function from one unit's counts [trial, window] to its maps [permutation, window]."""
+        packed = PackedLabels.of(permutations, self.folds, *self._payoffs(permutations))
 
         def scores(counts: np.ndarray) -> np.ndarray:
-            normal = None if self.distribution == "poisson" else self._normal_lanes(counts, labellings)
-            return np.asarray(relabelled_scores(counts, packed, normal).T[: len(labellings)])
+            normal = None if self.distribution == "poisson" else self._normal_lanes(counts, permutations)
+            return np.asarray(permuted_scores(counts, packed, normal).T[: len(permutations)])
 
         return scores
 
-    def relabelled_together(self, counts: Counts, labellings: np.ndarray) -> np.ndarray:
-        """[labelling, cell]: the map of all the units together."""
-        packed, normal = Labellings.of(labellings, self.folds, *self._payoffs(labellings)), None
+    def permuted_joint_maps(self, counts: Counts, permutations: np.ndarray) -> np.ndarray:
+        """[permutation, window]: the map of all the units together."""
+        packed, normal = PackedLabels.of(permutations, self.folds, *self._payoffs(permutations)), None
         if self.distribution != "poisson":
             lanes = parallel_map(
-                lambda unit: self._normal_lanes(counts.of(unit), labellings), range(counts.units)
+                lambda unit: self._normal_lanes(counts.of(unit), permutations), range(counts.units)
             )
             normal = np.array(list(lanes))
-        return joint_scores(counts, packed, normal).T[: len(labellings)]
+        return joint_scores(counts, packed, normal).T[: len(permutations)]
 
-    def _normal_lanes(self, counts: np.ndarray, labellings: np.ndarray) -> np.ndarray:
-        return by_lane(self.uses_normal(counts, labellings)[..., None].repeat(self.classes, axis=2))
+    def _normal_lanes(self, counts: np.ndarray, permutations: np.ndarray) -> np.ndarray:
+        return by_lane(self.uses_normal(counts, permutations)[..., None].repeat(self.classes, axis=2))
 
-    def _cell_chunks(self, cells: int) -> list[slice]:
-        steps = _EVIDENCE_PER_CHUNK // (len(self.folds) * self.classes * _CELLS_STEP)
-        return chunks(cells, _CELLS_STEP * max(1, steps))
+    def _window_chunks(self, windows: int) -> list[slice]:
+        steps = _VALUES_PER_CHUNK // (len(self.folds) * self.classes * _WINDOW_MULTIPLE)
+        return chunks(windows, _WINDOW_MULTIPLE * max(1, steps))
 
-    def _payoffs(self, labellings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Both [labelling, class]: what a right answer adds to the score, and what any answer does.
+    def _payoffs(self, permutations: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """What a prediction of each class adds to the score: if it is right, and whether right or not.
 
-        The three scores are linear in the confusion table, so it never has to be filled.
+        Both are [permutation, class]. Given the class sizes, each score is a weighted sum of the confusion
+        table, so the kernels add up these payoffs and never fill the table.
         """
-        rows, trials = labellings.shape
+        rows, trials = permutations.shape
         offsets = self.classes * np.arange(rows)[:, None]
-        sizes = np.bincount((labellings + offsets).ravel(), minlength=rows * self.classes).reshape(rows, -1)
-        nothing = np.zeros(sizes.shape)
+        sizes = np.bincount((permutations + offsets).ravel(), minlength=rows * self.classes).reshape(rows, -1)
+        zeros, one_trial = np.zeros(sizes.shape), np.full(sizes.shape, 1 / trials)
         if self.metric == "accuracy":
-            return nothing + 1 / trials, nothing
+            return one_trial, zeros
         if self.metric == "peirce":
             shares = sizes / trials
-            scale = trials * np.maximum(1 - (shares**2).sum(axis=1, keepdims=True), 1 / trials)
-            return nothing + 1 / scale, -shares / scale
-        return 1 / (np.maximum(sizes, 1) * (sizes > 0).sum(axis=1, keepdims=True)), nothing
+            hit = peirce_skill(one_trial, zeros, shares[:, None])
+            return hit, peirce_skill(zeros, one_trial * shares, shares[:, None])
+        return 1 / (np.maximum(sizes, 1) * (sizes > 0).sum(axis=1, keepdims=True)), zeros
+
+
+@inlined
+def _add_winner(
+    values: np.ndarray, payoffs: np.ndarray, best: np.ndarray, earned: np.ndarray, scores: np.ndarray
+) -> None:
+    """Add to `scores[window]` the `payoffs[class]` of the class with the highest `values[class, window]`.
+
+    `best` and `earned` [window] are work space.
+    """
+    best.fill(-np.inf)
+    for class_index in range(len(payoffs)):
+        payoff = payoffs[class_index]
+        for window in range(len(scores)):
+            best[window], earned[window] = keep_winner(
+                best[window], earned[window], values[class_index, window], payoff, TIE_MARGIN
+            )
+    for window in range(len(scores)):
+        scores[window] += earned[window]
 
 
 @kernel
@@ -134,17 +182,17 @@ def _add_units(
     labels: np.ndarray,
     folds: np.ndarray,
     normal: np.ndarray,
-    hits: np.ndarray,
-    guesses: np.ndarray,
-    evidence: np.ndarray,
+    hit_payoffs: np.ndarray,
+    choice_payoffs: np.ndarray,
+    decision_values: np.ndarray,
 ) -> np.ndarray:
-    """Add the units' log-likelihoods to `evidence[trial, class, cell]`. Returns their own maps."""
-    trials, classes, cells = evidence.shape
-    scores = np.zeros((len(normal), cells))
-    terms = np.zeros((3, normal.shape[1], classes, cells))
+    """Add the units' log-likelihoods to `decision_values[trial, class, window]`. Returns their own maps."""
+    trials, classes, windows = decision_values.shape
+    scores = np.zeros((len(normal), windows))
+    terms = np.zeros((3, normal.shape[1], classes, windows))
     a, b, c = terms[0], terms[1], terms[2]
     constants, silent = np.zeros(a.shape), np.empty(a.shape[:2])
-    best, earned = np.empty(cells), np.empty(cells)
+    best, earned, payoffs = np.empty(windows), np.empty(windows), np.empty(classes)
     for unit in range(len(scores)):
         counts = window_counts(cumulative, unit, first, last)
         fit(counts, labels, folds, normal[unit], terms)
@@ -154,49 +202,48 @@ def _add_units(
             if cumulative[trial, unit, 0] == cumulative[trial, unit, -1]:
                 silent[fold, labels[trial]] += 1
                 continue
+            # As `_add_winner`, but in the same pass that computes the values: most of the time is spent here.
             best.fill(-np.inf)
-            for kind in range(classes):
-                gain = guesses[kind] + (hits[kind] if kind == labels[trial] else 0.0)
-                for cell in range(cells):
-                    x, leader, kept = counts[trial, cell], best[cell], earned[cell]
-                    rise = x * (b[fold, kind, cell] + x * c[fold, kind, cell])
-                    evidence[trial, kind, cell] += rise
-                    value = a[fold, kind, cell] + rise
-                    earned[cell] = gain if value > leader + TIE_MARGIN else kept
-                    best[cell] = max(value, leader)
-            for cell in range(cells):
-                scores[unit, cell] += earned[cell]
-        # A fold's trials with no spike at all, often most of them, get one answer.
+            for class_index in range(classes):
+                payoff = choice_payoffs[class_index]
+                if class_index == labels[trial]:
+                    payoff += hit_payoffs[class_index]
+                for window in range(windows):
+                    # The speed depends on the order of these loads and stores: benchmark any change.
+                    count, leader, kept = counts[trial, window], best[window], earned[window]
+                    rise = count * (b[fold, class_index, window] + count * c[fold, class_index, window])
+                    decision_values[trial, class_index, window] += rise
+                    value = a[fold, class_index, window] + rise
+                    leader, kept = keep_winner(leader, kept, value, payoff, TIE_MARGIN)
+                    earned[window], best[window] = kept, leader
+            for window in range(windows):
+                scores[unit, window] += earned[window]
+        # Trials with no spike, often the majority, get the same prediction within a fold: decide it once.
         for fold in range(len(silent) - 1):
-            best.fill(-np.inf)
-            for kind in range(classes):
-                gain = guesses[kind] * silent[fold].sum() + hits[kind] * silent[fold, kind]
-                for cell in range(cells):
-                    value, leader, kept = a[fold, kind, cell], best[cell], earned[cell]
-                    constants[fold, kind, cell] += value
-                    earned[cell] = gain if value > leader + TIE_MARGIN else kept
-                    best[cell] = max(value, leader)
-            for cell in range(cells):
-                scores[unit, cell] += earned[cell]
+            for class_index in range(classes):
+                payoffs[class_index] = (
+                    choice_payoffs[class_index] * silent[fold].sum()
+                    + hit_payoffs[class_index] * silent[fold, class_index]
+                )
+                for window in range(windows):
+                    constants[fold, class_index, window] += a[fold, class_index, window]
+            _add_winner(a[fold], payoffs, best, earned, scores[unit])
     for trial in range(trials):
-        for kind in range(classes):
-            for cell in range(cells):
-                evidence[trial, kind, cell] += constants[folds[trial], kind, cell]
+        for class_index in range(classes):
+            for window in range(windows):
+                decision_values[trial, class_index, window] += constants[folds[trial], class_index, window]
     return scores
 
 
 @kernel
-def _decide(evidence: np.ndarray, labels: np.ndarray, hits: np.ndarray, guesses: np.ndarray) -> np.ndarray:
-    trials, classes, cells = evidence.shape
-    scores, best, earned = np.zeros(cells), np.empty(cells), np.empty(cells)
-    for trial in range(trials):
-        best.fill(-np.inf)
-        for kind in range(classes):
-            gain = guesses[kind] + (hits[kind] if kind == labels[trial] else 0.0)
-            for cell in range(cells):
-                value, leader, kept = evidence[trial, kind, cell], best[cell], earned[cell]
-                earned[cell] = gain if value > leader + TIE_MARGIN else kept
-                best[cell] = max(value, leader)
-        for cell in range(cells):
-            scores[cell] += earned[cell]
+def _decide(
+    decision_values: np.ndarray, labels: np.ndarray, hit_payoffs: np.ndarray, choice_payoffs: np.ndarray
+) -> np.ndarray:
+    """The map [window] that follows from `decision_values[trial, class, window]`."""
+    windows = decision_values.shape[2]
+    scores, best, earned = np.zeros(windows), np.empty(windows), np.empty(windows)
+    for trial in range(len(labels)):
+        payoffs = choice_payoffs.copy()
+        payoffs[labels[trial]] += hit_payoffs[labels[trial]]
+        _add_winner(decision_values[trial], payoffs, best, earned, scores)
     return scores

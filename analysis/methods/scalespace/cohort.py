@@ -4,20 +4,26 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import product
+from typing import Self
 
 import numpy as np
+import pandas as pd
 
+from ...core.folds import assign_folds, label_nulls
 from ...decoding.folds import Folds
+from ...errors import InputError
 from ...features.selection import Selection
 from ...features.windows import Windows
 from ...stats.nulls import Nulls
+from ...text import counted, listing
 from ...work import chunks, parallel_map, stage
 from .bayes import DECIMALS, Bayes
+from .fields import MapRequest
 from .likelihood import Counts
 from .model_free import Information, RocArea
 
-_DECISIONS_PER_TASK = 500_000_000  # trials × cells × classes × permutations: a few hundredths of a second
-_MOST_LABELLINGS, _MOST_LANES = 208, 4096  # of a batch, so that it fits the processor's cache
+_DECISIONS_PER_TASK = 500_000_000  # trials × windows × classes × permutations: a few hundredths of a second
+_MOST_PERMUTATIONS, _MOST_LANES = 208, 4096  # of a batch, so that it fits the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +31,25 @@ class Cohort:
     """Units that were recorded on the same trials, and so share their folds and nulls."""
 
     selection: Selection
-    cells: Windows
+    windows: Windows
     folds: Folds
     nulls: Nulls
     bayes: Bayes
     model_free: RocArea | Information | None = None  # scores each unit in place of Bayes' rule
+
+    @classmethod
+    def of(cls, request: MapRequest, selection: Selection, windows: Windows) -> Self:
+        """The cohort of a selection whose units were all recorded on every one of its trials."""
+        folds, classes = assign_folds(request, selection, request.seed), len(selection.classes)
+        nulls = label_nulls(
+            selection, request.permutations, request.seed, group_by=request.group_by, fixed_folds=folds
+        )
+        bayes = Bayes(folds.index[0], classes, request.bayes_metric, request.distribution)
+        model_free: dict[str, RocArea | Information] = {
+            "roc_auc": RocArea(folds.index[0], classes),
+            "information": Information(classes),
+        }
+        return cls(selection, windows, folds, nulls, bayes, model_free.get(request.metric))
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -37,7 +57,7 @@ class Cohort:
 
     @cached_property
     def counts(self) -> Counts:
-        edges, first, last = self.cells.as_edges()
+        edges, first, last = self.windows.as_edges()
         return Counts(self.selection.cumulative(edges), first, last)
 
     @cached_property
@@ -49,7 +69,7 @@ class Cohort:
         return self.bayes.maps(self.counts, self.labels, self.normal)
 
     def scores(self) -> np.ndarray:
-        """[unit, cell]."""
+        """Each unit's map, [unit, window]."""
         if (scorer := self.model_free) is None:
             return self._bayes_maps[0]
         counts, labels = self.counts, self.labels[None]
@@ -57,7 +77,7 @@ class Cohort:
         return np.vstack(list(maps)).round(DECIMALS)
 
     def joint_scores(self) -> np.ndarray:
-        """[cell], of all the units together."""
+        """[window], of all the units together."""
         return self._bayes_maps[1]
 
     def fits(self) -> np.ndarray:
@@ -67,20 +87,20 @@ class Cohort:
         return np.where(self.normal[:, -1], "normal", "poisson")
 
     def _null_labels(self) -> list[np.ndarray]:
-        """In batches [labelling, trial]."""
-        size = max(16, min(_MOST_LABELLINGS, _MOST_LANES // self.bayes.classes // 16 * 16))
+        """The permuted labels, in batches [permutation, trial]."""
+        size = max(16, min(_MOST_PERMUTATIONS, _MOST_LANES // self.bayes.classes // 16 * 16))
         return [np.ascontiguousarray(self.labels[batch]) for batch in self.nulls.batches(size)]
 
     def joint_null_peaks(self) -> np.ndarray:
-        """[permutation]: the best cell of all the units together."""
+        """[permutation]: the highest score of the joint map."""
         batches, peaks = self._null_labels(), []
         for index, batch in enumerate(batches):
             with stage(None, index / len(batches), (index + 1) / len(batches)):
-                peaks.append(self.bayes.relabelled_together(self.counts, batch).max(axis=1))
+                peaks.append(self.bayes.permuted_joint_maps(self.counts, batch).max(axis=1))
         return np.concatenate(peaks)
 
     def tests(self, scores: np.ndarray) -> Iterator[tuple[np.ndarray, float | None]]:
-        """For each unit, its cells' corrected p and the score to exceed for 0.05."""
+        """For each unit, its windows' corrected p and the score to exceed for 0.05."""
         if not len(self.nulls):
             yield from ((np.full(len(row), np.nan), None) for row in scores)
             return
@@ -89,15 +109,48 @@ class Cohort:
         @lru_cache(maxsize=16)
         def scorer(batch: int) -> Callable[[np.ndarray], np.ndarray]:
             if self.model_free:
-                return partial(self.model_free.scores, labellings=batches[batch])
-            return self.bayes.relabelled(batches[batch])
+                return partial(self.model_free.scores, permutations=batches[batch])
+            return self.bayes.permuted_scorer(batches[batch])
 
         def peaks(task: tuple[slice, int]) -> list[np.ndarray]:
             return [scorer(task[1])(counts.of(unit)).max(axis=1) for unit in units[task[0]]]
 
-        decisions = batches[0].size * len(self.cells) * self.bayes.classes
+        decisions = batches[0].size * len(self.windows) * self.bayes.classes
         blocks = chunks(len(units), _DECISIONS_PER_TASK // decisions)
         maxima = parallel_map(peaks, list(product(blocks, range(len(batches)))))
         for block in blocks:
             for row, own in zip(scores[block], np.hstack([next(maxima) for _ in batches]), strict=True):
                 yield self.nulls.p_values(row, own), self.nulls.threshold(own)
+
+
+def split_into_cohorts(
+    request: MapRequest, selection: Selection, windows: Windows
+) -> tuple[list[Cohort], list[str]]:
+    """Group the units by the trials on which they were recorded, so that each map uses all of its unit's.
+
+    Returns the cohorts and notes. Units with too few trials of a class are left out.
+    """
+    packed = np.packbits(selection.observed, axis=0).T
+    cohort_of_unit = pd.factorize(np.array([column.tobytes() for column in packed], object))[0]
+    cohorts, notes, errors, left_out = [], [], [], []
+    for index in range(cohort_of_unit.max() + 1):
+        own = selection.keep_units(cohort_of_unit == index)
+        own = own.keep_trials(own.observed[:, 0])
+        try:
+            if own.classes != selection.classes:
+                raise InputError(f"No unit was recorded on trials of every class of {request.label}.")
+            cohort = Cohort.of(request, own, windows)
+        except InputError as error:
+            errors.append(error)
+            left_out += own.unit_ids.tolist()
+            continue
+        cohorts.append(cohort)
+        notes += [*cohort.folds.notes, *cohort.nulls.notes]
+    if not cohorts:
+        raise errors[0]
+    if left_out:
+        amount = counted(len(left_out), "unit")
+        notes.append(f"Left out {amount} recorded on too few trials of a class: {listing(left_out)}.")
+    if partly := int((~selection.observed.all(axis=0)).sum()):
+        notes.append(f"{counted(partly, 'unit')} missed some trials; a map uses its unit's own trials.")
+    return cohorts, notes

@@ -1,6 +1,5 @@
-"""One cell of a scale-space map, opened."""
+"""One window of a scale-space map in detail: the counts, their fits and the decision boundary."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -9,11 +8,14 @@ import pandas as pd
 
 from ...core import options
 from ...core.context import Context
+from ...core.fields.trials import LabelFields, TrialFields
+from ...core.folds import MOST_CLASSES
 from ...core.params import param
 from ...core.registry import register
+from ...core.request import Request
 from ...core.result import Result
-from ...core.scoring import MOST_CLASSES
-from ...core.trials import TrialRequest
+from ...core.trials import describe_trials, resolve_trials, select_trials
+from ...data.session import Session
 from ...errors import InputError
 from ...features.filters import Value
 from ...features.windows import Windows
@@ -21,7 +23,7 @@ from .likelihood import fit
 
 
 @register
-class CountFit(TrialRequest):
+class CountFit(TrialFields, LabelFields, Request):
     """One unit's spike counts in one window, by class, with their fits and the decision that they lead to."""
 
     analysis = "countfit"
@@ -36,7 +38,7 @@ class CountFit(TrialRequest):
     )
 
     def resolve(self, context: Context) -> Self:
-        request = super().resolve(context)
+        request = resolve_trials(self, context.session)
         start_ms, stop_ms = request.range_ms
         end_ms = stop_ms if request.end_ms is None else request.end_ms
         length_ms = request.length_ms or end_ms - start_ms
@@ -47,49 +49,54 @@ class CountFit(TrialRequest):
             )
         return request.filled(unit=options.units(request, context)[0], end_ms=end_ms, length_ms=length_ms)
 
-    def compute(self, context: Context) -> Result[Self]:
-        assert self.end_ms is not None and self.length_ms is not None
-        selection = self.replace(units=[self.unit]).select(context.session)
-        classes = len(selection.classes)
-        if classes > MOST_CLASSES:
-            raise InputError(f"label: '{self.label}' has over {MOST_CLASSES} values. Use classes or split.")
-        start_ms = self.end_ms - self.length_ms
-        counts = selection.counts(Windows.single(start_ms, self.end_ms))[:, 0]
-        terms = np.empty((3, 2, classes, 1))
-        normal, one_fold = np.full(2, self.distribution == "normal"), np.zeros(len(counts), np.int64)
-        fit(counts, selection.codes.astype(np.uint8), one_fold, normal, terms)
-
-        values = np.arange(max(0, int(counts.min()) - 2), int(counts.max()) + 3)
-        constant, linear, square = terms[:, -1]
-        evidence = constant + values * (linear + values * square)  # [class, value]
-        shared = (
-            np.log(2 * np.pi) / 2 if normal[0] else np.array([math.lgamma(value + 1) for value in values])
-        )
-        fitted = np.exp(evidence - shared) if counts.any() else np.tile(1.0 * (values == 0), (classes, 1))
-        seen = np.zeros(evidence.shape, np.int64)
-        np.add.at(seen, (selection.codes, counts[:, 0].astype(np.int64) - values[0]), 1)
-        decided = evidence.round(10).argmax(axis=0)
-        table = pd.DataFrame(
-            {
-                "class": np.repeat(selection.classes, len(values)),
-                "count": np.tile(values, classes),
-                "trials": seen.ravel(),
-                "share": (seen / seen.sum(axis=1, keepdims=True)).ravel(),
-                "fitted": fitted.ravel(),
-                "chosen": (decided == np.arange(classes)[:, None]).ravel(),
-            }
-        )
-        facts = {
-            **selection.facts(),
-            "window_ms": [start_ms, self.end_ms],
-            "boundaries": (values[1:][np.diff(decided) != 0] - 0.5).tolist(),
-        }
-        return Result(self, {"counts": table}, list(selection.notes), facts)
+    def compute(self, context: Context) -> Result[Any]:
+        return _fit_counts(self, context.session)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         start_ms, stop_ms = facts["window_ms"]
         return (
-            f"{super().methods_text(facts)} The spike counts of unit {self.unit} from {start_ms:g} to "
+            f"{describe_trials(self, facts)} The spike counts of unit {self.unit} from {start_ms:g} to "
             f"{stop_ms:g} ms were fitted per class on all trials ({self.distribution} distribution), and "
             "each count was assigned to the class under which it is likeliest."
         )
+
+
+def _fit_counts(request: CountFit, session: Session) -> Result[CountFit]:
+    from scipy.special import gammaln
+
+    assert request.end_ms is not None and request.length_ms is not None
+    selection = select_trials(request.replace(units=[request.unit]), session)
+    classes = len(selection.classes)
+    if classes > MOST_CLASSES:
+        raise InputError(f"label: '{request.label}' has over {MOST_CLASSES} values. Use classes or split.")
+    start_ms = request.end_ms - request.length_ms
+    counts = selection.counts(Windows.single(start_ms, request.end_ms))[:, 0]
+    terms = np.empty((3, 2, classes, 1))
+    normal, one_fold = np.full(2, request.distribution == "normal"), np.zeros(len(counts), np.int64)
+    fit(counts, selection.codes.astype(np.uint8), one_fold, normal, terms)
+
+    values = np.arange(max(0, int(counts.min()) - 2), int(counts.max()) + 3)
+    constant, linear, square = terms[:, -1]
+    log_likelihoods = constant + values * (linear + values * square)  # [class, count]
+    # `fit` leaves out the term that is the same for every class.
+    shared = np.log(2 * np.pi) / 2 if normal[0] else gammaln(values + 1)
+    fitted = np.exp(log_likelihoods - shared) if counts.any() else np.tile(1.0 * (values == 0), (classes, 1))
+    seen = np.zeros(log_likelihoods.shape, np.int64)
+    np.add.at(seen, (selection.codes, counts[:, 0].astype(np.int64) - values[0]), 1)
+    decided = log_likelihoods.round(10).argmax(axis=0)
+    table = pd.DataFrame(
+        {
+            "class": np.repeat(selection.classes, len(values)),
+            "count": np.tile(values, classes),
+            "trials": seen.ravel(),
+            "share": (seen / seen.sum(axis=1, keepdims=True)).ravel(),
+            "fitted": fitted.ravel(),
+            "chosen": (decided == np.arange(classes)[:, None]).ravel(),
+        }
+    )
+    facts = {
+        **selection.facts(),
+        "window_ms": [start_ms, request.end_ms],
+        "boundaries": (values[1:][np.diff(decided) != 0] - 0.5).tolist(),
+    }
+    return Result(request, {"counts": table}, list(selection.notes), facts)

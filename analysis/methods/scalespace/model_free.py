@@ -5,10 +5,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from .lanes import kernel
 from .likelihood import training_sums
+from .vectorised import kernel
 
-MOST_LEVELS = 12  # of a count; with more, few trials would share one, and information could not show
+MOST_LEVELS = 12  # counts are pooled into at most so many, so that each level has enough trials
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,54 +18,56 @@ class RocArea:
     folds: np.ndarray
     classes: int
 
-    def scores(self, counts: np.ndarray, labellings: np.ndarray) -> np.ndarray:
-        """[labelling, cell]."""
-        areas = _roc_areas(_centred_ranks(counts), labellings, self.folds, self.classes)
+    def scores(self, counts: np.ndarray, permutations: np.ndarray) -> np.ndarray:
+        """[permutation, window], from one unit's counts [trial, window]."""
+        areas = _roc_areas(_centred_ranks(counts), permutations, self.folds, self.classes)
         return areas.clip(0, 1)
 
 
 @kernel
 def _centred_ranks(counts: np.ndarray) -> np.ndarray:
     """How many trials have a lower count, less how many have a higher one."""
-    trials, cells = counts.shape
+    trials, windows = counts.shape
     ranks = np.empty_like(counts)
     tally = np.empty(int(counts.max()) + 1)
-    for cell in range(cells):
+    for window in range(windows):
         tally.fill(0)
         for trial in range(trials):
-            tally[int(counts[trial, cell])] += 1
+            tally[int(counts[trial, window])] += 1
         below = 0.0
         for count in range(len(tally)):
             tally[count], below = 2 * below + tally[count] - trials, below + tally[count]
         for trial in range(trials):
-            ranks[trial, cell] = tally[int(counts[trial, cell])]
+            ranks[trial, window] = tally[int(counts[trial, window])]
     return ranks
 
 
 @kernel
-def _roc_areas(ranks: np.ndarray, labellings: np.ndarray, folds: np.ndarray, classes: int) -> np.ndarray:
+def _roc_areas(ranks: np.ndarray, permutations: np.ndarray, folds: np.ndarray, classes: int) -> np.ndarray:
     """The area is ½ + (the class's mean rank − the rest's) / trials, to which each fold adds its share."""
-    trials, cells = ranks.shape
+    trials, windows = ranks.shape
     whole = folds.max() + 1
-    areas = np.full((len(labellings), cells), 0.5)
-    sums, both = np.empty((whole + 1, classes, cells)), np.empty(cells)
-    for row in range(len(labellings)):
-        sizes = training_sums(ranks, labellings[row], folds, sums)
+    areas = np.full((len(permutations), windows), 0.5)
+    sums, training_total = np.empty((whole + 1, classes, windows)), np.empty(windows)
+    for row in range(len(permutations)):
+        sizes = training_sums(ranks, permutations[row], folds, sums)
         for fold in range(whole):
-            both.fill(0)
-            for kind in range(classes):
-                for cell in range(cells):
-                    both[cell] += sums[fold, kind, cell]
-            for kind in range(classes):
-                size, trained = sizes[whole, kind], sizes[fold, kind]
+            training_total.fill(0)
+            for class_index in range(classes):
+                for window in range(windows):
+                    training_total[window] += sums[fold, class_index, window]
+            for class_index in range(classes):
+                size, trained = sizes[whole, class_index], sizes[fold, class_index]
                 others = sizes[fold].sum() - trained
-                for cell in range(cells if trained and others else 0):
-                    own = sums[fold, kind, cell]
-                    direction = np.sign(own * others - (both[cell] - own) * trained)
-                    tested = sums[whole, kind, cell] - own
-                    # Centred ranks sum to zero, so the fold's own sum to −both.
-                    difference = tested / size + (both[cell] + tested) / (trials - size)
-                    areas[row, cell] += direction * difference / (2 * trials * classes)
+                if trained == 0 or others == 0:
+                    continue
+                for window in range(windows):
+                    own = sums[fold, class_index, window]
+                    direction = np.sign(own * others - (training_total[window] - own) * trained)
+                    tested = sums[whole, class_index, window] - own
+                    # Centred ranks sum to zero, so the test fold's sum is minus the training sum.
+                    difference = tested / size + (training_total[window] + tested) / (trials - size)
+                    areas[row, window] += direction * difference / (2 * trials * classes)
     return areas
 
 
@@ -75,17 +77,17 @@ class Information:
 
     classes: int
 
-    def scores(self, counts: np.ndarray, labellings: np.ndarray) -> np.ndarray:
-        """[labelling, cell]."""
-        trials, cells = counts.shape
+    def scores(self, counts: np.ndarray, permutations: np.ndarray) -> np.ndarray:
+        """[permutation, window], from one unit's counts [trial, window]."""
+        trials, windows = counts.shape
         above = (counts - counts.min(axis=0)).astype(np.int64)
         levels = above * MOST_LEVELS // np.maximum(above.max(axis=0) + 1, MOST_LEVELS)
-        slots = (levels + MOST_LEVELS * np.arange(cells)).astype(np.uint32)
-        totals = np.bincount(slots.ravel(), minlength=cells * MOST_LEVELS).reshape(cells, -1)
+        slots = (levels + MOST_LEVELS * np.arange(windows)).astype(np.uint32)
+        totals = np.bincount(slots.ravel(), minlength=windows * MOST_LEVELS).reshape(windows, -1)
         # A shuffle keeps both margins of the table, so only Σ n log n of its body differs from the mean.
-        scores = _sum_n_log_n(slots, labellings, self.classes, _n_log_n(trials))
+        scores = _sum_n_log_n(slots, permutations, self.classes, _n_log_n(trials))
         baselines: dict[tuple[int, ...], np.ndarray] = {}
-        for score, labels in zip(scores, labellings, strict=True):
+        for score, labels in zip(scores, permutations, strict=True):
             sizes = tuple(np.bincount(labels).tolist())
             if sizes not in baselines:
                 by_total = np.sum([_shuffled_n_log_n(size, trials) for size in sizes], axis=0)
@@ -113,20 +115,22 @@ def _shuffled_n_log_n(size: int, trials: int) -> np.ndarray:
 
 
 @kernel
-def _sum_n_log_n(slots: np.ndarray, labellings: np.ndarray, classes: int, n_log_n: np.ndarray) -> np.ndarray:
-    trials, cells = slots.shape
-    sums = np.zeros((len(labellings), cells))
-    table = np.empty((classes, cells * MOST_LEVELS), np.uint32)
-    for row in range(len(labellings)):
+def _sum_n_log_n(
+    slots: np.ndarray, permutations: np.ndarray, classes: int, n_log_n: np.ndarray
+) -> np.ndarray:
+    trials, windows = slots.shape
+    sums = np.zeros((len(permutations), windows))
+    table = np.empty((classes, windows * MOST_LEVELS), np.uint32)
+    for row in range(len(permutations)):
         table.fill(0)
         for trial in range(trials):
-            tally = table[labellings[row, trial]]
-            for cell in range(cells):
-                tally[slots[trial, cell]] += 1
-        for kind in range(classes):
-            for cell in range(cells):
+            tally = table[permutations[row, trial]]
+            for window in range(windows):
+                tally[slots[trial, window]] += 1
+        for class_index in range(classes):
+            for window in range(windows):
                 total = 0.0
                 for level in range(MOST_LEVELS):
-                    total += n_log_n[table[kind, cell * MOST_LEVELS + level]]
-                sums[row, cell] += total
+                    total += n_log_n[table[class_index, window * MOST_LEVELS + level]]
+                sums[row, window] += total
     return sums

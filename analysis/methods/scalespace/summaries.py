@@ -1,4 +1,4 @@
-"""What a map says in a few numbers. `above` is its score less chance, and cells lie along the last axis."""
+"""The latencies and the signature of a map."""
 
 import numpy as np
 
@@ -8,9 +8,26 @@ SIGNATURES = ("gradual decay", "sharp fall", "sustained", "rising", "none")
 def latencies_ms(
     above: np.ndarray, stop_ms: np.ndarray, window_ms: np.ndarray, fraction: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The first end time, and the shortest window, at which any cell reaches `fraction` of the peak.
+    """The first end time, and the shortest length, at which any window reaches `fraction` of the peak.
 
-    NaN for a map that never rises above chance.
+    Parameters
+    ----------
+    above : array [..., window]
+        Each map's score minus chance.
+    stop_ms, window_ms : array [window]
+        Each window's end time and length.
+    fraction : float
+        The share of the map's peak to reach.
+
+    Returns
+    -------
+    earliest_ms, smallest_window_ms : array [...]
+        NaN for a map that never rises above chance.
+
+    References
+    ----------
+    Cassidente, Yan and Lee (2000). A Bayesian decision approach to evaluate local and contextual
+    information in spike trains. Neurocomputing 32–33, 1013–1020.
     """
     peak = above.max(axis=-1, keepdims=True)
     reached = above >= fraction * peak - 1e-9
@@ -28,7 +45,19 @@ def profile_window_ms(stop_ms: np.ndarray, window_ms: np.ndarray) -> float:
 
 
 def signature(above: np.ndarray, stop_ms: np.ndarray, window_ms: np.ndarray) -> str:
-    """The time course of one significant map."""
+    """Name the time course of one significant map, by the rules in docs/scale-space.md.
+
+    Parameters
+    ----------
+    above : array [window]
+        The map's score minus chance.
+    stop_ms, window_ms : array [window]
+        Each window's end time and length.
+
+    Returns
+    -------
+    {"gradual decay", "sharp fall", "sustained", "rising"}
+    """
     first, last = _response_range_ms(stop_ms, window_ms)
     length = profile_window_ms(stop_ms, window_ms)
     row = (window_ms == length) & (stop_ms > first)

@@ -1,7 +1,7 @@
 """The score for each value of a trials column, beside the animal's own on the same trials."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
@@ -10,26 +10,29 @@ from ...core.context import Context
 from ...core.params import param
 from ...core.registry import register
 from ...core.result import Result
-from ...core.sessions import SessionLog
+from ...core.sessions import from_first_suitable, group_of
 from ...data.session import Session, find_column
+from ...data.study import Source
 from ...decoding.metrics import METRICS
 from ...errors import InputError
 from ...features.behaviour import response_column, true_class_column
 from ...features.filters import distinct, is_numeric
 from ...features.labels import is_continuous
 from ...text import as_text, choose_from
-from ...work import stage
+from .defaults import resolve_sessionwise
+from .description import describe_sessionwise
+from .fields import SessionwiseRequest
 from .inclusion import confusion_of
-from .points import Run
+from .points import Point, decode_point, with_every_label
+from .running import StudyRun, list_points, sweep_points
 from .summaries import anova_tables, mean_scores
-from .survey import Survey
 
 TRUE, PERCEIVED, ANIMAL = "true class", "perceived class", "animal"
 _MOST_VALUES = 60
 
 
 @register
-class Breakdown(Survey):
+class Breakdown(SessionwiseRequest):
     """The score for each value of a trials column, for the true class, the perceived one and the animal."""
 
     analysis = "breakdown"
@@ -42,115 +45,140 @@ class Breakdown(Survey):
     )
 
     def resolve(self, context: Context) -> Self:
-        request = super().resolve(context)
+        request = resolve_sessionwise(self, context)
         usable = [name for name, metric in METRICS.items() if metric.of_confusion]
         if request.metric_name not in usable:
             raise InputError(
                 f"metric: {request.metric_name} cannot be broken down. {choose_from('', usable)}"
             )
-        return request.replace(column=request.from_first_suitable(context, request._find_column))
+        column = from_first_suitable(request, context, lambda own: _find_column(request, own.session))
+        return request.replace(column=column)
 
-    def _find_column(self, context: Context) -> str:
-        session = context.session
-        if self.column is not None:
-            return find_column(session.trials, self.column, "column")
-        taken = {self.label, *(session.role(role) for role in ("response", "correct", "position", "context"))}
-        names = [session.role("shift_percent"), *session.labels]
-        for name in names:
-            if name not in (None, *taken) and 1 < session.trials[name].nunique() <= _MOST_VALUES:
-                return str(name)
-        raise InputError(f"column: {session.name} has no second label to break the score down by. Add one.")
-
-    def compute(self, context: Context) -> Result[Self]:
-        run, points = Run(SessionLog(context.study)), []
-        with stage("Reading sessions", 0, 0.05):
-            for source, session in self.admitted(context, run):
-                labels, alike = {TRUE: self.label}, self
-                if self._is_answered(session):
-                    labels[PERCEIVED] = response_column(session)
-                    alike = self.with_every_label(source, session, list(labels.values()), run)
-                else:
-                    run.log.remark(source, [f"No responses about {self.label}, so no score for the animal."])
-                points += [
-                    alike.point(block, {"label": name}, reader=key)
-                    for block in run.log.blocks(source, session, self)
-                    for key, name in labels.items()
-                ]
-        rows: list[dict[str, Any]] = []
-        overall: list[dict[str, Any]] = []
-
-        def so_far(tested: bool = False) -> Result[Self]:
-            scores = pd.DataFrame(rows, columns=["session", "group", "reader", "value", "score", "trials"])
-            if not all(isinstance(row["value"], int | float) for row in rows):
-                scores["value"] = scores["value"].map(as_text)
-            scores = scores.sort_values("value", kind="stable", ignore_index=True)
-            tables = {
-                "means": mean_scores(scores, ["value", "group", "reader"]),
-                "overall": mean_scores(pd.DataFrame(overall), ["group", "reader"]),
-                "points": scores,
-            }
-            if tested:
-                tables |= anova_tables(scores[scores["reader"] != ANIMAL], "value", "reader")
-            titles = {"value": self.column, "reader": "class"}
-            return run.result(self, tables, titles=titles, sessions=len({row["session"] for row in overall}))
-
-        for point, result in self.outcomes(context, run, points, so_far):
-            session, predictions = point.source.load(), result.tables["predictions"]
-            place = {"session": point.source.short_name, "group": self.group_of(point.source)}
-            for reader, table in self._readings(session, predictions, point.tags["reader"]):
-                overall.append({**place, "reader": reader, "score": self._score(table)})
-                try:
-                    rows += [{**place, "reader": reader, **row} for row in self._by_value(session, table)]
-                except InputError as error:
-                    run.log.remark(point.source, [str(error)])
-        if not rows:
-            raise InputError(
-                f"column: no value of '{self.column}' occurs with two classes of {self.label}, or it has "
-                f"over {_MOST_VALUES} values. Choose another column."
-            )
-        return so_far(tested=True)
-
-    def _is_answered(self, session: Session) -> bool:
-        return self.split is None and true_class_column(session) == self.label
-
-    def _readings(
-        self, session: Session, predictions: pd.DataFrame, reader: str
-    ) -> Iterator[tuple[str, pd.DataFrame]]:
-        """The decoder's predictions and, on the same trials, the animal's answers as predictions."""
-        yield reader, predictions
-        if reader == TRUE and self._is_answered(session):
-            answers = session.trials[response_column(session)].to_numpy()[predictions["row"]]
-            yield ANIMAL, predictions.assign(predicted=answers).dropna(subset="predicted")
-
-    def _score(self, predictions: pd.DataFrame) -> float:
-        score = METRICS[self.metric_name].of_confusion
-        assert score is not None
-        return float(score(confusion_of(predictions["true"].to_numpy(), predictions["predicted"].to_numpy())))
-
-    def _by_value(self, session: Session, predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
-        """A class in which the column does not vary, such as the reference, is scored with every value."""
-        trials, name = session.trials, session.role(str(self.column))
-        if name is None:
-            raise InputError(f"No column '{self.column}', so only the overall score.")
-        column, rows = trials[name], predictions["row"].to_numpy()
-        if is_continuous(column):
-            column = column.groupby(pd.qcut(column, 5, duplicates="drop"), observed=True).transform("median")
-        label = trials[find_column(trials, str(self.label), "label")]
-        shared = (column.groupby(label).transform("nunique") <= 1).to_numpy(bool)[rows]
-        shared &= self.split is None
-        own = column.iloc[rows]
-        if len(values := distinct(own[~shared])) > _MOST_VALUES:
-            return
-        for value in values:
-            part = predictions[shared | own.isin([value]).to_numpy(bool)]
-            if part["true"].nunique() > 1:
-                shown = value if is_numeric(column) else as_text(value)
-                yield {"value": shown, "score": self._score(part), "trials": len(part)}
+    def compute(self, context: Context) -> Result[Any]:
+        return break_down(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (
-            f"{super().methods_text(facts)} Held-out predictions were then scored apart for each value of "
-            f"{self.column}, together with all trials of any class in which it does not vary. The perceived "
-            "class was decoded with the animal's response as the label, and the animal was scored on the "
-            "same trials as the true class."
+            f"{describe_sessionwise(self, facts)} Held-out predictions were then scored apart for each value "
+            f"of {self.column}, together with all trials of any class in which it does not vary. The "
+            "perceived class was decoded with the animal's response as the label, and the animal was scored "
+            "on the same trials as the true class."
         )
+
+
+def _find_column(request: Breakdown, session: Session) -> str:
+    """The column that was asked for; by default the frequency shift, or else another label."""
+    if request.column is not None:
+        return find_column(session.trials, request.column, "column")
+    taken = {request.label, *(session.role(role) for role in ("response", "correct", "position", "context"))}
+    for name in [session.role("shift_percent"), *session.labels]:
+        if name not in (None, *taken) and 1 < session.trials[name].nunique() <= _MOST_VALUES:
+            return str(name)
+    raise InputError(f"column: {session.name} has no second label to break the score down by. Add one.")
+
+
+class _Rows(NamedTuple):
+    overall: list[dict[str, Any]]
+    by_value: list[dict[str, Any]]
+
+
+def break_down(request: Breakdown, context: Context) -> Result[Breakdown]:
+    """Decode each session once for each label, and score its held-out predictions by the column's value."""
+    run = StudyRun(request, context)
+
+    def points_of(source: Source, session: Session) -> list[Point]:
+        labels = {TRUE: request.label}
+        on_shared_trials: SessionwiseRequest = request
+        if _has_responses(request, session):
+            labels[PERCEIVED] = response_column(session)
+            on_shared_trials = with_every_label(request, source, session, list(labels.values()), run.log)
+        else:
+            run.log.remark(source, [f"No responses about {request.label}, so no score for the animal."])
+        return [
+            decode_point(on_shared_trials, block, {"label": label}, reader=reader)
+            for block in run.blocks(source, session)
+            for reader, label in labels.items()
+        ]
+
+    def measure(point: Point, result: Result[Any]) -> _Rows:
+        session, rows = point.source.load(), _Rows([], [])
+        predictions = {point.tags["reader"]: result.tables["predictions"]}
+        if TRUE in predictions and _has_responses(request, session):
+            predictions[ANIMAL] = _animals_predictions(session, predictions[TRUE])
+        group = group_of(request, point.source)
+        for reader, table in predictions.items():
+            columns = {"session": point.source.short_name, "group": group, "reader": reader}
+            rows.overall.append({**columns, "score": _score(request, table)})
+            try:
+                rows.by_value.extend({**columns, **row} for row in _scores_by_value(request, session, table))
+            except InputError as error:
+                run.log.remark(point.source, [str(error)])
+        return rows
+
+    def summarise(measured: list[_Rows], is_finished: bool) -> Result[Breakdown]:
+        overall = pd.DataFrame([row for rows in measured for row in rows.overall])
+        points = _points_table([row for rows in measured for row in rows.by_value])
+        if is_finished and points.empty:
+            raise InputError(
+                f"column: no value of '{request.column}' occurs with two classes of {request.label}, or it "
+                f"has over {_MOST_VALUES} values. Choose another column."
+            )
+        tables = {
+            "means": mean_scores(points, ["value", "group", "reader"]),
+            "overall": mean_scores(overall, ["group", "reader"]),
+            "points": points,
+        }
+        if is_finished:
+            tables |= anova_tables(points[points["reader"] != ANIMAL], "value", "reader")
+        titles = {"value": request.column, "reader": "class"}
+        return run.result(tables, titles=titles, sessions=overall["session"].nunique())
+
+    return sweep_points(run, list_points(run, points_of), measure, summarise)
+
+
+def _points_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    """Sorted by value. The values are text unless all are numbers."""
+    points = pd.DataFrame(rows, columns=["session", "group", "reader", "value", "score", "trials"])
+    if not all(isinstance(row["value"], int | float) for row in rows):
+        points["value"] = points["value"].map(as_text)
+    return points.sort_values("value", kind="stable", ignore_index=True)
+
+
+def _has_responses(request: Breakdown, session: Session) -> bool:
+    """Whether the animal's responses name the classes that are decoded."""
+    return request.split is None and true_class_column(session) == request.label
+
+
+def _animals_predictions(session: Session, predictions: pd.DataFrame) -> pd.DataFrame:
+    """The decoder's table of predictions, with the animal's responses in their place."""
+    responses = session.trials[response_column(session)].to_numpy()[predictions["row"]]
+    return predictions.assign(predicted=responses).dropna(subset="predicted")
+
+
+def _score(request: Breakdown, predictions: pd.DataFrame) -> float:
+    score = METRICS[request.metric_name].of_confusion
+    assert score is not None
+    return float(score(confusion_of(predictions["true"].to_numpy(), predictions["predicted"].to_numpy())))
+
+
+def _scores_by_value(
+    request: Breakdown, session: Session, predictions: pd.DataFrame
+) -> Iterator[dict[str, Any]]:
+    """A class in which the column does not vary, such as the reference, is scored with every value."""
+    trials, name = session.trials, session.role(str(request.column))
+    if name is None:
+        raise InputError(f"No column '{request.column}', so only the overall score.")
+    column, rows = trials[name], predictions["row"].to_numpy()
+    if is_continuous(column):
+        column = column.groupby(pd.qcut(column, 5, duplicates="drop"), observed=True).transform("median")
+    label = trials[find_column(trials, str(request.label), "label")]
+    in_every_value = (column.groupby(label).transform("nunique") <= 1).to_numpy(bool)[rows]
+    in_every_value &= request.split is None
+    tested = column.iloc[rows]
+    if len(values := distinct(tested[~in_every_value])) > _MOST_VALUES:
+        return
+    for value in values:
+        part = predictions[in_every_value | tested.isin([value]).to_numpy(bool)]
+        if part["true"].nunique() > 1:
+            shown = value if is_numeric(column) else as_text(value)
+            yield {"value": shown, "score": _score(request, part), "trials": len(part)}

@@ -6,25 +6,25 @@ from typing import Any, Self
 from ...core.context import Context
 from ...core.registry import register
 from ...core.result import Result
-from .compare import PAIR, compare, describe_comparison
-from .survey import Survey
+from .comparison import compare_arms, describe_comparison
+from .defaults import resolve_sessionwise, without_split_by
+from .fields import SessionTestFields, SessionwiseRequest, pair_param
 
 
 @register
-class Contexts(Survey):
+class Contexts(SessionTestFields, SessionwiseRequest):
     """Whether a stimulus is better encoded while the animal works: passive against behaving, matched."""
 
     analysis = "contexts"
     usual_split = ("task",)
 
-    pair: str | None = PAIR
+    pair: str | None = pair_param()
 
     def resolve(self, context: Context) -> Self:
-        request = super().resolve(context)
-        return request.replace(by=[key for key in request.by or () if key != "context"] or ["none"])
+        return without_split_by(resolve_sessionwise(self, context), "context")
 
-    def compute(self, context: Context) -> Result[Self]:
-        return compare(self, context, "context", ("passive", "behaving"))
+    def compute(self, context: Context) -> Result[Any]:
+        return compare_arms(self, context, "context", ("passive", "behaving"))
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return super().methods_text(facts) + describe_comparison(facts)
+        return describe_comparison(self, facts)

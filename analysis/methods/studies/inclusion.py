@@ -9,16 +9,16 @@ from ...data.session import Session
 from ...decoding.metrics import peirce
 from ...errors import InputError
 from ...features.behaviour import response_column, true_class_column
-from ...features.driven import DRIVEN_MS, driven_units
 from ...features.selection import select
 from ...text import counted
+from ..units.rules import DRIVEN_MS, driven_units
 
 
 def confusion_of(true: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """int [true, predicted], over the values that either holds."""
+    """The confusion counts [true, predicted], over the values that occur in either array."""
     codes, classes = pd.factorize(np.concatenate([true, predicted]))
-    cells = codes[: len(true)] * len(classes) + codes[len(true) :]
-    return np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), len(classes))
+    flat_index = codes[: len(true)] * len(classes) + codes[len(true) :]
+    return np.bincount(flat_index, minlength=len(classes) ** 2).reshape(len(classes), len(classes))
 
 
 def behavioural_skill(session: Session) -> float | None:
@@ -35,6 +35,8 @@ def behavioural_skill(session: Session) -> float | None:
 
 @dataclass(frozen=True)
 class Inclusion:
+    """The least that a session needs. The rules on stimuli and skill apply to behaving sessions only."""
+
     min_stimuli: int = 200
     min_skill: float = 0.5
     min_driven: int = 1

@@ -1,26 +1,28 @@
-"""The child Requests of an analysis over sessions, and what running them gathers."""
+"""The points of an analysis over sessions: one child Request for each session and setting."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
+from ...core.blocks import within
 from ...core.context import Context
 from ...core.result import Result
 from ...core.sessions import SessionLog
+from ...data.session import Session
 from ...data.study import Source
 from ...errors import InputError
-from ...features.behaviour import movement_note
+from ...features.filters import distinct
+from ...features.labels import is_continuous
+from ...text import as_text, counted
+from ..population.decode import Decode
+from . import protocol
+from .fields import SessionwiseRequest
 from .sweeping import value_text
-
-_SIZES = ("trials", "trials_per_class", "units", "channels")
 
 
 @dataclass(frozen=True)
 class Point:
-    """One child Request. `setting` is what was varied to get it, and `tags` is for its maker's use."""
+    """One child Request. `setting` is what was varied to get it; `tags` are its analysis's own labels."""
 
     source: Source
     request: Any
@@ -33,43 +35,65 @@ class Point:
 
 
 Outcomes = Iterator[tuple[Point, Result[Any] | InputError]]
-Runs = Callable[[Context, Sequence[Point]], Outcomes]
+PointRunner = Callable[[Context, Sequence[Point]], Outcomes]
 
 
 def run_apart(context: Context, points: Sequence[Point]) -> Outcomes:
+    """Run each point as a Request of its own, through the cache."""
     return zip(points, context.run_each([point.request for point in points]), strict=True)
 
 
-@dataclass
-class Run:
-    """What running points gathers beside their scores."""
+def decode_request(request: SessionwiseRequest, source: Source, /, **changes: Any) -> Decode:
+    """The `decode` of one session with the Request's fields and these changes; untested unless asked."""
+    fields = {
+        "permutations": getattr(request, "permutations", 0),
+        **label_resets(request, changes),
+        **changes,
+    }
+    return request.recast(Decode, **{**fields, "data": source})
 
-    log: SessionLog
-    facts: dict[str, Any] = field(default_factory=dict)
-    reactions_ms: list[float] = field(default_factory=list)
-    grid: list[pd.DataFrame] = field(default_factory=list)
-    last_stop_ms: float = -np.inf
 
-    def gather(self, point: Point, result: Result[Any]) -> None:
-        """A fact is kept while it holds for every point. Reactions are noted once, for the whole study."""
-        self.log.remark(point.source, [note for note in result.notes if "decode movement" not in note])
-        sizes = [name for name in _SIZES if name in result.facts]
-        for name in ("metric_title", "chance", "folds", "classes", *sizes):
-            value = result.facts.get(name)
-            self.facts[name] = value if self.facts.get(name, value) == value else None
-        self.last_stop_ms = max(self.last_stop_ms, result.request.stop_ms)
+def label_resets(request: SessionwiseRequest, changes: Mapping[str, Any]) -> dict[str, None]:
+    """The fields to clear if `changes` name another label, since classes and a split belong to theirs."""
+    return {} if changes.get("label", request.label) == request.label else {"classes": None, "split": None}
 
-    def result(
-        self, request: Any, tables: dict[str, pd.DataFrame], notes: Sequence[str] = (), **facts: Any
-    ) -> Result[Any]:
-        first_reactions = float(np.median(self.reactions_ms)) if self.reactions_ms else None
-        # Beside several sessions or blocks, the size of one would be read as their total.
-        unsaid = () if facts.get("sessions") == 1 and not facts.get("matched") else _SIZES
-        shared = {name: fact for name, fact in self.facts.items() if fact is not None and name not in unsaid}
-        facts = {**shared, "first_reactions_ms": first_reactions, **facts}
-        moving = movement_note(first_reactions, self.last_stop_ms)
-        grid = {"grid": pd.concat(self.grid, ignore_index=True)} if self.grid else {}
-        if self.grid:
-            notes = [*notes, "The SVM's C and gamma were chosen by validation; the table 'grid' has them."]
-        every = {**tables, **grid, "remarks": self.log.table()}
-        return Result(request, every, [*notes, *moving, *self.log.notes()], facts)
+
+def make_point(
+    request: SessionwiseRequest, source: Source, child: Any, setting: Mapping[str, Any], **tags: Any
+) -> Point:
+    """A Point of `child`, kept to the trials of `source` if that is a block, and under the preset."""
+    child = within(source, child)
+    if request.preset == "houck":
+        child = child.replace(
+            data=protocol.with_trial_filters(source, child.label),
+            validation="test",
+            train_where={**(child.train_where or {}), protocol.TRAINS: [True]},
+            test_where={**(child.test_where or {}), protocol.TESTED: [True]},
+        )
+    return Point(source, child, setting, tags)
+
+
+def decode_point(
+    request: SessionwiseRequest, source: Source, setting: Mapping[str, Any], **tags: Any
+) -> Point:
+    """The Point that decodes a session or block with the fields of `setting` changed."""
+    return make_point(request, source, decode_request(request, source, **setting), setting, **tags)
+
+
+def with_every_label(
+    request: SessionwiseRequest, source: Source, session: Session, labels: Sequence[Any], log: SessionLog
+) -> SessionwiseRequest:
+    """The Request on the trials that have a value in all of `labels`, so that their scores are comparable."""
+    columns = session.trials[list(dict.fromkeys(session.role(as_text(label)) for label in labels))]
+    known = columns.notna()
+    incomplete = int((known.any(axis=1) & ~known.all(axis=1)).sum())
+    if not incomplete:
+        return request
+    both = " and ".join(columns)
+    log.remark(source, [f"Left out {counted(incomplete, 'trial')} with a value in only one of {both}."])
+    present = {
+        name: {"min": float(column.min())} if is_continuous(column) else distinct(column)
+        for name, column in columns.items()
+        if column.hasnans
+    }
+    return request.replace(where=present | dict(request.where or {}))

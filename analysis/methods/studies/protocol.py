@@ -4,15 +4,16 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+from pydantic import BaseModel
 
 from ...core import options
 from ...core.params import param
-from ...core.request import Request
 from ...core.sessions import with_columns
 from ...data.session import Session, find_column
 from ...data.study import Source
 from ...features.behaviour import response_column, stated_reactions_ms, true_class_column
 from ...features.filters import is_numeric
+from ...text import counted
 from .inclusion import Inclusion
 
 FIXED = {"folds": 20, "metric": "peirce", "balance": "subsample"}
@@ -22,7 +23,9 @@ _HASTY_MS = 180
 _UNDER_PRESET: dict[str, Any] = {"when": {"preset": ["houck"]}, "place": "folded"}
 
 
-class ProtocolFields(Request):
+class ProtocolFields(BaseModel, defer_build=True):
+    """The preset, and its rules for admitting sessions and for choosing an SVM's C and gamma."""
+
     preset: Literal["none", "houck"] = param(
         "none",
         "Preset",
@@ -71,11 +74,26 @@ class ProtocolFields(Request):
     def inclusion(self) -> Inclusion:
         return Inclusion(self.min_stimuli, self.min_skill, self.min_driven, self.deviations)
 
-    def grid(self, features: str) -> dict[str, list[float]]:
-        """The paper's ranges. For LFP, gamma also reaches down to the spikes', as z-scored features need."""
-        ranges = [(-5, 15), (-15, 5)] if features == "spikes" else [(-3, 25), (-15, 15)]
-        costs, gammas = ((2.0 ** np.arange(low, high + 1, self.grid_step)).tolist() for low, high in ranges)
-        return {"C_values": costs, "gamma_values": gammas}
+
+def svm_grid(features: str, step: int) -> dict[str, list[float]]:
+    """The paper's ranges of C and gamma, at every `step`-th power of two.
+
+    For the LFP, gamma reaches as low as for spikes, which z-scored features need.
+    """
+    ranges = [(-5, 15), (-15, 5)] if features == "spikes" else [(-3, 25), (-15, 15)]
+    costs, gammas = ((2.0 ** np.arange(low, high + 1, step)).tolist() for low, high in ranges)
+    return {"C_values": costs, "gamma_values": gammas}
+
+
+def describe_protocol(fields: ProtocolFields) -> str:
+    """Sentences for a paper's methods."""
+    return (
+        "Following Houck (2012), 18 folds trained, one validated and one tested; training left out each "
+        "trial's first three stimuli and testing its first; and an SVM's C and gamma were replaced by one "
+        "pair for all sessions of a kind, chosen by mean validation score. A behaving session needed "
+        f"{fields.min_stimuli} stimuli and a skill score above {fields.min_skill:g}, and any session "
+        f"{counted(fields.min_driven, 'driven channel')}."
+    )
 
 
 def is_speech(session: Session) -> bool:
@@ -98,7 +116,24 @@ def _filter_columns(label: str, session: Session) -> dict[str, np.ndarray]:
 
 
 def trial_filters(session: Session, label: str) -> tuple[np.ndarray, np.ndarray]:
-    """bool [trial], twice: which may train, and which are tested. A rule without its column keeps all."""
+    """Which trials the protocol trains on, and which it tests. A rule whose column is missing keeps all.
+
+    Parameters
+    ----------
+    session : Session
+        Its trials give each stimulus's position in its group, frequency shift and reaction time.
+    label : str
+        The decoded column. The animal's response has other rules than the stimulus.
+
+    Returns
+    -------
+    trains, tested : ndarray of bool, [trial]
+
+    References
+    ----------
+    Houck, K. C. (2012). Automatically identifying stimuli from firing patterns in the auditory cortex of rat.
+    MSc thesis, University of Oklahoma.
+    """
     earlier, reaction_ms = _earlier_in_group(session), stated_reactions_ms(session)
     trains, tested = ~(earlier < 3), ~(earlier < 1)
     if is_speech(session):

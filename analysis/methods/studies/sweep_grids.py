@@ -1,4 +1,4 @@
-"""A sweep's grids, each from field names to their values: checked, crossed, and put in words and cells."""
+"""A sweep's grids, each a mapping from field names to values: their checks, settings and description."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
@@ -17,6 +17,7 @@ _MOST_POINTS = 50_000
 
 
 def check_grids(grids: Grids, sessions: int, subsets: int) -> None:
+    """Refuse too many points, and times or unit counts that are not numbers."""
     sizes = (prod(map(len, grid.values())) * (subsets if UNIT_COUNT in grid else 1) for grid in grids)
     if (points := sessions * sum(sizes)) > _MOST_POINTS:
         raise InputError(
@@ -33,7 +34,7 @@ def check_grids(grids: Grids, sessions: int, subsets: int) -> None:
 
 
 def settings_of(grids: Grids) -> list[dict[str, Any]]:
-    """Every distinct combination, less those whose bin is longer than their window unless that is all."""
+    """Every distinct combination. Those whose bin is longer than their window are dropped, unless all are."""
     crossed = (dict(zip(grid, each, strict=True)) for grid in grids for each in product(*grid.values()))
     settings = list({repr(setting): setting for setting in crossed}.values())
 
@@ -43,10 +44,19 @@ def settings_of(grids: Grids) -> list[dict[str, Any]]:
     return list(filter(fits, settings)) or settings
 
 
-def describe_grids(grids: Grids, kind: type[Request]) -> str:
+def setting_fields(setting: Mapping[str, Any], start_ms: float | None) -> dict[str, Any]:
+    """The fields that a setting changes. A length counts from `start_ms`; a negative one ends at zero."""
+    changes = {name: value for name, value in setting.items() if name not in (LENGTH, UNIT_COUNT)}
+    if (length_ms := setting.get(LENGTH)) is not None:
+        window_start_ms = changes.get("start_ms", start_ms) if length_ms > 0 else length_ms
+        changes.update(start_ms=window_start_ms, stop_ms=window_start_ms + abs(length_ms))
+    return changes
+
+
+def describe_grids(grids: Grids, request_class: type[Request]) -> str:
     """For a paper's methods."""
     varied = "; ".join(
-        f"{title_of(kind, name)} at {listing(map(value_text, values), 30)}"
+        f"{title_of(request_class, name)} at {listing(map(value_text, values), 30)}"
         for grid in grids
         for name, values in grid.items()
     )
@@ -58,10 +68,10 @@ def describe_grids(grids: Grids, kind: type[Request]) -> str:
     return f"{text} No score is corrected for the choice among settings."
 
 
-def table_cells(
+def setting_columns(
     settings: Sequence[Mapping[str, Any]], names: Sequence[str]
 ) -> Callable[[Mapping[str, Any]], dict[str, Any]]:
-    """From a setting to its cells. A column is of numbers, or else all text; a field not set is blank."""
+    """A function from a setting to its table columns: all numbers or all text, and blank where unset."""
     numeric = {name for name in names if all(is_number(each[name]) for each in settings if name in each)}
     return lambda setting: {
         name: setting.get(name, np.nan) if name in numeric else value_text(setting.get(name, ""))

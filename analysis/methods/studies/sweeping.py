@@ -9,45 +9,52 @@ from typing import Annotated, Any, get_args, get_origin
 import numpy as np
 from pydantic import Field, JsonValue
 
-from ...core.classifier import CLOSED_FORM
 from ...core.context import Context
+from ...core.fields.trials import TrialFields
 from ...core.params import DURATIONS_MS, Values, literal_choices, member_types, picker_of
 from ...core.request import Request
-from ...core.trials import TrialRequest
+from ...decoding.classifiers import CLOSED_FORM
 from ...errors import InputError
 from ...features.defaults import default_range_ms, resolution_ms
 from ...text import as_text, choose_from, listing
 
-# Two things to vary that are no field: the window's length, and the size of random subsets of the units.
+# These can be varied but are not fields: the window's length, and the size of random subsets of the units.
 LENGTH, UNIT_COUNT = "length_ms", "unit_count"
 TITLES = {LENGTH: "Window length (ms)", UNIT_COUNT: "Units"}
-_LADDERS: dict[str, Sequence[float]] = {"seed": range(8), "folds": (2, 5, 10, 20)}
+_USUAL_NUMBERS: dict[str, Sequence[float]] = {"seed": range(8), "folds": (2, 5, 10, 20)}
 _TIMES = ("start_ms", "stop_ms", "bin_ms", LENGTH)
 _MOST_VALUES = 8
 
-# Values of any field, so lists and filters too.
+# The values that a field takes in turn. Each may be a list or a filter.
 Settings = Annotated[tuple[JsonValue, ...], Field(min_length=1, max_length=500), get_args(Values)[-1]]
 
 
-def title_of(kind: type[Request], name: str) -> str:
-    if name not in kind.model_fields:
+def title_of(request_class: type[Request], name: str) -> str:
+    """A field's title, with its unit."""
+    if name not in request_class.model_fields:
         return TITLES.get(name, name)
-    info = kind.model_fields[name]
+    info = request_class.model_fields[name]
     return f"{info.title} ({unit})" if (unit := picker_of(info).unit) else str(info.title)
 
 
-def check_name(kind: type[Request], name: str, what: str, others: Sequence[str] = ()) -> None:
-    """Refuse what is not a computed field of `kind`. Above all, no request chooses another's data."""
+def check_name(request_class: type[Request], name: str, what: str, others: Sequence[str] = ()) -> None:
+    """Refuse a name that is not a field to compute with. That includes `data`, which could name any path."""
     names = [
         *others,
-        *(field for field in kind.model_fields if field not in {"data", *kind.display_fields()}),
+        *(
+            field
+            for field in request_class.model_fields
+            if field not in {"data", *request_class.display_fields()}
+        ),
     ]
     if name not in names:
-        raise InputError(f"{what}: {kind.analysis} has no field '{name}' to set. {choose_from(name, names)}")
+        raise InputError(
+            f"{what}: {request_class.analysis} has no field '{name}' to set. {choose_from(name, names)}"
+        )
 
 
-def idle_because(request: Request, name: str) -> dict[str, Sequence[object]]:
-    """The fields whose present values give `name` no effect, with the values that would."""
+def _unmet_conditions(request: Request, name: str) -> dict[str, Sequence[object]]:
+    """The fields whose present values keep `name` from having an effect, and the values that it needs."""
     info = type(request).model_fields.get(name)
     needs = picker_of(info).when if info else {}
     return {
@@ -56,56 +63,66 @@ def idle_because(request: Request, name: str) -> dict[str, Sequence[object]]:
 
 
 @cache
-def has_usual_values(kind: type[Request], name: str) -> bool:
+def has_usual_values(request_class: type[Request], name: str) -> bool:
     if name in TITLES:
         return True
-    info = kind.model_fields.get(name)
+    info = request_class.model_fields.get(name)
     if info is None or name in ("permutations", "split", "metric"):
         return False
     picker, parts = picker_of(info), member_types(info.annotation)
     if picker.display or picker.place == "hidden" or any(get_origin(part) in (tuple, dict) for part in parts):
         return False
-    return bool(name in (*_TIMES, *_LADDERS) or picker.slider or picker.options or _choices(info.annotation))
+    return bool(
+        name in (*_TIMES, *_USUAL_NUMBERS) or picker.slider or picker.options or _choices(info.annotation)
+    )
 
 
-def check_varied(request: Request, kind: type[Request], names: Sequence[str]) -> None:
+def check_varied(request: Request, request_class: type[Request], names: Sequence[str]) -> None:
+    """Refuse to vary a field that does not exist, or that would have no effect."""
     for name in names:
-        check_name(kind, name, "vary", list(TITLES))
-        for other, values in idle_because(request, name).items():
+        check_name(request_class, name, "vary", list(TITLES))
+        for other, values in _unmet_conditions(request, name).items():
             if other not in names:
                 raise InputError(
                     f"vary: {name} has no effect here. Set {other} to one of: {listing(values)}."
                 )
 
 
-def offered_fields(request: Request, kind: type[Request]) -> list[str]:
-    names = [*TITLES, *kind.model_fields]
-    return [name for name in names if has_usual_values(kind, name) and not idle_because(request, name)]
+def offered_fields(request: Request, request_class: type[Request]) -> list[str]:
+    """The fields that a picker offers to vary: those with an effect, and with usual values."""
+    names = [*TITLES, *request_class.model_fields]
+    return [
+        name
+        for name in names
+        if has_usual_values(request_class, name) and not _unmet_conditions(request, name)
+    ]
 
 
-def usual_part(name: str, values: list[Any]) -> list[Any]:
-    """Those of a field's choices that a sweep takes unless told: of the classifiers, the quick ones."""
+def default_values(name: str, values: list[Any]) -> list[Any]:
+    """The choices that a sweep takes by default: the first few, or the classifiers that are quick."""
     quick = [value for value in values if value in CLOSED_FORM and value != "ridge"]
     return quick if name == "classifier" else values[: _MOST_VALUES + 1]
 
 
-def usual_values(request: TrialRequest, kind: type[Request], name: str, context: Context) -> list[Any]:
+def usual_values(
+    request: TrialFields, request_class: type[Request], name: str, context: Context
+) -> list[Any]:
     """Values worth trying for a field of a resolved Request; none where only the user can know."""
-    if name == UNIT_COUNT or not has_usual_values(kind, name):
+    if name == UNIT_COUNT or not has_usual_values(request_class, name):
         return []
     if name in _TIMES:
         return _usual_times(request, name, context)
-    info = kind.model_fields[name]
+    info = request_class.model_fields[name]
     picker = picker_of(info)
     if name in ("window_ms", "step_ms"):
         grain, span = resolution_ms(context.session) or 1, request.span_ms
         return _thinned([ms for ms in DURATIONS_MS if span / 100 <= ms <= span / 2 and ms % grain == 0])
     if picker.options:
         return list(picker.options(request, context))
-    return _thinned(_LADDERS.get(name) or picker.slider or []) or _choices(info.annotation)
+    return _thinned(_USUAL_NUMBERS.get(name) or picker.slider or []) or _choices(info.annotation)
 
 
-def _usual_times(request: TrialRequest, name: str, context: Context) -> list[float]:
+def _usual_times(request: TrialFields, name: str, context: Context) -> list[float]:
     (start, stop), span = request.range_ms, request.span_ms
     grain = resolution_ms(context.session) or 1
     if name == "bin_ms":
@@ -115,23 +132,23 @@ def _usual_times(request: TrialRequest, name: str, context: Context) -> list[flo
     first, last = default_range_ms(context.session, request.align)
     longest = span if name == "start_ms" else max(span, last - start)
     grain = max(grain, getattr(request, "bin_ms", None) or 0, getattr(request, "window_ms", None) or 0)
-    ladder = [ms for ms in DURATIONS_MS if longest / 25 <= ms <= longest and ms % grain == 0]
-    lengths = _thinned(ladder) or [span]
+    durations = [ms for ms in DURATIONS_MS if longest / 25 <= ms <= longest and ms % grain == 0]
+    lengths = _thinned(durations) or [span]
     if name == LENGTH:
         controls = [-ms for ms in lengths if ms <= min(span, -first)]
         return [*controls[-1:], *lengths]
     return [start + ms for ms in lengths] if name == "stop_ms" else [stop - ms for ms in reversed(lengths)]
 
 
-def nested_times(request: TrialRequest, context: Context) -> dict[str, list[float]]:
+def nested_times(request: TrialFields, context: Context) -> dict[str, list[float]]:
     """Lengths and bins to cross. Each is twice the last, so a bin that fits a window also fills it."""
     first, last = default_range_ms(context.session, request.align)
     longest, shortest = max(request.span_ms, last - request.range_ms[0]), resolution_ms(context.session)
     doubled = ((shortest or 0.625) * 2**power for power in range(30))
-    ladder = [ms for ms in doubled if ms <= longest][-6:] or [longest]
-    ladder = [int(ms) if ms % 1 == 0 else ms for ms in ladder]
-    controls = [-ms for ms in ladder if ms <= -first]
-    return {LENGTH: [*controls[-1:], *ladder], "bin_ms": ladder[:-1] or ladder}
+    durations = [ms for ms in doubled if ms <= longest][-6:] or [longest]
+    durations = [int(ms) if ms % 1 == 0 else ms for ms in durations]
+    controls = [-ms for ms in durations if ms <= -first]
+    return {LENGTH: [*controls[-1:], *durations], "bin_ms": durations[:-1] or durations}
 
 
 def _thinned(values: Sequence[float]) -> list[float]:
@@ -148,7 +165,7 @@ def is_number(value: object) -> bool:
 
 
 def value_text(value: object) -> str:
-    """A value of any field as a table's cell or a legend's entry."""
+    """A value of any field as text for a table or a legend."""
     if isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, list | tuple):

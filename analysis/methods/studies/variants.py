@@ -12,15 +12,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...core.classifier import CLOSED_FORM
 from ...core.context import Context
-from ...core.problem import Problem
+from ...core.problem.prepare import prepare, prepare_session
+from ...core.problem.problem import Problem
+from ...core.problem.reading import range_bins, read_windows
+from ...core.problem.trials import choose_decoded
 from ...core.result import Result
+from ...decoding.classifiers import CLOSED_FORM
 from ...decoding.validation import cross_validate
 from ...errors import InputError
 from ...features.matrix import Features
 from ...features.windows import Windows
 from ...work import advance, chunks, parallel_map, stage
+from ..population.decode import Decode, decode_briefly, unused_time_notes
 from .points import Outcomes, Point, run_apart
 from .sweeping import LENGTH, UNIT_COUNT
 
@@ -30,6 +34,8 @@ _MOST_SHARED_COUNTS = 50_000_000
 
 
 class Variant(NamedTuple):
+    """What may differ among decodings that share their trials and folds."""
+
     start_ms: float
     stop_ms: float
     bin_ms: float | None
@@ -44,17 +50,18 @@ class Variant(NamedTuple):
 
 
 def with_subset(point: Point, unit_ids: tuple[Any, ...]) -> Point:
+    """The point on some of its units. It skips validation, since a sweep makes thousands of these."""
     request = point.request.model_copy(update={"units": unit_ids})
-    return replace(point, request=request, tags={"whole": point.request})
+    return replace(point, request=request, tags={"with_all_units": point.request})
 
 
 def peak_score(result: Result[Any]) -> float:
-    """Of a Result that `run_together` gave, which may hold nothing but its score."""
+    """The highest score of a Result. One from `run_together` may have no table, and its score as a fact."""
     return float(np.nanmax(result.table["score"].to_numpy()) if result.tables else result.facts["score"])
 
 
 def run_briefly(context: Context, points: Sequence[Point]) -> Outcomes:
-    """Quick decodings give just their score and confusion counts, and are not stored: that takes longer."""
+    """Run quick decodings for their score and confusion counts alone. Caching them would take longer."""
     if not all(_is_quick(point.request) for point in points):
         yield from run_apart(context, points)
         return
@@ -63,13 +70,14 @@ def run_briefly(context: Context, points: Sequence[Point]) -> Outcomes:
         own = context.about(point.request.data)
         outcome: Result[Any] | InputError
         try:
-            outcome = point.request.resolve(own).in_brief(own)
+            outcome = decode_briefly(point.request.resolve(own), own)
         except InputError as error:
             outcome = error
         yield point, outcome
 
 
 def run_together(context: Context, points: Sequence[Point]) -> Outcomes:
+    """Run `decode` points in families, whose members are variants of one decoding."""
     families = defaultdict(list)
     for point in points:
         free = ("bands",) if point.request.reads_lfp else (*_TIMES, LENGTH, UNIT_COUNT)
@@ -81,35 +89,35 @@ def run_together(context: Context, points: Sequence[Point]) -> Outcomes:
 
 
 def _run_family(context: Context, points: Sequence[Point]) -> Outcomes:
-    members, unfit = defaultdict(list), []
+    members, refused = defaultdict(list), []
     for point in points:
         request = point.request
         try:
-            request.bins(request.bin_ms)
+            range_bins(request, request.bin_ms)
         except InputError as error:
-            unfit.append((point, error))
+            refused.append((point, error))
             continue
-        subset = request.units if "whole" in point.tags else ()
+        subset = request.units if "with_all_units" in point.tags else ()
         bands = (request.bands or ()) if request.reads_lfp else ()
         members[Variant(request.start_ms, request.stop_ms, request.bin_ms, subset, bands)].append(point)
-    yield from unfit
-    request = points[0].tags.get("whole", points[0].request)
+    yield from refused
+    request = points[0].tags.get("with_all_units", points[0].request)
     if not members or (problem := _shared_problem(request, list(members), context)) is None:
         yield from run_apart(context, [point for each in members.values() for point in each])
         return
     for variant, score in _scores(request, problem, list(members), context):
-        notes = [*problem.notes, *members[variant][0].request.unused_time()]
+        notes = [*problem.notes, *unused_time_notes(members[variant][0].request, variant.bin_ms)]
         for point in members[variant]:
             yield point, Result(point.request, {}, notes, {**problem.facts, "score": score})
 
 
-def _is_quick(request: Any) -> bool:
+def _is_quick(request: Decode) -> bool:
     refits = request.tune or request.best_units or request.permutations or request.estimator is not None
     return request.classifier in CLOSED_FORM and not refits
 
 
-def _shared_problem(request: Any, variants: Sequence[Variant], context: Context) -> Problem | None:
-    """What a decode Request poses for all the variants; None if each needs its own trials or rule."""
+def _shared_problem(request: Decode, variants: Sequence[Variant], context: Context) -> Problem | None:
+    """The Problem that all the variants share; None if each needs its own trials or decoder."""
     by_unit = request.shuffle_noise or request.scale == "baseline"
     if by_unit or not _is_quick(request):
         return None
@@ -118,37 +126,38 @@ def _shared_problem(request: Any, variants: Sequence[Variant], context: Context)
     span = min(each.start_ms for each in variants), max(each.stop_ms for each in variants)
     try:
         request = request.replace(start_ms=span[0], stop_ms=span[1]).resolve(context)
-        chosen = request.choose(context.session)
+        chosen = choose_decoded(request, context.session)
         selection = chosen.recorded_over(*span)
         if selection.observed.shape != chosen.observed.shape or not selection.observed.all():
             return None
         edges = _all_edges(variants)
         if selection.observed.size * len(edges) > _MOST_SHARED_COUNTS:
             return None
-        # The variants bring their own counts; one short bin shows which units are features.
+        # The variants are counted later. Reading one short bin is enough to learn which units are features.
         shortest = np.diff(edges).argmin(axis=0, keepdims=True)
-        read = partial(request.read_features, windows=Windows(edges[shortest], edges[shortest + 1]))
-        problem: Problem = request.session_problem(selection, read)
+        read = partial(read_windows, request, windows=Windows(edges[shortest], edges[shortest + 1]))
+        problem = prepare_session(request, selection, read)
     except InputError:  # each point will give its own reason
         return None
-    # A unit that never fires is no feature, so subsets of one size would differ in theirs.
+    # A unit that never fires gives no feature, so subsets of one size could differ in their number.
     silent = len(problem.features.units) < len(selection.units)
     return None if silent and any(each.subset for each in variants) else problem
 
 
-def _with_all_bands(request: Any, variants: Sequence[Variant], context: Context) -> Problem | None:
+def _with_all_bands(request: Decode, variants: Sequence[Variant], context: Context) -> Problem | None:
     if request.reads_spikes or not all(each.bands and not each.subset for each in variants):
         return None
     bands = tuple(dict.fromkeys(band for each in variants for band in each.bands))
     try:
-        problem: Problem = request.replace(bands=bands).resolve(context).pose(context)
+        problem = prepare(request.replace(bands=bands).resolve(context), context)
     except InputError:
         return None
-    return None if problem.features.notes else problem  # of an empty band, which only some variants have
+    # A note on the features is about an empty band, and would be wrong for the variants without that band.
+    return None if problem.features.notes else problem
 
 
 def _scores(
-    request: Any, problem: Problem, variants: Sequence[Variant], context: Context
+    request: Decode, problem: Problem, variants: Sequence[Variant], context: Context
 ) -> Iterator[tuple[Variant, float]]:
     names = {variant: repr(tuple(variant)) for variant in variants}
     with context.memo(request.replace(**dict.fromkeys((*_TIMES, "bands")))) as known:
@@ -197,7 +206,7 @@ def _all_edges(variants: Sequence[Variant]) -> np.ndarray:
 
 
 def _tasks(variants: Sequence[Variant], trials: int) -> Iterator[list[Variant]]:
-    """Variants of the same bins, bands and number of units, which are decoded as one array's cells."""
+    """Variants of the same bins, bands and number of units, in batches that are decoded as one array."""
     alike = defaultdict(list)
     for variant in variants:
         alike[*variant[:3], variant.bands, len(variant.subset)].append(variant)

@@ -14,7 +14,20 @@ _NEIGHBOURS = 3
 
 
 def sample_like(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """New rows with each column's distribution and the columns' rank correlations (a Gaussian copula)."""
+    """Draw rows from a Gaussian copula, which keeps the columns' distributions and rank correlations.
+
+    Parameters
+    ----------
+    rows : array [row, column]
+        The sample to imitate.
+    count : int
+        How many rows to draw.
+    rng : Generator
+
+    Returns
+    -------
+    array [count, column]
+    """
     from scipy.special import ndtr, ndtri
 
     shares = (np.arange(len(rows)) + 0.5) / len(rows)
@@ -31,6 +44,8 @@ def sample_like(rows: np.ndarray, count: int, rng: np.random.Generator) -> np.nd
 
 @dataclass(frozen=True, eq=False)
 class Cells(ABC):
+    """Independent Poisson cells whose rates are smooth functions of the position on the stimulus axis."""
+
     parameters: np.ndarray  # [cell, parameter]
     stimuli: np.ndarray  # the tested positions on the stimulus axis
     # Curves stay above this: near 0 Hz, a Poisson cell's information has no bound.
@@ -85,12 +100,12 @@ class GaussianCells(Cells):
         return gaussian_slope(self.parameters, x)
 
     def sample(self, count: int, rng: np.random.Generator) -> Self:
-        """Bumps and dips are drawn apart: a dip's high baseline under a bump would be like neither."""
+        """Bumps and dips are drawn separately, so that no bump gets a dip's high baseline."""
         is_dip = self.parameters[:, 0] < 0
         drawn_dips, drawn = rng.choice(is_dip, count), np.empty((count, self.parameters.shape[1]))
-        for kind in np.unique(drawn_dips):
-            drawn[drawn_dips == kind] = sample_like(
-                self.parameters[is_dip == kind], np.sum(drawn_dips == kind), rng
+        for dips in np.unique(drawn_dips):
+            drawn[drawn_dips == dips] = sample_like(
+                self.parameters[is_dip == dips], np.sum(drawn_dips == dips), rng
             )
         return replace(self, parameters=drawn)
 
@@ -117,7 +132,7 @@ class ComponentCells(Cells):
     def sample(self, count: int, rng: np.random.Generator) -> Self:
         """Each new cell lies between a recorded one and one of those nearest to it.
 
-        The scores of single-peaked curves lie on a curved sheet. Correlations alone would lose its shape.
+        The scores of single-peaked curves lie on a curved surface, which a copula would not keep.
         """
         from scipy.spatial import KDTree
 

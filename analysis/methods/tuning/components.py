@@ -7,6 +7,8 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class Components:
+    """The principal components of a population's tuning curves."""
+
     mean: np.ndarray  # [stimulus]
     shapes: np.ndarray  # [component, stimulus], the kept ones
     variance_shares: np.ndarray  # [component], of all
@@ -15,14 +17,16 @@ class Components:
     training_error: np.ndarray
 
     def scores(self, curves: np.ndarray) -> np.ndarray:
+        """[unit, component], from `curves[unit, stimulus]`."""
         return np.asarray((curves - self.mean) @ self.shapes.T)
 
     def curves(self, scores: np.ndarray) -> np.ndarray:
+        """[unit, stimulus], rebuilt from `scores[unit, component]`."""
         return np.asarray(self.mean + scores @ self.shapes)
 
 
 def _decompose(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The mean, scores [unit, component], and shapes, each turned so that its largest value is positive."""
+    """The mean, scores [unit, component], and shapes, each with the sign that makes its extreme positive."""
     mean = curves.mean(axis=0)
     centred = curves - mean
     shapes = np.linalg.eigh(centred.T @ centred)[1].T[::-1][: len(curves) - 1].copy()
@@ -31,7 +35,19 @@ def _decompose(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def fit_components(sums: np.ndarray, trials: np.ndarray, count: int | None = None) -> Components:
-    """From summed rates and numbers of trials [fold, unit, stimulus], each rate in two folds or more."""
+    """Find the principal components of tuning curves, and cross-validate their number.
+
+    Parameters
+    ----------
+    sums, trials : array [fold, unit, stimulus]
+        Summed rates, and numbers of trials. Each unit needs each stimulus in two folds or more.
+    count : int, optional
+        How many components to keep. By default, the number with the least error on held-out folds.
+
+    Returns
+    -------
+    Components
+    """
     total, every = sums.sum(axis=0), trials.sum(axis=0)
     mean, scores, shapes = _decompose(total / every)
     errors = np.zeros((2, len(shapes) + 1))
@@ -40,11 +56,11 @@ def fit_components(sums: np.ndarray, trials: np.ndarray, count: int | None = Non
             continue
         own_mean, own_scores, own_shapes = _decompose((total - held_sum) / (every - held))
         errors[1, :-1] += np.cumsum(own_scores.var(axis=0)[::-1])[::-1] * held.mean() / len(mean)
-        misses = held_sum / np.maximum(held, 1) - own_mean
+        residuals = held_sum / np.maximum(held, 1) - own_mean
         for kept in range(len(shapes) + 1):
             if kept:
-                misses -= own_scores[:, [kept - 1]] @ own_shapes[[kept - 1]]
-            errors[0, kept] += np.vdot(misses * held, misses) / held.size
+                residuals -= own_scores[:, [kept - 1]] @ own_shapes[[kept - 1]]
+            errors[0, kept] += np.vdot(residuals * held, residuals) / held.size
     errors /= every.mean()
     variances = scores.var(axis=0)
     kept = int(errors[0].argmin()) if count is None else count

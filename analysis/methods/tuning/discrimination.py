@@ -1,5 +1,6 @@
 """Simulated discrimination and estimation of the stimulus, beside what Fisher information predicts."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -13,14 +14,18 @@ from ...core.result import Result
 from ...work import parallel_map, stage
 from . import readouts
 from .cells import Cells
-from .coding import CodingRequest, resampled_units
+from .coding import compared_position, describe_cells, position_facts, resampled_units
+from .defaults import resolve_stimulus
 from .experiment import TESTS, TRAINING, Experiment
+from .fields import CodingFields, PopulationFields, StimulusRequest
 from .fisher import bootstrap_weights, poisson_fisher, threshold, with_interval
+from .gathering import describe_responses, gather_responses
+from .population import describe_fits, fit_population, modelled_groups, population_result
 from .stimuli import from_axis
 
 
 @register
-class Discrimination(CodingRequest):
+class Discrimination(CodingFields, PopulationFields, StimulusRequest):
     """Errors of simulated observers of the modelled cells, against population size and stimulus step."""
 
     analysis = "discrimination"
@@ -48,83 +53,40 @@ class Discrimination(CodingRequest):
         10, "Populations", "How many are drawn and simulated for each group.", ge=2, le=200, place="folded"
     )
 
+    def resolve(self, context: Context) -> Self:
+        return resolve_stimulus(self, context)
+
     def compute(self, context: Context) -> Result[Self]:
         with stage("Fitting tuning curves", 0, 0.1):
-            population = self.fit(context)
-        members, notes = population.modelled(self.model)
+            responses = gather_responses(self, context, self.by)
+            population = fit_population(responses, self)
+        members, notes = modelled_groups(population, self.model)
         groups = {name: population.cells(self.model, rows) for name, rows in members.items()}
-        position, window_s = self.position(population), self.span_ms / 1000
-        design = Experiment.around(position, list(groups.values()), window_s, self.size, self.step)
-        facts = {**self.coding_facts(design.position), "step": design.step}
+        position = compared_position(responses, self.stimulus)
+        design = Experiment.around(position, list(groups.values()), self.window_s, self.size, self.step)
+        facts = {**position_facts(self, design.position), "step": design.step}
         rng = np.random.default_rng(self.seed)
         done: list[dict[str, pd.DataFrame]] = []
 
         def result() -> Result[Self]:
             tables = {name: pd.concat([each[name] for each in done], ignore_index=True) for name in done[0]}
-            return population.result(tables, notes, {**facts, "modelled_groups": list(groups)})
+            return population_result(population, tables, notes, {**facts, "modelled_groups": list(groups)})
 
         for index, (name, cells) in enumerate(groups.items()):
             with stage("Simulating observers", *np.interp([index, index + 1], [0, len(groups)], [0.1, 1])):
-                drawn = self._draw(cells, design.sizes[-1], rng)
+                drawn = _draw_populations(self, cells, design.sizes[-1], rng)
                 runs = list(
                     parallel_map(design.simulate, list(zip(drawn, rng.spawn(len(drawn)), strict=True)))
                 )
-            tables = self._tables(design, cells, runs, resampled_units(population, members[name], rng), rng)
+            tables = _tables(self, design, cells, runs, resampled_units(responses, members[name], rng), rng)
             done.append({key: table.assign(group=name)[["group", *table]] for key, table in tables.items()})
             context.publish(result)
         return result()
 
-    def _draw(self, cells: Cells, size: int, rng: np.random.Generator) -> list[Cells]:
-        """Recorded cells are dealt across the populations, so that each is used about equally at any size."""
-        count = size * self.populations
-        if self.cells == "synthetic":
-            cells = cells.sample(count, rng)
-        order = np.concatenate([rng.permutation(len(cells)) for _ in range(-(-count // len(cells)))])
-        return [cells[order[first : count : self.populations]] for first in range(self.populations)]
-
-    def _tables(
-        self,
-        design: Experiment,
-        cells: Cells,
-        runs: list[dict[str, np.ndarray]],
-        unit_weights: np.ndarray,
-        rng: np.random.Generator,
-    ) -> dict[str, pd.DataFrame]:
-        """Theory is resampled over the group's units, and simulations over the populations drawn."""
-        run_weights = bootstrap_weights(np.zeros(len(runs)), rng)
-        simulated = {key: np.tensordot(run_weights, [run[key] for run in runs], 1) for key in runs[0]}
-        mean_fisher = unit_weights @ poisson_fisher(cells, design.estimated[1], design.window_s)
-        here = mean_fisher[:, :1]
-        sizes, steps = design.discriminated
-        names = ["theory", *readouts.DISCRIMINATORS]
-        by_size = simulated["discrimination"][..., : len(design.sizes)]
-        d_prime = readouts.fit_d_prime(np.sqrt(design.sizes / self.size), by_size)[..., None]
-        estimated_sizes, positions = design.estimated
-        return {
-            "discrimination": _rows(
-                "error",
-                names,
-                readouts.error_at(steps * np.sqrt(sizes * here)),
-                simulated["discrimination"],
-                against=np.where(np.arange(len(sizes)) < len(design.sizes), "size", "step"),
-                size=sizes,
-                step=steps,
-            ),
-            "d_prime": _rows("d_prime", names, design.step * np.sqrt(self.size * here), d_prime),
-            "estimation": _rows(
-                "error",
-                ["bound", *readouts.ESTIMATORS],
-                threshold(estimated_sizes * mean_fisher),
-                np.sqrt(simulated["estimation"]),
-                against=np.where(np.arange(len(positions)) < len(design.sizes), "size", "stimulus"),
-                size=estimated_sizes,
-                stimulus=from_axis(positions, self.axis),
-            ),
-        }
-
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (
-            f"{super().methods_text(facts)} For each group, {self.populations} populations of {self.cells} "
+            f"{describe_responses(self, facts)} {describe_fits(self, facts)} {describe_cells(self)} "
+            f"For each group, {self.populations} populations of {self.cells} "
             f"cells were simulated. Stimuli {facts['step']:g} {self.axis_unit} apart around "
             f"{facts['stimulus']:g} were discriminated on {TESTS} trials each by maximum likelihood, the "
             f"optimal linear rule, and a linear SVM trained on {TRAINING} other trials each; errors were "
@@ -133,10 +95,62 @@ class Discrimination(CodingRequest):
         )
 
 
+def _draw_populations(
+    request: Discrimination, cells: Cells, size: int, rng: np.random.Generator
+) -> list[Cells]:
+    """Populations of `size` cells. Cells are dealt out in turn, so each is used about equally often."""
+    count = size * request.populations
+    if request.cells == "synthetic":
+        cells = cells.sample(count, rng)
+    order = np.concatenate([rng.permutation(len(cells)) for _ in range(math.ceil(count / len(cells)))])
+    return [cells[order[first : count : request.populations]] for first in range(request.populations)]
+
+
+def _tables(
+    request: Discrimination,
+    design: Experiment,
+    cells: Cells,
+    runs: list[dict[str, np.ndarray]],
+    unit_weights: np.ndarray,
+    rng: np.random.Generator,
+) -> dict[str, pd.DataFrame]:
+    """Theory is resampled over the group's units, and simulations over the populations drawn."""
+    run_weights = bootstrap_weights(np.zeros(len(runs)), rng)
+    simulated = {key: np.tensordot(run_weights, [run[key] for run in runs], 1) for key in runs[0]}
+    mean_fisher = unit_weights @ poisson_fisher(cells, design.estimated[1], design.window_s)
+    at_position = mean_fisher[:, :1]
+    sizes, steps = design.discriminated
+    names = ["theory", *readouts.DISCRIMINATORS]
+    by_size = simulated["discrimination"][..., : len(design.sizes)]
+    d_prime = readouts.fit_d_prime(np.sqrt(design.sizes / request.size), by_size)[..., None]
+    estimated_sizes, positions = design.estimated
+    return {
+        "discrimination": _rows(
+            "error",
+            names,
+            readouts.error_at(steps * np.sqrt(sizes * at_position)),
+            simulated["discrimination"],
+            against=np.where(np.arange(len(sizes)) < len(design.sizes), "size", "step"),
+            size=sizes,
+            step=steps,
+        ),
+        "d_prime": _rows("d_prime", names, design.step * np.sqrt(request.size * at_position), d_prime),
+        "estimation": _rows(
+            "error",
+            ["bound", *readouts.ESTIMATORS],
+            threshold(estimated_sizes * mean_fisher),
+            np.sqrt(simulated["estimation"]),
+            against=np.where(np.arange(len(positions)) < len(design.sizes), "size", "stimulus"),
+            size=estimated_sizes,
+            stimulus=from_axis(positions, request.axis),
+        ),
+    }
+
+
 def _rows(
     measure: str, names: list[str], theory: np.ndarray, simulated: np.ndarray, **points: np.ndarray
 ) -> pd.DataFrame:
-    """From theory [1 + resample, point] and simulations [1 + resample, readout, point]."""
+    """A table from theory [1 + resample, point] and simulations [1 + resample, readout, point]."""
     values = np.concatenate([theory[:, None], simulated], axis=1)
     estimate, low, high = with_interval(values)
     columns = {name: np.tile(column, len(names)) for name, column in points.items()}

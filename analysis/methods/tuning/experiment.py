@@ -33,7 +33,25 @@ class Experiment:
     def around(
         cls, position: float, groups: list[Cells], window_s: float, size: int, step: float | None
     ) -> Self:
-        """Without a `step`, one that gives a typical group a d′ near 2."""
+        """Plan the simulations around one stimulus.
+
+        Parameters
+        ----------
+        position : float
+            Where on the axis stimuli are discriminated.
+        groups : list of Cells
+            The cells of each group.
+        window_s : float
+            The length of the window in which spikes are counted.
+        size : int
+            The usual number of cells. Others are tried around it.
+        step : float or None
+            The usual distance between two stimuli. None picks one that gives the median group a d′ near 2.
+
+        Returns
+        -------
+        Experiment
+        """
         stimuli = groups[0].stimuli
         widest = 2 * float(np.abs(stimuli[[0, -1]] - position).min())
         if not widest:
@@ -52,7 +70,7 @@ class Experiment:
 
     @cached_property
     def spread(self) -> np.ndarray:
-        """Stimuli to estimate, short of the ends, where an estimate can err to one side only."""
+        """Stimuli to estimate. The ends are left out, since an estimate there can err to one side only."""
         return np.quantile(self.stimuli, np.linspace(0, 1, _ESTIMATED_STIMULI + 2)[1:-1])
 
     @property
@@ -69,7 +87,7 @@ class Experiment:
         return np.r_[self.sizes, [self.size] * len(others)], np.r_[[usual] * len(self.sizes), others]
 
     def simulate(self, task: tuple[Cells, np.random.Generator]) -> dict[str, np.ndarray]:
-        """Errors [readout, point] of one population; a smaller one is its first cells."""
+        """Errors [readout, point] of one population. A smaller size uses its first cells."""
         cells, rng = task
         grid = cells.grid(_GRID_POINTS)
         grid_counts = cells.rates_hz(grid) * self.window_s

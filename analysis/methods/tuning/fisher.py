@@ -11,7 +11,26 @@ _NEWTON_STEPS = 20
 
 
 def poisson_fisher(cells: Cells, x: np.ndarray, window_s: float) -> np.ndarray:
-    """[cell, x]: J = T·f′²/f, per squared unit of the axis."""
+    """Compute each Poisson cell's Fisher information, J = T·f′²/f.
+
+    Parameters
+    ----------
+    cells : Cells
+        Their rates are f.
+    x : array [position]
+        Positions on the stimulus axis.
+    window_s : float
+        T, the length of the window in which spikes are counted.
+
+    Returns
+    -------
+    array [cell, position]
+        Per squared unit of the axis. That of independent cells is their sum.
+
+    References
+    ----------
+    Seung and Sompolinsky (1993). Simple models for reading neuronal population codes. PNAS 90, 10749.
+    """
     return np.asarray(window_s * cells.slopes(x) ** 2 / cells.rates_hz(x))
 
 
@@ -22,9 +41,25 @@ def threshold(information: np.ndarray) -> np.ndarray:
 
 
 def chernoff_terms(u: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """[unit, pair]: each unit's share of the Chernoff distance, from positive mean counts [unit, pair].
+    """Compute each independent Poisson unit's term of the Chernoff distance between two stimuli.
 
-    The shares are α·u + (1 − α)·v − u^α·v^(1−α), at the α that maximises their sum, which is concave in it.
+    The terms are α·u + (1 − α)·v − u^α·v^(1−α), at the α that maximises their sum. The sum is concave in α,
+    so Newton's method finds it.
+
+    Parameters
+    ----------
+    u, v : array [unit, pair]
+        Positive mean counts, at the first and the second stimulus of each pair.
+
+    Returns
+    -------
+    array [unit, pair]
+        The sum over units is the distance.
+
+    References
+    ----------
+    Chernoff (1952). A measure of asymptotic efficiency for tests of a hypothesis based on the sum of
+    observations. Annals of Mathematical Statistics 23, 493.
     """
     ratio, difference = np.log(u / v), u - v
     alpha = np.full(ratio.shape[1], 0.5)
@@ -38,7 +73,25 @@ def chernoff_terms(u: np.ndarray, v: np.ndarray) -> np.ndarray:
 
 
 def linear_fisher(first: np.ndarray, second: np.ndarray, step: float) -> tuple[float, float]:
-    """The naive and the bias-corrected linear Fisher information, from [trial, unit] at two stimuli."""
+    """Estimate the linear Fisher information between two stimuli, from units recorded together.
+
+    Parameters
+    ----------
+    first, second : array [trial, unit]
+        Responses to each stimulus. Together they need more than units + 3 trials.
+    step : float
+        The distance between the stimuli.
+
+    Returns
+    -------
+    naive, corrected : float
+        The plug-in estimate, and the same without the bias of finite trials, which can be negative.
+
+    References
+    ----------
+    Kanitscheider, Coen-Cagli, Kohn and Pouget (2015). Measuring Fisher information accurately in correlated
+    neural populations. PLoS Computational Biology 11, e1004218.
+    """
     trials, units = len(first) + len(second), first.shape[1]
     if trials <= units + 3:  # the naive estimate then has no finite mean
         raise InputError(
@@ -65,10 +118,26 @@ def _corrected(
 def redraw_linear_fisher(
     information: float, first: int, second: int, units: int, step: float, rng: np.random.Generator
 ) -> np.ndarray:
-    """[resample]: the errors of the corrected estimate, were the experiment repeated with Gaussian noise.
+    """Draw the errors that the corrected estimate would have in repeats of the experiment.
 
-    Resampling trials would repeat some, which the correction does not allow for. The naive estimate is a
-    multiple of Hotelling's T², so it is drawn from the non-central F distribution instead.
+    Resampling trials would repeat some, which the correction does not allow for. With Gaussian noise the
+    naive estimate is a multiple of Hotelling's T², so it is drawn from the non-central F distribution.
+
+    Parameters
+    ----------
+    information : float
+        Taken as the true value; as 0 if it is negative.
+    first, second : int
+        The numbers of trials of the two stimuli.
+    units : int
+        How many units were recorded together.
+    step : float
+        The distance between the stimuli.
+    rng : Generator
+
+    Returns
+    -------
+    array [resample]
     """
     true, scale = max(information, 0), (1 / first + 1 / second) / step**2
     freedom = first + second - units - 1
@@ -78,14 +147,26 @@ def redraw_linear_fisher(
 
 
 def bootstrap_weights(sessions: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """[1 + resample, member]: weights of the plain mean, then of means over redrawn sessions and members."""
+    """Resample sessions, and then members within each, as the weights of a mean over members.
+
+    Parameters
+    ----------
+    sessions : array [member]
+        The session of each member, such as a unit.
+    rng : Generator
+
+    Returns
+    -------
+    array [1 + resample, member]
+        Each row sums to 1. The first row is the plain mean.
+    """
     names, codes, sizes = np.unique(sessions, return_inverse=True, return_counts=True)
     repeats = rng.multinomial(len(names), np.full(len(names), 1 / len(names)), RESAMPLES)
     draws = (repeats * sizes).ravel()
     resample, session = np.divmod(np.repeat(np.arange(len(draws)), draws), len(names))
     place = (np.cumsum(sizes) - sizes)[session] + (rng.random(len(session)) * sizes[session]).astype(int)
-    cells = resample * len(codes) + np.argsort(codes, kind="stable")[place]
-    counts = np.bincount(cells, minlength=RESAMPLES * len(codes)).reshape(RESAMPLES, -1)
+    flat_index = resample * len(codes) + np.argsort(codes, kind="stable")[place]
+    counts = np.bincount(flat_index, minlength=RESAMPLES * len(codes)).reshape(RESAMPLES, -1)
     counts = np.vstack([np.ones(len(codes)), counts])
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 

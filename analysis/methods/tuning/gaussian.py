@@ -11,35 +11,70 @@ from ...work import chunks, parallel_map
 PARAMETERS = ("amplitude", "peak", "width", "baseline")
 FEWEST_STIMULI = 5  # one more than there are parameters
 _MARGIN = 0.25  # how far a peak may lie outside the tested range, as a share of that range
-# Near an end of the range a bump and a dip fit alike, so a dip must leave at most this share of the residual.
-_DIP_RESIDUAL = 2 / 3
-_DIP_VARIANCES = 9  # and save this many residual variances, which with few stimuli is the harder test
+# Near an end of the range a bump and a dip fit alike. A dip is chosen only if it passes both limits below.
+_DIP_RESIDUAL = 2 / 3  # the most that it may leave of the bump's residual
+_DIP_VARIANCES = 9  # the least that it must save, in residual variances; stricter with few stimuli
 _MOST_STEPS = 60
 
 
 def gaussian(parameters: np.ndarray, x: np.ndarray) -> np.ndarray:
-    """[curve, x], from `parameters[curve, 4]`."""
+    """Evaluate f(x) = a·exp(−((x − b)/c)²) + d.
+
+    Parameters
+    ----------
+    parameters : array [curve, 4]
+        Amplitude a, peak b, width c and baseline d.
+    x : array [position]
+
+    Returns
+    -------
+    array [curve, position]
+    """
     amplitude, peak, width, baseline = parameters.T[..., None]
     return np.asarray(amplitude * np.exp(-(((x - peak) / width) ** 2)) + baseline)
 
 
 def gaussian_slope(parameters: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Evaluate f′(x), the derivative of `gaussian`.
+
+    Parameters
+    ----------
+    parameters : array [curve, 4]
+        Amplitude a, peak b, width c and baseline d.
+    x : array [position]
+
+    Returns
+    -------
+    array [curve, position]
+    """
     amplitude, peak, width, _ = parameters.T[..., None]
     distance = (x - peak) / width
     return np.asarray(-2 * amplitude * distance / width * np.exp(-(distance**2)))
 
 
 def fit_gaussians(x: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Parameters [curve, 4] and R² [curve], from `curves[curve, x]` with NaN where not measured; x rises.
+    """Fit a Gaussian bump or dip to each curve by least squares.
 
-    A flat curve has amplitude 0, R² 0, and no peak or width. One with too few points is NaN throughout.
+    Parameters
+    ----------
+    x : array [stimulus]
+        Positions on the stimulus axis, in rising order.
+    curves : array [curve, stimulus]
+        Mean rates, NaN where not measured.
+
+    Returns
+    -------
+    parameters : array [curve, 4]
+        Amplitude, peak, width and baseline. A flat curve has amplitude 0, and NaN for peak and width.
+    r2 : array [curve]
+        0 for a flat curve. With fewer than five measured stimuli, it and the parameters are NaN.
     """
     fits = np.full((len(curves), 5), np.nan)
     measured = np.isfinite(curves)
-    alike: dict[bytes, list[int]] = {}
+    rows_by_measured: dict[bytes, list[int]] = {}
     for row in np.flatnonzero(measured.sum(axis=1) >= FEWEST_STIMULI):
-        alike.setdefault(measured[row].tobytes(), []).append(int(row))
-    batches = [rows[part] for rows in alike.values() for part in chunks(len(rows), 500)]
+        rows_by_measured.setdefault(measured[row].tobytes(), []).append(int(row))
+    batches = [rows[part] for rows in rows_by_measured.values() for part in chunks(len(rows), 500)]
 
     def fit(rows: list[int]) -> np.ndarray:
         return _fit(x[measured[rows[0]]], curves[rows][:, measured[rows[0]]])
@@ -77,7 +112,7 @@ def _fit(stimuli: np.ndarray, curves: np.ndarray) -> np.ndarray:
 
 
 def _bumps(x: np.ndarray, peak: np.ndarray, width: np.ndarray) -> np.ndarray:
-    # Smaller numbers are slow to compute with.
+    # The exponent is capped, because arithmetic on subnormal numbers is slow.
     return np.exp(-np.minimum(((x - peak[:, None]) / width[:, None]) ** 2, 60))
 
 

@@ -9,33 +9,49 @@ import pandas as pd
 from ...errors import InputError
 from ...text import counted, listing
 from ...work import advance
-from . import fisher as information
-from .responses import Recorded
+from .fisher import bootstrap_weights, linear_fisher, redraw_linear_fisher, with_interval
+from .responses import Responses, SessionRates
 from .stimuli import from_axis
-from .tuned import Population
 
 _MOST_UNITS = 20  # in a set, by default
-_FEWEST_SETS = 10  # fewer say too little of the noise by their spread, so it is redrawn as well
+_FEWEST_SETS = 10  # with fewer, their spread understates the trial noise, so that is redrawn too
 _COLUMNS = ["group", "stimulus", "first", "second", "information", "low", "high", "naive", "units", "sets"]
 
 
 @dataclass(frozen=True, eq=False)
-class _Together:
-    """One group's units in one session: all of them, since choosing by these trials would add a bias."""
+class _SessionUnits:
+    """One group's units in one session. Untuned ones stay, as choosing by these trials would add a bias."""
 
-    session: Recorded
+    session: SessionRates
     columns: np.ndarray
 
 
 def linear_fisher_table(
-    population: Population, size: int | None, rng: np.random.Generator
+    responses: Responses, size: int | None, rng: np.random.Generator
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each group and pair of neighbouring stimuli, for sets of `size` units; and notes."""
-    names, trials = population.responses.units["group"].to_numpy(), population.responses.trials
-    found: dict[str, list[_Together]] = defaultdict(list)
-    for session in population.responses.sessions:
+    """Measure each group's linear Fisher information between neighbouring stimuli.
+
+    Parameters
+    ----------
+    responses : Responses
+        From `gather_responses`.
+    size : int or None
+        The units in a set. None takes half the trials of a stimulus, within what sessions have, up to 20.
+    rng : Generator
+        Deals the units into sets, and resamples them.
+
+    Returns
+    -------
+    table : DataFrame
+        A row for each group and pair of stimuli: the mean over sets, with its 95% interval.
+    notes : list of str
+        On the pairs and groups that have too few trials or units.
+    """
+    names, trials = responses.units["group"].to_numpy(), responses.trials
+    found: dict[str, list[_SessionUnits]] = defaultdict(list)
+    for session in responses.sessions:
         for group in dict.fromkeys(names[session.units]):
-            found[group].append(_Together(session, np.flatnonzero(names[session.units] == group)))
+            found[group].append(_SessionUnits(session, np.flatnonzero(names[session.units] == group)))
     typical = min(int(np.median([len(each.columns) for each in own])) for own in found.values())
     # The estimate's variance grows fast as the units approach the trials in number.
     units = size or max(1, min(typical, int(np.median(trials[trials > 0])) // 2, _MOST_UNITS))
@@ -43,7 +59,7 @@ def linear_fisher_table(
     rows, refusals = [], list[str]()
     for index, (group, own) in enumerate(found.items()):
         advance(index / len(found))
-        rows += [(group, *row) for row in _group_rows(population, own, units, refusals, rng)]
+        rows += [(group, *row) for row in _group_rows(responses, own, units, refusals, rng)]
     table = pd.DataFrame(rows, columns=_COLUMNS)
     if table.empty and size is not None:
         too_many = f"linear_units: no session has {counted(size, 'unit')} of one group. Lower it."
@@ -62,8 +78,8 @@ def linear_fisher_table(
 
 
 def _group_rows(
-    population: Population,
-    together: list[_Together],
+    responses: Responses,
+    together: list[_SessionUnits],
     units: int,
     refusals: list[str],
     rng: np.random.Generator,
@@ -77,9 +93,9 @@ def _group_rows(
     pairs: dict[tuple[int, int], list[tuple[int, float, float]]] = defaultdict(list)
     for index, rates in enumerate(sets):
         for first, second in zip(rates, list(rates)[1:], strict=False):
-            step = population.positions[second] - population.positions[first]
+            step = responses.positions[second] - responses.positions[first]
             try:
-                estimate = information.linear_fisher(rates[first], rates[second], step)
+                estimate = linear_fisher(rates[first], rates[second], step)
             except InputError as refusal:
                 refusals.append(str(refusal))
             else:
@@ -89,22 +105,20 @@ def _group_rows(
     for (first, second), estimates in sorted(pairs.items()):
         members, naive, corrected = zip(*estimates, strict=True)
         if members not in weights_of:
-            weights_of[members] = information.bootstrap_weights(np.array(sessions)[list(members)], rng)
-        ends, mean = population.positions[[first, second]], float(np.mean(corrected))
+            weights_of[members] = bootstrap_weights(np.array(sessions)[list(members)], rng)
+        ends, mean = responses.positions[[first, second]], float(np.mean(corrected))
         resampled = weights_of[members] @ corrected
         if len(members) < _FEWEST_SETS:
             sizes = [(len(sets[index][first]), len(sets[index][second])) for index in members]
-            errors = [information.redraw_linear_fisher(mean, *own, units, np.ptp(ends), rng) for own in sizes]
+            errors = [redraw_linear_fisher(mean, *own, units, np.ptp(ends), rng) for own in sizes]
             resampled[1:] -= np.mean(errors, axis=0)
-        middle = float(from_axis(ends.mean(), population.request.axis))
-        stimuli = population.responses.stimuli[[first, second]]
-        rows.append(
-            (middle, *stimuli, *information.with_interval(resampled), np.mean(naive), units, len(members))
-        )
+        middle = float(from_axis(ends.mean(), responses.request.axis))
+        stimuli = responses.stimuli[[first, second]]
+        rows.append((middle, *stimuli, *with_interval(resampled), np.mean(naive), units, len(members)))
     return rows
 
 
-def _by_stimulus(session: Recorded, columns: np.ndarray) -> dict[int, np.ndarray]:
+def _by_stimulus(session: SessionRates, columns: np.ndarray) -> dict[int, np.ndarray]:
     """Rates [trial, unit] for each stimulus, on the trials in which all these units were observed."""
     rates_hz = session.rates_hz[:, columns]
     codes = np.where(np.isnan(rates_hz).any(axis=1), -1, session.codes)

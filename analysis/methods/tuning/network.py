@@ -11,7 +11,7 @@ import numpy as np
 
 from ...work import checkpoint
 
-_RUNAWAY = 30  # a ‖ΔW‖ past this counts as divergence; the first weights have a gain of 1
+_MOST_CHANGE = 30  # a ‖ΔW‖ past this counts as divergence; the first weights have a gain of 1
 _MOST_STEPS = 2000
 _TOLERANCE = 1e-5  # of the gradient, as a share of its first value
 
@@ -23,7 +23,22 @@ class Learnt:
 
 
 def local_weights(peaks: np.ndarray, reach: float, depth: int) -> np.ndarray:
-    """Each unit averages the units below that peak near it. No layer amplifies any pattern."""
+    """Make the initial weights, with which each unit averages the units below it that peak nearby.
+
+    Parameters
+    ----------
+    peaks : array [unit]
+        Each unit's preferred position on the stimulus axis.
+    reach : float
+        The width of the Gaussian average, on that axis.
+    depth : int
+        The number of layers.
+
+    Returns
+    -------
+    array [layer, to, from]
+        Each layer's largest singular value is 1, so it amplifies no pattern.
+    """
     weights = np.exp(-(((peaks[:, None] - peaks) / reach) ** 2))
     weights /= weights.sum(axis=1, keepdims=True)
     return np.tile(weights / np.linalg.norm(weights, 2), (depth, 1, 1))
@@ -40,7 +55,21 @@ def _transfer(drive: np.ndarray, linear: bool) -> tuple[np.ndarray, np.ndarray |
 def respond(
     weights: np.ndarray, rates: np.ndarray, slopes: np.ndarray, linear: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The last layer's rates and slopes, from the input's, each [unit] or [unit, stimulus]."""
+    """Pass the input's rates and slopes through the layers.
+
+    Parameters
+    ----------
+    weights : array [layer, to, from]
+    rates, slopes : array [unit] or [unit, stimulus]
+        The input's rates, and their derivatives by the stimulus.
+    linear : bool
+        Whether the units are linear, or sigmoid.
+
+    Returns
+    -------
+    rates, slopes : array
+        Those of the last layer, shaped like the input's.
+    """
     for layer in weights:
         rates, gain, _ = _transfer(layer @ rates, linear)
         slopes = gain * (layer @ slopes)
@@ -78,7 +107,18 @@ class Task:
         return self.linear and len(self.weights) == 1
 
     def learn(self, penalty: float) -> Learnt | None:
-        """None where learning diverges, or is still under way at the last step."""
+        """Minimise E: in closed form for one linear layer, and otherwise by gradient descent.
+
+        Parameters
+        ----------
+        penalty : float
+            λ, the cost of changing the weights.
+
+        Returns
+        -------
+        Learnt or None
+            None if learning diverges, or has not settled by the last step.
+        """
         if not self.has_closed_form:
             return self.descend(penalty)
         if (margin := penalty - self.slopes @ self.slopes) <= 1e-9 * penalty:
@@ -86,14 +126,14 @@ class Task:
         return Learnt(np.outer(self.weights[0] @ self.slopes, self.slopes)[None] / margin, 0)
 
     def descend(self, penalty: float) -> Learnt | None:
-        """From ΔW = 0, in steps too short to jump the ridge that bounds a local minimum."""
+        """Gradient descent from ΔW = 0. Its steps are kept short, so that it cannot skip a local minimum."""
         change, rate = np.zeros_like(self.weights), 1 / penalty
         cost, gradient = self.cost(change, penalty)
         enough, recent = _TOLERANCE * np.linalg.norm(gradient), [cost]
         for step in range(_MOST_STEPS):
             checkpoint()
             length, size = float(np.linalg.norm(gradient)), float(np.linalg.norm(change))
-            if size > _RUNAWAY:
+            if size > _MOST_CHANGE:
                 return None
             if length <= enough:
                 return Learnt(change, step)

@@ -18,7 +18,20 @@ def error_at(d_prime: np.ndarray) -> np.ndarray:
 
 
 def fit_d_prime(scales: np.ndarray, errors: np.ndarray) -> np.ndarray:
-    """[...]: the d′ for which H(d′·scale/2) is nearest to `errors[..., scale]` in least squares."""
+    """Find the d′ for which H(d′·scale/2) is nearest to a curve of errors, by least squares.
+
+    Parameters
+    ----------
+    scales : array [size]
+        The factor on d′ at each population size: √(size / usual size).
+    errors : array [..., size]
+        Shares of wrong answers.
+
+    Returns
+    -------
+    array [...]
+        d′ at the usual size, from a grid up to 100.
+    """
     candidates = np.r_[0, np.geomspace(0.01, 100, 2000)]
     curves = error_at(np.outer(candidates, scales))
     return np.asarray(candidates[((curves**2).sum(axis=1) - 2 * errors @ curves.T).argmin(axis=-1)])
@@ -27,9 +40,22 @@ def fit_d_prime(scales: np.ndarray, errors: np.ndarray) -> np.ndarray:
 def discrimination_errors(
     counts: np.ndarray, sizes: Sequence[int], tests: int, training: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """[discriminator, size]: the share of wrong answers, using the first cells of `counts[2, cell]`.
+    """Simulate observers who tell two stimuli apart from Poisson spike counts.
 
-    Each stimulus gets `tests` trials, and `training` others for the SVM; the rest know the mean counts.
+    Parameters
+    ----------
+    counts : array [2, cell]
+        Mean counts at each stimulus. The maximum-likelihood and the optimal linear observer know them.
+    sizes : sequence of int
+        Population sizes. Each uses the first cells.
+    tests, training : int
+        The trials of each stimulus that all observers are tested on, and that the SVM learns from.
+    rng : Generator
+
+    Returns
+    -------
+    array [discriminator, size]
+        The share of wrong answers, in the order of `DISCRIMINATORS`.
     """
     u, v = counts
     spikes = rng.poisson(counts[:, None], (2, tests + training, len(u))).astype(np.float64)
@@ -69,12 +95,34 @@ def estimation_errors(
     tests: int,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    """[estimator, x]: mean squared errors at the stimuli `x`, which give `counts[cell, x]`.
+    """Simulate observers who estimate the stimulus from Poisson spike counts.
 
-    Both estimators know `grid_counts[cell, grid]`, and take every point of the grid as equally likely.
+    Parameters
+    ----------
+    grid : array [point]
+        Positions over the tested range, which the observers take as equally likely.
+    grid_counts : array [cell, point]
+        Mean counts on the grid, which the observers know.
+    x : array [stimulus]
+        The positions that are presented.
+    counts : array [cell, stimulus]
+        Mean counts there.
+    tests : int
+        The trials of each.
+    rng : Generator
+
+    Returns
+    -------
+    array [estimator, stimulus]
+        Mean squared errors, in the order of `ESTIMATORS`.
+
+    References
+    ----------
+    Salinas and Abbott (1994). Vector reconstruction from firing rates. Journal of Computational
+    Neuroscience 1, 89.
     """
     spikes = rng.poisson(counts.T[:, None], (len(x), tests, len(counts))).astype(np.float64)
-    likeliest = _summit(grid, spikes @ np.log(grid_counts) - grid_counts.sum(axis=0))
+    likeliest = _interpolated_peak(grid, spikes @ np.log(grid_counts) - grid_counts.sum(axis=0))
     mean = grid_counts.mean(axis=1)
     signal = grid_counts - mean[:, None]
     weights = np.linalg.solve(signal @ signal.T + len(grid) * np.diag(mean), signal @ grid)
@@ -82,7 +130,7 @@ def estimation_errors(
     return np.asarray(((np.array([likeliest, linear]) - x[:, None]) ** 2).mean(axis=2))
 
 
-def _summit(grid: np.ndarray, heights: np.ndarray) -> np.ndarray:
+def _interpolated_peak(grid: np.ndarray, heights: np.ndarray) -> np.ndarray:
     """Where `heights[..., grid]` is highest, by a parabola through the top point and its neighbours."""
     top = heights.argmax(axis=-1)
     around = top.clip(1, len(grid) - 2)[..., None] + [-1, 0, 1]

@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from ...features.labels import rank_within
+from .fields import StimulusRequest
+from .stimuli import to_axis
 
 FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Recorded:
+class SessionRates:
     """The trials of one session."""
 
     rates_hz: np.ndarray  # [trial, unit], NaN where not observed
@@ -20,12 +22,15 @@ class Recorded:
     levels: np.ndarray  # [trial], the second label, or NaN
     units: slice  # rows of `Responses.units`
 
-    def totals(self, cells: np.ndarray, count: int, power: int = 1) -> np.ndarray:
-        """[unit, cell]: the sum of rates to a power over each cell's observed trials. Cell −1 is left out."""
+    def totals(self, bins: np.ndarray, count: int, power: int = 1) -> np.ndarray:
+        """[unit, bin]: the sum of rate**power over the observed trials in each of `count` bins.
+
+        `bins[trial]` is negative for a trial that is left out. A power of 0 counts the trials.
+        """
         from scipy.sparse import csr_array
 
-        kept = np.flatnonzero(cells >= 0)
-        members = csr_array((np.ones(len(kept)), (cells[kept], kept)), (count, len(cells)))
+        kept = np.flatnonzero(bins >= 0)
+        members = csr_array((np.ones(len(kept)), (bins[kept], kept)), (count, len(bins)))
         return np.asarray(members @ np.where(np.isnan(self.rates_hz), 0, self.rates_hz**power)).T
 
     @property
@@ -36,9 +41,19 @@ class Recorded:
 
 @dataclass(frozen=True, eq=False)
 class Responses:
+    """The units of all sessions side by side, each with the trials of its own session."""
+
+    request: StimulusRequest
     units: pd.DataFrame  # session, unit, group, and a name that is unique in the study
     stimuli: np.ndarray  # in the label's own unit
-    sessions: list[Recorded]
+    sessions: list[SessionRates]
+    notes: list[str]  # what was left out, and why
+    remarks: pd.DataFrame  # the same, session by session
+
+    @cached_property
+    def positions(self) -> np.ndarray:
+        """[stimulus]: the stimuli on the axis."""
+        return to_axis(self.stimuli, self.request.axis)
 
     @cached_property
     def by_fold(self) -> tuple[np.ndarray, np.ndarray]:
@@ -46,6 +61,7 @@ class Responses:
         return self._sums([each.folds for each in self.sessions], FOLDS)
 
     def _sums(self, layers: list[np.ndarray], count: int) -> tuple[np.ndarray, np.ndarray]:
+        """Summed rates and numbers of trials [layer, unit, stimulus]. A layer is a fold or a level."""
         size = len(self.stimuli)
         totals = np.zeros((2, len(self.units), count * size))
         for each, layer in zip(self.sessions, layers, strict=True):
@@ -55,7 +71,7 @@ class Responses:
 
     @cached_property
     def trials(self) -> np.ndarray:
-        """[unit, stimulus]."""
+        """[unit, stimulus]: how many were observed."""
         return np.asarray(self.by_fold[1].sum(axis=0))
 
     def mean_hz(self, folds: slice = slice(None)) -> np.ndarray:
@@ -64,22 +80,22 @@ class Responses:
         return _ratio(sums[folds].sum(axis=0), trials[folds].sum(axis=0))
 
     @cached_property
-    def _scatter(self) -> np.ndarray:
-        """[unit, stimulus]: the sum of squares about the mean."""
+    def _sum_of_squares(self) -> np.ndarray:
+        """[unit, stimulus]: about the mean rate."""
         squares = np.vstack([each.totals(each.codes, len(self.stimuli), 2) for each in self.sessions])
         return np.asarray(np.maximum(squares - self.trials * self.mean_hz() ** 2, 0))
 
     def standard_error_hz(self) -> np.ndarray:
-        return np.sqrt(_ratio(self._scatter, self.trials * (self.trials - 1)))
+        return np.sqrt(_ratio(self._sum_of_squares, self.trials * (self.trials - 1)))
 
-    def p_flat(self) -> np.ndarray:
+    def anova_p(self) -> np.ndarray:
         """[unit]: a one-way ANOVA of the rate over stimuli; NaN where no stimulus is repeated."""
         from scipy.special import fdtrc
 
         means, total, seen = self.mean_hz(), self.trials.sum(axis=1), (self.trials > 0).sum(axis=1)
         overall = np.nansum(self.trials * means, axis=1) / total
         between = _ratio(np.nansum(self.trials * (means - overall[:, None]) ** 2, axis=1), seen - 1)
-        within = _ratio(np.nansum(self._scatter, axis=1), total - seen)
+        within = _ratio(np.nansum(self._sum_of_squares, axis=1), total - seen)
         return np.asarray(fdtrc(seen - 1, total - seen, between / np.maximum(within, 1e-12)))
 
     def areas(self, levels: np.ndarray) -> np.ndarray:
@@ -88,5 +104,7 @@ class Responses:
         return _ratio(*self._sums(layers, len(levels))).swapaxes(0, 1)
 
 
-def _ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    return np.asarray(np.divide(above, below, out=np.full(above.shape, np.nan), where=below > 0))
+def _ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+    return np.asarray(
+        np.divide(numerator, denominator, out=np.full(numerator.shape, np.nan), where=denominator > 0)
+    )

@@ -1,4 +1,4 @@
-"""Which channels a stimulus drives."""
+"""Which units a stimulus drives."""
 
 from collections.abc import Mapping
 from typing import Any, Self
@@ -6,23 +6,25 @@ from typing import Any, Self
 import numpy as np
 
 from ...core.context import Context
+from ...core.fields.trials import TrialFields
 from ...core.params import param
 from ...core.registry import register
+from ...core.request import Request
 from ...core.result import Result
-from ...core.trials import TrialRequest
+from ...core.trials import describe_trials, resolve_trials, select_trials
+from ...data.session import Session
 from ...errors import InputError
 from ...features.defaults import recorded_range_ms, round_duration_ms
-from ...features.driven import DRIVEN_MS, Rule, driven_units
 from ...features.smoothing import Kernel, mean_rates
 from ...features.windows import Windows
+from .rules import DRIVEN_MS, Rule, driven_units
 
 
 @register
-class Driven(TrialRequest):
+class Driven(TrialFields, Request):
     """Which units fire more after the event than before it. The baseline is the range's part before zero."""
 
     analysis = "driven"
-    label_use = "none"
 
     rule: Rule = param(
         "paired",
@@ -59,20 +61,10 @@ class Driven(TrialRequest):
             start_ms=-DRIVEN_MS if (self.stop_ms or 0) >= 0 else None,
             stop_ms=DRIVEN_MS if (self.start_ms or 0) <= 0 else None,
         )
-        return super(Driven, request).resolve(context)
+        return resolve_trials(request, context.session)
 
-    def compute(self, context: Context) -> Result[Self]:
-        selection = self.select(context.session)
-        table = driven_units(selection, self.rule, *self.range_ms, self.alpha, self.deviations)
-        bins = Windows.bins(*self.range_ms, round_duration_ms(context.session, self.span_ms / 25))
-        rates_hz = mean_rates(selection, bins, Kernel())[0].astype(np.float32)
-        arrays = {"rates_hz": rates_hz, "time_ms": (bins.start_ms + bins.stop_ms) / 2}
-        notes = list(selection.notes)
-        if self.range_ms[1] <= DRIVEN_MS and table["driven"].mean() < 0.1:
-            notes.append(
-                f"Only the first {self.range_ms[1]:g} ms were tested. Many areas answer later: raise stop_ms."
-            )
-        return Result(self, {"units": table}, notes, selection.facts(), arrays)
+    def compute(self, context: Context) -> Result[Any]:
+        return _driven(self, context.session)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         baseline = f"the {-self.range_ms[0]:g} ms before the first stimulus of each trial"
@@ -82,4 +74,16 @@ class Driven(TrialRequest):
             if self.rule == "paired"
             else f"its peak rate exceeded the mean of {baseline} by {self.deviations:g} standard deviations"
         )
-        return f"{super().methods_text(facts)} A unit was called driven when {rule}."
+        return f"{describe_trials(self, facts)} A unit was called driven when {rule}."
+
+
+def _driven(request: Driven, session: Session) -> Result[Driven]:
+    selection, (start_ms, stop_ms) = select_trials(request, session), request.range_ms
+    table = driven_units(selection, request.rule, start_ms, stop_ms, request.alpha, request.deviations)
+    bins = Windows.bins(start_ms, stop_ms, round_duration_ms(session, request.span_ms / 25))
+    rates_hz = mean_rates(selection, bins, Kernel())[0].astype(np.float32)
+    arrays = {"rates_hz": rates_hz, "time_ms": (bins.start_ms + bins.stop_ms) / 2}
+    notes = list(selection.notes)
+    if stop_ms <= DRIVEN_MS and table["driven"].mean() < 0.1:
+        notes.append(f"Only the first {stop_ms:g} ms were tested. Many areas answer later: raise stop_ms.")
+    return Result(request, {"units": table}, notes, selection.facts(), arrays)

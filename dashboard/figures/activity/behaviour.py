@@ -28,23 +28,29 @@ def histograms(result: Result[Behaviour]) -> Panel:
     titles = [title for title, *_ in panels] if len(panels) > 1 else []
     plot = Plot(rows, columns, titles=titles, gaps=(0.06, 0.44 / rows), bargap=0.05)
     first, last = table["start_ms"].min(), table["stop_ms"].max()
-    for index, (axes, (_, part, median)) in enumerate(zip(plot.cells, panels, strict=False)):
+    for index, (axes, (_, part, median)) in enumerate(zip(plot.all_axes, panels, strict=False)):
         colour = theme.PALETTE[2] if len(panels) > 1 and not index else theme.ACCENT
         axes.bars((part["start_ms"] + part["stop_ms"]) / 2, part["reactions"], colour=colour)
         axes.vline(median)
         axes.shade(*request.range_ms)
-        axes.x_axis("Reaction time (ms)" * (index >= len(panels) - columns), range=[first, last])
-        axes.y_axis("Reactions" * (index % columns == 0))
+        axes.x_axis("Reaction time (ms)" if index >= len(panels) - columns else "", range=[first, last])
+        axes.y_axis("Reactions" if index % columns == 0 else "")
     plot.hide_after(len(panels))
-    share, stop_ms = facts["before_stop"], request.range_ms[1]
-    amount = (
-        f"{share:.0%} come" if 0.01 <= share <= 0.99 else "under 1% come" if share < 0.5 else "over 99% come"
-    )
-    amount = {0: "none comes", 1: "all come"}.get(share, amount)
+    amount, stop_ms = _share_that_come(facts["before_stop"]), request.range_ms[1]
     title = f"Median reaction {facts['median_ms']:.0f} ms; {amount} before the window ends at {stop_ms:,g} ms"
     caption = "The window is shaded, and the median dotted. "
     caption += "A decoder whose window holds reactions may read movement."
     return Panel(title, plot, caption=caption, height=100 + 140 * rows if rows > 1 else None)
+
+
+def _share_that_come(share: float) -> str:
+    if share == 0:
+        return "none comes"
+    if share == 1:
+        return "all come"
+    if share < 0.01:
+        return "under 1% come"
+    return "over 99% come" if share > 0.99 else f"{share:.0%} come"
 
 
 def skill(result: Result[Behaviour]) -> Panel:

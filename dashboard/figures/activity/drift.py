@@ -43,7 +43,7 @@ def all_units(result: Result[Drift]) -> Panel:
     step = -(-len(numbers) // _MOST_STRETCHES)
     firsts = np.arange(0, len(numbers), step)
     sums, counts = (
-        np.add.reduceat(each, firsts) for each in (np.nan_to_num(rates), np.isfinite(rates) * 1.0)
+        np.add.reduceat(each, firsts) for each in (np.nan_to_num(rates), np.isfinite(rates).astype(float))
     )
     means = table["rate_hz"].to_numpy()[order]
     change = 100 * (sums / np.where(counts > 0, counts, np.nan) - means) / np.where(means > 0, means, 1)

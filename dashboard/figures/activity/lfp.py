@@ -7,10 +7,11 @@ from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.activity.lfp import EvokedLfp
 from ...plotting import theme
+from ...plotting.axes import event_name
 from ...plotting.columns import named
 from ...plotting.marks import MOST_IN_LEGEND, class_key
 from ...plotting.panel import Link, Panel, rounded
-from ...plotting.plot import Plot, event_name
+from ...plotting.plot import Plot
 
 _NOTABLE_RATIO = 2  # of power to the baseline's
 _MOST_DECADES = 4.5  # of a spectrum: below lies only the roll-off of the recording's filter
@@ -37,7 +38,7 @@ def _shown(result: Result[EvokedLfp]) -> tuple[int, int]:
 
 
 def _potential(result: Result[EvokedLfp]) -> tuple[float, str]:
-    """A factor and the unit that it leads to: volts read better as microvolts."""
+    """The factor that converts the potential for display, and its unit: volts are shown as microvolts."""
     return (1e6, "µV") if result.facts["unit"] == "V" else (1.0, result.facts["unit"])
 
 
@@ -66,7 +67,8 @@ def evoked(result: Result[EvokedLfp]) -> Panel:
     title = (
         f"Channel {channel} reaches {peak} {unit} at {time_ms[sample]:.0f} ms{_for_class(result, int(code))}"
     )
-    caption = f"Mean over trials{', ± one standard error' * few}. Drag to set the window."
+    band = ", ± one standard error" if few else ""
+    caption = f"Mean over trials{band}. Drag to set the window."
     label = {"label": result.request.label} if result.request.label else {}
     links = [
         ("Decode it over time", Link({**label, "features": "bands"}, page="timecourse")),
@@ -117,7 +119,7 @@ def spectra(result: Result[EvokedLfp]) -> Panel:
         plot.axes.line(before_hz, before, f"before {event}", theme.NEUTRAL, 1.5, "dash")
         # The lowest frequencies of a short baseline are biased by the removal of its mean.
         comparable = (hz >= before_hz[1]) & (hz <= before_hz[-1])
-        ratio = comparable * power / np.exp(np.interp(hz, before_hz, np.log(before)))
+        ratio = np.where(comparable, power / np.exp(np.interp(hz, before_hz, np.log(before))), 0)
         if comparable.any():
             title = f"Power does not double at any frequency after {event}"
         if ratio.max() >= _NOTABLE_RATIO:

@@ -8,10 +8,12 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.text import counted, listing
 from ...plotting import theme
+from ...plotting.axes import event_name
 from ...plotting.columns import axis_title, named
+from ...plotting.fitting import plain
 from ...plotting.marks import unit_axis
 from ...plotting.panel import Link, Panel, words
-from ...plotting.plot import Plot, event_name, plain
+from ...plotting.plot import Plot
 
 _MOST_LABELS = 6
 _HEADERS = {
@@ -57,7 +59,7 @@ def contents(result: Result) -> Panel:
 
 
 def _session_bars(sessions: pd.DataFrame) -> Plot:
-    """A bar a session, by subject and context: its trials, or if all agree its spikes."""
+    """Each session's trials as a bar, by subject and context; its spikes if all have about as many trials."""
     table = sessions.reindex(columns=["session", "subject", "context", "units", "trials", "spikes"]).dropna(
         subset="trials"
     )
@@ -142,7 +144,7 @@ def class_counts(result: Result) -> Panel:
     rows = -(-len(shown) // columns)
     plot = Plot(rows, columns, titles=list(map(axis_title, shown)), gaps=(0.07, 0.22), bargap=0.25)
     plot.hide_after(len(shown))
-    for place, axes in enumerate(plot.cells[: len(shown)]):
+    for place, axes in enumerate(plot.all_axes[: len(shown)]):
         names, counts = zip(*varied[shown[place]], strict=True)
         axes.bars(
             range(len(names)),
@@ -155,6 +157,9 @@ def class_counts(result: Result) -> Panel:
         spare = max(0, 12 / columns - len(names)) / 2  # so that a few bars are not drawn as slabs
         axes.x_axis(names=names, range=[-0.5 - spare, len(names) - 0.5 + spare])
         axes.y_axis("Trials" if place % columns == 0 else "")
+    caption = "Trials per class. Click a label to decode it."
+    if len(shown) < len(varied):
+        caption += f" The first {len(shown)} are drawn."
     fewest, label, name = min(
         ((count, label, name) for label, pairs in varied.items() for name, count in pairs),
         key=lambda one: one[0],
@@ -163,8 +168,7 @@ def class_counts(result: Result) -> Panel:
         f"{counted(len(varied), 'label')} to decode; the smallest class, {named(label, name)}, has "
         f"{counted(fewest, 'trial')}",
         plot,
-        caption="Trials per class. Click a label to decode it."
-        + f" The first {len(shown)} are drawn." * (len(shown) < len(varied)),
+        caption=caption,
         height=50 + 150 * rows,
     )
 
@@ -220,7 +224,7 @@ def silences(result: Result) -> Panel | None:
 
 
 def _headed(table: pd.DataFrame) -> pd.DataFrame:
-    """With our own columns' names in words. The user's stay as typed."""
+    """The table with readable headers for our own columns. The user's columns keep their names."""
     return table.rename(columns={name: text for name, text in _HEADERS.items() if text not in table})
 
 

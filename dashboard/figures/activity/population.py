@@ -30,7 +30,7 @@ def rates(result: Result[PopulationRates]) -> Panel:
     plot = Plot(rows, columns, titles=titles, share_x=True, share_y=True, gaps=(0.04, 0.2 / rows))
     colours = dict(zip(map(as_text, result.facts["classes"]), theme.class_colours(result), strict=True))
     plot.hide_after(len(groups))
-    for axes, group in zip(plot.cells, groups, strict=False):
+    for axes, group in zip(plot.all_axes, groups, strict=False):
         for name, curve in table[table["group"] == group].groupby("class", sort=False):
             x, rate, error = (curve["start_ms"] + curve["stop_ms"]) / 2, curve["rate_hz"], curve["error_hz"]
             if error.notna().all():
@@ -47,5 +47,7 @@ def rates(result: Result[PopulationRates]) -> Panel:
     caption = "Mean over units"
     if table["sessions"].max() > 1:
         caption += ", then over sessions, with its standard error"
-    caption += ". Drag to set the window." + f" The first {len(groups)} groups are drawn." * (groups != every)
+    caption += ". Drag to set the window."
+    if groups != every:
+        caption += f" The first {len(groups)} groups are drawn."
     return Panel(title, plot, caption=caption, height=90 + 165 * rows if rows > 1 else None)

@@ -11,14 +11,16 @@ from ....analysis.methods.activity.psth import Psth
 from ....analysis.methods.activity.raster import Raster
 from ....analysis.text import as_text, counted
 from ...plotting import theme
+from ...plotting.axes import LOWER_BAR, UPPER_BAR
 from ...plotting.columns import amount, axis_title, named
+from ...plotting.fitting import plain
 from ...plotting.marks import class_key, unit_axis
 from ...plotting.panel import Panel, words
-from ...plotting.plot import LOWER_BAR, UPPER_BAR, Plot, plain
+from ...plotting.plot import Plot
 from ...plotting.rates import peak_text, rate_colours, unit_hover, unit_name
 
 _MOST_HEATMAPS = 7
-_MOST_TICKS = 6000  # of a raster; more would only fill it in
+_MOST_TICKS = 6000  # spikes drawn in a raster; more would merge into a solid block
 _ORDERS = {"peak_time": "by peak time", "response": "by response", "selectivity": "by selectivity"}
 
 
@@ -59,9 +61,9 @@ def heatmaps(result: Result[Psth]) -> Panel:
     shown = np.unique(np.linspace(0, len(classes) - 1, _MOST_HEATMAPS).round().astype(int))
     titles = [amount(request.label, classes[code]) for code in shown]
     has_difference = len(classes) == 2
-    count = len(shown) + has_difference
     if has_difference:
         titles.append(f"{titles[1]} − {titles[0]}")
+    count = len(titles)
     if 1 < count <= 4 and not isinstance(classes[0], str):
         titles[0] = words(named(request.label, classes[0]))
     plot = Plot(1, count, titles=titles if count > 1 else (), share_y=True, share_x=True, gaps=(0.025, 0))
@@ -73,7 +75,7 @@ def heatmaps(result: Result[Psth]) -> Panel:
         difference = values[1] - values[0]
         symmetric: dict[str, Any] = colours | rate_colours(difference, "zscore") | {"title": "Difference"}
         plot[0, 2].heatmap(difference, middles, colourbar=LOWER_BAR, **symmetric)
-    for axes in plot.cells:
+    for axes in plot.all_axes:
         axes.time_axis(result, tickangle=0, tickvals=_inner_ticks(*request.range_ms, 3 if count > 4 else 5))
         unit_axis(axes, result.facts["unit_order"], _ORDERS[request.sort] if result.facts["held_out"] else "")
     captions = ["Click a row for that unit's raster, or drag to set the window."]
@@ -139,7 +141,7 @@ def raster(result: Result[Raster]) -> Panel:
     return Panel(
         f"{unit}: {counted(len(table), 'spike')} in {counted(trials, 'trial')}",
         plot,
-        caption=f"One trial in {step} is drawn." * (step > 1),
+        caption=f"One trial in {step} is drawn." if step > 1 else "",
     )
 
 

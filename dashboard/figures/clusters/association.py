@@ -4,6 +4,7 @@ import numpy as np
 
 from ....analysis.core.result import Result
 from ....analysis.methods.clusters.association import Association
+from ....analysis.stats.permutation import ALPHA
 from ....analysis.stats.trends import Statistic
 from ...plotting import theme
 from ...plotting.panel import Link, Panel, p_text
@@ -31,7 +32,7 @@ def slopes_by_cluster(result: Result[Association]) -> Panel:
     names = [f"{row.cluster} ({row.rising}/{row.units})" for row in summary]
     plot.axes.x_axis("Cluster (units that rise / all its units)", names)
     test = result.table.iloc[0]
-    finding = "Clusters differ in their" if test["p"] <= 0.05 else "No sign that clusters differ in their"
+    finding = "Clusters differ in their" if test["p"] <= ALPHA else "No sign that clusters differ in their"
     return Panel(
         f"{finding} share of rising units ({p_text(test['p'])}, shuffling {test['shuffled']})",
         plot,

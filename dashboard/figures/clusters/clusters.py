@@ -8,13 +8,16 @@ import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.features.normalisation import NEUTRAL, SCALE_NAMES
+from ....analysis.methods.clusters.clustering import find_branch
 from ....analysis.methods.clusters.clusters import Clusters
-from ....analysis.methods.clusters.fields import ClusteringRequest, find_branch
+from ....analysis.methods.clusters.fields import ClusteringRequest
 from ....analysis.methods.clusters.hierarchy import Tree
+from ....analysis.methods.clusters.summaries import DOMINANT
 from ....analysis.text import counted
 from ...plotting import theme
+from ...plotting.axes import Axes, event_name
 from ...plotting.panel import Link, Panel, rounded, words
-from ...plotting.plot import Axes, Plot, event_name
+from ...plotting.plot import Plot
 from ...plotting.rates import rate_colours, unit_hover, unit_name
 from ...plotting.words import written
 from ..activity.drift import FALLING, RISING
@@ -22,7 +25,6 @@ from .tree import MANY_LEAVES, MOST_BANDS, cluster_colour, draw_tree
 
 _MOST_PANELS = 12
 _SCALE_ENDINGS = {"none": " Hz", "baseline": " × baseline", "zscore": " SD", "peak": " of its peak"}
-_DOMINANT = 0.7  # share of the units
 _STABLE = 0.75  # mean Jaccard index
 
 
@@ -66,8 +68,9 @@ def dendrogram(result: Result[Clusters]) -> Panel:
     request, shown = result.request, Dendrogram.of(result)
     tree, leaves = shown.tree, shown.leaves.iloc[shown.order]
     clusters = leaves["drawn"].to_numpy()
-    drifts = "slope_hz_per_trial" in leaves
-    plot = Plot(1, 2 + drifts, widths=[0.27, 0.7, 0.03][: 2 + drifts], gaps=(0.006, 0), share_y=True)
+    has_drift = "slope_hz_per_trial" in leaves
+    widths = [0.27, 0.7, 0.03] if has_drift else [0.27, 0.7]
+    plot = Plot(1, len(widths), widths=widths, gaps=(0.006, 0), share_y=True)
     selected = request.branch and find_branch(tree, shown.leaves["unit"].to_numpy(), request.branch)
     draw_tree(plot[0, 0], tree, clusters, result.facts["cut"], selected)
     plot[0, 0].x_axis(f"{words(written(request.distance))} distance (√ axis)")
@@ -82,36 +85,43 @@ def dendrogram(result: Result[Clusters]) -> Panel:
     borders = np.flatnonzero(np.diff(clusters)) + 0.5
     if len(borders) <= MOST_BANDS:
         plot[0, 1].strokes([request.range_ms], borders[:, None], theme.INK)
-    if drifts:
+    if has_drift:
         _draw_drift(plot[0, 2], leaves)
-    for axes in plot.cells:
+    for axes in plot.all_axes:
         axes.y_axis(range=[tree.leaves - 0.5, -0.5], visible=False)
     plot[0, 1].y_axis(names=list(map(unit_name, leaves["unit"])), visible=True, showline=False, tickvals=[])
     plot.layout["margin"] = {**theme.LAYOUT["margin"], "l": 12}
+    caption = "Click a fork to select its branch, or a row to open that unit."
+    if has_drift:
+        caption += " On the right, blue marks a rate that falls over the session, and orange one that rises."
+    if result.facts["held_out"]:
+        caption += f" {_halves_text(leaves)}"
     return Panel(
         _sizes_text(shown.sizes, len(result.table)),
         plot,
-        caption="Click a fork to select its branch, or a row to open that unit."
-        + " On the right, blue marks a rate that falls over the session, and orange one that rises." * drifts
-        + (_halves(leaves) if result.facts["held_out"] else ""),
+        caption=caption,
         links=_links(result, shown, selected),
     )
 
 
 def _sizes_text(sizes: pd.Series, units: int) -> str:
-    clustered = f"{sizes.sum():,} of " * int(sizes.sum() < units) + counted(units, "unit")
+    clustered = counted(units, "unit")
+    if sizes.sum() < units:
+        clustered = f"{sizes.sum():,} of {clustered}"
     if len(sizes) < 2:
         return f"{clustered} form {counted(len(sizes), 'cluster')}"
-    each = f"{sizes.min():,} to " * int(sizes.min() < sizes.max()) + f"{sizes.max():,}"
-    if sizes.max() > _DOMINANT * sizes.sum():
+    each = f"{sizes.min():,} to {sizes.max():,}" if sizes.min() < sizes.max() else f"{sizes.max():,}"
+    if sizes.max() > DOMINANT * sizes.sum():
         return f"{clustered} fall into {len(sizes)} clusters, one of which holds {sizes.max():,}"
     return f"{clustered} fall into {len(sizes)} clusters of {each}"
 
 
-def _halves(leaves: pd.DataFrame) -> str:
+def _halves_text(leaves: pd.DataFrame) -> str:
     moved = int((leaves["cluster"].where(leaves["status"] == "member", 0) != leaves["drawn"]).sum())
-    table = f" The table uses all trials, and places {counted(moved, 'unit')} differently." * bool(moved)
-    return f" The tree is from half of the trials, and the activity from the other half.{table}"
+    text = "The tree is from half of the trials, and the activity from the other half."
+    if moved:
+        text += f" The table uses all trials, and places {counted(moved, 'unit')} differently."
+    return text
 
 
 def _draw_drift(axes: Axes, leaves: pd.DataFrame) -> None:
@@ -143,7 +153,7 @@ def _links(result: Result[Clusters], shown: Dendrogram, selected: int | None) ->
         links.append((action, Link({"branches": branches or None, "branch": None})))
     if request.branches:
         links.append(("Back to the cut", Link({"branches": None})))
-    elif request.normalisation == "baseline" and shown.sizes.max() > _DOMINANT * shown.tree.leaves:
+    elif request.normalisation == "baseline" and shown.sizes.max() > DOMINANT * shown.tree.leaves:
         links.append(("One cluster dominates: subtract the baseline", Link({"normalisation": "change"})))
     if "rising" in result.tables["clusters"]:
         links.append(("Test clusters against drift", Link(same_clusters(request), "association")))
@@ -161,7 +171,7 @@ def mean_traces(result: Result[Clusters]) -> Panel:
         time for time in result.facts["events_ms"].values() if request.start_ms < time < request.stop_ms
     ]
     swings = {}
-    for axes, cluster in zip(plot.cells, sizes.index, strict=False):
+    for axes, cluster in zip(plot.all_axes, sizes.index, strict=False):
         trace, colour = traces.get_group(cluster), cluster_colour(cluster)
         times, mean = (trace["start_ms"] + trace["stop_ms"]) / 2, trace["mean"].astype(np.float32)
         if (error := trace["standard_error"]).any():
@@ -173,7 +183,7 @@ def mean_traces(result: Result[Clusters]) -> Panel:
         if request.normalisation in NEUTRAL:
             axes.hline(NEUTRAL[request.normalisation])
         swings[cluster] = (np.ptp(mean), mean.min(), mean.max())
-    for axes in plot.cells[::columns]:
+    for axes in plot.all_axes[::columns]:
         axes.y_axis(SCALE_NAMES[request.normalisation])
     plot.hide_after(len(sizes))
     most = max(swings, key=swings.__getitem__)

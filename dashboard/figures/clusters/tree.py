@@ -5,7 +5,7 @@ import numpy as np
 from ....analysis.methods.clusters.hierarchy import Tree
 from ....analysis.text import counted
 from ...plotting import theme
-from ...plotting.plot import Axes
+from ...plotting.axes import Axes
 
 MANY_LEAVES = 150  # more are drawn finer
 MOST_BANDS = 40

@@ -7,16 +7,18 @@ from ....analysis.errors import InputError
 from ....analysis.methods.ica.ica import Ica
 from ....analysis.text import as_text, counted
 from ...plotting import theme
+from ...plotting.axes import Axes
 from ...plotting.columns import axis_title, named, noun
+from ...plotting.fitting import plain
 from ...plotting.marks import class_key
 from ...plotting.panel import Panel, words
-from ...plotting.plot import Axes, Plot, plain
+from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 from ...plotting.scores import number_text
 from ...plotting.words import written
 
 _MOST_ROWS = 6  # of units and sources drawn
-_KINDS = {  # of signal, with its name in the legend and its colour
+_KINDS = {  # the legend's text and the colour for each value of the separation table's `kind`
     "unit": ("units", theme.NEUTRAL),
     "source, one matrix": ("sources, all conditions demixed alike", theme.ACCENT),
     "source, own matrix": ("sources, each condition demixed apart", theme.PALETTE[5]),
@@ -24,7 +26,7 @@ _KINDS = {  # of signal, with its name in the legend and its colour
 
 
 def chosen_condition(result: Result[Ica]) -> int:
-    """Its row: the one asked for if it was demixed, or else the most dependent."""
+    """The row of the condition that was asked for if it was demixed, or else of the most dependent one."""
     removed, wanted = result.table["dependency_removed"].to_numpy(), result.request.condition
     for row, name in enumerate(result.table.iloc[:, 0].tolist()):
         if wanted is not None and as_text(name) == as_text(wanted) and np.isfinite(removed[row]):
@@ -93,8 +95,8 @@ def sources(result: Result[Ica]) -> Panel:
         axes.time_axis(result, range=request.range_ms)
         axes.y_axis("Scaled to Hz" if column else "Rate (Hz)")
     class_key(plot.axes, result)
-    before, after = (number_text(_likeness(each[chosen])) for each in both)
-    most = "up to " * (result.facts["units"] > 2)
+    before, after = (number_text(_strongest_correlation(each[chosen])) for each in both)
+    most = "up to " if result.facts["units"] > 2 else ""
     title = f"At {_named(result, chosen)}, rates correlate by {most}{before}, sources by {after}"
     caption = (
         f"The chosen condition is bold. Waves under {result.facts['spline_ms']:.0f} ms are smoothed away. "
@@ -105,8 +107,7 @@ def sources(result: Result[Ica]) -> Panel:
     return Panel(title, plot, caption=caption, height=70 + 150 * len(units))
 
 
-def _likeness(curves: np.ndarray) -> float:
-    """The strongest correlation between any two."""
+def _strongest_correlation(curves: np.ndarray) -> float:
     pairs = np.corrcoef(curves)[np.triu_indices(len(curves), 1)]
     return float(pairs[np.abs(pairs).argmax()])
 
@@ -150,7 +151,7 @@ def joint(result: Result[Ica]) -> Panel:
     chosen, units = chosen_condition(result), result.facts["unit_ids"]
     plot, colour = Plot(1, 2, gaps=(0.22, 0)), theme.class_colours(result)[chosen]
     names = [f"{unit_name(unit)} (Hz)" for unit in units[:2]], ["Source 1", "Source 2"]
-    for axes, column, (across, up) in zip(plot.cells, ("rate_hz", "source_hz"), names, strict=True):
+    for axes, column, (across, up) in zip(plot.all_axes, ("rate_hz", "source_hz"), names, strict=True):
         first, second = _curves(result, column)[chosen, :2]
         axes.points(first, second, None, colour, marker={"size": 5, "opacity": 0.7})
         axes.x_axis(across)

@@ -3,21 +3,22 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ....analysis.core.fields.folds import FOLDS
 from ....analysis.core.request import Request
 from ....analysis.core.result import Result
-from ....analysis.core.scoring import FOLDS
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.timecourse import Timecourse
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ...plotting import theme
+from ...plotting.axes import Axes
 from ...plotting.columns import span_text, subject
 from ...plotting.panel import Link, Panel, p_text
-from ...plotting.plot import Axes, Plot
+from ...plotting.plot import Plot
 from ...plotting.predictions import confusion_panel, regression_panel
 
 
 def score_range(result: Result, scores: np.ndarray) -> list[float]:
-    """From a little under chance to at least a good way above it, so that noise looks like noise."""
+    """The limits of a score axis. It reaches at least 0.25 above chance, so that noise is not magnified."""
     chance = result.facts["chance"]
     low = min(np.nanmin(scores, initial=chance), chance - 0.05)
     high = max(np.nanmax(scores, initial=chance), result.facts.get("threshold") or chance, chance + 0.25)
@@ -25,12 +26,12 @@ def score_range(result: Result, scores: np.ndarray) -> list[float]:
 
 
 def mark_chance(axes: Axes, result: Result, ends: ArrayLike, name: str | None = "not significant") -> None:
-    """The nominal level, and between `ends` a band up to the score that significance needs."""
+    """Draw the chance level, and between `ends` a band from it up to the threshold of significance."""
     chance, threshold = result.facts["chance"], result.facts["threshold"]
     if threshold is not None:
         axes.band(ends, chance, threshold, name, theme.NEUTRAL)
     axes.hline(chance)
-    # On the left, where a curve drawn at its windows' ends has not begun.
+    # The left is free of data, since a curve starts at its first window's end.
     axes.note("chance", 0, chance, yref=axes.y, yanchor="bottom", font={"size": 11})
 
 
@@ -38,26 +39,26 @@ def untested_links(result: Result) -> list[tuple[str, Link]]:
     return [] if result.request.permutations else [("Test significance", Link({"permutations": 199}))]
 
 
-def link_to(kind: type[Request], result: Result, **changes: object) -> Link:
-    """To the same decoding on another page."""
-    fields = result.request.derive(kind, permutations=None).parameters()
+def link_to(request_class: type[Request], result: Result, **changes: object) -> Link:
+    """A link to the same decoding on the page of another analysis."""
+    fields = result.request.recast(request_class, permutations=None).parameters()
     # Defaults stay out of the address, where they would count as chosen.
-    usual = {"folds": FOLDS, "repeats": 1} if not result.request.pseudo_trials else {}
+    usual = {"folds": FOLDS, "repeats": 1} if not fields.get("pseudo_trials") else {}
     fields = {name: value for name, value in fields.items() if value != usual.get(name)}
-    return Link({**fields, **changes}, page=kind.analysis)
+    return Link({**fields, **changes}, page=request_class.analysis)
 
 
 def score(result: Result[Decode]) -> Panel:
     row, facts, label = result.table.iloc[0], result.facts, subject(result.request.label)
-    nulls = {kind: scores[np.isfinite(scores)] for kind, scores in result.arrays.items()}
+    nulls = {name: scores[np.isfinite(scores)] for name, scores in result.arrays.items()}
     low, high = score_range(result, np.concatenate([[row.score], *nulls.values()]))
     plot = Plot()
     axes, edges, tallest = plot.axes, np.linspace(low, high, 61), 1
-    for (kind, scores), colour in zip(nulls.items(), (theme.NEUTRAL, theme.PALETTE[1]), strict=False):
+    for (name, scores), colour in zip(nulls.items(), (theme.NEUTRAL, theme.PALETTE[1]), strict=False):
         counts = np.histogram(scores, edges)[0]
         first, last = np.flatnonzero(counts)[[0, -1]] if counts.any() else (0, 0)
         steps = np.repeat(edges[first : last + 2], 2), np.pad(np.repeat(counts[first : last + 1], 2), 1)
-        axes.line(*steps, f"{kind}s", colour, 1.5, fill="tozeroy", fillcolor=theme.faded(colour, 0.2))
+        axes.line(*steps, f"{name}s", colour, 1.5, fill="tozeroy", fillcolor=theme.faded(colour, 0.2))
         tallest = max(tallest, counts.max())
     axes.line([row.score] * 2, [0, tallest], width=3, hoverinfo="skip")
     axes.points([row.score], [tallest], marker={"size": 13, "opacity": 1}, hoverinfo="x")
@@ -76,7 +77,7 @@ def score(result: Result[Decode]) -> Panel:
     else:
         verdict = "is decodable" if row.p <= ALPHA else "is not decodable"
         title = f"{label} {verdict} {span}: {value} ({p_text(row.p)})"
-    caption = "The histogram is the scores of rearranged labels." * bool(nulls)
+    caption = "The histogram is the scores of rearranged labels." if nulls else ""
     if len(nulls) > 1:
         caption = (
             "Histograms are the scores of labels rearranged in two ways that allow for drift. The "

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ....analysis.core.problem import significant_runs
+from ....analysis.core.problem.problem import significant_runs
 from ....analysis.core.result import Result
 from ....analysis.methods.population.generalisation import Generalisation
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ...plotting import theme
 from ...plotting.columns import noun, subject
 from ...plotting.maps import OUTLINED, colours_about
@@ -23,8 +23,8 @@ def _grids(result: Result[Generalisation]) -> tuple[np.ndarray, np.ndarray, np.n
     return time_ms, scores, p
 
 
-def _best_cell(scores: np.ndarray, p: np.ndarray) -> tuple[int, int]:
-    """Of the significant ones, if there are any."""
+def _best_pair(scores: np.ndarray, p: np.ndarray) -> tuple[int, int]:
+    """The training and test window of the best score; of the best significant one, if there is any."""
     eligible = np.where(p <= ALPHA, scores, np.nan) if (p <= ALPHA).any() else scores
     train, test = np.unravel_index(np.nanargmax(eligible), scores.shape)
     return int(train), int(test)
@@ -34,7 +34,7 @@ def _shown_row(result: Result[Generalisation]) -> int:
     """The row that was clicked, or else the best, among those computed so far."""
     (time_ms, scores, p), at_ms = _grids(result), result.request.at_ms
     if at_ms is None:
-        return _best_cell(scores, p)[0]
+        return _best_pair(scores, p)[0]
     return int(np.abs(time_ms[np.isfinite(scores[:, 0])] - at_ms).argmin())
 
 
@@ -46,7 +46,7 @@ def map_panel(result: Result[Generalisation]) -> Panel:
     plot = Plot()
     axes = plot.axes
     hover = "trained at %{y} ms, tested at %{x} ms: %{z:.2f}<extra></extra>"
-    # A regression can fall without limit, which would leave no colour for its successes.
+    # Clip low scores: r² has no lower bound, and would use up the colour scale.
     colours = colours_about(chance, np.maximum(scores, chance - max(np.nanmax(scores) - chance, 0.15)))
     title, bar = result.facts["metric_title"], {"len": 0.8}
     axes.heatmap(scores, time_ms, time_ms, title, colourbar=bar, hovertemplate=hover, **colours)
@@ -66,19 +66,20 @@ def map_panel(result: Result[Generalisation]) -> Panel:
 
 def _finding(result: Result[Generalisation]) -> str:
     (time_ms, scores, p), label = _grids(result), subject(result.request.label)
-    train, test = _best_cell(scores, p)
+    train, test = _best_pair(scores, p)
     peak, significant = f"{scores[train, test]:.2f}", p <= ALPHA
     if np.isnan(p).all():
         where = f"trained at {time_ms[train]:g} ms and tested at {time_ms[test]:g} ms"
-        return f"{label} decoding peaks at {peak}, {where}" + "; still computing" * result.partial
+        progress = "; still computing" if result.partial else ""
+        return f"{label} decoding peaks at {peak}, {where}{progress}"
     if not significant.any():
         failure = "does not transfer" if result.request.transfers else "is not decodable"
         return f"{label} {failure} at any pair of times; best {peak}"
     if result.request.transfers:
         return f"{label} transfers; peak {peak}, tested at {time_ms[test]:g} ms"
-    # Windows that share spikes generalise whatever the code.
-    starts_ms = result.table["test_start_ms"].unique()
-    apart = (starts_ms[:, None] >= time_ms) & np.outer(*[np.diag(significant)] * 2)
+    # Count only pairs that do not overlap: windows that share spikes always generalise.
+    starts_ms, decodable = result.table["test_start_ms"].unique(), np.diag(significant)
+    apart = (starts_ms[:, None] >= time_ms) & np.outer(decodable, decodable)
     if not apart.any():
         return f"{label} is decodable too briefly to tell whether its code lasts; peak {peak}"
     share = significant[apart | apart.T].mean()

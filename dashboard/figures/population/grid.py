@@ -9,9 +9,10 @@ from ....analysis.core.result import Result
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.grid import SvmGrid
 from ...plotting import maps
+from ...plotting.axes import Axes
 from ...plotting.columns import subject
 from ...plotting.panel import Panel
-from ...plotting.plot import Axes, Plot
+from ...plotting.plot import Plot
 from .decode import link_to
 
 
@@ -20,15 +21,15 @@ def _value_text(value: float) -> str:
     return f"1/{1 / value:,.0f}" if value < 1 and np.log2(value).is_integer() else f"{value:,g}"
 
 
-def pair_text(cell: pd.Series) -> str:
-    return f"C = {_value_text(cell['C'])} and gamma = {_value_text(cell['gamma'])}"
+def pair_text(pair: pd.Series) -> str:
+    return f"C = {_value_text(pair['C'])} and gamma = {_value_text(pair['gamma'])}"
 
 
-def draw_grid(axes: Axes, cells: pd.DataFrame, chosen: pd.Series, **properties: Any) -> bool:
-    """The `score` of `cells` by `C` and `gamma`, with one framed. Returns whether that is on the edge."""
-    scores = cells.pivot(index="gamma", columns="C", values="score")
-    written = max(len(scores), len(scores.columns) * axes.plot.columns) <= 12
-    axes.heatmap(scores, xgap=1, ygap=1, texttemplate="%{z:.2f}" * written, **properties)
+def draw_grid(axes: Axes, pairs: pd.DataFrame, chosen: pd.Series, **properties: Any) -> bool:
+    """Draw the `score` of `pairs` by `C` and `gamma`, and frame `chosen`. True if that is on the edge."""
+    scores = pairs.pivot(index="gamma", columns="C", values="score")
+    shows_numbers = max(len(scores), len(scores.columns) * axes.plot.columns) <= 12
+    axes.heatmap(scores, xgap=1, ygap=1, texttemplate="%{z:.2f}" if shows_numbers else "", **properties)
     x, y = scores.columns.get_loc(chosen["C"]), scores.index.get_loc(chosen["gamma"])
     maps.frame(axes, x, y)
     axes.x_axis("C: the cost of an error", list(map(_value_text, scores.columns)))
@@ -38,12 +39,14 @@ def draw_grid(axes: Axes, cells: pd.DataFrame, chosen: pd.Series, **properties: 
 
 def score_map(result: Result[SvmGrid]) -> Panel:
     table, chance, plot = result.table, result.facts["chance"], Plot()
-    best, colours = maps.best_cell(table), maps.colours_about(chance, table["score"])
+    best, colours = maps.highest_scoring(table), maps.colours_about(chance, table["score"])
     on_edge = draw_grid(plot.axes, table, best, title=result.facts["metric_title"], **colours)
     title = f"{subject(result.request.label)} decoding peaks at {best['score']:.2f} with {pair_text(best)}"
+    if on_edge:
+        title += ", on the grid's edge"
     return Panel(
-        "Scores of the folds fitted so far…" if result.partial else title + ", on the grid's edge" * on_edge,
+        "Scores of the folds fitted so far…" if result.partial else title,
         plot,
-        caption=f"White is chance ({chance:.2g}). Click a cell to decode with that pair.",
+        caption=f"White is chance ({chance:.2g}). Click a square to decode with that pair.",
         links=[("Get an unbiased score by nested selection", link_to(Decode, result, tune=True))],
     )

@@ -6,7 +6,7 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.population.importance import Importance
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, counted
 from ...plotting import theme
 from ...plotting.columns import axis_title, noun, value_name
@@ -112,12 +112,13 @@ def groups(result: Result[Importance]) -> Panel:
     axes.x_axis(axis_title(result.request.unit_column), table["group"].tolist(), range=ends)
     axes.y_axis(facts["metric_title"], range=decode.score_range(result, subsets["score"].to_numpy()))
     best, each = table.iloc[0], f"{counted(facts['matched_units'], 'unit')} each"
-    label, kind = noun(result.request.label), noun(result.request.unit_column)
-    title = f"{words(label)} is read best from {kind} {as_text(best['group'])}: {best['score']:.2f}"
+    label, column = noun(result.request.label), noun(result.request.unit_column)
+    title = f"{words(label)} is read best from {column} {as_text(best['group'])}: {best['score']:.2f}"
     if best["p"] > ALPHA:
-        title = f"{words(label)} is not decodable from any one {kind}"
+        title = f"{words(label)} is not decodable from any one {column}"
     elif best["p"] <= ALPHA and len(table) > 1:
         title += f"; {(table['p'] <= ALPHA).sum()} of {len(table)} are above chance"
     caption = f"Groups are matched at {each}. "
-    caption += "The band is for the means, corrected over groups. " * (facts["threshold"] is not None)
+    if facts["threshold"] is not None:
+        caption += "The band is for the means, corrected over groups. "
     return Panel(title, plot, caption=caption + "Click a mean for that group's time course.")

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ....analysis.core.problem import significant_runs
+from ....analysis.core.problem.problem import significant_runs
 from ....analysis.core.result import Result
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.timecourse import Timecourse
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ...plotting import theme
 from ...plotting.columns import axis_title, span_text, subject, value_name
 from ...plotting.marks import class_key
@@ -73,12 +73,13 @@ def _finding(result: Result[Timecourse]) -> str:
     label, best = subject(result.request.label), np.nanargmax(scores)
     peak = f"{scores[best]:.2f} at {time_ms[best]:g} ms"
     if np.isnan(p).all():
-        return f"{label} decoding peaks at {peak}" + "; still computing" * result.partial
+        progress = "; still computing" if result.partial else ""
+        return f"{label} decoding peaks at {peak}{progress}"
     runs = significant_runs(p)
     if not len(runs):
         return f"{label} is not decodable in any window; best {peak}"
     first, last = runs[0]
-    if len(runs) > 1 and best > last:  # the first is not the main one
+    if len(runs) > 1 and best > last:  # the peak lies after the first stretch
         when = f"in {len(runs)} stretches, first at {time_ms[first]:g} ms"
     elif (p <= ALPHA).all():
         when = "in every window"

@@ -4,11 +4,12 @@ import numpy as np
 
 from ....analysis.core.result import Result
 from ....analysis.methods.scalespace.joint import Joint
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text
 from ...plotting import maps, theme
+from ...plotting.fitting import plain
 from ...plotting.panel import Panel
-from ...plotting.plot import Plot, plain
+from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 from ...plotting.scores import number_text
 
@@ -22,9 +23,9 @@ def _shown_step(result: Result[Joint]) -> int:
 
 
 def joint_map(result: Result[Joint]) -> Panel:
-    cells, chance = result.tables["map"], result.facts["chance"]
-    plot, best = Plot(), maps.best_cell(cells)
-    maps.draw_map(plot.axes, result, cells, maps.score_title(result), chance)
+    windows, chance = result.tables["map"], result.facts["chance"]
+    plot, best = Plot(), maps.highest_scoring(windows)
+    maps.draw_map(plot.axes, result, windows, maps.score_title(result), chance)
     outline = f" {maps.OUTLINED}" if best["p"] <= ALPHA else ""
     who = f"Together, {len(result.table):,} units peak"
     advice = f"The best alone reaches {result.table['peak_alone'].max():.2f}. Choose the set with Units."
@@ -43,15 +44,15 @@ def added_unit(result: Result[Joint]) -> Panel | None:
         return None
     step, steps = _shown_step(result), result.arrays["steps"]
     change = steps[step] - (steps[step - 1] if step else result.facts["chance"])
-    cells = result.tables["map"].drop(columns="p").assign(score=change)
+    windows = result.tables["map"].drop(columns="p").assign(score=change)
     plot = Plot()
-    maps.draw_map(plot.axes, result, cells, "Change in score", 0, least_reach=0.01)
+    maps.draw_map(plot.axes, result, windows, "Change in score", 0, least_reach=0.01)
     unit = unit_name(result.table["unit"].iloc[step])
     against = f"the {step} units before it" if step > 1 else "the unit before it" if step else "chance"
     return Panel(
         f"{unit} adds up to {max(0, change.max()):.2f} and costs up to {max(0, -change.min()):.2f}",
         plot,
-        caption=f"The joint map with this unit, against {against}. Red cells gain, blue ones lose.",
+        caption=f"The joint map with this unit, against {against}. Red windows gain, blue ones lose.",
     )
 
 
@@ -61,7 +62,7 @@ def gains(result: Result[Joint]) -> Panel | None:
     names, few = [as_text(unit) for unit in table["unit"].tolist()], len(table) <= _MOST_MARKED
     steps, gain, shown = np.arange(len(table)), table["mean_gain"].to_numpy()[1:], _shown_step(result)
     plot = Plot(2, share_x=True, heights=(3, 2), gaps=(0, 0.1))
-    above, below = plot.cells
+    above, below = plot.all_axes
     if few:
         above.points(steps, table["peak_alone"], "the unit's own peak", theme.NEUTRAL, names, {"size": 6})
         below.bars(steps[1:], gain, None, [_GAIN if value > 0 else _COST for value in gain], names[1:])
@@ -73,7 +74,7 @@ def gains(result: Result[Joint]) -> Panel | None:
     above.hline(result.facts["chance"], "chance")
     above.y_axis(maps.score_title(result), autorangeoptions={"include": [result.facts["chance"] - 0.02]})
     below.y_axis("Change in mean", zeroline=True, zerolinecolor=theme.NEUTRAL)
-    for axes in plot.cells:
+    for axes in plot.all_axes:
         axes.shade(shown - 0.5, shown + 0.5)
         axes.x_axis(*(("Unit added", names) if few else ("Units before it",)), range=[-0.6, len(table) - 0.4])
     raised, lowered = (gain > 0).sum(), (gain < 0).sum()

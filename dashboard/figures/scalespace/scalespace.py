@@ -1,4 +1,6 @@
-"""A unit's map, one of its cells opened, the gallery of all units, the population, and latencies."""
+"""A unit's map, one of its windows opened, the gallery of all units, the population, and latencies."""
+
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ from ....analysis.core.result import Result
 from ....analysis.decoding.metrics import METRICS
 from ....analysis.methods.scalespace.countfit import CountFit
 from ....analysis.methods.scalespace.scalespace import ScaleSpace
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, counted
 from ...plotting import maps, theme
 from ...plotting.columns import axis_title, noun, value_name
@@ -17,30 +19,30 @@ from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 
 _GALLERY_COLUMNS, _GALLERY_SIZE = 4, 12
-_MOST_CURVES = 6  # of classes in an opened cell; more are drawn as a heatmap
+_MOST_CURVES = 6  # of classes in an opened window; more are drawn as a heatmap
 
 
 def opened_unit(result: Result[ScaleSpace]) -> tuple[pd.Series, pd.DataFrame]:
-    """Its row of the latencies, and its cells."""
+    """The shown unit's row of the latencies, and its rows of the maps."""
     units, size = result.tables["latencies"], len(result.tables["population"])
     row = maps.shown_unit(result, units, units["peak"])
     return units.iloc[row], result.table.iloc[row * size : (row + 1) * size]
 
 
-def opened_cell(result: Result[ScaleSpace], cells: pd.DataFrame) -> pd.Series:
+def opened_window(result: Result[ScaleSpace], windows: pd.DataFrame) -> pd.Series:
     request = result.request
-    asked = (cells["stop_ms"].to_numpy() == request.end_ms) & (
-        cells["window_ms"].to_numpy() == request.length_ms
+    asked = (windows["stop_ms"].to_numpy() == request.end_ms) & (
+        windows["window_ms"].to_numpy() == request.length_ms
     )
-    return cells.iloc[int(asked.argmax())] if asked.any() else maps.best_cell(cells)
+    return windows.iloc[int(asked.argmax())] if asked.any() else maps.highest_scoring(windows)
 
 
 def unit_map(result: Result[ScaleSpace]) -> Panel:
-    (unit, cells), chance = opened_unit(result), result.facts["chance"]
+    (unit, windows), chance = opened_unit(result), result.facts["chance"]
     plot = Plot()
-    maps.draw_map(plot.axes, result, cells, maps.score_title(result), chance)
-    maps.frame_cell(plot.axes, result, cells, opened_cell(result, cells))
-    caption = f"White is chance ({chance:.2g}). Click a cell to open it."
+    maps.draw_map(plot.axes, result, windows, maps.score_title(result), chance)
+    maps.frame_window(plot.axes, result, windows, opened_window(result, windows))
+    caption = f"White is chance ({chance:.2g}). Click a window to open it."
     if unit["p"] <= ALPHA:
         caption = f"{maps.OUTLINED} {caption}"
     if np.isfinite(unit["earliest_ms"]):
@@ -48,8 +50,9 @@ def unit_map(result: Result[ScaleSpace]) -> Panel:
             f"Signature: {unit['signature']}; earliest time {unit['earliest_ms']:g} ms, smallest window "
             f"{unit['smallest_window_ms']:g} ms. {caption}"
         )
+    best = maps.highest_scoring(windows)
     return Panel(
-        f"{unit_name(unit['unit'])} peaks at {unit['peak']:.2f} {maps.window_text(maps.best_cell(cells))} "
+        f"{unit_name(unit['unit'])} peaks at {unit['peak']:.2f} {maps.window_text(best)} "
         f"({maps.verdict(result, unit['p'])})",
         plot,
         caption=caption,
@@ -57,7 +60,7 @@ def unit_map(result: Result[ScaleSpace]) -> Panel:
     )
 
 
-def cell_counts(result: Result[CountFit]) -> Panel:
+def window_counts(result: Result[CountFit]) -> Panel:
     request, classes, boundaries = result.request, result.facts["classes"], result.facts["boundaries"]
     counts, share, fitted, chosen = (
         result.table[name].to_numpy().reshape(len(classes), -1)
@@ -101,14 +104,14 @@ def cell_counts(result: Result[CountFit]) -> Panel:
 
 
 def _has_one_unit(result: Result[ScaleSpace]) -> bool:
-    """Its own card then says all that the cards about units would."""
+    """With one unit, the cards that compare units are left out."""
     return len(result.tables["latencies"]) == 1
 
 
 def _gallery_rows(result: Result[ScaleSpace]) -> tuple[np.ndarray, int]:
     """The rows of the latencies on the asked page, best first, and that page's number."""
     ranked = np.argsort(-result.tables["latencies"]["peak"].to_numpy(), kind="stable")
-    page = min(result.request.gallery_page, -(-len(ranked) // _GALLERY_SIZE))
+    page = min(result.request.gallery_page, ceil(len(ranked) / _GALLERY_SIZE))
     return ranked[(page - 1) * _GALLERY_SIZE : page * _GALLERY_SIZE], page
 
 
@@ -126,13 +129,13 @@ def gallery(result: Result[ScaleSpace]) -> Panel | None:
     """One heatmap holds all the tiles, since a browser takes far longer over many small ones."""
     if _has_one_unit(result):
         return None
-    units, cells, chance = result.tables["latencies"], result.tables["population"], result.facts["chance"]
+    units, windows, chance = result.tables["latencies"], result.tables["population"], result.facts["chance"]
     rows, page = _gallery_rows(result)
     scores = result.table["score"].to_numpy().reshape(len(units), -1)
-    grids, lengths, ends = maps.as_grid(cells, scores[rows])
+    grids, lengths, ends = maps.as_grid(windows, scores[rows])
     columns = _gallery_columns(result)
-    lines = -(-len(rows) // columns)
-    height, width = len(lengths) + -(-len(lengths) // 3), len(ends) + -(-len(ends) // 12)
+    lines = ceil(len(rows) / columns)
+    height, width = len(lengths) + ceil(len(lengths) / 3), len(ends) + ceil(len(ends) / 12)
     tiles = np.full((lines * columns, height, width), np.nan)
     tiles[: len(rows), : len(lengths), : len(ends)] = grids
     mosaic = tiles.reshape(lines, columns, height, width)[::-1].swapaxes(1, 2).reshape(lines * height, -1)
@@ -167,10 +170,12 @@ def gallery(result: Result[ScaleSpace]) -> Panel | None:
     if first + len(rows) < len(units):
         links.append(("Next", Link({"gallery_page": page + 1})))
     caption = f"Ranks {first + 1:,} to {first + len(rows):,}, each with its peak. Click a unit to open it."
+    if (shown["p"] > ALPHA).any():
+        caption += " n.s.: not significant."
     return Panel(
         _gallery_title(result),
         plot,
-        caption=caption + " n.s.: not significant." * bool((shown["p"] > ALPHA).any()),
+        caption=caption,
         links=links,
         height=max(150, 25 + 85 * lines),
     )
@@ -190,25 +195,24 @@ def _gallery_title(result: Result[ScaleSpace]) -> str:
         return f"No unit's map of {label} is significant"
     title = f"{found:,} of {total} {'is' if found == 1 else 'are'} significant for {label}"
     expected = round(ALPHA * len(units))
-    return title + f"; noise alone would give about {expected:,}" * bool(expected)
+    return f"{title}; noise alone would give about {expected:,}" if expected else title
 
 
 def population_map(result: Result[ScaleSpace]) -> Panel | None:
     if _has_one_unit(result):
         return None
-    cells, metric = result.tables["population"], METRICS[result.request.bayes_metric]
-    if cells["score"].isna().all():
+    windows, metric = result.tables["population"], METRICS[result.request.bayes_metric]
+    if windows["score"].isna().all():
         return Panel("No population map: the units share too few trials", caption="Choose fewer units.")
     plot, chance = Plot(), metric.chance(len(result.facts["classes"]))
-    maps.draw_map(plot.axes, result, cells, metric.title, chance)
-    best = maps.best_cell(cells)
+    maps.draw_map(plot.axes, result, windows, metric.title, chance)
+    best = maps.highest_scoring(windows)
     scale = "" if result.request.metric == result.request.bayes_metric else f" {metric.title.lower()}"
     return Panel(
         f"Together the units peak at {best['score']:.2f}{scale} {maps.window_text(best)}",
         plot,
-        caption="Each unit's evidence is multiplied, as if they were independent. The best of many cells is "
-        "optimistic. "
-        "Click a cell to decode its window.",
+        caption="The units' likelihoods are multiplied, as if they were independent. The best of many "
+        "windows is optimistic. Click a window to decode it.",
         links=[("Test it, and see what each unit adds", Link(page="joint"))],
     )
 
@@ -225,9 +229,9 @@ def latencies(result: Result[ScaleSpace]) -> Panel | None:
     times = (
         f"{found['earliest_ms'].median():g} ms, smallest window {found['smallest_window_ms'].median():g} ms"
     )
+    doubt = "; these units may be mostly noise" if maps.like_noise(len(found), len(units)) else ""
     return Panel(
-        f"Median earliest time {times}"
-        + "; these units may be mostly noise" * maps.like_noise(len(found), len(units)),
+        f"Median earliest time {times}{doubt}",
         maps.latency_histograms(result, [(None, found)]),
         caption=maps.latency_caption(result),
         links=[("Beside a second label", Link(page="signatures"))],

@@ -11,8 +11,9 @@ from ....analysis.methods.scalespace.summaries import SIGNATURES
 from ....analysis.text import as_text, counted
 from ...plotting import maps, theme
 from ...plotting.columns import noun, subject
+from ...plotting.fitting import plain
 from ...plotting.panel import Link, Panel
-from ...plotting.plot import Plot, plain
+from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 
 _SECOND_COLOURS = {"present": theme.PALETTE[3], "none": theme.NEUTRAL, "untested": theme.PALETTE[5]}
@@ -47,11 +48,11 @@ def unit_maps(result: Result[Signatures]) -> Panel:
     sides = list(zip(_labels(result), ("", "second_"), strict=True))
     titles = [_heading(result, unit, label, side) for label, side in sides]
     plot, findings = Plot(1, 2, titles=titles, gaps=(0.2, 0)), []
-    for axes, (label, side) in zip(plot.cells, sides, strict=True):
-        cells, earliest_ms = own[own["label"] == label], unit[f"{side}earliest_ms"]
+    for axes, (label, side) in zip(plot.all_axes, sides, strict=True):
+        windows, earliest_ms = own[own["label"] == label], unit[f"{side}earliest_ms"]
         chance = result.facts[f"{side}chance"]
         maps.draw_map(
-            axes, result, cells, maps.score_title(result), chance, {"x": axes.axis["x"]["domain"][1]}
+            axes, result, windows, maps.score_title(result), chance, {"x": axes.axis["x"]["domain"][1]}
         )
         if np.isfinite(earliest_ms):
             axes.vline(earliest_ms, colour=theme.PALETTE[2], dash="dash")
@@ -67,7 +68,7 @@ def unit_maps(result: Result[Signatures]) -> Panel:
         title,
         plot,
         caption=f"White is chance. {maps.OUTLINED} Dashed: the earliest time.",
-        links=[("Open its cells", Link({"unit": as_text(unit["unit"])}, page="scalespace"))],
+        links=[("Open its map", Link({"unit": as_text(unit["unit"])}, page="scalespace"))],
     )
 
 
@@ -89,7 +90,7 @@ def latencies(result: Result[Signatures]) -> Panel | None:
         for label, units in found
     )
     doubted = [noun(label) for label, units in found if maps.like_noise(len(units), len(result.table))]
-    doubt = f"; the units for {' and '.join(doubted)} may be mostly noise" * bool(doubted)
+    doubt = f"; the units for {' and '.join(doubted)} may be mostly noise" if doubted else ""
     return Panel(
         f"Median earliest time: {times}{doubt}",
         maps.latency_histograms(result, [(noun(label), units) for label, units in groups]),
@@ -97,7 +98,7 @@ def latencies(result: Result[Signatures]) -> Panel | None:
     )
 
 
-def _kinds(result: Result[Signatures], signature: str, second_signature: str) -> str:
+def _combination_text(result: Result[Signatures], signature: str, second_signature: str) -> str:
     first, second = map(noun, _labels(result))
     return f"“{signature}” for {first}, “{second_signature}” for {second}"
 
@@ -108,7 +109,8 @@ def combinations(result: Result[Signatures]) -> Panel | None:
         return None
     table, (first, second) = result.tables["combinations"], _labels(result)
     if result.tables["latencies"]["p"].isna().all():
-        return Panel("Signatures need the permutation test" + ", which is under way" * result.partial)
+        progress = ", which is under way" if result.partial else ""
+        return Panel(f"Signatures need the permutation test{progress}")
     sizes = dict(
         zip(zip(table["signature"], table["second_signature"], strict=True), table["units"], strict=True)
     )
@@ -122,25 +124,27 @@ def combinations(result: Result[Signatures]) -> Panel | None:
         "title": {"text": plain(subject(second)), "font": {"size": 12}},
     }
     plot, asked = Plot(barmode="stack", legend=legend), result.request.combination
-    for kind, colour in _SECOND_COLOURS.items():
-        if any(units := [sizes.get((row, kind), 0) for row in rows]):
-            opacity = [1 if asked in (None, (row, kind)) else 0.4 for row in rows]
+    for column, colour in _SECOND_COLOURS.items():
+        if any(units := [sizes.get((row, column), 0) for row in rows]):
+            opacity = [1 if asked in (None, (row, column)) else 0.4 for row in rows]
             look: dict[str, Any] = {
                 "orientation": "h",
                 "marker": {"color": colour, "opacity": opacity},
                 "hoverinfo": "x+name",
             }
             plot.axes.bars(
-                units, np.arange(len(rows)), kind, customdata=[[row, kind] for row in rows], **look
+                units, np.arange(len(rows)), column, customdata=[[row, column] for row in rows], **look
             )
     plot.axes.x_axis("Units", showgrid=True, dtick=1 if sum(sizes.values()) < 6 else None)
     plot.axes.y_axis(subject(first), names=rows, autorange="reversed")
     top = max(sizes, key=sizes.__getitem__)
     caption = "A signature is the shape of a significant map over time. Click a bar to list its units."
+    if neither:
+        caption += f" Not drawn: {counted(neither, 'unit')} with neither label."
     return Panel(
-        f"Most common is {_kinds(result, *top)}: {counted(sizes[top], 'unit')}",
+        f"Most common is {_combination_text(result, *top)}: {counted(sizes[top], 'unit')}",
         plot,
-        caption=caption + f" Not drawn: {counted(neither, 'unit')} with neither label." * bool(neither),
+        caption=caption,
     )
 
 
@@ -151,15 +155,15 @@ def unit_list(result: Result[Signatures]) -> Panel | None:
     top, total, filtered = units.iloc[0], counted(len(units), "unit"), len(units) < len(result.table)
     title = f"{total}, those that tell both labels first"
     if filtered:
-        title = f"{total} with {_kinds(result, top['signature'], top['second_signature'])}"
-    cells = {"Unit": list(map(as_text, units["unit"].tolist()))}
+        title = f"{total} with {_combination_text(result, top['signature'], top['second_signature'])}"
+    columns = {"Unit": list(map(as_text, units["unit"].tolist()))}
     for label, side in ((first, ""), (second, "second_")):
-        cells[label] = list(
+        columns[label] = list(
             map("{} ({:.2f})".format, units[f"{side}signature"].tolist(), units[f"{side}peak"])
         )
     return Panel(
         title,
-        table=pd.DataFrame(cells),
+        table=pd.DataFrame(columns),
         caption="Signatures, with the maps' peaks. Click a row to see that unit's maps.",
         links=[("List all", Link({"combination": None}))] if filtered else [],
     )

@@ -6,7 +6,7 @@ from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.features.spectra import band_range
 from ....analysis.methods.studies.ablation import Ablation
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ...plotting import scores, theme
 from ...plotting.marks import error_bars
 from ...plotting.panel import Panel, p_text
@@ -33,7 +33,7 @@ def _plot(result: Result[Ablation], kept: str) -> Plot:
     groups = list(table["group"].unique()[:_MOST_GROUPS])
     plot = Plot(1, len(groups), titles=groups if len(groups) > 1 else (), share_y=True, gaps=(0.03, 0))
     ends = [-0.6, len(bands) - 0.4]
-    for axes, group in zip(plot.cells, groups, strict=True):
+    for axes, group in zip(plot.all_axes, groups, strict=True):
         own = table[table["group"] == group]
         for with_dc, (name, colour, offset) in _SERIES.items():
             series = own[own["with_dc"] == with_dc]
@@ -108,5 +108,6 @@ def left_out(result: Result[Ablation]) -> Panel:
         title = f"Leaving out {_name(worst['band'])} lowers the score most, by {-worst['change']:.2f}{test}"
         title += _in_group(result, worst)
     caption = "A point below its line is a band that the others do not replace."
-    caption += " One session gives no test of that." * (result.facts["sessions"] == 1)
+    if result.facts["sessions"] == 1:
+        caption += " One session gives no test of that."
     return Panel(title, _plot(result, "without"), caption=_captioned(result, caption))

@@ -5,7 +5,7 @@ import numpy as np
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.studies.breakdown import ANIMAL, PERCEIVED, TRUE, Breakdown
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, listing
 from ...plotting import scores, theme
 from ...plotting.columns import amount, axis_title, named, noun
@@ -39,7 +39,7 @@ def by_value(result: Result[Breakdown]) -> Panel:
         raise InputError(f"No session with a column '{result.request.column}' has been decoded yet.")
     axes, values, groups = plot.axes, list(dict.fromkeys(means["value"])), list(dict.fromkeys(means["group"]))
     for (group, reader), part in means.groupby(["group", "reader"], sort=False):
-        name = None if _is_plain(result) else f"{reader} ({group})" if len(groups) > 1 else reader
+        name = None if _is_single_series(result) else f"{reader} ({group})" if len(groups) > 1 else reader
         dash = scores.dashes(groups)[group]
         x, colour = part["value"].map(values.index), _COLOURS[str(reader)]
         if isinstance(values[0], str):  # no order to draw a line through
@@ -47,7 +47,7 @@ def by_value(result: Result[Breakdown]) -> Panel:
         else:
             scores.mean_line(axes, x, part, name, colour, dash, hoverinfo="y+name")
     ends = [-0.4, len(values) - 0.6]
-    if _is_plain(result):
+    if _is_single_series(result):
         level = [result.tables["overall"]["score"].iloc[0]] * 2
         axes.line(ends, level, "all trials", _COLOURS[TRUE], 1, "dot", hoverinfo="y")
     names = [f"{value:.5g}" if isinstance(value, float) else value for value in values]
@@ -55,19 +55,20 @@ def by_value(result: Result[Breakdown]) -> Panel:
     scores.score_axis(axes, result)
     scores.fit_legend(plot)
     caption = f"One decoder, trained on every {noun(result.request.column)} and scored on each. "
-    caption += "Mean and 95% interval over sessions. " * (result.facts["sessions"] > 1)
+    if result.facts["sessions"] > 1:
+        caption += "Mean and 95% interval over sessions. "
     if (means["reader"] == ANIMAL).any():
         caption += "The perceived class is the one that the animal's response implies."
     return Panel(_title(result), plot, caption=caption)
 
 
-def _is_plain(result: Result[Breakdown]) -> bool:
-    """One group and no responses: a single series, whose overall score needs no card of its own."""
+def _is_single_series(result: Result[Breakdown]) -> bool:
+    """With one group and no responses, the overall score needs no card of its own."""
     return len(result.tables["overall"]) == 1
 
 
 def overall(result: Result[Breakdown]) -> Panel | None:
-    if _is_plain(result):
+    if _is_single_series(result):
         return None
     means, plot = result.tables["overall"], Plot(barmode="group", bargap=0.3)
     axes, groups = plot.axes, list(dict.fromkeys(means["group"]))

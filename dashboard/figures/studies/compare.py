@@ -10,7 +10,7 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.population.decode import Decode
-from ....analysis.stats.nulls import ALPHA
+from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import counted
 from ...plotting import scores, theme
 from ...plotting.columns import axis_title, named, value_name
@@ -139,7 +139,7 @@ def subjects(result: Result[Any]) -> Panel | None:
 
 
 def tests(result: Result[Any]) -> Panel | None:
-    """Nothing while every group has a single pair."""
+    """None while every group has a single pair."""
     _pairs(result)
     table, (first, second) = result.tables["tests"], _arm_names(result)
     order = {group: place for place, group in enumerate(dict.fromkeys(table["group"]))}
@@ -147,26 +147,29 @@ def tests(result: Result[Any]) -> Panel | None:
     if not rows:
         return None
     number = partial(scores.number_text, digits=3)
-    cells = {
+    columns = {
         "Group": [row.group for row in rows] if len(order) > 1 else [],
         "Over": [counted(row.pairs, row.over[:-1]) for row in rows],
         "Difference": [number(row.difference) for row in rows],
         "95% interval": [f"{number(row.low)} to {number(row.high)}" for row in rows],
-        "p, paired t": [scores.p_cell(row.p_t) for row in rows],
-        "p, Wilcoxon": [scores.p_cell(row.p_wilcoxon) for row in rows],
+        "p, paired t": [scores.p_in_table(row.p_t) for row in rows],
+        "p, Wilcoxon": [scores.p_in_table(row.p_wilcoxon) for row in rows],
         "r": [scores.number_text(row.r) for row in rows],
-        "p of r": [scores.p_cell(row.p_r) for row in rows],
+        "p of r": [scores.p_in_table(row.p_r) for row in rows],
     }
     ranked = sorted((row for row in rows if row.over == "pairs"), key=lambda row: row.difference)
     low, high = (
-        number(row.difference) + f" ({row.group})" * (len(order) > 1) for row in (ranked[0], ranked[-1])
+        number(row.difference) + (f" ({row.group})" if len(order) > 1 else "")
+        for row in (ranked[0], ranked[-1])
     )
     size = f"averages {low}" if len(ranked) == 1 else f"runs from {low} to {high}"
     caption = "Tests are two-sided" + (", and not corrected over groups." if len(order) > 1 else ".")
+    if any(columns["r"]):
+        caption += " r is the correlation of the two scores."
     return Panel(
         f"{words(second)} minus {first} {size}",
-        table=pd.DataFrame({name: column for name, column in cells.items() if any(column)}),
-        caption=caption + " r is the correlation of the two scores." * any(cells["r"]),
+        table=pd.DataFrame({name: column for name, column in columns.items() if any(column)}),
+        caption=caption,
     )
 
 
@@ -194,7 +197,7 @@ def pair(result: Result[Any]) -> Panel:
     alike = classes[0] == classes[1]
     plot = Plot(1, 2, titles=headings, gaps=(0.06 if alike else 0.3, 0))
     label = None if result.facts["vary"] == "label" else result.request.label
-    for axes, side, own in zip(plot.cells, sides, classes, strict=True):
+    for axes, side, own in zip(plot.all_axes, sides, classes, strict=True):
         bar = len(own) > 5 and side is second and short_bar(160)
         confusion_map(
             axes, trials[arm == side.arm].reshape(len(own), -1), own, 5, limits=(0, 1), colourbar=bar

@@ -86,7 +86,10 @@ def effects(result: Result[Reaction]) -> Panel:
     named = [
         f"{choice.lower()}: {winners[choice]}" for choice in ("Smoothing", "Decoder") if choice in winners
     ]
-    number = partial(number_text, digits=3)
+    number, time_points = (
+        partial(number_text, digits=3),
+        counted(result.facts["informative_windows"], "time point"),
+    )
     shown = {
         "Choice": table["choice"],
         "Value": table["value"],
@@ -98,6 +101,6 @@ def effects(result: Result[Reaction]) -> Panel:
     return Panel(
         f"Best {'; best '.join(named)}" if named else "Which settings help",
         table=pd.DataFrame(shown),
-        caption=f"Over the {counted(result.facts['telling'], 'time point')} where the mean curve is at least "
+        caption=f"Over the {time_points} where the mean curve is at least "
         "halfway from chance to its peak. Gain is a value's mean score, less the average of its choice.",
     )

@@ -9,30 +9,37 @@ from ....analysis.errors import InputError
 from ....analysis.methods.studies.survey import Survey
 from ....analysis.text import counted
 from ...plotting import maps, scores, theme
+from ...plotting.axes import Axes
 from ...plotting.marks import spread
 from ...plotting.panel import Panel
-from ...plotting.plot import Axes, Plot
+from ...plotting.plot import Plot
 from ..population.grid import draw_grid, pair_text
 
 _MOST_MAPS = 4
-_MOST_NAMED = 16  # of sessions
+_MOST_NAMED_SESSIONS = 16
 
 
 def sessions(result: Result[Survey]) -> Panel:
     plot, grouped = Plot(bargap=0.3), result.table["group"].nunique() > 1
     title, caption = (_by_group if grouped else _one_by_one)(plot.axes, result)
     scores.score_axis(plot.axes, result)
-    caption += " Click to decode a session" + " without the preset" * (result.request.preset != "none")
+    caption += " Click to decode a session"
+    if result.request.preset != "none":
+        caption += " without the preset"
     return Panel(title, plot, caption=f"{caption}.".lstrip())
 
 
 def _one_by_one(axes: Axes, result: Result[Survey]) -> tuple[str, str]:
     """Bars from chance: in the study's order while each can be named, and else best first."""
-    table, chance, ranked = result.table, result.facts.get("chance", 0), len(result.table) > _MOST_NAMED
+    table, chance, ranked = (
+        result.table,
+        result.facts.get("chance", 0),
+        len(result.table) > _MOST_NAMED_SESSIONS,
+    )
     table = table.sort_values("score", ascending=False, kind="stable") if ranked else table
     names, values = table["session"].tolist(), table["score"].to_numpy()
     labels = [f"{name}: {value:.2f}" for name, value in zip(names, values, strict=True)]
-    places = np.arange(len(names)) + ranked
+    places = np.arange(len(names)) + (1 if ranked else 0)
     axes.bars(
         places, values - chance, labels=labels, base=chance, customdata=table.index.tolist(), hoverinfo="text"
     )
@@ -93,12 +100,12 @@ def shared_pair(result: Result[Any]) -> Panel:
     kinds = list(dict.fromkeys(grid["kind"]))[:_MOST_MAPS]
     plot, chosen = Plot(1, len(kinds), titles=kinds if len(kinds) > 1 else ()), []
     colours = maps.colours_about(result.facts.get("chance", 0), grid["score"])
-    for axes, kind in zip(plot.cells, kinds, strict=True):
+    for axes, kind in zip(plot.all_axes, kinds, strict=True):
         part = grid[grid["kind"] == kind]
         best = part[part["chosen"]].iloc[0]
         draw_grid(axes, part, best, title="Validation score", colourbar=kind == kinds[0], **colours)
         if kind != kinds[0]:
             del axes.axis["y"]["title"]
-        chosen.append(pair_text(best) + f" for {kind}" * (len(kinds) > 1))
+        chosen.append(f"{pair_text(best)} for {kind}" if len(kinds) > 1 else pair_text(best))
     caption = "Mean score on the validation folds of all sessions of a kind; the chosen pair is framed."
     return Panel(f"Validation chose {'; '.join(chosen)}", plot, caption=caption)

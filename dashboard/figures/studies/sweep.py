@@ -1,5 +1,6 @@
 """A score against one or two settings."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ from ....analysis.methods.studies.sweep import Sweep
 from ....analysis.methods.studies.sweeping import LENGTH, UNIT_COUNT, value_text
 from ....analysis.text import counted
 from ...plotting import scores
+from ...plotting.axes import Axes
 from ...plotting.maps import colours_about
 from ...plotting.marks import error_bars, spread
 from ...plotting.movement import mark_reactions
 from ...plotting.panel import Panel
-from ...plotting.plot import Axes, Plot
+from ...plotting.plot import Plot
 
-_MOST_LINES = 6  # of a second field, before a map reads better
+_MOST_LINES = 6  # with more values of a second field, a map is easier to read
 _MOST_PANELS = 6
 
 
@@ -83,12 +85,12 @@ def summary(result: Result[Sweep]) -> Panel:
     as_map = len(factors) == 2 and (request.draw or ("map" if many else "lines")) == "map"
     groups = list(dict.fromkeys(means["group"]))
     panels = groups[:_MOST_PANELS] if len(factors) == 2 and len(groups) > 1 else []
-    columns = len(panels) if 0 < len(panels) < 4 else 2 if len(panels) == 4 else 3 if panels else 1
-    rows = max(1, -(-len(panels) // columns))
+    columns = 2 if len(panels) == 4 else min(max(len(panels), 1), 3)
+    rows = max(1, math.ceil(len(panels) / columns))
     plot = Plot(rows, columns, titles=panels, share_x=True, share_y=True, gaps=(0.03, 0.12))
     parts = [means[means["group"] == group] for group in panels] or [means]
     plot.hide_after(len(parts))
-    for axes, part in zip(plot.cells, parts, strict=False):
+    for axes, part in zip(plot.all_axes, parts, strict=False):
         (_map if as_map else _lines)(axes, result, part)
     scores.fit_legend(plot)
     caption = _caption(result, as_map) + (
@@ -159,10 +161,10 @@ def _dots(axes: Axes, x: Any, means: pd.DataFrame, name: object, colour: str, **
 def _map(axes: Axes, result: Result[Sweep], means: pd.DataFrame) -> None:
     request, every = result.request, result.table["score"]
     across, up = _levels(request.values), _levels(request.second_values)
-    cells = means.assign(row=means.index).pivot(
+    pivoted = means.assign(row=means.index).pivot(
         index=request.second, columns=request.vary, values=["score", "row"]
     )
-    score, row = (cells[name].reindex(index=up, columns=across) for name in ("score", "row"))
+    score, row = (pivoted[name].reindex(index=up, columns=across) for name in ("score", "row"))
     chance = result.facts.get("chance")
     colours = {"limits": (every.min(), every.max())} if chance is None else colours_about(chance, every)
     axes.heatmap(
@@ -201,5 +203,5 @@ def curves(result: Result[Sweep]) -> Panel:
         dict.fromkeys(f"{time:g}" for time in np.array(peaks)[[np.argmin(peaks), np.argmax(peaks)]])
     )
     title = f"The curves peak {'between' if ' and ' in when else 'at'} {when} ms"
-    averaged = ", averaged over sessions" * (result.facts["sessions"] > 1)
+    averaged = ", averaged over sessions" if result.facts["sessions"] > 1 else ""
     return Panel(title, plot, caption=f"One time course a setting{averaged}.")

@@ -33,7 +33,7 @@ def _marker(readout: str) -> dict[str, Any]:
     return {
         "symbol": _MARKERS[readout],
         "size": 6 if readout == _LIKELIEST else 9,
-        "line": {"width": 1.3 * (readout != _LIKELIEST)},
+        "line": {"width": 0 if readout == _LIKELIEST else 1.3},
     }
 
 
@@ -51,7 +51,7 @@ def _panels(result: Result[Discrimination], table: str, against: str) -> tuple[P
     rows = rows[rows["against"] == against]
     plot, height = plot_per_group(groups, 260, share_y=True)
     _add_key(plot, list(rows["readout"].unique()))
-    for axes, group in zip(plot.cells, groups, strict=False):
+    for axes, group in zip(plot.all_axes, groups, strict=False):
         for readout, own in rows[rows["group"] == group].groupby("readout", sort=False):
             colour = colours[group]
             if readout in _MARKERS:
@@ -68,7 +68,7 @@ def _panels(result: Result[Discrimination], table: str, against: str) -> tuple[P
         else:
             axes.x_axis(f"Step ({step_unit(result)})", rangemode="tozero", nticks=5, tickangle=0)
         if table == "discrimination":
-            axes.hline(0.5, "chance" * (axes is plot.axes))
+            axes.hline(0.5, "chance" if axes is plot.axes else "")
             axes.y_axis("Error", range=[-0.015, 0.56], tickformat=".0%")
         else:
             finite = rows["error"][np.isfinite(rows["error"])]
@@ -135,8 +135,8 @@ def d_primes(result: Result[Discrimination]) -> Panel:
     )
     caption = (
         "d′ is the distance between the two stimuli's responses, in standard deviations. It is fitted to "
+        "each curve of error against the number of cells."
     )
-    caption += "each curve of error against the number of cells."
     return Panel(title, plot, caption=caption, height=120 + 45 * len(groups))
 
 

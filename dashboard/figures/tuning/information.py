@@ -83,7 +83,9 @@ def thresholds(result: Result[Information]) -> Panel:
     plot.axes.y_axis(f"Threshold ({unit})", range=np.log10(ends).tolist(), **log_ticks(*ends))
     plot.layout["showlegend"] = False
     best = result.tables["groups"].sort_values("threshold").iloc[0]
-    step = step_text(result, best["threshold"]) + " at best" * (len(result.facts["groups"]) > 1)
+    step = step_text(result, best["threshold"])
+    if len(result.facts["groups"]) > 1:
+        step += " at best"
     title = f"At {at_stimulus(result)} the threshold is {step}{of_group(best['group'])}"
     return Panel(title, plot, caption="The least step that an ideal observer tells (d′ = 1).")
 
@@ -104,10 +106,8 @@ def linear_fisher(result: Result[Information]) -> Panel:
         caption += " The dashed line is uncorrected."
     plot.axes.hline(0)
     plot.axes.y_axis(f"Linear Fisher ({_per_square(result)})")
-    best, share = (
-        table.loc[table["information"].idxmax()],
-        1 - table["information"].sum() / (table["naive"].sum() or 1),
-    )
+    best = table.loc[table["information"].idxmax()]
+    share = 1 - table["information"].sum() / (table["naive"].sum() or 1)
     units = counted(best["units"], "unit")
     peak = stimulus_text(result, best["stimulus"], 3) + of_group(best["group"])
     title = f"Measured on trials, the information of {units} peaks near {peak}"
@@ -131,7 +131,7 @@ def _distances(result: Result[Information], column: str = "distance") -> dict[st
 def chernoff_maps(result: Result[Information]) -> Panel:
     table, stimuli, matrices = result.tables["chernoff"], result.facts["classes"], _distances(result)
     plot, height = plot_per_group(list(matrices), 270, share_y=True)
-    for index, (axes, matrix) in enumerate(zip(plot.cells, matrices.values(), strict=False)):
+    for index, (axes, matrix) in enumerate(zip(plot.all_axes, matrices.values(), strict=False)):
         axes.heatmap(
             matrix, stimuli, stimuli, "Chernoff distance", (0, table["distance"].max()), None, not index
         )
@@ -165,8 +165,10 @@ def chernoff_profile(result: Result[Information]) -> Panel:
         f"The distance from {stimulus_text(result, stimuli[row])} to its neighbours is "
         f"{rounded(best['distance'], 2)}"
     )
+    if len(neighbours) > 1:
+        title += " at most"
     return Panel(
-        title + " at most" * (len(neighbours) > 1) + of_group(best["group"]),
+        title + of_group(best["group"]),
         plot,
         caption="The chosen stimulus's row of the maps above.",
     )

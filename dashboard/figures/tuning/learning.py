@@ -7,9 +7,10 @@ from ....analysis.methods.tuning.learning import Learning
 from ....analysis.methods.tuning.stimuli import to_axis
 from ....analysis.text import counted
 from ...plotting import theme
+from ...plotting.axes import LOWER_BAR, UPPER_BAR, Axes
 from ...plotting.columns import unit_of
 from ...plotting.panel import Panel, rounded
-from ...plotting.plot import LOWER_BAR, UPPER_BAR, Axes, Plot
+from ...plotting.plot import Plot
 from .stimulus import step_text, step_unit, stimulus_axis, stimulus_text, trained_caption
 
 _CURVES = 14
@@ -44,11 +45,8 @@ def information(result: Result[Learning]) -> Panel:
 
 
 def tuning_curves(result: Result[Learning]) -> Panel:
-    table, stimuli, cells = (
-        result.tables["curves"],
-        result.table["stimulus"].to_numpy(),
-        result.facts["cells"],
-    )
+    table, cells = result.tables["curves"], result.facts["cells"]
+    stimuli = result.table["stimulus"].to_numpy()
     before, after = (table[column].to_numpy().reshape(cells, -1) for column in ("before_hz", "after_hz"))
     peaks = table["input_peak"].to_numpy()[:: len(stimuli)]
     inside = np.flatnonzero((peaks >= stimuli[0]) & (peaks <= stimuli[-1]))
@@ -56,7 +54,7 @@ def tuning_curves(result: Result[Learning]) -> Panel:
     step = max(1, round(len(inside) / _CURVES))
     shown = np.union1d(inside[(inside - most_changed) % step == 0], most_changed)
     plot = Plot(1, 2, titles=["Before", "After"], share_y=True, gaps=(0.04, 0))
-    for axes, curves in zip(plot.cells, (before, after), strict=True):
+    for axes, curves in zip(plot.all_axes, (before, after), strict=True):
         for unit, colour in zip(shown, theme.colours(shown.tolist()), strict=True):
             axes.line(stimuli, curves[unit], None, colour, 3 if unit == most_changed else 1.3)
         _stimulus_axis(axes, result)
@@ -78,7 +76,7 @@ def weight_changes(result: Result[Learning]) -> Panel:
     peaks = result.tables["curves"]["input_peak"].to_numpy()[:: len(result.table)]
     names, reach = [rounded(peak) for peak in peaks], float(np.abs(change).max())
     plot.axes.heatmap(result.arrays["weights"], title="Weight", colourbar=UPPER_BAR)
-    for axes, layer in zip(plot.cells[1:], layers, strict=True):
+    for axes, layer in zip(plot.all_axes[1:], layers, strict=True):
         axes.heatmap(
             change[layer],
             None,
@@ -90,12 +88,13 @@ def weight_changes(result: Result[Learning]) -> Panel:
         )
     trained = float(np.interp(float(result.request.trained or 0), peaks, np.arange(len(peaks))))
     peak = f"peak ({unit_of(result.request.label)})" if result.request.inputs == "fitted" else "peak"
-    for axes in plot.cells:
+    for axes in plot.all_axes:
         axes.x_axis(f"Sending unit: {peak}", names)
         axes.y_axis(f"Receiving unit: {peak}", names)
         axes.vline(trained)
         axes.hline(trained, dash="dot")
-    where = f", in layer {shares.argmax() + 1}" * (len(shares) > 1)
-    title = f"The weights change by {'up to ' * (len(layers) > 1)}{shares.max():.0%} of their norm{where}"
+    where = f", in layer {shares.argmax() + 1}" if len(shares) > 1 else ""
+    up_to = "up to " if len(layers) > 1 else ""
+    title = f"The weights change by {up_to}{shares.max():.0%} of their norm{where}"
     caption = "Units are in order of their input cell's peak; dotted lines are the trained stimulus."
     return Panel(title, plot, caption=caption)

@@ -1,5 +1,6 @@
 """The Gaussian and principal-component models of a population, and the cells that they draw."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,11 @@ import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.methods.tuning.gaussian import PARAMETERS
+from ....analysis.methods.tuning.population import FEWEST_CELLS
 from ....analysis.methods.tuning.stimuli import from_axis, to_axis
-from ....analysis.methods.tuning.tuned import FEWEST_CELLS
 from ....analysis.methods.tuning.tuning import Tuning
+from ....analysis.stats.corrections import bonferroni
+from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import counted
 from ...plotting import theme
 from ...plotting.columns import unit_of
@@ -39,7 +42,7 @@ def distributions(result: Result[Tuning]) -> Panel:
     tuned = table[table["tuned"]]
     shown = ["r2", *PARAMETERS] if len(tuned) else ["r2"]
     plot = group_plot(result, len(shown), gaps=(0.06, 0))
-    for axes, parameter in zip(plot.cells, shown, strict=True):
+    for axes, parameter in zip(plot.all_axes, shown, strict=True):
         rows = table.dropna(subset="r2") if parameter == "r2" else tuned
         axis = request.axis if parameter == "peak" else "linear"
         values = to_axis(rows[parameter].to_numpy(), axis)
@@ -53,7 +56,9 @@ def distributions(result: Result[Tuning]) -> Panel:
             stimulus_axis(axes, result, _axis_title(result, parameter))
         else:
             axes.x_axis(_axis_title(result, parameter), nticks=4, tickangle=0)
-        axes.y_axis("Share of units" * (parameter == "r2"), tickformat=".0%", rangemode="tozero", nticks=5)
+        axes.y_axis(
+            "Share of units" if parameter == "r2" else "", tickformat=".0%", rangemode="tozero", nticks=5
+        )
     plot.axes.vline(request.min_r2, dash="dash")
     if tuned.empty:
         return Panel(
@@ -76,13 +81,11 @@ def correlations(result: Result[Tuning]) -> Panel:
         )
     synthetic, table = result.tables["synthetic"], result.tables["correlations"]
     synthetic = synthetic[synthetic["model"] == "gaussian"]
-    synthetic, tuned = (
-        synthetic.iloc[:: 1 + len(synthetic) // _MOST_POINTS],
-        result.table[result.table["tuned"]],
-    )
+    synthetic = synthetic.iloc[:: 1 + len(synthetic) // _MOST_POINTS]
+    tuned = result.table[result.table["tuned"]]
     plot = Plot(2, 3, gaps=(0.09, 0.2))
     pairs = table.groupby(["first", "second"], sort=False)
-    for axes, ((first, second), _) in zip(plot.cells, pairs, strict=True):
+    for axes, ((first, second), _) in zip(plot.all_axes, pairs, strict=True):
         faint = {"size": 3, "opacity": 0.45}
         axes.points(
             synthetic[first], synthetic[second], "synthetic", theme.NEUTRAL, marker=faint, hoverinfo="skip"
@@ -100,7 +103,7 @@ def correlations(result: Result[Tuning]) -> Panel:
     tested = table.dropna().sort_values("p")
     if tested.empty:
         return Panel("Too few units are tuned to test correlations between parameters", plot, caption=caption)
-    if (p := len(tested) * tested["p"].iloc[0]) > 0.05:
+    if (p := bonferroni(tested["p"])[0]) > ALPHA:
         return Panel("No two parameters are reliably correlated", plot, caption=caption)
     best = tested.iloc[0]
     where = "" if best["group"] == "all" else f" in “{best['group']}”"
@@ -126,12 +129,10 @@ def component_shapes(result: Result[Tuning]) -> Panel | None:
     plot.axes.y_axis("Loading")
     verb = "holds" if count == 1 else "hold"
     title = f"{counted(count, 'component')} {verb} {shares[count]:.1%} of the variance"
-    return Panel(
-        title,
-        plot,
-        caption="The shapes in which units' curves differ most."
-        + f" The first {_MOST_SHAPES} are drawn." * (count > _MOST_SHAPES),
-    )
+    caption = "The shapes in which units' curves differ most."
+    if count > _MOST_SHAPES:
+        caption += f" The first {_MOST_SHAPES} are drawn."
+    return Panel(title, plot, caption=caption)
 
 
 def component_errors(result: Result[Tuning]) -> Panel | None:
@@ -141,7 +142,7 @@ def component_errors(result: Result[Tuning]) -> Panel | None:
     best = int(table["held_out_error"].argmin())
     plot.axes.line(table["components"], table["training_error"], "Trials used", theme.NEUTRAL, 1.5, "dash")
     # The noise of the held-out trials dwarfs the dip, which the second panel magnifies.
-    for axes, rows in zip(plot.cells, (table, table[max(best - 2, 0) :]), strict=True):
+    for axes, rows in zip(plot.all_axes, (table, table[max(best - 2, 0) :]), strict=True):
         axes.line(
             rows["components"], rows["held_out_error"], "Held out", mode="lines+markers", marker={"size": 5}
         )
@@ -157,29 +158,29 @@ def synthetic_cells(result: Result[Tuning]) -> Panel | None:
         return None
     synthetic, table, stimuli = result.tables["synthetic"], result.table, np.array(result.facts["classes"])
     recorded_hz = result.tables["curves"]["rate_hz"].to_numpy().reshape(len(table), -1)
-    kinds = {"Recorded": (recorded_hz[table["tuned"]], table["group"][table["tuned"]].to_numpy())}
+    curves_by_title = {"Recorded": (recorded_hz[table["tuned"]], table["group"][table["tuned"]].to_numpy())}
     for model, own in synthetic.groupby("model", sort=False):
         name = "Gaussian model" if model == "gaussian" else "PCA model"
-        kinds[name] = result.arrays["synthetic_hz"][own.index], own["group"].to_numpy()
-    plot = Plot(1, len(kinds), titles=list(kinds), share_y=True, gaps=(0.03, 0), showlegend=False)
+        curves_by_title[name] = result.arrays["synthetic_hz"][own.index], own["group"].to_numpy()
+    plot = Plot(
+        1, len(curves_by_title), titles=list(curves_by_title), share_y=True, gaps=(0.03, 0), showlegend=False
+    )
     groups, colours, means = synthetic["group"].unique(), group_colours(result), []
-    for axes, (rates_hz, names) in zip(plot.cells, kinds.values(), strict=True):
+    for axes, (rates_hz, names) in zip(plot.all_axes, curves_by_title.values(), strict=True):
         means.append(pd.DataFrame(rates_hz).groupby(names).mean())
         for group in means[-1].index.intersection(groups):
             own = rates_hz[names == group]
-            examples = own[:: -(-len(own) * len(groups) // _EXAMPLE_CELLS)]
+            examples = own[:: math.ceil(len(own) * len(groups) / _EXAMPLE_CELLS)]
             # NaN between the curves lets one trace draw them all.
-            x, y = (
-                np.tile(np.r_[stimuli, np.nan], len(examples)),
-                np.c_[examples, examples[:, 0] * np.nan].ravel(),
-            )
+            x = np.tile(np.r_[stimuli, np.nan], len(examples))
+            y = np.c_[examples, np.full(len(examples), np.nan)].ravel()
             axes.line(x, y, None, theme.faded(colours[group], 0.45), 1, hoverinfo="skip")
             axes.line(stimuli, means[-1].loc[group], group, colours[group], 3)
         stimulus_axis(axes, result)
         axes.y_axis("Rate (Hz)", rangemode="tozero")
     misses = [
         f"{rounded(float(np.sqrt(np.nanmean((mean - means[0]) ** 2))), 2)} Hz ({name})"
-        for name, mean in zip(list(kinds)[1:], means[1:], strict=True)
+        for name, mean in zip(list(curves_by_title)[1:], means[1:], strict=True)
     ]
     caption = "Thin lines are single cells, and thick ones the mean of a group, in the colours above."
     title = f"Synthetic cells miss the recorded mean curve by {' and '.join(misses)}"

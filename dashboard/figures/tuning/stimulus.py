@@ -1,5 +1,6 @@
 """What the figures against a numeric stimulus share."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from ....analysis.core.result import Result
 from ...plotting import theme
+from ...plotting.axes import Axes
 from ...plotting.columns import amount, axis_title, noun, unit_of
 from ...plotting.panel import rounded
-from ...plotting.plot import Axes, Plot
+from ...plotting.plot import Plot
 
 _MOST_COLUMNS = 4
 
@@ -32,7 +34,8 @@ def step_text(result: Result[Any], step: float, digits: int = 2) -> str:
     """A width, step or threshold, with its unit if the label has one."""
     if result.request.axis != "octave":
         return stimulus_text(result, step, digits)
-    return f"{rounded(step, digits)} octave" + "s" * (rounded(step, digits) != "1")
+    number = rounded(step, digits)
+    return "1 octave" if number == "1" else f"{number} octaves"
 
 
 def at_stimulus(result: Result[Any]) -> str:
@@ -70,7 +73,7 @@ def stimulus_axis(axes: Axes, result: Result[Any], title: str | None = None, **o
         **options,
     )
     if request.trained is not None and stimuli[0] <= request.trained <= stimuli[-1]:
-        axes.vline(request.trained, "trained" * (axes is axes.plot.axes and not axes.plot.headings))
+        axes.vline(request.trained, "trained" if axes is axes.plot.axes and not axes.plot.headings else "")
 
 
 def trained_caption(result: Result[Any]) -> str:
@@ -89,7 +92,7 @@ def group_plot(result: Result[Any], columns: int = 1, **options: Any) -> Plot:
 
 def plot_per_group(groups: list[str], row_height: int, **options: Any) -> tuple[Plot, int]:
     """Axes for each group, and the height in pixels that they need."""
-    rows, columns = -(-len(groups) // _MOST_COLUMNS), min(len(groups), _MOST_COLUMNS)
+    rows, columns = math.ceil(len(groups) / _MOST_COLUMNS), min(len(groups), _MOST_COLUMNS)
     titles = groups if groups != ["all"] else []
     plot = Plot(rows, columns, titles=titles, gaps=(0.03, 0.4 / rows), **options)
     plot.hide_after(len(groups))

@@ -28,21 +28,19 @@ def heatmaps(result: Result[Tuning]) -> Panel:
     facts, shown = result.facts, result.arrays["shown_hz"]
     caption = "Sorted on half the trials, showing the other half."
     if np.isnan(shown).all():
-        shown, caption = (
-            result.arrays["sorting_hz"],
-            "No stimulus is repeated, so noise alone draws a diagonal.",
-        )
+        shown = result.arrays["sorting_hz"]
+        caption = "No stimulus is repeated, so noise alone draws a diagonal."
     least, most = np.fmin.reduce(shown, axis=1, keepdims=True), np.fmax.reduce(shown, axis=1, keepdims=True)
     scaled = (shown - least) / np.where(most > least, most - least, 1)
     plot, height = plot_per_group(facts["groups"], 250)
-    for index, (axes, group) in enumerate(zip(plot.cells, facts["groups"], strict=False)):
+    for index, (axes, group) in enumerate(zip(plot.all_axes, facts["groups"], strict=False)):
         rows = heatmap_rows(result, group)
         axes.heatmap(
             scaled[rows], facts["classes"], None, "Rate, least to most", (0, 1), None, not index, meta=index
         )
         stimulus_axis(axes, result)
         names = result.table["name"].iloc[rows].tolist()
-        axes.y_axis("Units, by best stimulus" * (not index), names, autorange="reversed", tickvals=[])
+        axes.y_axis("Units, by best stimulus" if index == 0 else "", names, autorange="reversed", tickvals=[])
     title = (
         f"{facts['tuned']:,} of {counted(facts['units'], 'unit')} {'is' if facts['tuned'] == 1 else 'are'} "
         f"tuned to {noun(result.request.label)} (R² above {result.request.min_r2:g})"

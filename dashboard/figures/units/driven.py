@@ -6,11 +6,12 @@ from ....analysis.core.result import Result
 from ....analysis.methods.units.driven import Driven
 from ....analysis.text import counted
 from ...plotting import theme
+from ...plotting.axes import event_name
 from ...plotting.panel import Link, Panel, rounded, words
-from ...plotting.plot import Plot, event_name
+from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 
-_KINDS = ((True, "driven", theme.ACCENT), (False, "not driven", theme.NEUTRAL))
+_GROUPS = ((True, "driven", theme.ACCENT), (False, "not driven", theme.NEUTRAL))
 
 
 def units(result: Result[Driven]) -> Panel:
@@ -18,7 +19,7 @@ def units(result: Result[Driven]) -> Panel:
     axes, top = plot.axes, table["baseline_hz"].max() * 1.1
     axes.line([0, top], [0, top], colour=theme.NEUTRAL, width=1, dash="dash", hoverinfo="skip")
     marker = {"size": 9 if len(table) < 150 else 5}
-    for driven, name, colour in _KINDS:
+    for driven, name, colour in _GROUPS:
         part = table[table["driven"] == driven]
         ids = part["unit"].tolist()
         labels = list(map(unit_name, ids))
@@ -39,11 +40,11 @@ def units(result: Result[Driven]) -> Panel:
 def rates(result: Result[Driven]) -> Panel:
     plot, time_ms, driven = Plot(), result.arrays["time_ms"], result.table["driven"].to_numpy()
     title = "No unit's rate rises reliably in this window"
-    for kind, name, colour in _KINDS:
-        if (driven == kind).any():
-            mean_hz = np.nanmean(result.arrays["rates_hz"][driven == kind], axis=0)
+    for is_driven, name, colour in _GROUPS:
+        if (driven == is_driven).any():
+            mean_hz = np.nanmean(result.arrays["rates_hz"][driven == is_driven], axis=0)
             plot.axes.line(time_ms, mean_hz, name, colour)
-            if kind:
+            if is_driven:
                 title = (
                     f"Driven units peak at {rounded(mean_hz.max())} Hz, at {time_ms[mean_hz.argmax()]:g} ms"
                 )

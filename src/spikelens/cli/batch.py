@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import counted
 from spikelens.cli.run import read_json
+from spikelens.cli.plugins import PluginFiles, load_plugins
 from spikelens.cli.startup import importing
 
 
@@ -20,6 +21,7 @@ def batch(
     workers: Annotated[
         int | None, Option(min=1, max=256, help="Processes on this machine; one for each core by default.")
     ] = None,
+    plugins: PluginFiles = None,
 ) -> None:
     """Run many Requests, to fill the cache that the dashboard reads. Run it again to resume."""
     with importing():
@@ -30,17 +32,18 @@ def batch(
         from spikelens.analysis.work import THREADS
         from spikelens.cli.progress import progress_bar
 
+    load_plugins(plugins)
     requests = spread(_listed(file), None if data is None else open_data(data))
     due = [request for request in requests if not Runner().has_cached(request)]
     failed = set()
     with ExitStack() as stack:
-        helpers = None
+        pool = None
         if scheduler:
-            helpers = stack.enter_context(cluster(scheduler))
+            pool = stack.enter_context(cluster(scheduler))
         elif (workers or THREADS) > 1:
-            helpers = stack.enter_context(local_processes(workers or THREADS))
+            pool = stack.enter_context(local_processes(workers or THREADS))
         stack.enter_context(progress_bar())
-        for count, (request, error) in enumerate(run_batch(due, helpers), 1):
+        for count, (request, error) in enumerate(run_batch(due, pool), 1):
             name = f"[{count}/{len(due)}] {request.analysis} of {getattr(request.data, 'name', 'no data')}"
             if error is not None:
                 failed.add(id(request))

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import choose_from
+from spikelens.cli.plugins import PluginFiles, load_plugins
 from spikelens.cli.startup import importing
 
 
@@ -36,16 +37,20 @@ def run(
         bool, Option("--methods", help="Print a methods paragraph in place of the notes.")
     ] = False,
     cache: Annotated[bool, Option(help="Use and fill the cache.")] = True,
+    plugins: PluginFiles = None,
 ) -> None:
     """Run one Request: its table as CSV on standard output, its notes on standard error."""
     with importing():
         from spikelens.analysis.core.params import from_text
-        from spikelens.analysis.runtime.dispatch import analysis_names
+        from spikelens.analysis.runtime.dispatch import is_analysis
         from spikelens.analysis.runtime.spreadsheet import table_csv
         from spikelens.api import run as run_request
         from spikelens.cli.progress import progress_bar
 
-    given = {"analysis": request} if request in analysis_names() else read_json(request)
+    load_plugins(plugins)
+    # A word that is neither an analysis nor a file is most likely a mistyped or missing analysis.
+    is_name = request.isidentifier() and (is_analysis(request) or not Path(request).is_file())
+    given = {"analysis": request} if is_name else read_json(request)
     for name, equals, text in (field.partition("=") for field in fields or ()):
         if not equals or not isinstance(given, dict):
             raise InputError(

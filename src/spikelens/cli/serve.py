@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from spikelens.cli.plugins import PluginFiles, load_plugins
 from spikelens.cli.startup import importing
 
 
@@ -28,12 +29,14 @@ def serve(
         str | None, Option(help="The address of a Dask scheduler to send sweeps to.")
     ] = None,
     verbose: Annotated[bool, Option("--verbose", help="Log every request.")] = False,
+    plugins: PluginFiles = None,
 ) -> None:
     """Serve the dashboard."""
     with importing():
         from spikelens.dashboard import server
 
     logging.getLogger("spikelens").setLevel(logging.DEBUG if verbose else logging.INFO)
+    load_plugins(plugins)
     server.serve(
         *data or (), host=host, port=port, browser=browser, token=token, prefix=prefix, scheduler=scheduler
     )

@@ -84,13 +84,13 @@ def test_signal_is_found_and_noise_is_not(rule, classes):
 @every_classifier
 @pytest.mark.parametrize("classes", [2, 3])
 def test_batches_equal_one_at_a_time(rule, classes):
-    cells = np.concatenate([counts(classes, effect=0.1, seed=seed)[0] for seed in (0, 1)])
-    labellings = np.array([counts(classes, seed=seed)[1] for seed in (0, 1, 2)])
+    windows = np.concatenate([counts(classes, effect=0.1, seed=seed)[0] for seed in (0, 1)])
+    permutations = np.array([counts(classes, seed=seed)[1] for seed in (0, 1, 2)])
     decoder = Decoder(rule, BALANCED)
-    together = decoder.tally(cells, plan_of(labellings, classes)).confusion
-    for cell, labelling in np.ndindex(2, 3):
-        alone = decoder.tally(cells[cell, None], plan_of(labellings[labelling], classes)).confusion
-        np.testing.assert_array_equal(together[cell, labelling], alone[0, 0])
+    together = decoder.tally(windows, plan_of(permutations, classes)).confusion
+    for window, permutation in np.ndindex(2, 3):
+        alone = decoder.tally(windows[window, None], plan_of(permutations[permutation], classes)).confusion
+        np.testing.assert_array_equal(together[window, permutation], alone[0, 0])
 
 
 @pytest.mark.parametrize(
@@ -135,8 +135,8 @@ def test_a_class_missing_from_training_is_never_predicted(rule):
 def test_regressors_find_a_signal_and_no_other(rule):
     features = counts(effect=0, trials=150)[0]
     target = 300 + 20 * features[0, :, :3].sum(axis=1, dtype=float)
-    cells = np.concatenate([features, counts(effect=0, trials=150, seed=1)[0]])
-    signal, noise = outcome(rule, cells, target, 0, METRICS["r2"]).scores
+    windows = np.concatenate([features, counts(effect=0, trials=150, seed=1)[0]])
+    signal, noise = outcome(rule, windows, target, 0, METRICS["r2"]).scores
     assert signal > 0.95 and noise < 0.05
 
 
@@ -202,12 +202,14 @@ def test_predictions_equal_the_reference(rule, reference, classes, units):
 
 
 @pytest.mark.parametrize(("classes", "units"), [(2, 12), (5, 12), (2, 200), (22, 200)])
-def test_graded_evidence_equals_the_reference(classes, units):
+def test_graded_decision_values_equal_the_reference(classes, units):
     training, test, plain = train_and_test(classes, units)
     model = LogisticRegression(class_weight="balanced", tol=1e-9, max_iter=999).fit(*plain[:2])
     for rule, expected in ((lda, plain_lda(*plain).T), (logistic, model.predict_log_proba(plain[2]).T)):
-        evidence = rule(training, test)[0, 0]
-        np.testing.assert_allclose(evidence - evidence[0], expected - expected[0], rtol=2e-3, atol=0.02)
+        decision_values = rule(training, test)[0, 0]
+        np.testing.assert_allclose(
+            decision_values - decision_values[0], expected - expected[0], rtol=2e-3, atol=0.02
+        )
 
 
 @pytest.mark.parametrize("C", [1e-6, 100, 1e6])
@@ -231,8 +233,8 @@ def test_poisson_is_naive_bayes_on_raw_counts():
     sizes = np.bincount(labels)[:, None]
     rates = (np.array([features[0, labels == code].sum(axis=0) for code in range(3)]) + 0.5) / sizes
     expected = (features[0] @ np.log(rates).T - rates.sum(axis=1)).argmax(axis=1)
-    evidence = closed_form.poisson(Training.of(features, labels[None], 3), features)
-    np.testing.assert_array_equal(evidence[0, 0].argmax(axis=0), expected)
+    decision_values = closed_form.poisson(Training.of(features, labels[None], 3), features)
+    np.testing.assert_array_equal(decision_values[0, 0].argmax(axis=0), expected)
 
 
 @pytest.mark.parametrize("units", [12, 200])
@@ -252,7 +254,7 @@ def test_svm_class_weights_survive_a_missing_class():
     np.testing.assert_array_equal(svm(with_gaps, test)[:, :, 3], svm(training, test)[:, :, 1])
 
 
-def test_a_grid_equals_its_cells_fitted_alone():
+def test_a_grid_equals_its_settings_fitted_alone():
     training, test, _ = train_and_test(3, 12)
     costs, gammas = [0.1, 10, 1000, 1e5], [0.01, 1.0]
     alone = [svm(training, test, C, gamma).argmax(axis=2) for gamma in gammas for C in costs]
@@ -264,9 +266,9 @@ def test_nested_selection_equals_a_grid_search_on_the_training_trials():
     model = make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
     grid = {"svc__C": [0.3, 30], "svc__gamma": [0.003, 0.3]}
     search = GridSearchCV(model, grid, scoring="balanced_accuracy", cv=PredefinedSplit(stratified(labels, 3)))
-    evidence = tuned(training, test, Candidates.of_svm(*grid.values(), "rbf"), BALANCED)
+    decision_values = tuned(training, test, Candidates.of_svm(*grid.values(), "rbf"), BALANCED)
     np.testing.assert_array_equal(
-        evidence[0, 0].argmax(axis=0), by(search)(training.features[0], labels, test[0])
+        decision_values[0, 0].argmax(axis=0), by(search)(training.features[0], labels, test[0])
     )
 
 
@@ -285,17 +287,19 @@ def test_a_spoilt_matrix_does_not_spoil_the_next():
     np.testing.assert_allclose(solve(matrices, np.ones((2, 1, 21)))[1], 0.5)
 
 
-@pytest.mark.parametrize(("classes", "labellings"), [(2, 1), (2, 30), (3, 1), (3, 30), (13, 3)])
+@pytest.mark.parametrize(("classes", "permutations"), [(2, 1), (2, 30), (3, 1), (3, 30), (13, 3)])
 @pytest.mark.parametrize(("units", "rate"), [(53, 2), (150, 0.1), (150, 5)], ids=["tall", "sparse", "dense"])
-def test_every_way_to_the_discriminant_agrees(classes, labellings, units, rate):
+def test_every_way_to_the_discriminant_agrees(classes, permutations, units, rate):
     rng = np.random.default_rng(units)
     features = rng.poisson(rate * rng.gamma(2, 0.5, units), (2, 103, units)).astype(np.float32)
-    labels = rng.permuted(np.tile(np.arange(103) % classes, (labellings, 1)), axis=1)
+    labels = rng.permuted(np.tile(np.arange(103) % classes, (permutations, 1)), axis=1)
     for fit in Decoder(lda, BALANCED).trainings(features, plan_of(labels, classes, folds=6))[::2]:
-        evidence, train = lda(fit, fit.held_out)[1, -1], fit.features[1].astype(float)
+        decision_values, train = lda(fit, fit.held_out)[1, -1], fit.features[1].astype(float)
         scale = StandardScaler().fit(train).transform
         expected = plain_lda(scale(train), fit.labels[-1], scale(fit.held_out[1].astype(float))).T
-        np.testing.assert_allclose(evidence - evidence[0], expected - expected[0], rtol=2e-3, atol=0.02)
+        np.testing.assert_allclose(
+            decision_values - decision_values[0], expected - expected[0], rtol=2e-3, atol=0.02
+        )
 
 
 @pytest.mark.parametrize(("units", "rate"), [(5, 1), (14, 0.05), (14, 0.3)])

@@ -18,9 +18,9 @@ def random_codes(seed, trials=96, classes=3):
 
 
 def null_labels(codes, **options):
-    """[kind, permutation, trial]"""
+    """[null, permutation, trial]"""
     nulls = make_nulls(codes, 40, **options)
-    return codes[np.concatenate(list(nulls.batches(25)))].reshape(len(nulls.kinds), 40, -1)
+    return codes[np.concatenate(list(nulls.batches(25)))].reshape(len(nulls.draws), 40, -1)
 
 
 @given(st.integers(40, 300), seeds)
@@ -76,7 +76,7 @@ def test_labels_stay_in_their_stratum():
 
 @pytest.mark.parametrize(("trials", "classes"), [(100, 2), (101, 2), (100, 3), (99, 3)])
 def test_cyclic_orders_have_no_shift(trials, classes):
-    assert list(make_nulls(np.arange(trials) % classes, 19).kinds) == ["local shuffle"]
+    assert list(make_nulls(np.arange(trials) % classes, 19).draws) == ["local shuffle"]
 
 
 @pytest.mark.parametrize("blocks", [[0, 1], [0, 1, 0, 1], [0, 1, 2, 3]])

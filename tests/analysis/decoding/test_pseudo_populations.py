@@ -5,6 +5,7 @@ import pytest
 from synthetic import planted_session, session_from_rates
 
 import spikelens
+from spikelens.analysis.core.problem.prepare import prepare
 from spikelens.analysis.data.study import Study
 from spikelens.analysis.runtime.dispatch import parse_request
 from spikelens.analysis.runtime.run import Runner
@@ -44,7 +45,7 @@ def test_no_real_trial_both_trains_and_is_tested(fields):
     sessions = [replace(each, trials=each.trials.assign(pair=each.trials.index // 2)) for each in sessions]
     request = parse_request({**WINDOW, "data": Study.of("study", sessions), **fields})
     context = Runner().context(request)
-    for plan in request.resolve(context).pose(context).plans:
+    for plan in prepare(request.resolve(context), context).plans:
         for feature, donors in enumerate(plan.donors.T):
             real = sessions[feature // 2].trials["stimulus"].to_numpy()[donors]
             assert (real == np.array(["s0", "s1"])[plan.labels[0]]).all()
@@ -79,5 +80,5 @@ def test_units_may_be_named_by_their_session():
     first, second = data.sources[0].load().unit_ids
     facts = decode(data, units=[f"day-0/{first}", f"day-0/{second}", f"day-2/{first}"]).facts
     assert (facts["sessions"], facts["units"]) == (2, 3)
-    with pytest.raises(spikelens.InputError, match="no session has any"):
+    with pytest.raises(spikelens.InputError, match="No session has the chosen units"):
         decode(data, units=["day-9/0"])

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -77,6 +78,7 @@ def test_changing_a_returned_table_changes_no_later_one():
     assert (psth().table.rate_hz >= 0).all()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports no time of last change apart from the date")
 def test_an_edit_that_keeps_size_and_date_is_noticed(files, tmp_path):
     assert spikelens.run(files).table.rate_hz.tolist() == [10, 0]
     spikes = tmp_path / "session" / "spikes.csv"
@@ -126,11 +128,8 @@ def test_a_pickle_is_neither_written_nor_loaded(folder, tmp_path):
             return os.mkdir, (str(tmp_path / "unpickled"),)
 
     expected = psth().table
-    with sqlite3.connect(folder / "cache.db") as database:
-        assert {mode for (mode,) in database.execute("SELECT mode FROM Cache")} <= {
-            1,
-            2,
-        }  # bytes, in or out of line
+    with closing(sqlite3.connect(folder / "cache.db")) as database, database:
+        assert {mode for (mode,) in database.execute("SELECT mode FROM Cache")} == {1}  # plain bytes
         database.execute("UPDATE Cache SET mode = 4, filename = NULL, value = ?", [pickle.dumps(Marker())])
     assert psth().table.equals(expected)
     assert not (tmp_path / "unpickled").exists()
@@ -147,7 +146,7 @@ def test_it_is_bounded_and_private(folder, monkeypatch):
 def test_the_index_can_name_no_other_file_and_set_no_attribute(folder, tmp_path):
     (other := tmp_path / "other").write_text("kept")
     cache.write("key", b"x" * 100_000)
-    with sqlite3.connect(folder / "cache.db") as database:
+    with closing(sqlite3.connect(folder / "cache.db")) as database, database:
         database.execute("UPDATE Cache SET filename = ?", [str(other)])
         database.execute("INSERT INTO Settings VALUES ('_disk', 'anything')")
     assert cache.read("key") is None

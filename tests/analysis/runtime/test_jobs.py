@@ -12,7 +12,7 @@ from spikelens.analysis.core.result import Result
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.runtime import job as one_job
 from spikelens.analysis.runtime import jobs as job_table
-from spikelens.analysis.runtime import turns
+from spikelens.analysis.runtime import keys, turns
 from spikelens.analysis.runtime.jobs import Jobs
 from spikelens.analysis.runtime.run import run
 
@@ -65,6 +65,8 @@ def finished(job):
 def jobs(tmp_path, monkeypatch):
     monkeypatch.setenv("SPIKELENS_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(job_table, "_IDLE_S", 0.02)
+    # The globals that Held logs to would otherwise change its cache key at every step.
+    monkeypatch.setattr(keys, "code_fingerprint", lambda request: "")
     BEGUN.clear(), STEPS.clear(), RELEASED.clear()
     table = Jobs()
     yield table
@@ -197,7 +199,7 @@ def test_prefetching_waits_for_idleness_skips_errors_and_fills_the_cache(jobs):
     assert BEGUN == ["real", "bad", "next"]
 
 
-def test_real_work_drops_the_guesses(jobs):
+def test_real_work_drops_the_prefetches(jobs):
     jobs.prefetch(lambda: [Held(name="first"), Held(name="second")])
     until(lambda: STEPS["first"])
     RELEASED.add("real")
@@ -206,12 +208,12 @@ def test_real_work_drops_the_guesses(jobs):
     assert BEGUN == ["first", "real"]
 
 
-def test_nothing_is_made_from_a_guess_that_was_dropped(jobs):
-    def guesses():
+def test_nothing_is_made_from_a_prefetch_that_was_dropped(jobs):
+    def likely_requests():
         yield Held(name="first")
         BEGUN.append("what follows from it")
 
-    jobs.prefetch(guesses)
+    jobs.prefetch(likely_requests)
     until(lambda: STEPS["first"])
     jobs.prefetch(list)
     until(lambda: not any(thread.name == "spikelens-prefetch" for thread in threading.enumerate()))
@@ -234,7 +236,7 @@ def test_work_known_to_be_long_waits_until_its_first_figure_is_painted(jobs, mon
     assert not STEPS["b"]
 
 
-def test_the_latest_guess_wins_and_a_right_one_carries_on(jobs):
+def test_the_latest_prefetch_wins_and_a_right_one_carries_on(jobs):
     jobs.prefetch(lambda: [Held(name="stale")])
     until(lambda: STEPS["stale"])
     jobs.prefetch(lambda: [Held(name="right")])

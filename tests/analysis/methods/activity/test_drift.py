@@ -11,7 +11,8 @@ from synthetic import session_from_rates
 import spikelens
 from spikelens.analysis.data.references import open_data
 from spikelens.analysis.stats.trends import associate, fit_lines
-from spikelens.dashboard.pages import association, drift
+from spikelens.dashboard.pages.clusters import ASSOCIATION
+from spikelens.dashboard.pages.recordings import DRIFT
 
 EDGES_MS = [-400, 0, 400, 800, 1400]
 
@@ -126,7 +127,7 @@ def test_equal_slopes_give_p_of_one(statistic):
 
 
 @pytest.mark.parametrize("name", ["premotor-decision", "prefrontal-two-step/jacob-08"])
-@pytest.mark.parametrize("page", [drift.PAGE, association.PAGE])
+@pytest.mark.parametrize("page", [DRIFT, ASSOCIATION])
 def test_real_recordings(recordings, name, page):
     result = run(page.name, recordings / name)
     assert not any(table.isna().any(axis=None) for table in result.tables.values())

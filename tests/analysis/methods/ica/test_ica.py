@@ -15,7 +15,7 @@ from spikelens.analysis.methods.ica.components import demix, standardised
 from spikelens.analysis.methods.ica.ica import Ica
 from spikelens.analysis.methods.ica.separation import explained_share
 from spikelens.analysis.runtime.run import Runner
-from spikelens.dashboard.pages.ica import PAGE
+from spikelens.dashboard.pages.population import ICA
 
 
 def ica(data, **fields):
@@ -165,7 +165,7 @@ def test_a_condition_with_a_silent_unit_is_noted_and_still_drawn():
     result = ica(flat_session(np.c_[np.full(60, 20), 20 * (np.arange(60) % 3 > 0)]))
     assert result.table["dependency_removed"].isna().tolist() == [True, False, False]
     assert any("cue 0" in note and "silent" in note for note in result.notes)
-    assert not any("nan" in card.draw(result).title for card in PAGE.cards)
+    assert not any("nan" in card.draw(result).title for card in ICA.cards)
 
 
 @pytest.mark.parametrize(
@@ -197,7 +197,7 @@ def test_conditions_are_published_as_they_finish():
     result = Runner(False, partials.append).run(Ica(data=planted_session(classes=4)))
     assert [len(partial.table) for partial in partials] == [1, 2, 3]
     assert partials[-1].table.equals(result.table.iloc[:3])
-    assert all(card.draw(partials[0]).title for card in PAGE.cards)
+    assert all(card.draw(partials[0]).title for card in ICA.cards)
 
 
 def test_running_out_of_steps_is_reported(monkeypatch):

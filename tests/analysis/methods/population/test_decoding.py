@@ -15,6 +15,8 @@ from synthetic import planted_session, session_from_rates
 
 import spikelens
 from spikelens import InputError
+from spikelens.analysis.core.problem.design import design_nulls, session_design
+from spikelens.analysis.core.problem.trials import decoded_trials
 from spikelens.analysis.data.activity import SpikeTrains
 from spikelens.analysis.features.matrix import spike_features
 from spikelens.analysis.features.selection import select
@@ -27,7 +29,9 @@ COURSE = {"start_ms": -200, "stop_ms": 500, "window_ms": 100, "step_ms": 50}
 
 
 def decode(data=SESSION, **fields):
-    defaults = {"analysis": "decode", "label": "stimulus", "start_ms": 100, "stop_ms": 300, "permutations": 0}
+    defaults = {"analysis": "decode", "label": "stimulus", "start_ms": 100, "stop_ms": 300}
+    if fields.get("analysis") != "grid":
+        defaults["permutations"] = 0
     return spikelens.run({**defaults, "data": data, **fields}, cache=False)
 
 
@@ -81,8 +85,8 @@ def test_each_permutation_reruns_the_whole_cross_validation(fields):
     weak = planted_session(60, effect_hz=1.5)
     result = decode(weak, permutations=19, **fields)
     request = result.request
-    selection = request.decoded_trials(weak)
-    sources = next(request.design_nulls(selection, request.design(selection)).batches(38))
+    selection = decoded_trials(request, weak)
+    sources = next(design_nulls(request, selection, session_design(request, selection)).batches(38))
     labels = weak.trials["stimulus"].to_numpy()
     nulls = np.array([score(with_columns(weak, stimulus=labels[rows]), **fields) for rows in sources])
     assert result.facts["threshold"] == pytest.approx(nulls.max())
@@ -186,15 +190,16 @@ def test_balancing_over_the_stimulus_removes_its_share_of_choice():
 
 def test_subsampling_caps_every_class_and_the_validation_fold_never_trains():
     request = decode(train_per_class=7, folds=20, validation="test").request
-    selection = request.decoded_trials(SESSION)
+    selection = decoded_trials(request, SESSION)
     tests, validations = (
-        request.replace(validation=use).design(selection).plans()[0].splits for use in ("test", "validate")
+        session_design(request.replace(validation=use), selection).plans()[0].splits
+        for use in ("test", "validate")
     )
     for test, validation in zip(tests, validations, strict=True):
         assert np.bincount(selection.codes[test.train]).tolist() == [7, 7]
         assert test.train.tolist() == validation.train.tolist()
         assert len({*test.train, *test.test, *validation.test}) == 14 + 6 + 6
-    assert request.design(request.decoded_trials(SESSION)).fewest_training == 7
+    assert session_design(request, selection).fewest_training == 7
 
 
 def test_repeats_average_random_folds():
@@ -283,6 +288,13 @@ def test_the_default_grid_starts_at_the_event_and_centres_on_the_features():
     result = decode(analysis="grid", C_values=[1], start_ms=None, bin_ms=75)
     assert result.request.start_ms == 0 and len(result.table) == 7
     assert 2**-0.5 <= result.table["gamma"][4] * result.facts["features"] <= 2**0.5
+
+
+def test_the_grid_takes_its_own_saved_view_and_not_that_of_decode():
+    view = {"grid": {"start_ms": -100}, "decode": {"bin_ms": 100}}
+    session = replace(SESSION, meta={**SESSION.meta, "view": view})
+    request = decode(session, analysis="grid", C_values=[1], start_ms=None).request
+    assert (request.start_ms, request.bin_ms) == (-100, None)
 
 
 def test_the_grid_equals_single_decodings():

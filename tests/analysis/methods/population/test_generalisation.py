@@ -11,6 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import spikelens
+from spikelens.analysis.core.problem.prepare import prepare
 from spikelens.analysis.data.memory import from_counts
 from spikelens.analysis.data.study import Study
 from spikelens.analysis.decoding import generalising, probing
@@ -99,12 +100,12 @@ def test_the_linear_shortcut_and_small_chunks_change_no_null(name, classes, seed
     request = run(
         session_of(*planted(48, classes, seed=seed)), classifier=name, folds=3, permutations=0
     ).request
-    problem = request.replace(permutations=2).pose(Runner().context(request))
+    problem = prepare(request.replace(permutations=2), Runner().context(request))
     plan = problem.design.plans(next(problem.nulls.batches(4)))[0]
     direct = Generaliser(problem.features.values, problem.decoder, False)
     expected = direct.scores(slice(1, 4), plan)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(generalising, "_EVIDENCE_VALUES", 1000)
+        patch.setattr(generalising, "_DECISION_VALUES", 1000)
         patch.setattr(probing, "_TEST_VALUES", 1)
         found = replace(direct, linear=not small).scores(slice(1, 4), plan)
     # Counts can tie exactly, and rounding then decides a trial.
@@ -114,7 +115,7 @@ def test_the_linear_shortcut_and_small_chunks_change_no_null(name, classes, seed
 @pytest.mark.parametrize("rare", [0, 1])
 def test_a_class_that_a_permutation_leaves_out_of_training_is_not_predicted(rare):
     request = run(session_of(*planted(48)), folds=3, permutations=0).request
-    problem = request.pose(Runner().context(request))
+    problem = prepare(request, Runner().context(request))
     plan = replace(problem.plans[0], labels=np.where(np.arange(48) < 8, rare, 1 - rare)[None])
     fast, slow = (Generaliser(problem.features.values, problem.decoder, linear) for linear in (True, False))
     np.testing.assert_allclose(fast.scores(slice(4), plan), slow.scores(slice(4), plan))

@@ -8,6 +8,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import spikelens
+from spikelens.analysis.core.problem.prepare import prepare
 from spikelens.analysis.data.memory import from_counts
 from spikelens.analysis.data.study import Study
 from spikelens.analysis.decoding.contributions import contributions
@@ -59,7 +60,7 @@ def test_losses_and_patterns_match_scikit_learn(name, model):
 def test_the_linear_shortcut_changes_nothing(name, classes, units, seed):
     session = session_of(*planted(np.linspace(-4, 4, units), 48, classes, seed))
     request = run(session, "decode", classifier=name, folds=3, permutations=0).request
-    problem = request.pose(Runner().context(request))
+    problem = prepare(request, Runner().context(request))
     fast, slow = (
         contributions(
             problem.features.values, problem.plans, problem.decoder, np.eye(units, dtype=bool), linear

@@ -3,6 +3,8 @@
 import pytest
 
 import spikelens
+from spikelens.analysis.core.problem.reading import read_windows
+from spikelens.analysis.core.problem.trials import decoded_trials
 from spikelens.analysis.data.references import open_data
 from spikelens.analysis.features.windows import Windows
 
@@ -40,8 +42,8 @@ def one_window(data, window, **fields):
 def test_reference_values(recordings, name, fields, window, spikes, prototype, svm):
     result = one_window(recordings / name, window, classifier="prototype", permutations=0, **fields)
     assert result.table["score"].item() == pytest.approx(prototype, abs=5e-5)
-    selection = result.request.decoded_trials(open_data(recordings / name).load())
-    assert result.request.read_features(selection, Windows.single(*window)).values.sum() == spikes
+    selection = decoded_trials(result.request, open_data(recordings / name).load())
+    assert read_windows(result.request, selection, Windows.single(*window)).values.sum() == spikes
     result = one_window(recordings / name, window, classifier="svm", **fields)
     assert result.table["score"].item() == pytest.approx(svm, abs=0.01)
 

@@ -11,7 +11,7 @@ from spikelens.analysis.methods.scalespace.cohort import Cohort
 from spikelens.analysis.methods.scalespace.scalespace import ScaleSpace
 from spikelens.analysis.methods.scalespace.summaries import latencies_ms
 from spikelens.analysis.runtime.run import Runner
-from spikelens.dashboard.pages import joint, scalespace, signatures
+from spikelens.dashboard.pages.scalespace import JOINT, SCALESPACE, SIGNATURES
 
 DEMO = "demo-v1/monkey-a-2024-05-06"
 # Cassidente, Yan and Lee (2000), Table 1: by window length, the rates at the last of these end times.
@@ -110,7 +110,7 @@ def draw_cards(page, **fields):
     return results[-1]
 
 
-@pytest.mark.parametrize("page", [scalespace.PAGE, signatures.PAGE, joint.PAGE], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [SCALESPACE, SIGNATURES, JOINT], ids=lambda page: page.name)
 @pytest.mark.parametrize(
     ("session", "fields"),
     [
@@ -123,12 +123,12 @@ def test_real_recordings_have_significant_maps(recordings, page, session, fields
     assert (result.tables.get("map", result.table)["p"] <= 0.05).any()
 
 
-@pytest.mark.parametrize("page", [scalespace.PAGE, signatures.PAGE, joint.PAGE], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [SCALESPACE, SIGNATURES, JOINT], ids=lambda page: page.name)
 @pytest.mark.parametrize(
     "fields", [{}, {"units": [0], "windows_ms": [400], "step_ms": 400}, {"permutations": 0}]
 )
-def test_cards_are_drawn_for_silence_and_for_a_single_cell(page, fields):
+def test_cards_are_drawn_for_silence_and_for_a_single_window(page, fields):
     labels = np.random.default_rng(0).integers(2, size=(2, 40))
     session = session_from_rates(np.zeros((40, 2, 1)), [0, 400], {"a": labels[0], "b": labels[1]})
     result = draw_cards(page, data=session, start_ms=0, stop_ms=400, **{"permutations": 19, **fields})
-    assert (result.tables["map" if page is joint.PAGE else "maps"]["score"] == 0.5).all()
+    assert (result.tables["map" if page is JOINT else "maps"]["score"] == 0.5).all()

@@ -19,9 +19,9 @@ from spikelens.analysis.decoding.metrics import METRICS
 from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.methods.scalespace.bayes import Bayes
-from spikelens.analysis.methods.scalespace.lanes import log
 from spikelens.analysis.methods.scalespace.likelihood import Counts
 from spikelens.analysis.methods.scalespace.model_free import Information, RocArea
+from spikelens.analysis.methods.scalespace.vectorised import log
 
 GRID = {"start_ms": 0, "stop_ms": 400, "step_ms": 100, "windows_ms": [100, 200]}
 
@@ -33,19 +33,19 @@ def run(data, analysis="scalespace", **fields):
 
 
 def slow_score(counts, labels, folds, distribution="poisson", metric="balanced_accuracy"):
-    """One cell, from counts[trial, unit]."""
+    """One window, from counts[trial, unit]."""
     classes, predicted = np.arange(labels.max() + 1), np.empty_like(labels)
     for fold in np.unique(folds):
         train, test = counts[folds != fold], counts[folds == fold]
-        evidence = np.full((len(classes), len(test)), -np.inf)
-        for kind in np.unique(labels[folds != fold]):
-            own = train[labels[folds != fold] == kind]
+        log_likelihoods = np.full((len(classes), len(test)), -np.inf)
+        for class_index in np.unique(labels[folds != fold]):
+            own = train[labels[folds != fold] == class_index]
             if distribution == "poisson":
                 each = stats.poisson.logpmf(test, (own.sum(axis=0) + 0.5) / len(own))
             else:
                 each = stats.norm.logpdf(test, own.mean(axis=0), np.sqrt(np.maximum(own.var(axis=0), 1 / 12)))
-            evidence[kind] = each[:, train.any(axis=0)].sum(axis=1)
-        predicted[folds == fold] = np.argmax(evidence >= evidence.max(axis=0) - 1e-10, axis=0)
+            log_likelihoods[class_index] = each[:, train.any(axis=0)].sum(axis=1)
+        predicted[folds == fold] = np.argmax(log_likelihoods >= log_likelihoods.max(axis=0) - 1e-10, axis=0)
     return METRICS[metric].of_confusion(confusion_matrix(labels, predicted, labels=classes))
 
 
@@ -77,8 +77,8 @@ def test_bayes_matches_a_slow_reference(seed, classes, rate, distribution, metri
 
     expected = [
         [
-            slow_score(counts[:, :units, cell].astype(float), labels, folds, distribution, metric)
-            for cell in (0, 1)
+            slow_score(counts[:, :units, window].astype(float), labels, folds, distribution, metric)
+            for window in (0, 1)
         ]
         for units in (1, 2)
     ]
@@ -95,20 +95,22 @@ def test_bayes_matches_a_slow_reference(seed, classes, rate, distribution, metri
     distribution=st.sampled_from(["poisson", "normal", "auto"]),
     metric=st.sampled_from(["balanced_accuracy", "accuracy", "peirce"]),
 )
-def test_many_labellings_at_once_score_as_each_does_alone(seed, classes, trials, rate, distribution, metric):
+def test_many_permutations_at_once_score_as_each_does_alone(
+    seed, classes, trials, rate, distribution, metric
+):
     rng = np.random.default_rng(seed)
-    labellings = rng.integers(classes, size=(19, trials)).astype(np.uint8)
+    permutations = rng.integers(classes, size=(19, trials)).astype(np.uint8)
     bayes = Bayes(rng.permutation(trials) % 3, classes, metric, distribution)
     cumulative = rng.poisson(rate, (trials, 70, 4)).cumsum(axis=2).astype(np.int32)
     counts = Counts(cumulative, np.array([0, 1, 0]), np.array([1, 2, 3]))
     alone, together = zip(
-        *(bayes.maps(counts, row, bayes.fits(counts, row)) for row in labellings[-3:]), strict=True
+        *(bayes.maps(counts, row, bayes.fits(counts, row)) for row in permutations[-3:]), strict=True
     )
     np.testing.assert_allclose(
-        bayes.relabelled(labellings)(counts.of(69))[-3:], np.array(alone)[:, 69], atol=1e-9
+        bayes.permuted_scorer(permutations)(counts.of(69))[-3:], np.array(alone)[:, 69], atol=1e-9
     )
-    np.testing.assert_allclose(bayes.relabelled_together(counts, labellings)[-3:], together, atol=1e-9)
-    steps = bayes.steps(counts, labellings[-1], bayes.fits(counts, labellings[-1]), np.arange(70))
+    np.testing.assert_allclose(bayes.permuted_joint_maps(counts, permutations)[-3:], together, atol=1e-9)
+    steps = bayes.steps(counts, permutations[-1], bayes.fits(counts, permutations[-1]), np.arange(70))
     np.testing.assert_allclose(together[-1], steps[-1], atol=1e-9)
 
 
@@ -121,7 +123,9 @@ def test_the_vectorised_logarithm_is_right_to_the_last_digits():
 def test_a_class_that_training_lacks_is_never_chosen(classes):
     labels, folds = np.r_[0, 0, 1 + np.arange(18) % (classes - 1)], np.arange(20) // 5
     counts = np.random.default_rng(0).poisson(3, (20, 1)).astype(np.float32)
-    score = Bayes(folds, classes, "accuracy", "poisson").relabelled(labels.astype(np.uint8)[None])(counts)
+    score = Bayes(folds, classes, "accuracy", "poisson").permuted_scorer(labels.astype(np.uint8)[None])(
+        counts
+    )
     assert score[0, 0] == pytest.approx(slow_score(counts.astype(float), labels, folds, metric="accuracy"))
 
 
@@ -141,9 +145,9 @@ def test_windows_end_on_steps_and_lie_inside_the_range():
 def test_population_map_multiplies_the_likelihoods():
     session = planted_session(classes=3, effect_hz=8)
     selection = select(session, label="stimulus")
-    for cell in run(session).tables["population"].itertuples():
-        counts = selection.counts(Windows.single(cell.start_ms, cell.stop_ms))[..., 0].astype(float)
-        assert cell.score == pytest.approx(slow_score(counts, selection.codes, np.arange(120) // 12))
+    for window in run(session).tables["population"].itertuples():
+        counts = selection.counts(Windows.single(window.start_ms, window.stop_ms))[..., 0].astype(float)
+        assert window.score == pytest.approx(slow_score(counts, selection.codes, np.arange(120) // 12))
 
 
 def test_reference_values_of_single_premotor_units(recordings):
@@ -159,7 +163,10 @@ def test_roc_area_is_that_of_the_counts_whichever_class_fires_more(classes):
     counts = rng.poisson(np.array([[2, 12], [9, 6], [3, 2]])[labels]).astype(np.float32)
     areas = RocArea(np.arange(300) // 30, classes).scores(counts, labels.astype(np.uint8)[None])[0]
     against_rest = np.array(
-        [[roc_auc_score(labels == kind, cell) for cell in counts.T] for kind in range(classes)]
+        [
+            [roc_auc_score(labels == class_index, window) for window in counts.T]
+            for class_index in range(classes)
+        ]
     )
     np.testing.assert_allclose(areas, np.maximum(against_rest, 1 - against_rest).mean(axis=0))
 
@@ -168,10 +175,10 @@ def test_information_is_the_plug_in_value_less_its_mean_over_shuffles():
     rng = np.random.default_rng(2)
     labels = rng.integers(3, size=50)
     counts = rng.poisson(1 + labels[:, None]).astype(np.float32)
-    labellings = np.array([labels, *(rng.permutation(labels) for _ in range(3000))], np.uint8)
-    bits = Information(3).scores(counts, labellings)[:, 0]
+    permutations = np.array([labels, *(rng.permutation(labels) for _ in range(3000))], np.uint8)
+    bits = Information(3).scores(counts, permutations)[:, 0]
     plug_in = np.array(
-        [mutual_info_score(row, counts[:, 0].astype(int)) for row in labellings[:20]]
+        [mutual_info_score(row, counts[:, 0].astype(int)) for row in permutations[:20]]
     ) / np.log(2)
     assert np.ptp(plug_in - bits[:20]) < 1e-9
     assert (plug_in - bits[:20])[0] > 0.1
@@ -279,11 +286,11 @@ def test_joint_maps_show_what_each_unit_gains_or_costs():
     assert run(session, "joint", units=[2, 0], order="best_first").table["unit"].tolist() == [0, 2]
 
 
-def test_an_opened_cell_has_the_fits_and_their_boundary():
+def test_an_opened_window_has_the_fits_and_their_boundary():
     session = planted_session()
     selection = select(session, label="stimulus", units=[1])
     counts = selection.counts(Windows.single(100, 300))[:, 0, 0].astype(float)
-    low, high = ((counts[selection.codes == kind].sum() + 0.5) / 60 for kind in (0, 1))
+    low, high = ((counts[selection.codes == class_index].sum() + 0.5) / 60 for class_index in (0, 1))
     request = {"analysis": "countfit", "data": session, "unit": 1, "end_ms": 300, "length_ms": 200}
     result = spikelens.run(request, cache=False)
 

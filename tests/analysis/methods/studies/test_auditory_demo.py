@@ -82,7 +82,7 @@ PAGES = ["contexts", "compare", "sweep", "breakdown", "survey", "population", "b
 
 @pytest.mark.parametrize("name", PAGES)
 def test_every_card_draws_each_partial_result_or_says_why_not(name, monkeypatch):
-    monkeypatch.setattr("spikelens.analysis.methods.studies.survey._PUBLISH_EVERY_S", -1)
+    monkeypatch.setattr("spikelens.analysis.methods.studies.running._PUBLISH_EVERY_S", -1)
     sessions = {"subject": ["rat1"], "task": ["noise", "tones"]}
     extra = {"values": [-50, 50]} if name == "sweep" else {}
     results = []

@@ -7,12 +7,13 @@ from sklearn.model_selection import ParameterGrid
 from synthetic import session_from_rates
 
 import spikelens
+from spikelens.analysis.core.trials import select_trials
 from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
 from spikelens.analysis.data.references import open_data
 from spikelens.analysis.features.windows import Windows
-from spikelens.analysis.methods.studies.reaction import nested_selection
+from spikelens.analysis.methods.studies.reaction import nested_selection, widest_reach_ms
 from spikelens.analysis.methods.studies.setting_grids import describe_setting, grids_of
-from spikelens.dashboard.pages.reaction import PAGE
+from spikelens.dashboard.pages.decoding import REACTION
 
 TWO_POINTS = {"start_ms": 0, "stop_ms": 700, "step_ms": 600, "folds": 4}
 
@@ -126,7 +127,9 @@ def test_real_recordings(recordings, name, start_ms, least):
 
     # Unsmoothed counts are full of tied distances. The second setting is the vote of three.
     request, session = result.request, open_data(recordings / name).load()
-    chosen = request.replace(split=None).select(session, *request.reach_ms(session)).complete()
+    chosen = select_trials(
+        request.replace(split=None), session, *widest_reach_ms(request, session)
+    ).complete()
     counts = chosen.counts(Windows.single(start_ms, start_ms + 25))[..., 0].astype(float)
     slow = (times := chosen.column(request.label, "label")).gt(times.median()).to_numpy()
     fold, right = np.arange(len(slow)) * 5 // len(slow), np.empty(len(slow))
@@ -137,4 +140,4 @@ def test_real_recordings(recordings, name, start_ms, least):
         right[tested] = (slow[~tested][nearest].sum(axis=1) > 1) == slow[tested]
     expected = (right[slow].mean() + right[~slow].mean()) / 2
     assert result.tables["settings"]["score"][1] == pytest.approx(expected)
-    assert all("nan" not in card.draw(result).title.split() for card in PAGE.cards)
+    assert all("nan" not in card.draw(result).title.split() for card in REACTION.cards)

@@ -12,7 +12,8 @@ from spikelens.analysis.data.study import Study
 from spikelens.analysis.methods.activity.psth import Psth
 from spikelens.analysis.methods.population.decode import Decode
 from spikelens.analysis.methods.population.timecourse import Timecourse
-from spikelens.analysis.methods.studies import survey, variants
+from spikelens.analysis.methods.studies import running, variants
+from spikelens.analysis.methods.studies.ablation import Ablation
 from spikelens.analysis.methods.studies.sweep import Sweep
 from spikelens.analysis.runtime.run import Runner
 from spikelens.dashboard.controller.sweep_of import sweep_of
@@ -77,7 +78,7 @@ def test_only_new_points_are_computed(monkeypatch):
 
 
 def test_results_are_published_as_they_arrive(monkeypatch):
-    monkeypatch.setattr(survey, "_PUBLISH_EVERY_S", -1)
+    monkeypatch.setattr(running, "_PUBLISH_EVERY_S", -1)
     seen = []
     Runner(False, seen.append).run(Sweep(data=SESSION, vary="bin_ms", values=[50, 100, 200], **WINDOW))
     assert [len(result.table) for result in seen] == [1, 2, 3] and all(result.partial for result in seen)
@@ -131,6 +132,22 @@ def test_any_field_can_be_swept_and_any_curve():
     alone = spikelens.run(request.replace(window_ms=200, permutations=0)).table
     assert result.tables["curves"].query("window_ms == 200")["score"].tolist() == alone["score"].tolist()
     assert result.table["score"].iloc[1] == alone["score"].max()
+
+
+def test_a_swept_map_counts_by_its_peak():
+    fixed = {"windows_ms": [100], "step_ms": 100}
+    swept = sweep(of="scalespace", values=["normal"], fixed=fixed)
+    alone = {"analysis": "scalespace", "data": SESSION, "distribution": "normal", **WINDOW, **fixed}
+    assert swept.table["score"].item() == pytest.approx(spikelens.run(alone).table["score"].max())
+
+
+def test_ablation_publishes_before_any_band_has_been_left_out(monkeypatch):
+    monkeypatch.setattr(running, "_PUBLISH_EVERY_S", -1)
+    seen = []
+    request = Ablation(data="demo-auditory/rat6-day4-speech-behaving", bands=["DC", "high"])
+    final = Runner(False, seen.append).run(request)
+    assert "without" not in set(seen[0].table["kept"]) and seen[0].table["p"].isna().all()
+    assert set(final.table["kept"]) == {"all", "alone", "without", "spikes"}
 
 
 def test_each_field_that_is_offered_has_a_sweep_that_runs():

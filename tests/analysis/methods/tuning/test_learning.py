@@ -6,7 +6,7 @@ from synthetic import planted_session
 
 import spikelens
 from spikelens.analysis.methods.tuning.network import Task, respond
-from spikelens.dashboard.pages.learning import PAGE
+from spikelens.dashboard.pages.tuning import LEARNING
 
 
 def learning(**fields):
@@ -87,7 +87,7 @@ def test_fitted_cells_are_the_tuned_ones(recordings):
         fits = spikelens.run({"analysis": "tuning", "data": data}).table.query("tuned")
         assert result.request.inputs == "fitted" and result.facts["gain"] > 1
         assert result.tables["curves"]["input_peak"].unique() == pytest.approx(np.unique(fits["peak"]))
-        assert all(card.draw(result).title for card in PAGE.cards)
+        assert all(card.draw(result).title for card in LEARNING.cards)
 
 
 def test_data_with_no_stimulus_is_said_to_be_unused():
@@ -98,3 +98,9 @@ def test_data_with_no_stimulus_is_said_to_be_unused():
         learning(inputs="fitted")
     with pytest.raises(spikelens.InputError, match="outside the range"):
         learning(trained=9)
+
+
+def test_a_split_or_grouping_in_a_stored_request_changes_nothing():
+    stored, plain = learning(split="median", by=["day"]), learning()
+    assert stored.request == plain.request
+    assert not {"split", "by"} & set(stored.request.parameters(defaults=True))

@@ -10,6 +10,7 @@ from synthetic import session_from_rates
 
 import spikelens
 from spikelens import InputError
+from spikelens.analysis.core.trials import select_trials
 from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
 from spikelens.analysis.data.references import open_data
 from spikelens.analysis.data.study import Study
@@ -72,7 +73,7 @@ def test_a_frequency_is_fitted_in_octaves_with_its_peak_in_hertz():
 def test_curves_errors_and_p_match_pandas_and_scipy():
     session = tuned_session([[3, 0, 20, 10]], repeats=12)
     result = run("tuning", session)
-    counts = result.request.select(session).counts(Windows.single(0, 500))[:, 0, 0]
+    counts = select_trials(result.request, session).counts(Windows.single(0, 500))[:, 0, 0]
     rates = pd.Series(2.0 * counts, dtype=float).groupby(session.trials["angle"])
     curves = result.tables["curves"]
     assert curves["rate_hz"].tolist() == pytest.approx(rates.mean().tolist())
@@ -197,6 +198,13 @@ def test_a_study_whose_sessions_differ(analysis):
     result = run(analysis, Study.of("mixed", sessions), by="day")
     assert result.facts["groups"] == ["day 1", "day 2"] and noted(result, "Left out c")
     assert titles(result)
+
+
+def test_listed_units_of_a_study_are_found_by_name_and_missing_ones_are_noted():
+    study = Study.of("pair", [tuned_session(name="a"), tuned_session(name="b", seed=1)])
+    result = run("tuning", study, units=["a/0", "b/1", 2, 99])
+    assert result.table["name"].tolist() == ["a/0", "a/2", "b/1", "b/2"]
+    assert noted(result, "no usable session has: 99.")
 
 
 def test_the_demo_s_planted_cells_are_recovered():

@@ -1,0 +1,108 @@
+"""A decoding problem, ready to run: features, design, nulls and decoder."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...decoding.classifiers.svm import noting_unfinished_fits
+from ...decoding.design import Design
+from ...decoding.plan import Plan
+from ...decoding.search import Setting, recording_choices
+from ...decoding.validation import Decoder, Outcome, cross_validate, null_maxima
+from ...features.matrix import Features
+from ...features.selection import Selection
+from ...features.windows import Windows
+from ...stats.nulls import Nulls
+from ...stats.permutation import ALPHA
+from ...work import stage
+from ..context import Context
+from ..result import Result
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    outcome: Outcome
+    p: np.ndarray  # [window], corrected over windows; NaN with no test, or before it is done
+    threshold: float | None = None  # the score to exceed for p ≤ 0.05
+    maxima: dict[str, np.ndarray] = field(default_factory=dict)  # each permutation's best score, by null
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    features: Features
+    design: Design
+    plans: list[Plan]  # the splits of the real labels, one plan for each repeat
+    nulls: Nulls
+    decoder: Decoder
+    facts: dict[str, Any]
+    notes: list[str]
+    selection: Selection | None  # None for a pseudo-population
+
+    @property
+    def truth(self) -> np.ndarray:
+        """[trial]: the class codes or values that predictions are scored against."""
+        plan = self.plans[0]
+        return np.asarray((plan.labels if plan.truth is None else plan.truth)[0])
+
+    @property
+    def fold(self) -> np.ndarray:
+        """[trial]: the split that tests it in the first repeat, or −1."""
+        fold = np.full(len(self.truth), -1)
+        for index, split in enumerate(self.plans[0].splits):
+            fold[split.test] = index
+        return fold
+
+    def solve(self, context: Context, as_result: Callable[[Scored], Result[Any]]) -> Result[Any]:
+        """Cross-validate the real labels, and then test the scores against the nulls.
+
+        Parameters
+        ----------
+        context : Context
+            Receives partial Results: the scores are published before their test.
+        as_result : callable
+            Makes the analysis's Result from the scores so far.
+
+        Returns
+        -------
+        Result
+            With a table `chosen` added, if nested selection chose settings.
+        """
+        values = self.features.values
+
+        def publish(outcome: Outcome) -> None:
+            context.publish(lambda: as_result(Scored(outcome, np.full(len(values), np.nan))))
+
+        share = 0.1 if len(self.nulls) else 1.0
+        choices: list[Setting] = []
+        with stage("Decoding", 0, share), noting_unfinished_fits(self.notes), recording_choices(choices):
+            outcome = cross_validate(values, self.plans, self.decoder, publish)
+        if len(self.nulls):
+            publish(outcome)
+        with stage("Testing against rearranged labels", share, 1):
+            maxima = null_maxima(values, self.design, self.nulls, self.decoder)
+        p, by_null = self.nulls.p_values(outcome.scores, maxima), self.nulls.by_null(maxima)
+        result = as_result(Scored(outcome, p, self.nulls.threshold(maxima), by_null))
+        return _with_choices(result, choices) if choices else result
+
+    def table(self, windows: Windows, scored: Scored) -> pd.DataFrame:
+        chance = np.full(len(windows), self.facts["chance"])
+        columns = [windows.start_ms, windows.stop_ms, scored.outcome.scores, chance, scored.p]
+        return pd.DataFrame(np.column_stack(columns), columns=["start_ms", "stop_ms", "score", "chance", "p"])
+
+
+def _with_choices(result: Result[Any], choices: list[Setting]) -> Result[Any]:
+    """How often nested selection chose each setting, over all folds and windows."""
+    fits = pd.DataFrame(choices).value_counts(sort=False).sort_index()
+    chosen = fits.sort_values(ascending=False, kind="stable").reset_index(name="fits")
+    usual = " and ".join(f"{name} {value:.3g}" for name, value in chosen.iloc[0].drop("fits").items())
+    note = f"Nested selection most often chose {usual}: in {fits.max():,} of {len(choices):,} fits."
+    return replace(result, tables={**result.tables, "chosen": chosen}, notes=[*result.notes, note])
+
+
+def significant_runs(p: np.ndarray) -> np.ndarray:
+    """int [run, 2]: the first and last window of each unbroken run with p ≤ 0.05."""
+    edges = np.flatnonzero(np.diff(np.r_[False, p <= ALPHA, False]))
+    return edges.reshape(-1, 2) - [0, 1]

@@ -1,0 +1,21 @@
+"""Corrections of p values for the number of tests. Both control the family-wise error rate."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def holm(p: ArrayLike) -> np.ndarray:
+    """Holm's step-down correction of a family of p values [test]."""
+    return _corrected(p, "holm")
+
+
+def bonferroni(p: ArrayLike) -> np.ndarray:
+    """Each of the p values [test] times their number, at most 1. A NaN counts as a test, and stays NaN."""
+    return _corrected(p, "bonferroni")
+
+
+def _corrected(p: ArrayLike, method: str) -> np.ndarray:
+    from statsmodels.stats.multitest import multipletests
+
+    p = np.asarray(p, np.float64)
+    return np.asarray(multipletests(p, method=method)[1]) if len(p) else p

@@ -1,0 +1,137 @@
+"""Decoding: when, and from which units, the population tells of a label."""
+
+from itertools import permutations
+
+from ...analysis.core.context import Context
+from ...analysis.core.result import Result
+from ...analysis.features.filters import distinct
+from ...analysis.methods.population.decode import Decode
+from ...analysis.methods.population.generalisation import Generalisation
+from ...analysis.methods.population.importance import Importance
+from ...analysis.methods.population.timecourse import Timecourse
+from ...analysis.methods.studies.reaction import Reaction
+from ...analysis.text import as_text
+from ..components.page import Card, Click, Entry, Page, set_window
+from ..figures.population import decode, generalisation, importance, timecourse
+from ..figures.studies import reaction
+from ..plotting.panel import Link
+
+
+def _show_window(result: Result[Timecourse], click: Click) -> Link:
+    return Link({"at_ms": click.x})
+
+
+TIMECOURSE = Page(
+    Timecourse,
+    "Time course",
+    [
+        Card("curve", timecourse.curve, on_click=_show_window, on_range=set_window),
+        Card(
+            "hits",
+            timecourse.hit_rates,
+            on_click=_show_window,
+            when=lambda request: not request.regresses,
+            width=7,
+        ),
+        Card("confusion", timecourse.predictions, when=lambda request: not request.regresses, width=5),
+        Card("predictions", timecourse.predictions, when=lambda request: request.regresses),
+    ],
+)
+
+
+DECODE = Page(
+    Decode,
+    "One window",
+    [
+        Card("score", decode.score, width=6, height=380),
+        Card("predictions", decode.predictions, width=6, height=380),
+    ],
+)
+
+
+def _show_row(result: Result[Generalisation], click: Click) -> Link:
+    return Link({"at_ms": click.y})
+
+
+def _transfer_presets(request: Generalisation, context: Context) -> list[tuple[str, Link]]:
+    """Links that train on one value of another label and test on a second, if it has two or three."""
+    trials, presets = context.session.trials, []
+    for column in context.session.labels:
+        if column != request.label and trials[column].nunique() in (2, 3):
+            for train, test in permutations(distinct(trials[column]), 2):
+                fields = {"train_where": {column: [train]}, "test_where": {column: [test]}}
+                presets.append((f"{column}: {as_text(train)} → {as_text(test)}", Link(fields)))
+    return presets
+
+
+GENERALISATION = Page(
+    Generalisation,
+    "Generalisation",
+    [
+        Card("map", generalisation.map_panel, on_click=_show_row, width=7, height=340),
+        Card("row", generalisation.row_panel, width=5, height=340),
+    ],
+    presets=_transfer_presets,
+)
+
+
+_WHOLE_RANGE = {"start_ms": None, "stop_ms": None}
+
+
+def _open_unit(result: Result[Importance], click: Click) -> Link | None:
+    if click.custom not in result.table.index:
+        return None
+    row = result.table.loc[[click.custom]].to_dict("records")[0]
+    shared = {"label": result.request.label, **_WHOLE_RANGE}
+    if result.request.reads_lfp and str(row["unit"]).startswith("LFP "):
+        return Link({**shared, "channel": int(row["unit"].removeprefix("LFP "))}, "lfp", row.get("session"))
+    return Link({**shared, "unit": row["unit"]}, "psth", row.get("session"))
+
+
+def _open_group(result: Result[Importance], click: Click) -> Link | None:
+    if "groups" not in result.tables or click.custom not in result.tables["groups"].index:
+        return None
+    name = result.tables["groups"]["group"][click.custom]
+    units = {result.request.unit_column: result.facts["group_filters"][name]}
+    return Link({"label": result.request.label, "units": units, **_WHOLE_RANGE}, page="timecourse")
+
+
+IMPORTANCE = Page(
+    Importance,
+    "Which units",
+    [
+        Card("patterns", importance.patterns, on_click=_open_unit, width=7, height=310),
+        Card("losses", importance.losses, on_click=_open_unit, width=5, height=310),
+        Card(
+            "groups",
+            importance.groups,
+            on_click=_open_group,
+            when=lambda request: bool(request.unit_column),
+            height=280,
+        ),
+    ],
+)
+
+
+def _reaction_presets(request: Reaction, context: Context) -> list[tuple[str, Link]]:
+    presets, unsplit = [], {"classes": None, "split": None}
+    if (reaction_column := context.session.role("reaction_ms")) is not None:
+        times = {"label": reaction_column, **unsplit}
+        presets += [
+            ("Fast against slow", Link(times)),
+            ("Outer quartiles", Link({**times, "split": "quartiles"})),
+            ("Regression", Link({**times, "regress": True})),
+        ]
+    if (correct_column := context.session.role("correct")) is not None:
+        presets.append(("Correct against error", Link({"label": correct_column, **unsplit, "where": None})))
+    return presets
+
+
+REACTION = Page(
+    Reaction,
+    "Reaction time",
+    [Card("curves", reaction.curves, on_range=set_window), Card("effects", reaction.effects, height=900)],
+    presets=_reaction_presets,
+)
+
+ENTRY = Entry("Decoding", "timeline", [TIMECOURSE, DECODE, GENERALISATION, IMPORTANCE, REACTION])
