@@ -1,5 +1,6 @@
 """Small pieces of the sentences that users read."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -26,3 +27,19 @@ def choose_from(wrong: object, choices: Iterable[object]) -> str:
     names = [as_text(choice) for choice in choices]
     close = get_close_matches(as_text(wrong), names, n=1)
     return (f"Did you mean '{close[0]}'? " if close else "") + f"Choose from: {listing(names, 30)}."
+
+
+def joined(values: Iterable[object], most: int = 8) -> str:
+    """A list as prose: "A, B and C", or "A, B, C and 4 more"."""
+    names = [as_text(value) for value in values]
+    if len(names) < 2 or len(names) > most:
+        return listing(names, most)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def as_sentence(text: str) -> str:
+    """With true minus signs, and a capital unless the first word is a name such as `mPFC` or `neuron_2`."""
+    first = text.partition(" ")[0]
+    is_plain_word = re.fullmatch(r"[^\W\d_]+([-'][^\W\d_]+)*[,;:]?", first) and first.islower()
+    text = text[0].upper() + text[1:] if is_plain_word else text
+    return re.sub(r"(?<![^\s(])-(?=\d)", "\N{MINUS SIGN}", text)

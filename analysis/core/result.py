@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from ..stats.finding import Finding, described
+
 if TYPE_CHECKING:
     from .request import Request
 
@@ -28,6 +30,8 @@ class Result(Generic[Asked]):
         JSON values that figures and the methods paragraph need, such as the number of trials.
     arrays : dict of str to ndarray
         What figures need in bulk.
+    findings : dict of str to Finding
+        What the tables show, as sentences with their verdicts, by name. The first is the headline, `finding`.
     partial : bool
         Whether the work is still under way.
     """
@@ -37,6 +41,7 @@ class Result(Generic[Asked]):
     notes: list[str] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    findings: dict[str, Finding] = field(default_factory=dict)
     partial: bool = False
 
     @property
@@ -44,8 +49,12 @@ class Result(Generic[Asked]):
         return next(iter(self.tables.values()))
 
     @property
+    def finding(self) -> Finding:
+        return next(iter(self.findings.values()), described(f"Result of {self.request.analysis}"))
+
+    @property
     def simulated(self) -> bool:
         return bool(self.facts.get("simulated", False))
 
     def __repr__(self) -> str:
-        return "\n".join([f"Result of {self.request.analysis}", repr(self.table), *self.notes])
+        return "\n".join([self.finding.text, repr(self.table), *self.notes])

@@ -18,6 +18,7 @@ from ..data.references import open_data
 from ..data.session import Session
 from ..data.study import Source, Study, as_study
 from ..errors import InputError
+from ..stats.finding import UNFINISHED
 from ..text import listing
 from ..work import advance, single_threaded_blas, stage
 from . import cache as disk
@@ -146,7 +147,9 @@ class RunContext:
 
     def publish(self, partial: Callable[[], Result]) -> None:
         if self.runner.on_partial is not None:
-            self.runner.on_partial(replace(self._finished(partial()), partial=True))
+            result = self._finished(partial())
+            findings = dict.fromkeys(result.findings, UNFINISHED)  # no claim until the work is done
+            self.runner.on_partial(replace(result, findings=findings, partial=True))
 
     def compute(self, request: Asked) -> Result[Asked]:
         with single_threaded_blas():

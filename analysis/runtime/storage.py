@@ -3,12 +3,14 @@
 import io
 import json
 import zipfile
+from dataclasses import asdict
 
 import numpy as np
 import pyarrow as pa
 
 from ..core.request import Request
 from ..core.result import Result
+from ..stats.finding import Finding
 
 
 def to_bytes(result: Result) -> bytes:
@@ -16,6 +18,7 @@ def to_bytes(result: Result) -> bytes:
         "parameters": result.request.parameters(),
         "notes": result.notes,
         "facts": result.facts,
+        "findings": {name: asdict(finding) for name, finding in result.findings.items()},
         "tables": list(result.tables),
         "arrays": list(result.arrays),
     }
@@ -47,4 +50,5 @@ def from_bytes(content: bytes, asked: Request) -> Result:
             for index, name in enumerate(header["arrays"])
         }
     request = type(asked)(data=asked.data, **header["parameters"])
-    return Result(request, tables, header["notes"], header["facts"], arrays)
+    findings = {name: Finding(**fields) for name, fields in header["findings"].items()}
+    return Result(request, tables, header["notes"], header["facts"], arrays, findings)

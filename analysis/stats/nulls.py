@@ -9,7 +9,9 @@ import numba
 import numpy as np
 import pandas as pd
 
+from ..text import as_sentence
 from ..work import chunks
+from .claims import Evidence
 from .permutation import ALPHA as ALPHA
 from .permutation import TIE, critical_value, permutation_p
 
@@ -29,7 +31,11 @@ class Nulls:
     draws: dict[str, Draw]
     permutations: int
     seed: int = 0
-    notes: tuple[str, ...] = ()
+    obstacle: str = ""  # why the labels allow no test, as a clause
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (f"{as_sentence(self.obstacle)}, so the score has no p.",) if self.obstacle else ()
 
     def __len__(self) -> int:
         return len(self.draws) * self.permutations
@@ -56,6 +62,14 @@ class Nulls:
         if not len(self):
             return np.full(np.shape(scores), np.nan)
         return np.max([permutation_p(scores, null) for null in self.by_null(maxima).values()], axis=0)
+
+    def evidence(self, p: float) -> Evidence:
+        """One of the `p_values` as evidence for a claim, or why these nulls cannot give any."""
+        return (
+            Evidence(obstacle=self.obstacle)
+            if self.obstacle
+            else Evidence.of_permutations(p, self.permutations)
+        )
 
     def threshold(self, maxima: np.ndarray) -> float | None:
         """The score to exceed for p ≤ 0.05; None if there are too few permutations to reach that."""
@@ -110,7 +124,7 @@ def make_nulls(
     labels = [sequence[starts] for sequence, starts in zip(sequences, blocks, strict=True)]
     if sum(_log_ways(label, stretch) for label in labels) < math.log(FEWEST_WAYS) - TIE:
         cause = "comes in too few blocks to be told from time" if ordered else "has too few trials to shuffle"
-        return Nulls({}, 0, notes=(f"The label {cause}, so the score has no p.",))
+        return Nulls({}, 0, obstacle=f"the label {cause}")
 
     def joined(draws: list[Draw]) -> Draw:
         def draw(part: slice, rng: np.random.Generator) -> np.ndarray:

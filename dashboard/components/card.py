@@ -7,7 +7,7 @@ from dash import html
 from ...analysis.core.result import Result
 from ...analysis.runtime.run import SIMULATED_NOTE
 from ...analysis.text import as_text, counted, listing
-from ..plotting.words import written
+from ...analysis.wording.options import written
 
 GRAPH_CONFIG: Any = {
     "showSendToCloud": False,

@@ -11,7 +11,7 @@ from pydantic.fields import FieldInfo
 
 from ...analysis.core.params import from_text, literal_choices, member_types, picker_of, to_text
 from ...analysis.text import as_text
-from ..plotting.words import written
+from ...analysis.wording.options import written
 from .conditions import from_tags, to_tags
 
 Widget = Literal["conditions", "choices", "list", "switch", "choice", "number", "text"]

@@ -1,12 +1,13 @@
 """The cards that a view has, with those that a pinned view adds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from ...analysis.core.result import Result
 from ...analysis.runtime.job import sentence_for
+from ...analysis.stats.finding import UNFINISHED
 from ..components.page import Card
 from ..plotting.panel import Panel
 from ..plotting.pinned import Comparison, compare
@@ -63,9 +64,10 @@ def draw_card(card: Card, outcome: Outcome) -> Drawn:
     if outcome.result is None:
         return outcome.error or ""
     try:
-        return card.draw(outcome.result)
+        panel = card.draw(outcome.result)
     except Exception as error:
         return sentence_for(error)
+    return replace(panel, heading=UNFINISHED) if panel is not None and outcome.result.partial else panel
 
 
 def _fixed(drawn: Drawn) -> Callable[[], tuple[Drawn, int]]:

@@ -7,6 +7,16 @@ from ... import __version__
 from ...analysis.core.result import Result
 from ...analysis.data.references import open_data
 from ...analysis.data.study import as_study
+from ...analysis.text import counted, joined
+from ...analysis.wording.literature import references_in
+
+_COUNTED = {
+    "subjects": "animal",
+    "sessions": "session",
+    "units": "unit",
+    "channels": "LFP channel",
+    "trials": "trial",
+}
 
 
 def request_fields(result: Result[Any]) -> dict[str, Any]:
@@ -28,14 +38,28 @@ def python_snippet(result: Result[Any]) -> str:
 
 
 def methods_paragraph(result: Result[Any]) -> str:
-    request, credits = result.request, dict[str, None]()
-    if request.data is not None:
-        sources = as_study(open_data(request.data)).sources
-        credits = dict.fromkeys(str(source.meta["credit"]) for source in sources if "credit" in source.meta)
-    sentences = [
-        request.methods_text(result.facts),
-        *result.notes,
-        *([f"Data: {'; '.join(credits)}."] if credits else []),
-        f"The analysis used Spikelens {__version__}, with random seed {request.seed}.",
+    """What ran, on how much data, as prose for a paper, followed by the works that it cites."""
+    request = result.request
+    sources = () if request.data is None else as_study(open_data(request.data)).sources
+    credits = dict.fromkeys(
+        str(source.meta["credit"]).rstrip(".") for source in sources if "credit" in source.meta
+    )
+    sentences = [_sample(result, len(sources)), request.methods_text(result.facts)]
+    if credits:
+        sentences.append(f"Data: {'; '.join(credits)}.")
+    sentences.append(f"The analysis used Spikelens {__version__}, with random seed {request.seed}.")
+    paragraph = " ".join(filter(None, sentences))
+    references = references_in(paragraph)
+    return "\n".join([paragraph, "", "References", *references]) if references else paragraph
+
+
+def _sample(result: Result[Any], sessions_given: int) -> str:
+    """How much was analysed, from the facts that `_COUNTED` names."""
+    facts = {"subjects": 1, "sessions": 1, **result.facts} if sessions_given == 1 else result.facts
+    counts = [
+        counted(facts[name], noun)
+        for name, noun in _COUNTED.items()
+        if isinstance(facts.get(name), int) and facts[name]
     ]
-    return " ".join(filter(None, sentences))
+    data = "simulated data" if result.simulated else "data"
+    return f"The {data} comprised {joined(counts)}." if counts else ""

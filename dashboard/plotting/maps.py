@@ -10,11 +10,11 @@ from ...analysis.core.result import Result
 from ...analysis.decoding.metrics import METRICS
 from ...analysis.stats.permutation import ALPHA
 from ...analysis.text import as_text
+from ...analysis.wording.columns import span_text
+from ...analysis.wording.numbers import p_text
 from . import theme
 from .axes import Axes
-from .columns import span_text
 from .marks import outline
-from .panel import p_text
 from .plot import Plot
 
 _MOST_BARS = 24

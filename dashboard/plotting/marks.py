@@ -7,9 +7,9 @@ import pandas as pd
 
 from ...analysis.core.result import Result
 from ...analysis.text import counted
+from ...analysis.wording.columns import axis_title
 from . import theme
 from .axes import Axes, Items, colour_bar
-from .columns import axis_title
 from .fitting import plain
 from .resolution import MOST_ROWS, group_size
 

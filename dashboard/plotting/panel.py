@@ -1,14 +1,13 @@
 """What a card shows, and where a click leads."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
+from ...analysis.stats.finding import Finding
 from .plot import Plot
-from .words import SPELLINGS
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,8 @@ class Panel:
 
     Parameters
     ----------
-    title
-        A sentence that states the finding.
+    heading
+        A finding of the Result, which becomes the title. Plain text is for a message.
     plot
         The figure.
     table
@@ -50,29 +49,13 @@ class Panel:
         In pixels, where the content decides it; by default the card's.
     """
 
-    title: str
+    heading: Finding | str
     plot: Plot | None = None
     table: pd.DataFrame | None = None
     caption: str = ""
     links: Sequence[tuple[str, Link]] = ()
     height: int | None = None
 
-    def __post_init__(self) -> None:
-        if self.plot is not None:  # a message may quote what was typed
-            object.__setattr__(self, "title", re.sub(r"(?<= )-(?=\d)", "\N{MINUS SIGN}", self.title))
-
-
-def p_text(p: float) -> str:
-    text = "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
-    return text.replace(" ", "\N{NO-BREAK SPACE}")
-
-
-def rounded(value: float, digits: int = 3) -> str:
-    """To a few significant digits, with separators in place of an exponent."""
-    return f"{float(f'{value:.{digits}g}'):,.12g}"
-
-
-def words(name: str) -> str:
-    """A column or option's name as it starts a sentence."""
-    first, space, rest = name.replace("_", " ").partition(" ")
-    return SPELLINGS.get(first, first[:1].upper() + first[1:]) + space + rest
+    @property
+    def title(self) -> str:
+        return str(self.heading)

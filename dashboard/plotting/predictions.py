@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from ...analysis.core.result import Result
+from ...analysis.wording.columns import amount, axis_title, noun, value_name
+from ...analysis.wording.numbers import rounded
 from . import theme
 from .axes import Axes, Items
-from .columns import amount, axis_title, noun, value_name
 from .fitting import plain
-from .panel import Panel, rounded
+from .panel import Panel
 from .plot import Plot
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from ...analysis.core.result import Result
 from ...analysis.features.normalisation import NEUTRAL, SCALE_NAMES, Normalisation
 from ...analysis.text import as_text
+from ...analysis.wording.columns import named
+from ...analysis.wording.numbers import rounded
 from . import theme
 from .axes import event_name
-from .columns import named
-from .panel import rounded
 from .resolution import MOST_ROWS, averaged
 
 

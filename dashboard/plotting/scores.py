@@ -9,12 +9,12 @@ import pandas as pd
 
 from ...analysis.core.result import Result
 from ...analysis.text import as_text
+from ...analysis.wording.columns import noun, subject
+from ...analysis.wording.numbers import p_text
+from ...analysis.wording.options import written
 from . import theme
 from .axes import Axes
-from .columns import noun, subject
-from .panel import p_text
 from .plot import Plot
-from .words import written
 
 _LEGEND_LINE = 60  # characters of names that fit above a wide plot
 

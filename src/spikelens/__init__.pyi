@@ -31,6 +31,11 @@ from .analysis.methods.population.arrays import DecodedTimecourse as DecodedTime
 from .analysis.methods.population.arrays import decode_timecourse as decode_timecourse
 from .analysis.runtime.plugins import load_plugin as load_plugin
 from .analysis.runtime.plugins import register as register
+from .analysis.stats.claims import Evidence as Evidence
+from .analysis.stats.claims import claim as claim
+from .analysis.stats.claims import winner as winner
+from .analysis.stats.finding import Finding as Finding
+from .analysis.stats.finding import described as described
 from .analysis.work import parallel_map as parallel_map
 from .api import Result as Result
 from .api import run as run
@@ -38,6 +43,7 @@ from .dashboard.components.page import Card as Card
 from .dashboard.components.page import Page as Page
 from .dashboard.components.page import set_window as set_window
 from .dashboard.pages import register_page as register_page
+from .dashboard.plotting.panel import Link as Link
 from .dashboard.plotting.panel import Panel as Panel
 from .dashboard.plotting.plot import Plot as Plot
 from .dashboard.server import serve as serve

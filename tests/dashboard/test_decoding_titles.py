@@ -7,12 +7,12 @@ import pytest
 from synthetic import planted_session
 
 import spikelens
+from spikelens.analysis.wording.columns import value_name
 from spikelens.dashboard.components.page import Click
 from spikelens.dashboard.figures.population import timecourse
 from spikelens.dashboard.figures.scalespace import scalespace
 from spikelens.dashboard.figures.studies import breakdown, compare, survey, sweep
 from spikelens.dashboard.pages import all_pages
-from spikelens.dashboard.plotting.columns import value_name
 
 
 def run(analysis, session, **fields):

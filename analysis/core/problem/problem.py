@@ -16,7 +16,6 @@ from ...features.matrix import Features
 from ...features.selection import Selection
 from ...features.windows import Windows
 from ...stats.nulls import Nulls
-from ...stats.permutation import ALPHA
 from ...work import stage
 from ..context import Context
 from ..result import Result
@@ -100,9 +99,3 @@ def _with_choices(result: Result[Any], choices: list[Setting]) -> Result[Any]:
     usual = " and ".join(f"{name} {value:.3g}" for name, value in chosen.iloc[0].drop("fits").items())
     note = f"Nested selection most often chose {usual}: in {fits.max():,} of {len(choices):,} fits."
     return replace(result, tables={**result.tables, "chosen": chosen}, notes=[*result.notes, note])
-
-
-def significant_runs(p: np.ndarray) -> np.ndarray:
-    """int [run, 2]: the first and last window of each unbroken run with p ≤ 0.05."""
-    edges = np.flatnonzero(np.diff(np.r_[False, p <= ALPHA, False]))
-    return edges.reshape(-1, 2) - [0, 1]

@@ -12,11 +12,12 @@ from ...core.params import param
 from ...core.problem.defaults import resolve_sliding
 from ...core.problem.description import describe_decoding
 from ...core.problem.prepare import prepare
-from ...core.problem.problem import Scored, significant_runs
+from ...core.problem.problem import Scored
 from ...core.problem.reading import stated_windows
 from ...core.registry import register
 from ...core.result import Result
 from ...decoding.search import validation_scores
+from ...stats.onsets import significant_runs
 
 
 @register

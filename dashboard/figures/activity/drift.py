@@ -6,9 +6,10 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.methods.activity.drift import SHOWN, WHOLE, Drift
 from ....analysis.text import as_text, counted
+from ....analysis.wording.options import words
 from ...plotting import theme
 from ...plotting.marks import unit_axis
-from ...plotting.panel import Link, Panel, words
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 from ...plotting.resolution import MOST_ROWS, averaged

@@ -6,11 +6,12 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.activity.lfp import EvokedLfp
+from ....analysis.wording.columns import named
+from ....analysis.wording.numbers import rounded
 from ...plotting import theme
 from ...plotting.axes import event_name
-from ...plotting.columns import named
 from ...plotting.marks import MOST_IN_LEGEND, class_key
-from ...plotting.panel import Link, Panel, rounded
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 
 _NOTABLE_RATIO = 2  # of power to the baseline's

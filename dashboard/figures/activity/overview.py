@@ -7,12 +7,13 @@ import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.text import counted, listing
+from ....analysis.wording.columns import axis_title, named
+from ....analysis.wording.options import words
 from ...plotting import theme
 from ...plotting.axes import event_name
-from ...plotting.columns import axis_title, named
 from ...plotting.fitting import plain
 from ...plotting.marks import unit_axis
-from ...plotting.panel import Link, Panel, words
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 
 _MOST_LABELS = 6

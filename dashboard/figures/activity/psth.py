@@ -10,12 +10,13 @@ from ....analysis.features.filters import Value
 from ....analysis.methods.activity.psth import Psth
 from ....analysis.methods.activity.raster import Raster
 from ....analysis.text import as_text, counted
+from ....analysis.wording.columns import amount, axis_title, named
+from ....analysis.wording.options import words
 from ...plotting import theme
 from ...plotting.axes import LOWER_BAR, UPPER_BAR
-from ...plotting.columns import amount, axis_title, named
 from ...plotting.fitting import plain
 from ...plotting.marks import class_key, unit_axis
-from ...plotting.panel import Panel, words
+from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from ...plotting.rates import peak_text, rate_colours, unit_hover, unit_name
 

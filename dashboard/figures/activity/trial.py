@@ -6,8 +6,8 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.methods.activity.trial import Trial
 from ....analysis.text import counted
+from ....analysis.wording.columns import amount, subject
 from ...plotting import theme
-from ...plotting.columns import amount, subject
 from ...plotting.marks import unit_axis
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot

@@ -6,8 +6,9 @@ from ....analysis.core.result import Result
 from ....analysis.methods.clusters.association import Association
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.stats.trends import Statistic
+from ....analysis.wording.numbers import p_text
 from ...plotting import theme
-from ...plotting.panel import Link, Panel, p_text
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ..activity.drift import slopes_per_100, strips
 from .clusters import same_clusters

@@ -14,12 +14,13 @@ from ....analysis.methods.clusters.fields import ClusteringRequest
 from ....analysis.methods.clusters.hierarchy import Tree
 from ....analysis.methods.clusters.summaries import DOMINANT
 from ....analysis.text import counted
+from ....analysis.wording.numbers import rounded
+from ....analysis.wording.options import words, written
 from ...plotting import theme
 from ...plotting.axes import Axes, event_name
-from ...plotting.panel import Link, Panel, rounded, words
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ...plotting.rates import rate_colours, unit_hover, unit_name
-from ...plotting.words import written
 from ..activity.drift import FALLING, RISING
 from .tree import MANY_LEAVES, MOST_BANDS, cluster_colour, draw_tree
 

@@ -6,16 +6,16 @@ from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.ica.ica import Ica
 from ....analysis.text import as_text, counted
+from ....analysis.wording.columns import axis_title, named, noun
+from ....analysis.wording.options import words, written
 from ...plotting import theme
 from ...plotting.axes import Axes
-from ...plotting.columns import axis_title, named, noun
 from ...plotting.fitting import plain
 from ...plotting.marks import class_key
-from ...plotting.panel import Panel, words
+from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 from ...plotting.scores import number_text
-from ...plotting.words import written
 
 _MOST_ROWS = 6  # of units and sources drawn
 _KINDS = {  # the legend's text and the colour for each value of the separation table's `kind`

@@ -9,10 +9,11 @@ from ....analysis.core.result import Result
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.timecourse import Timecourse
 from ....analysis.stats.permutation import ALPHA
+from ....analysis.wording.columns import span_text, subject
+from ....analysis.wording.numbers import p_text
 from ...plotting import theme
 from ...plotting.axes import Axes
-from ...plotting.columns import span_text, subject
-from ...plotting.panel import Link, Panel, p_text
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ...plotting.predictions import confusion_panel, regression_panel
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ....analysis.core.problem.problem import significant_runs
 from ....analysis.core.result import Result
 from ....analysis.methods.population.generalisation import Generalisation
+from ....analysis.stats.onsets import significant_runs
 from ....analysis.stats.permutation import ALPHA
+from ....analysis.wording.columns import noun, subject
 from ...plotting import theme
-from ...plotting.columns import noun, subject
 from ...plotting.maps import OUTLINED, colours_about
 from ...plotting.marks import outline
 from ...plotting.movement import mark_reactions

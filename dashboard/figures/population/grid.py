@@ -8,9 +8,9 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.grid import SvmGrid
+from ....analysis.wording.columns import subject
 from ...plotting import maps
 from ...plotting.axes import Axes
-from ...plotting.columns import subject
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from .decode import link_to

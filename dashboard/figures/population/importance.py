@@ -8,10 +8,12 @@ from ....analysis.errors import InputError
 from ....analysis.methods.population.importance import Importance
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, counted
+from ....analysis.wording.columns import axis_title, noun, value_name
+from ....analysis.wording.numbers import p_text
+from ....analysis.wording.options import words
 from ...plotting import theme
-from ...plotting.columns import axis_title, noun, value_name
 from ...plotting.marks import class_key, spread
-from ...plotting.panel import Panel, p_text, words
+from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 from . import decode

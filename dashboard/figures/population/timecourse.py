@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ....analysis.core.problem.problem import significant_runs
 from ....analysis.core.result import Result
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.timecourse import Timecourse
+from ....analysis.stats.onsets import significant_runs
 from ....analysis.stats.permutation import ALPHA
+from ....analysis.wording.columns import axis_title, span_text, subject, value_name
 from ...plotting import theme
-from ...plotting.columns import axis_title, span_text, subject, value_name
 from ...plotting.marks import class_key
 from ...plotting.movement import mark_reactions
 from ...plotting.panel import Panel

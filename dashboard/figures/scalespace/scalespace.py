@@ -11,8 +11,8 @@ from ....analysis.methods.scalespace.countfit import CountFit
 from ....analysis.methods.scalespace.scalespace import ScaleSpace
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, counted
+from ....analysis.wording.columns import axis_title, noun, value_name
 from ...plotting import maps, theme
-from ...plotting.columns import axis_title, noun, value_name
 from ...plotting.marks import class_key
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot

@@ -9,8 +9,8 @@ from ....analysis.core.result import Result
 from ....analysis.methods.scalespace.signatures import Signatures
 from ....analysis.methods.scalespace.summaries import SIGNATURES
 from ....analysis.text import as_text, counted
+from ....analysis.wording.columns import noun, subject
 from ...plotting import maps, theme
-from ...plotting.columns import noun, subject
 from ...plotting.fitting import plain
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot

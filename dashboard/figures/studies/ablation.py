@@ -7,9 +7,10 @@ from ....analysis.errors import InputError
 from ....analysis.features.spectra import band_range
 from ....analysis.methods.studies.ablation import Ablation
 from ....analysis.stats.permutation import ALPHA
+from ....analysis.wording.numbers import p_text
 from ...plotting import scores, theme
 from ...plotting.marks import error_bars
-from ...plotting.panel import Panel, p_text
+from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 
 _SERIES = {True: ("with DC", theme.PALETTE[0], -0.13), False: ("without DC", theme.PALETTE[1], 0.13)}

@@ -8,8 +8,9 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, counted
-from ...plotting.columns import axis_title
-from ...plotting.panel import Panel, words
+from ....analysis.wording.columns import axis_title
+from ....analysis.wording.options import words
+from ...plotting.panel import Panel
 from ...plotting.scores import and_list, factor_name, number_text, option_name, p_in_table
 
 _MOST_IN_ORDER = 12  # in a longer table, the significant differences come first

@@ -7,8 +7,8 @@ from ....analysis.errors import InputError
 from ....analysis.methods.studies.breakdown import ANIMAL, PERCEIVED, TRUE, Breakdown
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, listing
+from ....analysis.wording.columns import amount, axis_title, named, noun
 from ...plotting import scores, theme
-from ...plotting.columns import amount, axis_title, named, noun
 from ...plotting.marks import error_bars
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot

@@ -12,10 +12,12 @@ from ....analysis.errors import InputError
 from ....analysis.methods.population.decode import Decode
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import counted
+from ....analysis.wording.columns import axis_title, named, value_name
+from ....analysis.wording.numbers import p_text
+from ....analysis.wording.options import words
 from ...plotting import scores, theme
-from ...plotting.columns import axis_title, named, value_name
 from ...plotting.marks import spread
-from ...plotting.panel import Link, Panel, p_text, words
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ...plotting.predictions import confusion_map, short_bar
 

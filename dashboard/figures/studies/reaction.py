@@ -7,8 +7,8 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.methods.studies.reaction import Reaction
 from ....analysis.text import counted
+from ....analysis.wording.columns import subject
 from ...plotting import theme
-from ...plotting.columns import subject
 from ...plotting.movement import mark_reactions
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot

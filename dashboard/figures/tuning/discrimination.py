@@ -8,9 +8,10 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.methods.tuning.discrimination import Discrimination
 from ....analysis.methods.tuning.readouts import DISCRIMINATORS
+from ....analysis.wording.numbers import rounded
 from ...plotting import theme
 from ...plotting.marks import error_bars
-from ...plotting.panel import Panel, rounded
+from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from .stimulus import (
     at_stimulus,

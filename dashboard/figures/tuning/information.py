@@ -8,8 +8,9 @@ from ....analysis.errors import InputError
 from ....analysis.methods.tuning.information import Information
 from ....analysis.methods.tuning.stimuli import to_axis
 from ....analysis.text import counted
-from ...plotting.columns import axis_title, named
-from ...plotting.panel import Link, Panel, rounded
+from ....analysis.wording.columns import axis_title, named
+from ....analysis.wording.numbers import rounded
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from .stimulus import (
     at_stimulus,

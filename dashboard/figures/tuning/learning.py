@@ -6,10 +6,11 @@ from ....analysis.core.result import Result
 from ....analysis.methods.tuning.learning import Learning
 from ....analysis.methods.tuning.stimuli import to_axis
 from ....analysis.text import counted
+from ....analysis.wording.columns import unit_of
+from ....analysis.wording.numbers import rounded
 from ...plotting import theme
 from ...plotting.axes import LOWER_BAR, UPPER_BAR, Axes
-from ...plotting.columns import unit_of
-from ...plotting.panel import Panel, rounded
+from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from .stimulus import step_text, step_unit, stimulus_axis, stimulus_text, trained_caption
 

@@ -14,9 +14,10 @@ from ....analysis.methods.tuning.tuning import Tuning
 from ....analysis.stats.corrections import bonferroni
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import counted
+from ....analysis.wording.columns import unit_of
+from ....analysis.wording.numbers import p_text, rounded
 from ...plotting import theme
-from ...plotting.columns import unit_of
-from ...plotting.panel import Panel, p_text, rounded
+from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from ...plotting.scores import number_text
 from .stimulus import (

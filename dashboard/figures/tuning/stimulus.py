@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ....analysis.core.result import Result
+from ....analysis.wording.columns import amount, axis_title, noun, unit_of
+from ....analysis.wording.numbers import rounded
 from ...plotting import theme
 from ...plotting.axes import Axes
-from ...plotting.columns import amount, axis_title, noun, unit_of
-from ...plotting.panel import rounded
 from ...plotting.plot import Plot
 
 _MOST_COLUMNS = 4

@@ -9,9 +9,10 @@ from ....analysis.methods.tuning.gaussian import PARAMETERS, gaussian
 from ....analysis.methods.tuning.stimuli import from_axis, to_axis
 from ....analysis.methods.tuning.tuning import Tuning
 from ....analysis.text import as_text, counted
+from ....analysis.wording.columns import axis_title, named, noun
+from ....analysis.wording.numbers import p_text
 from ...plotting import theme
-from ...plotting.columns import axis_title, named, noun
-from ...plotting.panel import Panel, p_text
+from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 from .stimulus import plot_per_group, step_text, stimulus_axis, stimulus_text, trained_caption

@@ -5,9 +5,11 @@ import numpy as np
 from ....analysis.core.result import Result
 from ....analysis.methods.units.driven import Driven
 from ....analysis.text import counted
+from ....analysis.wording.numbers import rounded
+from ....analysis.wording.options import words
 from ...plotting import theme
 from ...plotting.axes import event_name
-from ...plotting.panel import Link, Panel, rounded, words
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ...plotting.rates import unit_name
 

@@ -1,6 +1,6 @@
 """How our own names and options are written for a reader."""
 
-from ...analysis.text import as_text
+from ..text import as_text
 
 # Words that have one spelling wherever they stand, even in the name of a user's column.
 SPELLINGS = {
@@ -30,3 +30,9 @@ def written(option: object) -> str:
     """For our own words, such as options and the names of fields; names in a user's data stay as typed."""
     text = as_text(option)
     return _OPTIONS.get(text) or text.removesuffix("_ms").replace("_", " ")
+
+
+def words(name: str) -> str:
+    """A column or option's name as it starts a sentence."""
+    first, space, rest = name.replace("_", " ").partition(" ")
+    return SPELLINGS.get(first, first[:1].upper() + first[1:]) + space + rest

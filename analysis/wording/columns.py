@@ -2,8 +2,8 @@
 
 import re
 
-from ...analysis.text import as_text
-from .panel import words
+from ..text import as_text
+from .options import words
 
 _UNITS = {"hz": "Hz", "khz": "kHz", "ms": "ms", "db": "dB", "deg": "°", "percent": "%", "um": "µm"}
 

@@ -1,0 +1,1 @@
+"""How names, numbers and citations are written, alike in findings, figures and methods."""
