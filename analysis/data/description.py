@@ -1,6 +1,7 @@
 """session.toml: what a session is, and how to read its files."""
 
 import json
+import os
 import re
 import tomllib
 import unicodedata
@@ -90,18 +91,19 @@ class Description:
     def read(cls, paths: Iterable[Path]) -> Self:
         """From those of the files that exist; a later one overrides an earlier one, key by key."""
         values: dict[str, Any] = {}
-        source = "session.toml"
-        for path in filter(Path.is_file, paths):
+        for path in filter(os.path.isfile, paths):
             source = f"{path.parent.name}/{path.name}"
             try:
-                for key, value in tomllib.loads(path.read_text("utf-8-sig")).items():
-                    both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
-                    values[key] = values[key] | value if both_tables else value
+                stated = tomllib.loads(path.read_text("utf-8-sig"))
             except (OSError, ValueError) as error:
                 raise InputError(
                     f"{source} cannot be read: {error}. It must be TOML in UTF-8, with text in quotes."
                 ) from None
-        return cls.of(values, source)
+            cls.of(stated, source)  # so that an error names the file that holds it
+            for key, value in stated.items():
+                both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
+                values[key] = values[key] | value if both_tables else value
+        return cls.of(values)
 
     def column(self, role: str) -> str:
         """The name that `[columns]` gives to a role."""

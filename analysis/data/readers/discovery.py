@@ -1,7 +1,9 @@
 """Finding the sessions in a folder, by the names of its files."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 
 from ...errors import InputError
@@ -35,24 +37,46 @@ class Found:
             return self.reader(self.location, self.describe())
 
     def under(self, owner: Path, alone: bool) -> "Found":
-        """With another folder's session.toml and tables; if it is the only session, as that folder's own."""
+        """With another folder's tables; if it is the only session, as that folder's own."""
         old = self.location
-        location = replace(
-            old,
-            name=owner.name if alone else old.name,
-            sides=(owner, *old.sides),
-            descriptions=(*old.descriptions, owner / "session.toml"),
-        )
-        return Found(owner if alone else self.path, location, self.reader)
+        location = replace(old, name=owner.name if alone else old.name, sides=(owner, *old.sides))
+        found = Found(owner if alone else self.path, location, self.reader)
+        return found.overridden_by(owner) if alone else found
+
+    def overridden_by(self, owner: Path) -> "Found":
+        own = self.location.descriptions
+        *inherited, stated = _descriptions(owner)
+        descriptions = (*(path for path in inherited if path not in own), *own, stated)
+        return replace(self, location=replace(self.location, descriptions=descriptions))
+
+
+def _descriptions(path: Path) -> tuple[Path, ...]:
+    """Where a folder's session.toml and those of the studies around it may be, the outermost first.
+
+    A session thus reads the same whether it is opened alone or with its study.
+    """
+    studies = takewhile(_may_be_a_study, path.parents[:_DEEPEST])
+    return tuple(place / "session.toml" for place in reversed([path, *studies]))
+
+
+def _may_be_a_study(path: Path) -> bool:
+    """False for a folder whose session.toml is about a session of its own."""
+    if not os.path.isfile(path / "session.toml"):  # noqa: PTH113 (Path.is_file raises if access is denied)
+        return True
+    return not (_holds_activity(Listing.of(path)) or _stated([path / "session.toml"]).reading.path)
+
+
+def _holds_activity(listing: Listing) -> bool:
+    return bool(listing.tables("spikes")) or "counts.npz" in listing.files
 
 
 def _in_folder(path: Path, reader: Reader) -> Found:
     depth = alf.DEPTH if reader is alf.read else 0
-    return Found(path, Location(path.name, path, (path,), (path / "session.toml",), depth), reader)
+    return Found(path, Location(path.name, path, (path,), _descriptions(path), depth), reader)
 
 
 def _in_file(path: Path, name: str, reader: Reader) -> Found:
-    descriptions = (path.with_name("session.toml"), path.with_suffix(".toml"))
+    descriptions = (*_descriptions(path.parent), path.with_suffix(".toml"))
     return Found(path, Location(name, path, (), descriptions), reader)
 
 
@@ -71,9 +95,10 @@ def find_in_file(path: Path) -> list[Found]:
 
 def find_in_folder(path: Path, depth: int = _DEEPEST, follow: bool = True) -> list[Found]:
     listing = Listing.of(path)
-    if "session.toml" in listing.files and follow and (target := _stated(path).reading.path):
+    stated = listing.files.get("session.toml")
+    if stated and follow and (target := _stated([stated]).reading.path):
         return _elsewhere(path, path / Path(target).expanduser())
-    if listing.tables("spikes") or "counts.npz" in listing.files:
+    if _holds_activity(listing):
         return [_in_folder(path, folder.read)]
     for recognises, reader in ((alf.recognises, alf.read), (phy.recognises, phy.read)):
         if recognises(listing):
@@ -100,9 +125,9 @@ def find_in_folder(path: Path, depth: int = _DEEPEST, follow: bool = True) -> li
     return found
 
 
-def _stated(path: Path) -> Description:
+def _stated(paths: Sequence[Path]) -> Description:
     try:
-        return Description.read([path / "session.toml"])
+        return Description.read(paths)
     except InputError:  # it is reported when a session is read
         return Description()
 
@@ -110,7 +135,7 @@ def _stated(path: Path) -> Description:
 def _sites(listing: Listing) -> list[Found]:
     if not (paths := raster.site_files(listing)):
         return []
-    stated = _stated(listing.folder).reading.simultaneous
+    stated = _stated(_descriptions(listing.folder)).reading.simultaneous
     if len(paths) > 1 and (raster.recorded_together(paths) if stated is None else stated):
         return [_in_folder(listing.folder, raster.read)]
     return [_in_file(path, raster.site_name(path), raster.read) for path in paths]
@@ -126,7 +151,7 @@ def _elsewhere(owner: Path, target: Path) -> list[Found]:
     return [
         one.under(owner, True)
         if len(found) == 1
-        else replace(one.under(owner, False), path=owner / one.path.relative_to(target))
+        else replace(one.under(owner, False).overridden_by(owner), path=owner / one.path.relative_to(target))
         for one in found
     ]
 
