@@ -179,7 +179,7 @@
 
   function onRow() {
     for (const { prop_id: source, value } of window.dash_clientside.callback_context.triggered) {
-      if (!value) continue;
+      if (!value || value.colId === "ag-Grid-SelectionColumn") continue;
       const [id, prop] = splitSource(source);
       setProps(id, { [prop]: null }); // so that the same click counts again
       act({ type: "click", card: id.grid, point: { custom: Number(value.rowId) } });

@@ -31,6 +31,11 @@
       const title = document.querySelector(".card h2")?.textContent ?? "";
       setProps("saving", { data: { address: here(), title, time: Date.now() } });
     },
+    rows(button) {
+      const { card } = button.closest("[data-card]").dataset;
+      const rows = dash_ag_grid.getApi({ grid: card }).getSelectedRows().map(({ row }) => Number(row));
+      if (rows.length) act({ type: "rows", card, button: button.textContent, rows });
+    },
     export(button) {
       const { card } = button.closest("[data-card]").dataset;
       setProps("export-dialog", { opened: true, children: "Waiting for the result…" });

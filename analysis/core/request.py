@@ -23,8 +23,8 @@ class Request(BaseModel):
     """The base of every analysis: a frozen, validated value that names the data and every parameter.
 
     A subclass lists the groups of fields that it uses before `Request`, sets `analysis` to its name, declares
-    its own fields with `param`, and defines `compute`. It may also define `resolve` and `methods_text`. The
-    first line of its docstring describes the analysis to users.
+    its own fields with `param`, and defines `compute`. It may also define `resolve`, `methods_text` and
+    `idle_fields`. The first line of its docstring describes the analysis to users.
 
     Parameters
     ----------
@@ -77,6 +77,10 @@ class Request(BaseModel):
         Raising `InputError` here says that the data does not suit the analysis.
         """
         return self
+
+    def idle_fields(self, context: Context) -> set[str]:
+        """The fields of the resolved Request that cannot change its Result. Their pickers are hidden."""
+        return set()
 
     def filled(self, **defaults: Any) -> Self:
         """A copy with these values in the fields that are still None."""

@@ -9,7 +9,7 @@ from ...analysis.features.filters import is_numeric
 from ...analysis.text import as_text
 
 
-def grid(name: str, table: pd.DataFrame) -> AgGrid:
+def grid(name: str, table: pd.DataFrame, selectable: bool = False) -> AgGrid:
     """Columns are keyed by position: the grid would take a dot in a user's column name as a path."""
     columns, rows = [], [{"row": str(row)} for row in range(len(table))]
     for position, (title, column) in enumerate(table.items()):
@@ -21,13 +21,16 @@ def grid(name: str, table: pd.DataFrame) -> AgGrid:
         columns.append(
             {"field": key, "headerName": str(title), "minWidth": min(width, 240), "flex": width, **look}
         )
+    options: dict[str, Any] = {"rowHeight": 28, "headerHeight": 30, "enableCellTextSelection": True}
+    if selectable:
+        options["rowSelection"] = {"mode": "multiRow"}
     return AgGrid(
         id={"grid": name},
         columnDefs=columns,
         rowData=rows,
         getRowId="params.data.row",
         defaultColDef={"cellDataType": False},
-        dashGridOptions={"rowHeight": 28, "headerHeight": 30, "enableCellTextSelection": True},
+        dashGridOptions=options,
         style={"height": "100%"},
     )
 

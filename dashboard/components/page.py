@@ -1,7 +1,7 @@
 """What a page declares. Pickers, addresses, jobs and exports come from the shell."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from dash import Dash
@@ -56,6 +56,9 @@ class Card:
         In twelfths of the page.
     height
         Of the figure, in pixels.
+    on_rows
+        For a card that shows a table: buttons, by their text, that act on the rows that the reader ticks.
+        Each gets the Result and the rows' positions in the Panel's table, however the reader sorted it.
     """
 
     name: str
@@ -66,6 +69,7 @@ class Card:
     when: Callable[[Any], bool] | None = None
     width: int = 12
     height: int = 320
+    on_rows: Mapping[str, Callable[[Result[Any], list[int]], Link | None]] = field(default_factory=dict)
 
 
 def set_window(result: Result[Any], start_ms: float, stop_ms: float) -> Link | None:
@@ -105,13 +109,16 @@ class Page:
         In reading order. The first is the analysis's main figure.
     presets
         Gets the resolved Request and its Context, and lists named settings that the data can serve.
-        Choosing one first resets the page's own fields.
+        Choosing one undoes the one that was chosen, and changes only the fields that it names.
+    questions
+        What a reader might ask that this page answers. The search box looks through them.
     """
 
     request: type[Request]
     title: str
     cards: Sequence[Card]
     presets: Callable[[Any, Context], Sequence[tuple[str, Link]]] | None = None
+    questions: Sequence[str] = ()
 
     @property
     def name(self) -> str:

@@ -6,11 +6,12 @@ from typing import Any
 from ..address import Address
 from ..components.page import Click
 from ..components.widgets import read_widget
+from ..plotting.panel import Link
 from .catalog import Catalog
 from .links import follow, on_other_data, with_data, with_field
-from .messages import Action, ClickPoint, PressButton, SelectRange, SetPicker
+from .messages import Action, ClickPoint, PressButton, SelectRange, SetPicker, UseRows
 from .outcomes import Turn
-from .pickers import presets_of
+from .pickers import chosen_preset, presets_of
 from .presenting import stepped
 from .view import View, open_view, opening_source
 from .what_if import sweep_address
@@ -25,7 +26,7 @@ def act(address: Address, action: Action, catalog: Catalog, turn: Turn) -> Addre
     match action:
         case SetPicker():
             return _set(view, action.name, action.value, catalog)
-        case ClickPoint() | SelectRange():
+        case ClickPoint() | SelectRange() | UseRows():
             return _on_figure(view, action, turn)
         case PressButton(type="pin"):
             named = with_data(view)
@@ -46,12 +47,15 @@ def _set(view: View, name: str, value: Any, catalog: Catalog) -> Address:
         return on_other_data(view, value, same_study=True)
     if name == "window":
         return with_data(view).changed({"start_ms": value[0], "stop_ms": value[1]})
-    if name == "ready_made" and (link := presets_of(view).get(value)):
-        return follow(replace(view, address=view.address.on_page(view.page.name)), link)
+    if name == "ready_made" and value in (presets := presets_of(view)):
+        replaced = presets.get(chosen_preset(view, presets) or "", Link())
+        return follow(
+            replace(view, address=view.address.changed(dict.fromkeys(replaced.fields))), presets[value]
+        )
     return with_field(view, name, read_widget(fields[name], value)) if name in fields else view.address
 
 
-def _on_figure(view: View, action: ClickPoint | SelectRange, turn: Turn) -> Address:
+def _on_figure(view: View, action: ClickPoint | SelectRange | UseRows, turn: Turn) -> Address:
     card = next((card for card in view.page.cards if card.name == action.card), None)
     if card is None or view.error is not None:
         return view.address
@@ -60,4 +64,6 @@ def _on_figure(view: View, action: ClickPoint | SelectRange, turn: Turn) -> Addr
         link = card.on_click(result, Click(**action.point.model_dump()))
     elif result is not None and isinstance(action, SelectRange) and card.on_range is not None:
         link = card.on_range(result, *sorted(action.range))
+    elif result is not None and isinstance(action, UseRows) and action.button in card.on_rows:
+        link = card.on_rows[action.button](result, sorted(action.rows))
     return view.address if link is None else follow(view, link)

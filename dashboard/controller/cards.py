@@ -6,7 +6,7 @@ from typing import Any
 from cachetools import LRUCache, cached
 from dash import html
 
-from ..components.card import GRAPH_CONFIG, card_frame, card_style, describe, notes_list
+from ..components.card import GRAPH_CONFIG, button, card_frame, card_style, describe, notes_list
 from ..components.grid import grid
 from ..plotting.panel import Panel
 from .links import follow
@@ -66,7 +66,7 @@ def _parts(view: View, slot: Slot) -> dict[str, Any]:
         if card.on_range is not None and is_own:
             parts["figure"]["layout"].update(dragmode="select", selectdirection="h")
     elif panel.table is not None:
-        look, other = "table", grid(slot.name, panel.table)
+        look, other = "table", grid(slot.name, panel.table, selectable=bool(card.on_rows) and is_own)
     else:
         look = "words"
     height = panel.height or card.height
@@ -79,6 +79,8 @@ def _parts(view: View, slot: Slot) -> dict[str, Any]:
     foot: list[Any] = [html.P(panel.caption)] if panel.caption else []
     if described is not None:
         foot = [html.P(describe(described), className="facts"), *foot, *notes_list(described)]
+    if other is not None and card.on_rows and is_own:
+        foot.insert(0, html.Div([button(text, "rows") for text in card.on_rows], className="rows"))
     if panel.links:
         foot.append(html.Nav([html.A(text, href=str(follow(view, link))) for text, link in panel.links]))
     return parts | {

@@ -1,23 +1,49 @@
 """Where a link or a changed picker leads."""
 
 from dataclasses import replace
+from inspect import get_annotations
 from typing import Any
 
 from ...analysis.core.params import picker_of
-from ..address import Address
+from ...analysis.core.request import Request
+from ..address import SHARED_FIELDS, Address
 from ..components.widgets import widget_for
 from ..plotting.panel import Link
-from .view import View
+from .view import View, page_of
 
 
 def follow(view: View, link: Link) -> Address:
+    """A link changes what it names, and what depends on that, as the classes do on the label."""
     address = with_data(view)
     if link.session is not None:
         named = (source for source in view.study.sources if link.session in (source.short_name, source.name))
         address = on_other_data(view, next(named, view.source or view.study).name, same_study=True)
     if link.page not in (None, address.page):
-        address = address.on_page(str(link.page))
-    return address.changed(link.fields)
+        address = _on_page(view, address, str(link.page))
+    declared = type(view.request).model_fields
+    changed = [
+        name for name in link.fields.keys() & declared if link.fields[name] != getattr(view.request, name)
+    ]
+    outdated = [other for name in changed for other in picker_of(declared[name]).resets]
+    return address.changed(dict.fromkeys(outdated)).changed(link.fields)
+
+
+def _on_page(view: View, address: Address, name: str) -> Address:
+    """Another page, with the label in view, the shared pickers, and the settings that both pages have."""
+    here, there = type(view.request), page_of(Address(name)).request
+    kept = {
+        field: value
+        for field, value in address.fields.items()
+        if field not in SHARED_FIELDS and _group_of(field, here) is _group_of(field, there) is not None
+    }
+    if "label" not in address.fields and "label" in there.model_fields.keys() - view.idle_fields:
+        kept["label"] = getattr(view.request, "label", None)  # each page has a default of its own
+    return address.on_page(name).changed(kept)
+
+
+def _group_of(field: str, request_class: type[Request]) -> type | None:
+    """The class that first declares a field. Two fields of one name mean the same if they have one group."""
+    return next((base for base in reversed(request_class.__mro__) if field in get_annotations(base)), None)
 
 
 def with_data(view: View) -> Address:

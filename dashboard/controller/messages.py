@@ -11,7 +11,15 @@ answered with `Cancelled`, and one that is malformed with status 400 and a line 
 from typing import Annotated, Any, Literal, Self, TypedDict
 
 import orjson
-from pydantic import BaseModel, Field, FiniteFloat, JsonValue, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    FiniteFloat,
+    JsonValue,
+    NonNegativeInt,
+    ValidationError,
+    model_validator,
+)
 
 from ...analysis.errors import InputError
 
@@ -57,13 +65,22 @@ class SelectRange(BaseModel):
     range: tuple[FiniteFloat, FiniteFloat]  # in either order
 
 
+class UseRows(BaseModel):
+    """A button under a card's table was pressed, with some of its rows ticked."""
+
+    type: Literal["rows"]
+    card: str
+    button: str  # its text
+    rows: list[NonNegativeInt] = Field(min_length=1)  # positions in the table as it was drawn
+
+
 class PressButton(BaseModel):
     """A button or key that the tab does not handle by itself. The last three steer a tour."""
 
     type: Literal["pin", "sweep", "reset", "cancel", "previous", "next", "leave"]
 
 
-Action = Annotated[SetPicker | ClickPoint | SelectRange | PressButton, Field(discriminator="type")]
+Action = Annotated[SetPicker | ClickPoint | SelectRange | UseRows | PressButton, Field(discriminator="type")]
 
 
 class Message(BaseModel):

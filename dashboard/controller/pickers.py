@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache, partial
 from inspect import get_annotations
@@ -14,12 +14,13 @@ from cachetools import LRUCache, cached
 from dash import html
 
 from ...analysis.core.fields.trials import LabelFields
-from ...analysis.core.params import literal_choices, picker_of
+from ...analysis.core.params import from_text, literal_choices, picker_of, to_text
 from ...analysis.core.request import Request
 from ...analysis.core.trials import saved_view
 from ...analysis.data.session import Session
 from ...analysis.errors import InputError
 from ...analysis.features import defaults
+from ..address import Address
 from ..components.conditions import suggested_tags
 from ..components.widgets import Control, field_control, number, select, widget_for
 from ..plotting.panel import Link
@@ -34,7 +35,7 @@ def show_pickers(screen: Screen, view: View, catalog: Catalog) -> None:
     places = _places(type(view.request))
     shared = [name for name in ("align", *_LOWER) if places.get(name) == "bar"]
     bar = [*_data(view, catalog), *(_field(view, name) for name in shared)]
-    if places.get("start_ms") == "bar":
+    if places.get("start_ms") == "bar" and not {"start_ms", "stop_ms"} <= view.idle_fields:
         bar.append(_window(view))
 
     def in_rows(layouts: dict[str, Any]) -> list[html.Div]:
@@ -71,6 +72,7 @@ def _field(view: View, name: str) -> Recipe:
     hidden = picker.place == "hidden" or any(
         _value(view, key) not in values for key, values in picker.when.items()
     )
+    hidden |= name in view.idle_fields
     if name == "split" and isinstance(view.request, LabelFields):
         hidden |= view.request.label_use == "numeric"
     options = literal_choices(info.annotation)
@@ -174,11 +176,20 @@ def presets_of(view: View) -> dict[str, Link]:
     return {}
 
 
+def chosen_preset(view: View, presets: Mapping[str, Link]) -> str | None:
+    """The Ready-made whose values the address holds; of several, the one that names most."""
+    fields = Address.parse(str(view.address)).fields  # as JSON, in which a tuple is a list
+
+    def holds(link: Link) -> bool:
+        return all(fields.get(name) == from_text(to_text(value)) for name, value in link.fields.items())
+
+    matching = [name for name, link in presets.items() if holds(link)]
+    return max(matching, key=lambda name: len(presets[name].fields), default=None)
+
+
 def _presets(view: View) -> list[Recipe]:
     if view.page.presets is None:
         return []
     presets = presets_of(view)
-    matching = (name for name, link in presets.items() if view.address.changed(link.fields) == view.address)
-    chosen = max(matching, key=lambda name: len(presets[name].fields), default=None)
     build = partial(_choice, "ready_made", "Ready-made", "Settings for a common question.")
-    return [Recipe("ready_made", build, (chosen, [(name, name) for name in presets]))]
+    return [Recipe("ready_made", build, (chosen_preset(view, presets), [(name, name) for name in presets]))]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ...analysis.core.context import Context
@@ -38,6 +39,11 @@ class View:
     @property
     def data_name(self) -> str:
         return (self.source or self.study).name
+
+    @cached_property
+    def idle_fields(self) -> set[str]:
+        """Empty while there is an error, which any picker might mend."""
+        return set() if self.error else self.request.idle_fields(self.context)
 
 
 def page_of(address: Address) -> Page:

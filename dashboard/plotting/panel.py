@@ -19,7 +19,8 @@ class Link:
     fields
         New values by field name. A field set to None goes back to its default.
     page
-        The analysis whose page to open, with the shared pickers kept; by default the current one.
+        The analysis whose page to open; by default the current one. The shared pickers are kept, and so are
+        the settings that both analyses take from one group of fields, such as the classifier.
     session
         Another session of the same study, by its short name.
     """
@@ -40,7 +41,8 @@ class Panel:
     plot
         The figure.
     table
-        Shown if there is no plot.
+        Shown if there is no plot. Beside one, it is the card's own numbers, which the reader can switch to
+        and export; without it, they are read off the plot's traces.
     caption
         How to read the figure.
     links
