@@ -10,8 +10,9 @@ import numpy as np
 from .plan import Plan, lazy
 from .sums import sum_by_class, sum_powers, to_covariances
 
-# Z-scoring, nothing, or a function from the training rows to each feature's divisor.
-Scale = Literal["zscore", "none"] | Callable[[np.ndarray], np.ndarray]
+# Z-scoring; Pareto scaling, which divides by the square root of the standard deviation; nothing; or a
+# function from the training rows to each feature's divisor.
+Scale = Literal["zscore", "pareto", "none"] | Callable[[np.ndarray], np.ndarray]
 # Takes some trials' features, their rows and an optional output array, and returns their sums.
 _Summer = Callable[[np.ndarray, slice | np.ndarray, np.ndarray | None], np.ndarray]
 _MOST_SHARED_VALUES = 20_000_000
@@ -107,6 +108,8 @@ class Block:
         variance = self.moments[1]
         if self.scale == "zscore":
             return 1 / np.sqrt(variance + (variance == 0))
+        if self.scale == "pareto":
+            return 1 / np.sqrt(np.sqrt(variance + (variance == 0)))
         gains = np.ones_like(variance)
         if callable(self.scale):
             gains /= np.array([self.scale(split.train) for split in self.plan.splits])[:, None, None]

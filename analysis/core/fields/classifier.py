@@ -51,13 +51,15 @@ class ClassifierFields(BaseModel, defer_build=True):
     estimator: Annotated[Any, AfterValidator(_check_estimator), PlainSerializer(_refuse_to_store)] = param(
         None, "Estimator", "A scikit-learn estimator to use in place of the classifier.", place="hidden"
     )
-    shrinkage: float = param(
-        0.1,
+    shrinkage: float | None = param(
+        None,
         "Shrinkage",
-        "The ridge added to the covariance of the scaled features.",
+        "The ridge added to the covariance of the scaled features. Unless given, it grows with the number of "
+        "features per training trial.",
         ge=0,
         le=1e9,
         slider=(0.001, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100),
+        empty="adaptive",
         when={**_using("shrinkage"), "tune": [False]},
         place="folded",
     )

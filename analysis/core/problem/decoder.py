@@ -7,6 +7,7 @@ import numpy as np
 
 from ...decoding.block import Scale
 from ...decoding.classifiers import CLASSIFIERS, CLOSED_FORM
+from ...decoding.classifiers.discriminant import BASE_SHRINKAGE, SHRINKAGE_SLOPE
 from ...decoding.classifiers.estimators import fitted
 from ...decoding.classifiers.reduction import on_best_units, on_components
 from ...decoding.metrics import METRICS
@@ -18,6 +19,7 @@ from ...errors import InputError
 from ...features.matrix import Features
 from ..fields.classifier import ClassifierFields, PreprocessingFields
 from ..fields.decoding import DecodingRequest
+from ..fields.windows import SlidingFields
 
 # What nested selection chooses from, the smoothest first. Gamma is in units of 1 / features.
 _CHOICES = {"shrinkage": (10, 1, 0.1, 0.01), "C": (0.01, 0.1, 1, 10, 100), "k": (40, 20, 10, 5, 3)}
@@ -33,6 +35,31 @@ def refits_each_permutation(request: DecodingRequest) -> bool:
 def is_linear(fields: ClassifierFields) -> bool:
     """Whether the classifier's decision values are a linear function of the features."""
     return fields.estimator is None and fields.classifier in LINEAR
+
+
+def adapts_ridge(fields: ClassifierFields) -> bool:
+    """Whether the classifier has a ridge, and takes its size from the training features."""
+    has_ridge = fields.estimator is None and "shrinkage" in CLASSIFIERS[fields.classifier].settings
+    return has_ridge and fields.shrinkage is None and not fields.tune
+
+
+def scales_by_pareto(request: DecodingRequest) -> bool:
+    """Whether Pareto scaling stands in for z-scoring, which would inflate units that hardly fire.
+
+    It is part of the adaptive ridge, and needs features of one kind.
+    """
+    is_mixed = request.reads_lfp or (isinstance(request, SlidingFields) and request.trial_number)
+    return adapts_ridge(request) and request.scale == "zscore" and request.components is None and not is_mixed
+
+
+def describe_adaptive_ridge(request: DecodingRequest) -> str:
+    """The methods' sentence on the adaptive ridge; empty if it was not used."""
+    if not adapts_ridge(request):
+        return ""
+    return (
+        f"The ridge was {BASE_SHRINKAGE} + {SHRINKAGE_SLOPE} × features / training trials, times the mean "
+        "variance of the scaled features; it used no labels."
+    )
 
 
 def make_decoder(request: DecodingRequest, features: Features) -> Decoder:
@@ -73,6 +100,8 @@ def _scale(request: DecodingRequest, features: Features) -> Scale:
                 "classifier: poisson needs spike counts, and these features are not. Choose another."
             )
         return "none"
+    if scales_by_pareto(request):
+        return "pareto"
     if request.scale != "baseline":
         return request.scale
     if features.baseline is None:

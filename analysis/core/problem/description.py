@@ -15,6 +15,7 @@ from ..fields.signals import SignalFields
 from ..fields.training import TrainingFields
 from ..fields.windows import BinFields, SlidingFields
 from ..trials import describe_trials
+from .decoder import describe_adaptive_ridge, scales_by_pareto
 
 
 def describe_decoding(
@@ -43,7 +44,9 @@ def describe_decoding(
 def describe_classifier(request: DecodingRequest) -> str:
     steps = []
     uses_raw_counts = request.classifier == "poisson" and request.estimator is None
-    if request.scale != "none" and not uses_raw_counts:
+    if scales_by_pareto(request):
+        steps.append("division of each feature by the square root of its standard deviation")
+    elif request.scale != "none" and not uses_raw_counts:
         steps.append("z-scoring" if request.scale == "zscore" else "division by the baseline")
     if request.best_units:
         steps.append(f"selection of the {request.best_units} most selective units")
@@ -52,7 +55,7 @@ def describe_classifier(request: DecodingRequest) -> str:
     after = f", after {' and '.join(steps)} fitted on the training trials" if steps else ""
     subject = "The value was" if request.regresses else "The classes were"
     method = _with_settings(request) if request.estimator is None else request.estimator
-    return f"{subject} decoded by {method}{after}."
+    return f"{subject} decoded by {method}{after}. {describe_adaptive_ridge(request)}".strip()
 
 
 def _with_settings(fields: ClassifierFields) -> str:
@@ -63,7 +66,7 @@ def _with_settings(fields: ClassifierFields) -> str:
         values["gamma"] = fields.gamma or "1 / features"
         if fields.kernel == "linear":
             del values["gamma"]
-    settings = [f"{name} {as_text(value)}" for name, value in values.items()]
+    settings = [f"{name} {as_text(value)}" for name, value in values.items() if value is not None]
     if fields.selects_settings:
         chosen = listing(name for name in values if name != "kernel")
         settings = [f"{fields.kernel} kernel"] if "kernel" in values else []
@@ -78,9 +81,8 @@ def _lfp_sentences(fields: SignalFields, facts: Mapping[str, Any]) -> list[str]:
     averaged = "" if fields.features == "fourier" else ", averaged in frequency bands"
     kept = f" ({listing(map(band_range, fields.bands), 13)} only)" if fields.bands else ""
     spikes = "spike counts and " if fields.reads_spikes else ""
-    return [
-        f"The features were {spikes}the real and imaginary Fourier coefficients of {channels}{averaged}{kept}."
-    ]
+    coefficients = f"the real and imaginary Fourier coefficients of {channels}"
+    return [f"The features were {spikes}{coefficients}{averaged}{kept}."]
 
 
 def _training_sentences(fields: TrainingFields) -> list[str]:

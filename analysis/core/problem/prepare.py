@@ -85,7 +85,8 @@ def assemble(
         raise InputError(f"{cause}. Keep more trials or fewer classes, or change the folds.")
     # Single precision is too coarse for a nearly singular covariance, or a signal on a large offset.
     uses_variances = request.classifier in ("lda", "ridge", "gaussian")
-    if uses_variances and (request.shrinkage < 0.005 or not features.are_counts):
+    is_barely_shrunk = request.shrinkage is not None and request.shrinkage < 0.005
+    if uses_variances and (is_barely_shrunk or not features.are_counts):
         features = replace(features, values=features.values.astype(np.float64, copy=False))
     if request.classifier == "correlation" and len(features.units) == 1:
         notes.append("One feature has no correlation, so the score is chance. Choose another classifier.")

@@ -16,21 +16,23 @@ from ..training import Training
 from .closed_form import dot, project
 
 LEAST_SHRINKAGE = 1e-8  # keeps constant and duplicated features solvable
+# The adaptive shrinkage is the base + the slope × features / training trials. See benchmarks/accuracy.py.
+BASE_SHRINKAGE, SHRINKAGE_SLOPE = 0.1, 3
 
 # M A⁻¹ in some basis; the map from any mix of its rows to their products with the test trials; and M A⁻¹ Mᵀ.
 # Two classes have one direction between them, so their M is one row.
 _Solved = tuple[np.ndarray, Callable[[np.ndarray], np.ndarray], np.ndarray]
 
 
-def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
+def lda(training: Training, test: np.ndarray, shrinkage: float | None = None) -> np.ndarray:
     """Linear discriminant analysis with equal priors.
 
     Parameters
     ----------
     training : Training
     test : array [window, test, feature]
-    shrinkage : float
-        Added to the diagonal of the scaled features' within-class covariance.
+    shrinkage : float, optional
+        Added to the diagonal of the scaled features' within-class covariance; by default, adaptive.
 
     Returns
     -------
@@ -43,7 +45,7 @@ def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndar
     """
     shares = training.class_sizes.astype(test.dtype) / training.size
     form = _by_features if test.shape[2] <= training.size else _by_trials
-    directions, on_test, overlap = form(training, test, max(shrinkage, LEAST_SHRINKAGE))
+    directions, on_test, overlap = form(training, test, _by_window(training, shrinkage))
     if training.classes == 2:
         first, second, along = shares[:, :1], shares[:, 1:], on_test(directions)
         decision_values = np.zeros((*along.shape[:2], 2, along.shape[3]), along.dtype)
@@ -59,7 +61,7 @@ def lda(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndar
     return decision_values
 
 
-def _by_features(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
+def _by_features(training: Training, test: np.ndarray, shrinkage: np.ndarray) -> _Solved:
     two = training.classes == 2
     means = training.mean_difference if two else training.centred_means
     directions = _solve_rows(_covariance(training, shrinkage), means)
@@ -67,7 +69,7 @@ def _by_features(training: Training, test: np.ndarray, shrinkage: float) -> _Sol
     return directions, partial(project, features=training.centred(test, scaled=False)), overlap
 
 
-def _by_trials(training: Training, test: np.ndarray, shrinkage: float) -> _Solved:
+def _by_trials(training: Training, test: np.ndarray, shrinkage: np.ndarray) -> _Solved:
     """With M = S Z for the averaging rows S, and G = Z Zᵀ + nλI: M A⁻¹ Mᵀ = n (S Sᵀ − nλ S G⁻¹ Sᵀ)."""
     gram, size, permutations = _gram(training, shrinkage), training.size, len(training.labels)
     classes, sizes = training.classes, training.class_sizes
@@ -87,18 +89,18 @@ def _by_trials(training: Training, test: np.ndarray, shrinkage: float) -> _Solve
         whitened, on_tested = np.split(sums.reshape(len(gram), permutations, classes, -1), [size], axis=3)
         within = mix @ np.vecdot(whitened[..., None, :], whitened[..., None, :, :]) @ mix.mT
         directions, on_test = mix @ on_tested, np.asarray  # the test trials are the basis already
-    return size * directions, on_test, size * (mix @ (sizes * mix.mT) - size * shrinkage * within)
+    return size * directions, on_test, size * (mix @ (sizes * mix.mT) - size * shrinkage[..., None] * within)
 
 
-def ridge(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.ndarray:
+def ridge(training: Training, test: np.ndarray, shrinkage: float | None = None) -> np.ndarray:
     """Ridge regression.
 
     Parameters
     ----------
     training : Training
     test : array [window, test, feature]
-    shrinkage : float
-        The penalty on the squared weights is `shrinkage` × training trials.
+    shrinkage : float, optional
+        The penalty on the squared weights is `shrinkage` × training trials; by default, adaptive.
 
     Returns
     -------
@@ -109,29 +111,43 @@ def ridge(training: Training, test: np.ndarray, shrinkage: float = 0.1) -> np.nd
     ----------
     Hoerl and Kennard (1970), Technometrics 12, 55-67.
     """
-    shrinkage = max(shrinkage, LEAST_SHRINKAGE)
+    penalty = _by_window(training, shrinkage)
     level = training.labels.mean(axis=1, keepdims=True)
     targets = (training.labels - level).astype(test.dtype)
     if test.shape[2] <= training.size:
         covariances = (targets / training.size @ (training.features - training.mean))[:, :, None]
-        fitted = project(_solve_rows(_covariance(training, shrinkage), covariances), test - training.mean)
+        fitted = project(_solve_rows(_covariance(training, penalty), covariances), test - training.mean)
     else:
         targets = np.broadcast_to(targets[:, None], (len(test), len(targets), 1, training.size))
-        fitted = _through_features(training, test, _solve_rows(_gram(training, shrinkage), targets))
+        fitted = _through_features(training, test, _solve_rows(_gram(training, penalty), targets))
     return fitted + level[..., None]
 
 
-def _covariance(training: Training, shrinkage: float) -> np.ndarray:
+def _by_window(training: Training, shrinkage: float | None) -> np.ndarray:
+    """The shrinkage [window, 1, 1]. The adaptive one uses no labels, and ignores constant features.
+
+    It is relative to the scaled features' mean variance, so that their unit does not matter.
+    """
+    variance = training.variance
+    if shrinkage is not None:
+        return np.full((len(variance), 1, 1), max(shrinkage, LEAST_SHRINKAGE), variance.dtype)
+    varying = (variance > 0).sum(axis=2, keepdims=True, dtype=variance.dtype)
+    total = dot(variance, training.gain**2)
+    adaptive = total * (BASE_SHRINKAGE / np.maximum(varying, 1) + SHRINKAGE_SLOPE / training.size)
+    return adaptive + (varying == 0)
+
+
+def _covariance(training: Training, shrinkage: np.ndarray) -> np.ndarray:
     """The shrunk total covariance A [window, feature, feature], in the features' own units."""
     matrix = training.block.covariances(training.index)
     np.einsum("cff->cf", matrix)[:] = (training.variance + shrinkage / training.gain**2)[:, 0]
     return matrix
 
 
-def _gram(training: Training, shrinkage: float) -> np.ndarray:
+def _gram(training: Training, shrinkage: np.ndarray) -> np.ndarray:
     """The shrunk Gram matrix G of the scaled trials, [window, trial, trial]."""
     gram = training.gram()
-    np.einsum("ctt->ct", gram)[:] += training.size * shrinkage
+    np.einsum("ctt->ct", gram)[:] += training.size * shrinkage[:, 0]
     return gram
 
 

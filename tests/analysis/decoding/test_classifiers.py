@@ -49,10 +49,12 @@ CLASSIFIERS = {
     "tuned": partial(tuned, candidates=Candidates.of_svm([0.1, 10], [0.01, 0.1], "rbf"), metric=BALANCED),
 }
 REGRESSORS = {
-    "ridge": ridge,
+    "ridge": partial(ridge, shrinkage=0.1),
     "svr": partial(svm, kernel="linear"),
     "estimator": partial(fitted, estimator=Ridge()),
-    "best units": partial(on_best_units, classifier=ridge, count=6, units=np.arange(12)),
+    "best units": partial(
+        on_best_units, classifier=partial(ridge, shrinkage=0.1), count=6, units=np.arange(12)
+    ),
 }
 every_classifier = pytest.mark.parametrize("rule", CLASSIFIERS.values(), ids=CLASSIFIERS)
 
@@ -140,7 +142,13 @@ def test_regressors_find_a_signal_and_no_other(rule):
     assert signal > 0.95 and noise < 0.05
 
 
-def plain_lda(train, labels, test, shrinkage=0.1):
+def plain_shrinkage(train):
+    variances = train.var(axis=0)[np.ptp(train, axis=0) > 0]
+    return (0.1 + 3 * len(variances) / len(train)) * variances.mean()
+
+
+def plain_lda(train, labels, test, shrinkage=None):
+    shrinkage = shrinkage or plain_shrinkage(train)
     means = np.array([train[labels == code].mean(axis=0) for code in np.unique(labels)])
     within = np.cov(train - means[labels], rowvar=False, bias=True) + shrinkage * np.eye(train.shape[1])
     weights = np.linalg.solve(within, means.T)
@@ -166,6 +174,7 @@ REFERENCES = {
     "correlation": (closed_form.correlation, plain_correlation),
     "gaussian": (closed_form.gaussian, equal_prior_gaussian),
     "lda": (lda, lambda *data: plain_lda(*data).argmax(axis=1)),
+    "stated": (partial(lda, shrinkage=0.1), lambda *data: plain_lda(*data, 0.1).argmax(axis=1)),
     "knn": (knn, by(KNeighborsClassifier(10))),
     "logistic": (logistic, by(LogisticRegression(class_weight="balanced", tol=1e-8, max_iter=999))),
     "rbf": (svm, by(SVC(gamma="auto", class_weight="balanced"))),
@@ -228,6 +237,17 @@ def test_lda_scores_as_scikit_learn_does():
     np.testing.assert_allclose(outcome(lda, features, labels, 2).scores, expected, atol=0.02)
 
 
+@pytest.mark.parametrize(("classes", "units"), [(2, 12), (3, 200)])
+def test_the_adaptive_ridge_ignores_the_features_unit_and_silent_features(classes, units):
+    features, labels = counts(classes, 150, units, effect=0.1)
+    scaled = features[0].astype(float) / np.sqrt(features[0, :110].std(axis=0))
+    expected = plain_lda(scaled[:110], labels[:110], scaled[110:]).T
+    for changed in (features, features / 1024, np.dstack([features, np.zeros_like(features[..., :5])])):
+        training = Training.of(changed[:, :110], labels[None, :110], classes, "pareto")
+        decision_values = lda(training, changed[:, 110:])[0, 0]
+        np.testing.assert_allclose(decision_values - decision_values[0], expected - expected[0], atol=0.01)
+
+
 def test_poisson_is_naive_bayes_on_raw_counts():
     features, labels = counts(effect=0.1)
     sizes = np.bincount(labels)[:, None]
@@ -242,8 +262,11 @@ def test_regressors_equal_the_reference(units):
     classified, test, (train, _, held_out) = train_and_test(2, units)
     target = 500 + 40 * train[:, 0] + np.random.default_rng(0).normal(0, 20, len(train))
     training = Training.of(classified.features, target[None], 0)
-    expected = Ridge(0.1 * len(train)).fit(train, target).predict(held_out)
-    np.testing.assert_allclose(ridge(training, test).ravel(), expected, atol=0.01)
+    for shrinkage in (0.1, None):
+        model = Ridge((shrinkage or plain_shrinkage(train)) * len(train)).fit(train, target)
+        np.testing.assert_allclose(
+            ridge(training, test, shrinkage).ravel(), model.predict(held_out), atol=0.01
+        )
     scores = SVR(gamma="auto").fit(train, (target - target.mean()) / target.std()).predict(held_out)
     np.testing.assert_allclose(svm(training, test).ravel(), target.mean() + target.std() * scores, atol=0.2)
 

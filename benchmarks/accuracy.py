@@ -1,0 +1,116 @@
+"""How much the default decoder reads from real recordings, beside three tuned scikit-learn peers.
+
+    SPIKELENS_RECORDINGS=FOLDER python benchmarks/accuracy.py
+
+All get the same counts and the same 10 contiguous folds. A score is balanced accuracy, pooled over folds.
+"""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegressionCV, RidgeClassifierCV
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import spikelens
+from spikelens.analysis.data.references import open_data
+from spikelens.analysis.features.selection import select
+from spikelens.analysis.features.windows import Windows
+
+FOLDS = 10
+
+
+class Task(NamedTuple):
+    data: str  # a pattern of session folders
+    label: str
+    start_ms: float
+    stop_ms: float
+    bins: int = 1
+    sessions: slice = slice(None)
+    choice: dict[str, Any] = {}  # noqa: RUF012
+
+
+BRAIN_WIDE, CHARLIE, JACOB = "neuropixels-brain-wide/*", "prefrontal-two-step/c*", "prefrontal-two-step/j*"
+REINFORCER = {"align": "reinforcer_time"}
+TUNED_ON = [
+    Task(BRAIN_WIDE, "contrast_right", 50, 150, sessions=slice(0, None, 3)),
+    Task(BRAIN_WIDE, "feedback", 200, 400, sessions=slice(0, None, 3)),
+    Task("auditory-tones", "frequency_hz", 0, 100, 10),
+    Task("premotor-decision", "choice", 200, 400),
+    Task(CHARLIE, "reward_code", 200, 400, choice=REINFORCER),
+]
+HELD_OUT = [
+    Task(BRAIN_WIDE, "contrast_left", 100, 300, sessions=slice(1, None, 6)),
+    Task(BRAIN_WIDE, "contrast_right", 200, 400, sessions=slice(2, None, 6)),
+    Task("auditory-tones", "level_db", 0, 50, 2),
+    Task("auditory-tones", "frequency_hz", 10, 60),
+    Task("premotor-decision", "choice", 100, 400, 6),
+    Task("premotor-decision", "reaction_ms", 100, 300, choice={"split": "median"}),
+    Task(JACOB, "reward_code", 100, 600, 5, choice=REINFORCER),
+    Task(CHARLIE, "side", -200, 200, 4, choice={"align": "choice_time"}),
+    Task(
+        "ferret-engagement/*", "stimulus", 0, 300, 3, slice(0, None, 2), {"classes": ["reference", "target"]}
+    ),
+]
+
+
+def peers(classes: int) -> list[Any]:
+    return [
+        LinearDiscriminantAnalysis("lsqr", shrinkage="auto", priors=np.full(classes, 1 / classes)),
+        LogisticRegressionCV(
+            Cs=np.logspace(-4, 1, 6), cv=3, class_weight="balanced", scoring="balanced_accuracy"
+        ),
+        RidgeClassifierCV(np.logspace(-1, 5, 13), class_weight="balanced"),
+    ]
+
+
+def sessions_of(task: Task, recordings: Path) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each session's counts [trial, feature] and class indices [trial]."""
+    bins = Windows.bins(task.start_ms, task.stop_ms, (task.stop_ms - task.start_ms) / task.bins)
+    found = []
+    for folder in sorted(recordings.glob(task.data))[task.sessions]:
+        selection = select(open_data(folder).load(), label=task.label, **task.choice)
+        found.append((selection.counts(bins).reshape(len(selection.rows), -1), selection.codes))
+    return found
+
+
+def scores(counts: np.ndarray, codes: np.ndarray) -> list[float]:
+    """Each peer's, then ours with a shrinkage of 0.1, then ours by default."""
+    fold = np.arange(len(codes)) * FOLDS // len(codes)
+    of_peers = [
+        cross_val_predict(make_pipeline(StandardScaler(), peer), counts, codes, cv=PredefinedSplit(fold))
+        for peer in peers(codes.max() + 1)
+    ]
+    ours = [
+        spikelens.decode_timecourse(counts[..., None], codes, folds=fold, permutations=0, **settings)
+        for settings in ({"shrinkage": 0.1}, {})
+    ]
+    return [balanced_accuracy_score(codes, each) for each in of_peers] + [each.scores[0] for each in ours]
+
+
+def main(recordings: Path) -> None:
+    def print_row(name: str, row: np.ndarray) -> None:
+        print(f"| {name} | {' | '.join(f'{score:.3f}' for score in row)} |", flush=True)
+
+    warnings.simplefilter("ignore")  # the peers warn of constant features and coming defaults
+    print("| Task | LDA | Logistic | Ridge | Ours, `shrinkage` 0.1 | Ours |\n|---|---|---|---|---|---|")
+    for name, tasks in (("the rule was chosen on", TUNED_ON), ("held out", HELD_OUT)):
+        rows = []
+        for task in tasks:
+            rows.append(np.mean([scores(*each) for each in sessions_of(task, recordings)], axis=0))
+            window = f"{task.start_ms}…{task.stop_ms} ms in {task.bins}"
+            print_row(f"`{task.data}`, `{task.label}`, {window}", rows[-1])
+        print_row(f"**Mean of the tasks {name}**", np.mean(rows, axis=0))
+
+
+if __name__ == "__main__":
+    if folder := os.environ.get("SPIKELENS_RECORDINGS"):
+        main(Path(folder))
+    else:
+        print("Set SPIKELENS_RECORDINGS to the folder of real recordings.")
