@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import numpy as np
 from pydantic import BeforeValidator, Field
 from pydantic.fields import FieldInfo
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from ..features.filters import Value
 
@@ -110,7 +111,11 @@ def _as_list(value: Any) -> Any:
 
 Values = Annotated[tuple[Value, ...], Field(min_length=1), BeforeValidator(_as_list)]
 Numbers = Annotated[tuple[float, ...], Field(min_length=1), BeforeValidator(_as_list)]
-Conditions = dict[str, dict[Literal["min", "max"], float] | Values]
+# A column is >= min, <= max, > above, < below, and != each value of not.
+Comparisons = TypedDict(
+    "Comparisons", {"min": float, "max": float, "above": float, "below": float, "not": Values}, total=False
+)
+Conditions = dict[str, Comparisons | Values]
 
 DURATIONS_MS = (1, 2, 4, 5, 10, 20, 25, 30, 40, 50, 75, 100, 150, 200, 300, 500, 1000)
 

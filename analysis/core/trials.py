@@ -27,7 +27,7 @@ def saved_view(meta: Mapping[str, Any], analysis: str) -> dict[str, Any]:
 
 def with_saved_view(request: AnyRequest, session: Session) -> AnyRequest:
     """The Request with its unset fields taken from the session's saved view, where they still apply."""
-    saved, left_alone = saved_view(session.meta, request.analysis), {"data"}
+    saved, left_alone = saved_view(session.meta, request.analysis), {"data", "derive"}
     if isinstance(request, LabelFields):
         if request.label_use == "optional" and request.label is None:
             left_alone |= {"label", "classes", "split"}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..text import choose_from, listing
+from ..text import as_text, choose_from, listing
 from .activity import BinnedCounts, SpikeTrains
 from .clock import Intervals, seconds_to_ticks
 from .fingerprint import fingerprint
@@ -26,6 +26,17 @@ def find_column(table: pd.DataFrame, name: str, what: str) -> str:
         if header_key(column) == header_key(name):
             return str(column)
     raise InputError(f"{what}: there is no column '{name}'. {choose_from(name, table.columns)}")
+
+
+def value_key(value: object, column: pd.Series) -> str:
+    """A form in which a value from a URL or JSON equals the same value in the column."""
+    if column.dtype.kind in "biuf":
+        text = {"true": "1", "false": "0"}.get(str(value).lower(), str(value))
+        try:
+            return str(int(text)) if text.lstrip("-").isdecimal() else as_text(float(text) + 0.0)
+        except ValueError:
+            return text
+    return as_text(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +59,7 @@ class Session:
     notes: tuple[str, ...] = ()  # what reading it left out or assumed
     # Whether a column is an event, where its values say otherwise than its name.
     misnamed_events: Mapping[str, bool] = field(default_factory=dict)
+    derived: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # the rule of each derived label
 
     def __repr__(self) -> str:
         return f"Session({self.name!r}, {len(self.units)} units, {len(self.trials)} trials)"
@@ -108,6 +120,13 @@ class Session:
     @cached_property
     def unit_ids(self) -> np.ndarray:
         return np.asarray(self.units["unit"].to_numpy())
+
+    @cached_property
+    def trial_ids(self) -> np.ndarray:
+        """What each trial is called on screen and in tables: its `trial`, or else its row, counted from 1."""
+        if "trial" in self.trials:
+            return np.asarray(self.trials["trial"].to_numpy())
+        return np.arange(1, len(self.trials) + 1)
 
     def event_seconds(self, event: str) -> np.ndarray:
         """Each trial's time of an event, NaN where it has none."""

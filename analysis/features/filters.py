@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.session import find_column
+from ..data.session import find_column, value_key
 from ..errors import InputError
 from ..text import as_text, choose_from
 
 Value = bool | int | float | str
-# For each column, the values to keep, or a range with `min` and `max`, both included.
-Filter = Mapping[str, Sequence[Value] | Mapping[Any, float]]
+# For each column, the values to keep, or comparisons: any of `BOUNDS`, and `not` with values to leave out.
+Filter = Mapping[str, Sequence[Value] | Mapping[str, Any]]
+BOUNDS = {"min": np.greater_equal, "max": np.less_equal, "above": np.greater, "below": np.less}
+_BOUND_WORDS = {"min": "at least", "max": "at most", "above": "above", "below": "below"}
 
 
 def is_numeric(column: pd.Series) -> bool:
@@ -24,21 +26,10 @@ def distinct(column: pd.Series) -> list[Value]:
     return sorted(column.dropna().unique().tolist())
 
 
-def _key(value: Value, column: pd.Series) -> str:
-    """A form in which a value from a URL or JSON equals the same value in the column."""
-    if column.dtype.kind in "biuf":
-        text = {"true": "1", "false": "0"}.get(str(value).lower(), str(value))
-        try:
-            return str(int(text)) if text.lstrip("-").isdecimal() else as_text(float(text) + 0.0)
-        except ValueError:
-            return text
-    return as_text(value)
-
-
 def held_values(column: pd.Series, values: Sequence[Value]) -> list[Value]:
     """Those of `values` that the column holds, as they were given."""
-    present = {_key(value, column) for value in distinct(column)}
-    return [value for value in values if _key(value, column) in present]
+    present = {value_key(value, column) for value in distinct(column)}
+    return [value for value in values if value_key(value, column) in present]
 
 
 def find_values(column: pd.Series, values: Sequence[Value], what: str, every: bool = True) -> list[Value]:
@@ -60,8 +51,8 @@ def find_values(column: pd.Series, values: Sequence[Value], what: str, every: bo
     list
         The values as the column holds them, in the order given.
     """
-    present = {_key(value, column): value for value in distinct(column)}
-    keys = [_key(value, column) for value in values]
+    present = {value_key(value, column): value for value in distinct(column)}
+    keys = [value_key(value, column) for value in values]
     missing = [value for value, key in zip(values, keys, strict=True) if key not in present]
     if missing and (every or len(missing) == len(values)):
         message = (
@@ -82,7 +73,8 @@ def matching_rows(table: pd.DataFrame, conditions: Filter, what: str) -> np.ndar
     table : DataFrame
         Trials, units or sessions.
     conditions : dict
-        For each column, the values to keep, or a range with `min` and `max`, both included.
+        For each column, the values to keep, or any of `min` (≥), `max` (≤), `above` (>), `below` (<) and
+        `not` (values to leave out). A row with no value passes `not` alone.
     what : str
         The field that asked, for the error message.
 
@@ -95,11 +87,21 @@ def matching_rows(table: pd.DataFrame, conditions: Filter, what: str) -> np.ndar
         column = table[find_column(table, name, what)]
         if not isinstance(wanted, Mapping):
             keep &= column.isin(find_values(column, wanted, what, every=False)).to_numpy(bool)
-        elif is_numeric(column):
-            numbers = column.to_numpy(np.float64, na_value=np.nan)
-            keep &= (numbers >= wanted.get("min", -np.inf)) & (numbers <= wanted.get("max", np.inf))
         else:
-            raise InputError(f"{what}: '{name}' is not numeric, so it has no range. List the values to keep.")
+            keep &= _passes(column, wanted, what)
+    return keep
+
+
+def _passes(column: pd.Series, comparisons: Mapping[str, Any], what: str) -> np.ndarray:
+    unwanted = {value_key(value, column) for value in comparisons.get("not", ())}
+    held = [value for value in distinct(column) if value_key(value, column) in unwanted] if unwanted else []
+    keep: np.ndarray = ~column.isin(held).to_numpy(bool)
+    for end in comparisons.keys() & BOUNDS.keys():
+        if not is_numeric(column):
+            raise InputError(
+                f"{what}: '{column.name}' is not numeric, so it has no range. List the values to keep."
+            )
+        keep &= BOUNDS[end](column.to_numpy(np.float64, na_value=np.nan), comparisons[end])
     return keep
 
 
@@ -108,8 +110,9 @@ def in_words(conditions: Filter) -> str:
     parts = []
     for name, wanted in conditions.items():
         if isinstance(wanted, Mapping):
-            ends = {"min": "at least", "max": "at most"}
-            parts += [f"{name} {ends[end]} {bound:g}" for end, bound in wanted.items()]
+            parts += [f"{name} {_BOUND_WORDS[end]} {wanted[end]:g}" for end in wanted if end in BOUNDS]
+            if "not" in wanted:
+                parts.append(f"{name} other than {' or '.join(map(as_text, wanted['not']))}")
         else:
             parts.append(f"{name} {' or '.join(map(as_text, wanted))}")
     return " and ".join(parts)

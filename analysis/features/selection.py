@@ -37,6 +37,10 @@ class Selection:
         return self.session.trials.iloc[self.rows]
 
     @property
+    def trial_ids(self) -> np.ndarray:
+        return self.session.trial_ids[self.rows]
+
+    @property
     def unit_ids(self) -> np.ndarray:
         return self.session.unit_ids[self.units]
 

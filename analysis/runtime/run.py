@@ -14,6 +14,7 @@ from weakref import WeakValueDictionary
 
 from ..core.request import Request
 from ..core.result import Result
+from ..data.derived import with_derived
 from ..data.references import open_data
 from ..data.session import Session
 from ..data.study import Source, Study, as_study
@@ -177,7 +178,7 @@ def _open_for(request: Request) -> Source | Study | None:
         if request.scope == "optional":
             return None
         raise InputError("data: none is given. Give the path of a session or study, or the name of a demo.")
-    data = open_data(request.data)
+    data = with_derived(open_data(request.data), getattr(request, "derive", None))
     if request.scope != "session" or isinstance(data, Source):
         return data
     if len(data.sources) != 1:

@@ -1,9 +1,10 @@
 """The fields that choose a label, trials, units and time, shared by nearly every analysis."""
 
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, model_validator
+from pydantic import AfterValidator, BaseModel, model_validator
 
+from ...data.derived import checked_rules
 from .. import options
 from ..params import Conditions, Values, param
 
@@ -43,14 +44,30 @@ class LabelFields(BaseModel, defer_build=True):
     )
 
 
+Derive = Annotated[dict[str, Any], AfterValidator(checked_rules)]
+
+
+def derive_param() -> Any:
+    """The Context of a Request with this field hands out sessions that already have the new labels."""
+    return param(
+        None,
+        "New labels",
+        'Makes labels from other columns, each by one rule: {"last_choice": {"previous": "choice"}}. '
+        "The rules are previous, cross, merge and difference.",
+        empty="none",
+        place="bar",
+    )
+
+
 class EventFields(BaseModel, defer_build=True):
     """Which trials are analysed, and over which time around which event."""
 
+    derive: Derive | None = derive_param()
     where: Conditions | None = param(
         None,
         "Trials",
-        'Keeps trials by column: {"difficulty": ["easy"]}, or a range such as '
-        '{"reaction_ms": {"min": 200, "max": 600}}, ends included.',
+        'Keeps trials by column: {"difficulty": ["easy"]}, or by min, max, above, below and not, as in '
+        '{"reaction_ms": {"min": 200, "below": 600}, "outcome": {"not": ["aborted"]}}.',
         empty="all",
         place="bar",
     )

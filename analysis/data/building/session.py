@@ -10,6 +10,7 @@ from ...errors import InputError
 from ...text import counted, listing
 from ..activity import BinnedCounts, SpikeTrains
 from ..clock import FOREVER, TICKS_PER_SECOND, Intervals, seconds_to_ticks
+from ..derived import with_stated_labels
 from ..description import Description
 from ..lfp import Lfp
 from ..session import Session
@@ -55,18 +56,18 @@ def build_session(
     if session.origins is None:
         if isinstance(session.activity, SpikeTrains) and observed is None and invalid is None:
             session = _noted(session, *beyond_the_spikes(session.activity, trials.frame["onset"]))
-        return _with_observed(_in_recorded_order(session, trials), description, observed, invalid)
-    if observed is not None:
+        session = _with_observed(_in_recorded_order(session, trials), description, observed, invalid)
+    elif observed is not None:
         raise observed.error(
             "each trial has its own clock here, so this table has none to refer to. Delete it, and give the "
             "trials start_time and stop_time."
         )
-    if lfp is not None and lfp.is_continuous:
+    elif lfp is not None and lfp.is_continuous:
         raise InputError(
             f"{name}: each trial has its own clock, but the LFP is continuous. Cut it into "
             "[trial, channel, sample]."
         )
-    return session
+    return with_stated_labels(session)
 
 
 def _noted(session: Session, *notes: str) -> Session:

@@ -31,7 +31,7 @@ def tidy_labels(table: Table) -> Table:
             columns[name] = column.astype(np.int64)
         elif inferred in ("integer", "floating", "mixed-integer-float", "integer-na", "decimal", "empty"):
             numbers = as_float64(column)
-            columns[name] = np.where(np.isinf(numbers), np.nan, numbers)
+            columns[name] = np.where(np.isinf(numbers), np.nan, numbers) + 0.0  # -0 is 0
         elif column.dtype.kind == "m":
             columns[name] = column.dt.total_seconds()
         elif column.dtype != object or column.map(pd.api.types.is_scalar).all():
