@@ -45,7 +45,7 @@ def lda(training: Training, test: np.ndarray, shrinkage: float | None = None) ->
     """
     shares = training.class_sizes.astype(test.dtype) / training.size
     form = _by_features if test.shape[2] <= training.size else _by_trials
-    directions, on_test, overlap = form(training, test, _by_window(training, shrinkage))
+    directions, on_test, overlap = form(training, test, shrinkage)
     if training.classes == 2:
         first, second, along = shares[:, :1], shares[:, 1:], on_test(directions)
         decision_values = np.zeros((*along.shape[:2], 2, along.shape[3]), along.dtype)
@@ -61,15 +61,15 @@ def lda(training: Training, test: np.ndarray, shrinkage: float | None = None) ->
     return decision_values
 
 
-def _by_features(training: Training, test: np.ndarray, shrinkage: np.ndarray) -> _Solved:
+def _by_features(training: Training, test: np.ndarray, shrinkage: float | None) -> _Solved:
     two = training.classes == 2
     means = training.mean_difference if two else training.centred_means
-    directions = _solve_rows(_covariance(training, shrinkage), means)
+    directions = _solve_rows(shrunk_covariance(training, shrinkage), means)
     overlap = dot(directions, means) if two else directions @ means.mT
     return directions, partial(project, features=training.centred(test, scaled=False)), overlap
 
 
-def _by_trials(training: Training, test: np.ndarray, shrinkage: np.ndarray) -> _Solved:
+def _by_trials(training: Training, test: np.ndarray, shrinkage: float | None) -> _Solved:
     """With M = S Z for the averaging rows S, and G = Z Zᵀ + nλI: M A⁻¹ Mᵀ = n (S Sᵀ − nλ S G⁻¹ Sᵀ)."""
     gram, size, permutations = _gram(training, shrinkage), training.size, len(training.labels)
     classes, sizes = training.classes, training.class_sizes
@@ -89,7 +89,8 @@ def _by_trials(training: Training, test: np.ndarray, shrinkage: np.ndarray) -> _
         whitened, on_tested = np.split(sums.reshape(len(gram), permutations, classes, -1), [size], axis=3)
         within = mix @ np.vecdot(whitened[..., None, :], whitened[..., None, :, :]) @ mix.mT
         directions, on_test = mix @ on_tested, np.asarray  # the test trials are the basis already
-    return size * directions, on_test, size * (mix @ (sizes * mix.mT) - size * shrinkage[..., None] * within)
+    within *= size * _by_window(training, shrinkage)[..., None]
+    return size * directions, on_test, size * (mix @ (sizes * mix.mT) - within)
 
 
 def ridge(training: Training, test: np.ndarray, shrinkage: float | None = None) -> np.ndarray:
@@ -111,15 +112,16 @@ def ridge(training: Training, test: np.ndarray, shrinkage: float | None = None) 
     ----------
     Hoerl and Kennard (1970), Technometrics 12, 55-67.
     """
-    penalty = _by_window(training, shrinkage)
     level = training.labels.mean(axis=1, keepdims=True)
     targets = (training.labels - level).astype(test.dtype)
     if test.shape[2] <= training.size:
         covariances = (targets / training.size @ (training.features - training.mean))[:, :, None]
-        fitted = project(_solve_rows(_covariance(training, penalty), covariances), test - training.mean)
+        fitted = project(
+            _solve_rows(shrunk_covariance(training, shrinkage), covariances), test - training.mean
+        )
     else:
         targets = np.broadcast_to(targets[:, None], (len(test), len(targets), 1, training.size))
-        fitted = _through_features(training, test, _solve_rows(_gram(training, penalty), targets))
+        fitted = _through_features(training, test, _solve_rows(_gram(training, shrinkage), targets))
     return fitted + level[..., None]
 
 
@@ -137,17 +139,18 @@ def _by_window(training: Training, shrinkage: float | None) -> np.ndarray:
     return adaptive + (varying == 0)
 
 
-def _covariance(training: Training, shrinkage: np.ndarray) -> np.ndarray:
+def shrunk_covariance(training: Training, shrinkage: float | None) -> np.ndarray:
     """The shrunk total covariance A [window, feature, feature], in the features' own units."""
     matrix = training.block.covariances(training.index)
-    np.einsum("cff->cf", matrix)[:] = (training.variance + shrinkage / training.gain**2)[:, 0]
+    diagonal = training.variance + _by_window(training, shrinkage) / training.gain**2
+    np.einsum("cff->cf", matrix)[:] = diagonal[:, 0]
     return matrix
 
 
-def _gram(training: Training, shrinkage: np.ndarray) -> np.ndarray:
+def _gram(training: Training, shrinkage: float | None) -> np.ndarray:
     """The shrunk Gram matrix G of the scaled trials, [window, trial, trial]."""
     gram = training.gram()
-    np.einsum("ctt->ct", gram)[:] += training.size * shrinkage[:, 0]
+    np.einsum("ctt->ct", gram)[:] += training.size * _by_window(training, shrinkage)[:, 0]
     return gram
 
 
