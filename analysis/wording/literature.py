@@ -2,17 +2,27 @@
 
 # By the short form that stands in the text.
 WORKS = {
+    "Bernardi et al., 2020": "Bernardi S, Benna MK, Rigotti M, Munuera J, Fusi S, Salzman CD (2020). The "
+    "geometry of abstraction in the hippocampus and prefrontal cortex. Cell 183, 954–967.",
     "Cassidente et al., 2000": "Cassidente E, Yan X, Lee TS (2000). A Bayesian decision approach to evaluate "
     "local and contextual information in spike trains. Neurocomputing 32–33, 1013–1020.",
+    "Efron and Stein, 1981": "Efron B, Stein C (1981). The jackknife estimate of variance. Annals of "
+    "Statistics 9, 586–596.",
     "Harris, 2020": "Harris KD (2020). Nonsense correlations in neuroscience. bioRxiv 2020.11.29.402719.",
+    "Haufe et al., 2014": "Haufe S, Meinecke F, Görgen K, Dähne S, Haynes JD, Blankertz B, Bießmann F "
+    "(2014). On the interpretation of weight vectors of linear models in multivariate neuroimaging. "
+    "NeuroImage 87, 96–110.",
     "Holm, 1979": "Holm S (1979). A simple sequentially rejective multiple test procedure. "
     "Scandinavian Journal of Statistics 6, 65–70.",
     "Houck, 2012": "Houck KC (2012). Automatically identifying stimuli from firing patterns in the auditory "
     "cortex of rat. Master's thesis, University of Oklahoma.",
     "Hung and Fithian, 2019": "Hung K, Fithian W (2019). Rank verification for exponential families. "
     "Annals of Statistics 47, 758–782.",
+    "King and Dehaene, 2014": "King JR, Dehaene S (2014). Characterizing the dynamics of mental "
+    "representations: the temporal generalization method. Trends in Cognitive Sciences 18, 203–210.",
     "Martšenko, 2014": "Martšenko K (2014). Using machine learning to analyze brain activity during a "
     "short-term memory task. Bachelor's thesis, University of Tartu.",
+    "Meyers, 2013": "Meyers EM (2013). The neural decoding toolbox. Frontiers in Neuroinformatics 7, 8.",
     "Nichols and Holmes, 2002": "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for "
     "functional neuroimaging: a primer with examples. Human Brain Mapping 15, 1–25.",
     "Phipson and Smyth, 2010": "Phipson B, Smyth GK (2010). Permutation p-values should never be zero. "

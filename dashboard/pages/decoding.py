@@ -26,6 +26,7 @@ TIMECOURSE = Page(
     "Time course",
     [
         Card("curve", timecourse.curve, on_click=_show_window, on_range=set_window),
+        Card("beyond", timecourse.beyond, height=200),
         Card(
             "hits",
             timecourse.hit_rates,
@@ -36,6 +37,7 @@ TIMECOURSE = Page(
         Card("confusion", timecourse.predictions, when=lambda request: not request.regresses, width=5),
         Card("predictions", timecourse.predictions, when=lambda request: request.regresses),
     ],
+    questions=["When can the label be read out, and with what latency?"],
 )
 
 
@@ -45,7 +47,9 @@ DECODE = Page(
     [
         Card("score", decode.score, width=6, height=380),
         Card("predictions", decode.predictions, width=6, height=380),
+        Card("beyond", decode.beyond, height=90),
     ],
+    questions=["How accurately can the label be decoded?", "Which classes are confused?"],
 )
 
 

@@ -3,9 +3,11 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...analysis.core.result import Result
-from ...analysis.wording.columns import amount, axis_title, noun, value_name
+from ...analysis.stats.finding import Finding, described
+from ...analysis.wording.columns import amount, axis_title, noun
 from ...analysis.wording.numbers import rounded
 from . import theme
 from .axes import Axes, Items
@@ -49,34 +51,32 @@ def confusion_map(
 
 
 def confusion_panel(result: Result, confusion: np.ndarray, when: str = "") -> Panel:
-    """`confusion` is [true, predicted]; `when` starts the title."""
+    """`confusion` is [true, predicted]; `when` is the window, for the title."""
     classes, plot = result.facts["classes"], Plot()
-    hits = np.diag(confusion_map(plot.axes, confusion, classes, 7))
+    shares = confusion_map(plot.axes, confusion, classes, 7)
     label = result.request.score_label or result.request.label
     plot.axes.x_axis(axis_title(result.request.label, "predicted"))
     plot.axes.y_axis(axis_title(label, "true"))
-    best, worst = np.nanargmax(hits), np.nanargmin(hits)
-    finding = f"{hits[best]:.0%} of each class is read correctly"
-    if f"{hits[best]:.0%}" != f"{hits[worst]:.0%}":
-        finding = (
-            f"{value_name(label, classes[best])} is read best ({hits[best]:.0%}) and "
-            f"{amount(label, classes[worst])} worst ({hits[worst]:.0%})"
-        )
+    low, high = (f"{extreme(np.diag(shares)):.0%}" for extreme in (np.nanmin, np.nanmax))
+    rates = f"hit rates are {low} to {high}" if low != high else f"each hit rate is {low}"
+    table = pd.MultiIndex.from_product([classes, classes], names=["true", "predicted"]).to_frame(index=False)
+    table = table.assign(trials=confusion.ravel(), share=shares.ravel())
     caption = "A row is one class's held-out trials; the diagonal holds those read correctly."
-    return Panel(_sentence(when, finding), plot, caption=caption)
+    return Panel(_described(when, rates), plot, table, caption)
 
 
-def regression_panel(result: Result, true: np.ndarray, predicted: np.ndarray, when: str = "") -> Panel:
+def regression_panel(result: Result, table: pd.DataFrame, when: str = "") -> Panel:
+    """`table` has a row for each tested trial, with `true` and `predicted`."""
     plot, label = Plot(), result.request.label
-    axes = plot.axes
+    axes, true, predicted = plot.axes, table["true"].to_numpy(), table["predicted"].to_numpy()
     axes.line([true.min(), true.max()], [true.min(), true.max()], colour=theme.NEUTRAL, width=1, dash="dash")
     axes.points(true, predicted, marker={"size": 5, "opacity": 0.5})
     axes.x_axis(axis_title(label, "true"))
     axes.y_axis(axis_title(label, "predicted"))
     error = amount(label, rounded(float(np.median(np.abs(predicted - true)))))
-    title = _sentence(when, f"predictions of {noun(label)} are typically off by {error}")
-    return Panel(title, plot, caption="One point a held-out trial; the title gives the median error.")
+    title = _described(when, f"predictions of {noun(label)} are typically off by {error}")
+    return Panel(title, plot, table, "One point a held-out trial; the title gives the median error.")
 
 
-def _sentence(when: str, finding: str) -> str:
-    return f"{when}, {finding}" if when else finding[0].upper() + finding[1:]
+def _described(when: str, text: str) -> Finding:
+    return described(f"at {when}, {text}" if when else text)

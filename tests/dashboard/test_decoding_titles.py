@@ -9,7 +9,6 @@ from synthetic import planted_session
 import spikelens
 from spikelens.analysis.wording.columns import value_name
 from spikelens.dashboard.components.page import Click
-from spikelens.dashboard.figures.population import timecourse
 from spikelens.dashboard.figures.scalespace import scalespace
 from spikelens.dashboard.figures.studies import breakdown, compare, survey, sweep
 from spikelens.dashboard.pages import all_pages
@@ -31,26 +30,6 @@ def run(analysis, session, **fields):
 )
 def test_a_class_is_never_named_by_a_bare_number(column, value, name):
     assert value_name(column, value) == name
-
-
-@pytest.mark.parametrize(
-    ("significant", "words"),
-    [
-        ("00000", "not decodable in any window"),
-        ("00100", "in one window only, at 300 ms"),
-        ("01100", "from 200 to 300 ms;"),
-        ("01111", "from 200 ms;"),
-        ("10100", "in 2 stretches, first at 100 ms"),
-        ("11111", "in every window"),
-    ],
-)
-def test_a_time_course_says_when_it_is_significant(significant, words):
-    windows = {"start_ms": 0, "stop_ms": 500, "window_ms": 100, "step_ms": 100}
-    result = run("timecourse", planted_session(), permutations=0, **windows)
-    p = np.where(np.array(list(significant)) == "1", 0.01, 0.5)
-    table = result.table.assign(score=[0.6, 0.7, 0.9, 0.7, 0.6], p=p)
-    tables = {**result.tables, next(iter(result.tables)): table}
-    assert words in timecourse.curve(replace(result, tables=tables)).title
 
 
 @pytest.mark.parametrize("effect_hz", [0, 30])

@@ -1,5 +1,6 @@
 """The groups of fields that every decoding has."""
 
+from ..context import Context
 from ..request import Request
 from .classifier import ClassifierFields, PreprocessingFields
 from .folds import FoldFields, PermutationFields
@@ -21,3 +22,19 @@ class DecodingRequest(
     Request,
 ):
     """What the functions of `core.problem` take. An analysis adds the windows in which spikes are counted."""
+
+    def idle_fields(self, context: Context) -> set[str]:
+        is_pooled = len(context.study.sources) > 1
+        is_drawn = is_pooled or self.subsamples or self.shuffle_noise or self.fold_scheme == "random"
+        idle_if = {
+            ("units", "drop_silences", "smoothing", "smoothing_ms"): not self.reads_spikes,
+            ("pseudo_trials",): not is_pooled,
+            ("fold_scheme",): is_pooled or isinstance(self.folds, str),
+            ("repeats",): not is_drawn,
+            ("match_means",): not self.transfers,
+            ("balance",): bool(self.train_per_class or self.balance_over),
+            ("scale",): self.classifier == "poisson",
+            ("split",): self.regresses,
+        }
+        idle = {name for names, is_idle in idle_if.items() if is_idle for name in names}
+        return idle & type(self).model_fields.keys()

@@ -1,12 +1,14 @@
 """The fields that say how trials are used: which train, which are tested, and how classes are balanced."""
 
-from typing import Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel
 
 from ...decoding.design import Validation
 from .. import options
-from ..params import Conditions, param
+from ..params import Conditions, Values, param
+
+Columns = Annotated[tuple[str, ...], *get_args(Values)[1:]]
 
 
 class TrainingFields(BaseModel, defer_build=True):
@@ -35,10 +37,10 @@ class TrainingFields(BaseModel, defer_build=True):
         empty="all",
         place="folded",
     )
-    balance_over: str | None = param(
+    balance_over: Columns | None = param(
         None,
         "Balance over",
-        "A second label that is given the same mix in every class, so that it cannot explain the score.",
+        "Other labels that are given the same mix in every class, so that they cannot explain the score.",
         empty="nothing",
         options=options.labels,
         place="folded",
@@ -48,6 +50,13 @@ class TrainingFields(BaseModel, defer_build=True):
     )
     test_where: Conditions | None = param(
         None, "Test on", "Tests only these trials; a filter like `where`.", empty="all", place="folded"
+    )
+    match_means: bool = param(
+        True,
+        "Match mean rates",
+        "Shifts a tested condition that shares no trial with training to the training trials' mean, so that "
+        "a change in overall rate cannot hide a transfer.",
+        place="folded",
     )
     score_label: str | None = param(
         None,
@@ -73,6 +82,11 @@ class TrainingFields(BaseModel, defer_build=True):
     @property
     def subsamples(self) -> bool:
         return self.balance == "subsample" or bool(self.train_per_class or self.balance_over)
+
+    @property
+    def transfers(self) -> bool:
+        """Whether other trials are tested than train."""
+        return (self.train_where or None) != (self.test_where or None)
 
 
 class PoolingFields(BaseModel, defer_build=True):

@@ -16,7 +16,8 @@ from ...stats.nulls import Nulls
 from ...text import listing
 from ..fields.decoding import DecodingRequest
 from ..folds import assign_folds, check_classes, label_nulls, trial_groups
-from .trials import trial_roles, trial_strata
+from .conditions import tested_conditions
+from .trials import trial_conditions, trial_roles, trial_strata
 
 
 def sampling_of(request: DecodingRequest) -> Sampling:
@@ -53,19 +54,26 @@ def session_design(request: DecodingRequest, selection: Selection) -> SessionDes
 
 def design_nulls(request: DecodingRequest, selection: Selection, design: SessionDesign) -> Nulls:
     """The nulls of a design. Labels move only among trials with the same role and stratum."""
-    codes = design.labels
-    if request.regresses:
-        column = pd.Series(codes)
-        codes = make_classes(column, "median" if is_continuous(column) else None)[1]
+    alike = [design.trainable, design.testable, *([] if design.strata is None else [design.strata])]
+    if tested_conditions(request, selection):
+        alike.append(trial_conditions(request, selection))
     return label_nulls(
         selection,
         request.permutations,
         request.seed,
         group_by=request.group_by,
-        codes=codes,
-        alike=[design.trainable, design.testable, *([] if design.strata is None else [design.strata])],
+        codes=class_codes(request, selection),
+        alike=alike,
         fixed_folds=design.folds if design.refold is None else None,
     )
+
+
+def class_codes(request: DecodingRequest, selection: Selection) -> np.ndarray:
+    """int [trial]: each trial's class. A regressed measurement is split at its median."""
+    if not request.regresses:
+        return selection.codes
+    column = selection.column(str(request.label), "label")
+    return make_classes(column, "median" if is_continuous(column) else None)[1]
 
 
 def _labels(request: DecodingRequest, selection: Selection) -> tuple[np.ndarray, int]:

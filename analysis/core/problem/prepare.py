@@ -13,8 +13,10 @@ from ...features.behaviour import first_reactions_ms, movement_note
 from ...features.matrix import Features
 from ...features.selection import Selection
 from ...stats.nulls import Nulls
+from ...text import joined
 from ..context import Context
 from ..fields.decoding import DecodingRequest
+from .conditions import tested_conditions, with_matched_means
 from .decoder import make_decoder
 from .design import design_nulls, session_design
 from .pooling import pool_sessions
@@ -43,13 +45,19 @@ def prepare(request: DecodingRequest, context: Context, read: Reader | None = No
         The features, folds, nulls and decoder. Nothing has been fitted yet.
     """
     read_unscaled = read or partial(read_features, request)
+    matched: list[bool] = []
 
-    def read_with_baseline(selection: Selection) -> Features:
-        return with_baseline(request, read_unscaled(selection), selection)
+    def read_session(selection: Selection) -> Features:
+        tested = tested_conditions(request, selection)
+        matched.append(bool(tested))
+        features = with_matched_means(read_unscaled(selection), selection.codes, tested)
+        return with_baseline(request, features, selection)
 
     if len(context.study.sources) > 1:
-        return assemble(request, *pool_sessions(request, context.study, read_with_baseline))
-    return prepare_session(request, decoded_trials(request, context.session), read_with_baseline)
+        problem = assemble(request, *pool_sessions(request, context.study, read_session))
+    else:
+        problem = prepare_session(request, decoded_trials(request, context.session), read_session)
+    return replace(problem, facts={**problem.facts, "means_matched": any(matched)})
 
 
 def prepare_session(request: DecodingRequest, selection: Selection, read: Reader) -> Problem:
@@ -78,7 +86,7 @@ def assemble(
     fewest = min(plan.fewest_training for plan in plans)
     if not fewest:
         cause = (
-            f"balance_over: too few values of '{request.balance_over}' occur with every class"
+            f"balance_over: too few values of {joined(request.balance_over)} occur with every class"
             if request.balance_over
             else "folds: a training set is empty or lacks a class"
         )
@@ -98,6 +106,7 @@ def assemble(
         "metric_title": decoder.metric.title,
         "chance": decoder.metric.chance(len(facts["classes"])),
         "nulls": nulls.describe(),
+        "obstacle": nulls.evidence(np.nan).obstacle,
     }
     notes = [*notes, *features.notes, *nulls.notes]
     problem = Problem(features, design, plans, nulls, decoder, facts, notes, selection)

@@ -54,6 +54,15 @@ class Problem:
             fold[split.test] = index
         return fold
 
+    @property
+    def trials(self) -> pd.DataFrame:
+        """Each trial's `row` in the trials table, its id there, and its `fold`. A pseudo-trial has row −1."""
+        if self.selection is None:
+            return pd.DataFrame({"row": -1, "fold": self.fold})
+        return pd.DataFrame(
+            {"row": self.selection.rows, "trial": self.selection.trial_ids, "fold": self.fold}
+        )
+
     def solve(self, context: Context, as_result: Callable[[Scored], Result[Any]]) -> Result[Any]:
         """Cross-validate the real labels, and then test the scores against the nulls.
 
@@ -69,22 +78,30 @@ class Problem:
         Result
             With a table `chosen` added, if nested selection chose settings.
         """
-        values = self.features.values
+        choices: list[Setting] = []
+        scored = self.score(lambda so_far: context.publish(lambda: as_result(so_far)), choices)
+        return _with_choices(as_result(scored), choices) if choices else as_result(scored)
+
+    def score(
+        self, on_progress: Callable[[Scored], None] | None = None, choices: list[Setting] | None = None
+    ) -> Scored:
+        """The scores and their test. `choices` is given the settings that nested selection picks."""
+        values, is_tested = self.features.values, bool(len(self.nulls))
 
         def publish(outcome: Outcome) -> None:
-            context.publish(lambda: as_result(Scored(outcome, np.full(len(values), np.nan))))
+            if on_progress is not None:
+                on_progress(Scored(outcome, np.full(len(values), np.nan)))
 
-        share = 0.1 if len(self.nulls) else 1.0
-        choices: list[Setting] = []
+        share, choices = 0.1 if is_tested else 1.0, [] if choices is None else choices
         with stage("Decoding", 0, share), noting_unfinished_fits(self.notes), recording_choices(choices):
-            outcome = cross_validate(values, self.plans, self.decoder, publish)
-        if len(self.nulls):
+            # Before a test only the whole curve is shown, so that no part of one replaces a finished one.
+            outcome = cross_validate(values, self.plans, self.decoder, None if is_tested else publish)
+        if is_tested:
             publish(outcome)
         with stage("Testing against rearranged labels", share, 1):
             maxima = null_maxima(values, self.design, self.nulls, self.decoder)
         p, by_null = self.nulls.p_values(outcome.scores, maxima), self.nulls.by_null(maxima)
-        result = as_result(Scored(outcome, p, self.nulls.threshold(maxima), by_null))
-        return _with_choices(result, choices) if choices else result
+        return Scored(outcome, p, self.nulls.threshold(maxima), by_null)
 
     def table(self, windows: Windows, scored: Scored) -> pd.DataFrame:
         chance = np.full(len(windows), self.facts["chance"])

@@ -30,6 +30,18 @@ def range_bins(fields: TrialFields, bin_ms: float | None) -> Windows:
     return Windows.single(*fields.range_ms) if bin_ms is None else Windows.bins(*fields.range_ms, bin_ms)
 
 
+def unused_time_notes(fields: TrialFields, windows: Windows) -> list[str]:
+    """A note, if whole bins or windows do not fill the range."""
+    (start_ms, stop_ms), end_ms = fields.range_ms, windows.stop_ms[-1]
+    if windows.stops[-1] == Windows.single(start_ms, stop_ms).stops[0]:
+        return []
+    noun = "windows" if isinstance(fields, SlidingFields) else "bins"
+    return [
+        f"Whole {noun} of {end_ms - windows.start_ms[-1]:g} ms from {start_ms:g} ms end at {end_ms:g} ms, so "
+        f"the time from there to {stop_ms:g} ms is not used."
+    ]
+
+
 def counted_windows(request: DecodingRequest) -> Windows:
     """The windows in which spikes are counted: the positions of a sliding window, or the range's bins."""
     if isinstance(request, SlidingFields):

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...data.session import Session
+from ...data.session import Session, find_column
+from ...decoding.design import combine
 from ...errors import InputError
 from ...features.filters import matching_rows
 from ...features.labels import is_continuous
@@ -22,9 +23,9 @@ def choose_decoded(request: DecodingRequest, session: Session) -> Selection:
     chosen = choose_trials(request, session)
     if request.regresses:
         chosen = replace(chosen, classes=("all trials",), codes=np.zeros_like(chosen.codes))
-    if request.balance_over is not None:
-        present = chosen.column(request.balance_over, "balance_over").notna().to_numpy()
-        chosen = chosen.keep_trials(present, f"with no value in {request.balance_over}")
+    for name in request.balance_over or ():
+        present = chosen.column(name, "balance_over").notna().to_numpy()
+        chosen = chosen.keep_trials(present, f"with no value in {name}")
     if request.train_where or request.test_where:
         chosen = chosen.keep_trials(np.logical_or(*trial_roles(request, chosen)))
     return chosen
@@ -63,11 +64,22 @@ def trial_roles(fields: TrainingFields, selection: Selection) -> tuple[np.ndarra
     return passing("train_where"), passing("test_where")
 
 
+def trial_conditions(fields: TrainingFields, selection: Selection) -> np.ndarray:
+    """int [trial]: a code for each combination of the values that `train_where` and `test_where` list."""
+    filters, session = {**(fields.train_where or {}), **(fields.test_where or {})}, selection.session
+    listed = [name for name, wanted in filters.items() if isinstance(wanted, tuple)]
+    codes = [session.coded(find_column(session.trials, name, "test_where"))[1] + 1 for name in listed]
+    return combine([np.zeros_like(selection.rows), *(each[selection.rows] for each in codes)])
+
+
 def trial_strata(request: DecodingRequest, selection: Selection) -> pd.Series | None:
-    """Each trial's value of the label to balance over. A measurement is cut into its quartiles."""
+    """Each trial's values of the labels to balance over, as a tuple. A measurement is cut into quartiles."""
     if request.balance_over is None:
         return None
     if request.regresses:
         raise InputError("balance_over: a regression has no classes to balance. Leave it out.")
-    column = selection.column(request.balance_over, "balance_over")
-    return pd.qcut(column, 4, labels=False, duplicates="drop") if is_continuous(column) else column
+    columns = [selection.column(name, "balance_over") for name in request.balance_over]
+    cut = [
+        pd.qcut(each, 4, labels=False, duplicates="drop") if is_continuous(each) else each for each in columns
+    ]
+    return pd.Series(list(zip(*(each.tolist() for each in cut), strict=True)))

@@ -60,10 +60,10 @@ class Importance(BinFields, DecodingRequest):
     def resolve(self, context: Context) -> Self:
         session = context.session
         request = with_saved_view(self, session)
-        decode = request.recast(Decode).resolve(context)
+        decode = request.recast(Decode).resolve(context).recast(type(self))
         column = request.unit_column or _usual_column(session)
         column = column and find_column(session.units, column, "unit_column")
-        return request.replace(**dict(decode), unit_column=column)
+        return decode.replace(unit_column=column, unit_count=request.unit_count, subsets=request.subsets)
 
     def compute(self, context: Context) -> Result[Any]:
         return measure_importance(self, context)

@@ -13,15 +13,17 @@ from ...core.problem.defaults import resolve_sliding
 from ...core.problem.description import describe_decoding
 from ...core.problem.prepare import prepare
 from ...core.problem.problem import Scored
-from ...core.problem.reading import stated_windows
+from ...core.problem.reading import counted_windows, stated_windows, unused_time_notes
 from ...core.registry import register
 from ...core.result import Result
 from ...decoding.search import validation_scores
 from ...stats.onsets import significant_runs
+from .beyond import BeyondFields, describe_beyond, with_beyond
+from .findings import timecourse_finding
 
 
 @register
-class Timecourse(SlidingFields, DecodingRequest):
+class Timecourse(BeyondFields, SlidingFields, DecodingRequest):
     """When the label can be read from the population: a decoding score for each window in time."""
 
     analysis = "timecourse"
@@ -42,7 +44,7 @@ class Timecourse(SlidingFields, DecodingRequest):
         return decode_over_time(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return describe_decoding(self, facts)
+        return describe_decoding(self, facts) + describe_beyond(self, facts)
 
 
 def decode_over_time(request: Timecourse, context: Context) -> Result[Timecourse]:
@@ -58,7 +60,8 @@ def decode_over_time(request: Timecourse, context: Context) -> Result[Timecourse
     Returns
     -------
     Result
-        The tables `scores`, with a row a window and p corrected over windows, and `significant`.
+        The tables `scores`, with a row a window and p corrected over windows, and `significant`. A label that
+        follows another also has the finding and the table `beyond`.
 
     References
     ----------
@@ -73,9 +76,12 @@ def decode_over_time(request: Timecourse, context: Context) -> Result[Timecourse
         first, last = significant_runs(scored.p).T
         stretches = {"first_stop_ms": windows.stop_ms[first], "last_stop_ms": windows.stop_ms[last]}
         tables = {"scores": problem.table(windows, scored), "significant": pd.DataFrame(stretches)}
+        if request.regresses:
+            tables["trials"] = problem.trials
         arrays = {**fixed, "confusion": scored.outcome.confusion, "predicted": scored.outcome.predicted}
-        return Result(
-            request, tables, problem.notes, {**problem.facts, "threshold": scored.threshold}, arrays
-        )
+        notes = [*problem.notes, *unused_time_notes(request, counted_windows(request))]
+        facts = {**problem.facts, "threshold": scored.threshold}
+        findings = {"decodable": timecourse_finding(request, tables["scores"], facts)}
+        return Result(request, tables, notes, facts, arrays, findings)
 
-    return problem.solve(context, as_result)
+    return with_beyond(problem.solve(context, as_result), problem, context)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.fields.decoding import DecodingRequest
+from ...core.problem.conditions import with_matched_means
 from ...core.problem.design import design_nulls, sampling_of, session_design
 from ...core.problem.prepare import assemble, with_baseline
 from ...core.problem.problem import Problem
@@ -47,6 +48,9 @@ def prepare_transfer(request: DecodingRequest, train: Session, test: Session) ->
         decoded_trials(train_request, train), decoded_trials(test_request, test), request.split
     )
     features = _stacked(read_features(request, first), read_features(request, second), first)
+    if request.match_means:
+        is_tested = np.arange(features.values.shape[1]) >= len(first.rows)
+        features = with_matched_means(features, np.r_[first.codes, second.codes], [is_tested])
     training, testing = session_design(train_request, first), session_design(test_request, second)
     design = _joint_design(request, training, testing, features)
     # Another seed for the second session, so that the two are not permuted alike.
@@ -55,7 +59,7 @@ def prepare_transfer(request: DecodingRequest, train: Session, test: Session) ->
         design_nulls(test_request.replace(seed=request.seed ^ 1), second, testing),
     ]
     nulls = joint_nulls(own_nulls, [len(first.rows), len(second.rows)])
-    facts = {**second.facts(), "training_trials": len(first.rows)}
+    facts = {**second.facts(), "training_trials": len(first.rows), "means_matched": request.match_means}
     notes = [
         f"Trained on {counted(len(first.rows), 'trial')} of {train.name}, and tested on those of "
         f"{test.name}. Units and channels of the same id are taken to be the same.",

@@ -15,7 +15,7 @@ import numpy as np
 from ...core.context import Context
 from ...core.problem.prepare import prepare, prepare_session
 from ...core.problem.problem import Problem
-from ...core.problem.reading import range_bins, read_windows
+from ...core.problem.reading import range_bins, read_windows, unused_time_notes
 from ...core.problem.trials import choose_decoded
 from ...core.result import Result
 from ...decoding.classifiers import CLOSED_FORM
@@ -24,7 +24,7 @@ from ...errors import InputError
 from ...features.matrix import Features
 from ...features.windows import Windows
 from ...work import advance, chunks, parallel_map, stage
-from ..population.decode import Decode, decode_briefly, unused_time_notes
+from ..population.decode import Decode, decode_briefly
 from .points import Outcomes, Point, run_apart
 from .sweeping import LENGTH, UNIT_COUNT
 
@@ -106,7 +106,8 @@ def _run_family(context: Context, points: Sequence[Point]) -> Outcomes:
         yield from run_apart(context, [point for each in members.values() for point in each])
         return
     for variant, score in _scores(request, problem, list(members), context):
-        notes = [*problem.notes, *unused_time_notes(members[variant][0].request, variant.bin_ms)]
+        own = members[variant][0].request
+        notes = [*problem.notes, *unused_time_notes(own, range_bins(own, variant.bin_ms))]
         for point in members[variant]:
             yield point, Result(point.request, {}, notes, {**problem.facts, "score": score})
 

@@ -3,14 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ....analysis.core.fields.folds import FOLDS
 from ....analysis.core.request import Request
 from ....analysis.core.result import Result
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.timecourse import Timecourse
-from ....analysis.stats.permutation import ALPHA
-from ....analysis.wording.columns import span_text, subject
-from ....analysis.wording.numbers import p_text
+from ....analysis.wording.columns import noun
 from ...plotting import theme
 from ...plotting.axes import Axes
 from ...plotting.panel import Link, Panel
@@ -41,16 +38,35 @@ def untested_links(result: Result) -> list[tuple[str, Link]]:
 
 
 def link_to(request_class: type[Request], result: Result, **changes: object) -> Link:
-    """A link to the same decoding on the page of another analysis."""
-    fields = result.request.recast(request_class, permutations=None).parameters()
-    # Defaults stay out of the address, where they would count as chosen.
-    usual = {"folds": FOLDS, "repeats": 1} if not fields.get("pseudo_trials") else {}
-    fields = {name: value for name, value in fields.items() if value != usual.get(name)}
-    return Link({**fields, **changes}, page=request_class.analysis)
+    """A link to the same decoding on the page of another analysis, which may have other defaults."""
+    request, declared = result.request, request_class.model_fields
+    usual = {name: declared[name].default for name in ("classifier", "kernel")}
+    own = {name: getattr(request, name) for name in usual if getattr(request, name) != usual[name]}
+    window = {"start_ms": request.start_ms, "stop_ms": request.stop_ms}
+    return Link({**own, **window, **changes}, page=request_class.analysis)
+
+
+def balance_links(result: Result) -> list[tuple[str, Link]]:
+    other = result.facts["related_label"]
+    link = Link({"balance_over": [*(result.request.balance_over or ()), other]})
+    return [] if result.request.regresses else [(f"Balance over {noun(other)}", link)]
+
+
+def beyond(result: Result[Decode]) -> Panel | None:
+    if "beyond" not in result.findings:
+        return None
+    table = result.tables.get("beyond")
+    caption = f"Decoded and tested again within each value of {noun(result.facts['related_label'])}."
+    return Panel(
+        result.findings["beyond"],
+        table=None if table is None else table.round(3),
+        caption="" if table is None else caption,
+        links=balance_links(result),
+    )
 
 
 def score(result: Result[Decode]) -> Panel:
-    row, facts, label = result.table.iloc[0], result.facts, subject(result.request.label)
+    row, facts = result.table.iloc[0], result.facts
     nulls = {name: scores[np.isfinite(scores)] for name, scores in result.arrays.items()}
     low, high = score_range(result, np.concatenate([[row.score], *nulls.values()]))
     plot = Plot()
@@ -72,12 +88,6 @@ def score(result: Result[Decode]) -> Panel:
         axes.vline(facts["threshold"], "p = 0.05")
     axes.x_axis(facts["metric_title"], range=[low, high])
     axes.y_axis("Permutations", range=[0, 1.14 * tallest], visible=bool(nulls))
-    span, value = f"at {span_text(row.start_ms, row.stop_ms)}", f"{row.score:.2f}"
-    if np.isnan(row.p):
-        title = f"{label} decoding scores {value} {span}; chance is {row.chance:.2f}"
-    else:
-        verdict = "is decodable" if row.p <= ALPHA else "is not decodable"
-        title = f"{label} {verdict} {span}: {value} ({p_text(row.p)})"
     caption = "The histogram is the scores of rearranged labels." if nulls else ""
     if len(nulls) > 1:
         caption = (
@@ -85,8 +95,9 @@ def score(result: Result[Decode]) -> Panel:
             "larger p counts."
         )
     return Panel(
-        title,
+        result.finding,
         plot,
+        result.table,
         caption=caption,
         links=[
             ("See it over time", link_to(Timecourse, result, start_ms=None, stop_ms=None)),
@@ -98,6 +109,6 @@ def score(result: Result[Decode]) -> Panel:
 def predictions(result: Result[Decode]) -> Panel:
     if "confusion" not in result.tables:
         table = result.tables["predictions"]
-        return regression_panel(result, table["true"].to_numpy(), table["predicted"].to_numpy())
+        return regression_panel(result, table)
     classes = len(result.facts["classes"])
     return confusion_panel(result, result.tables["confusion"]["trials"].to_numpy().reshape(classes, classes))

@@ -4,17 +4,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ....analysis.core.problem.reading import counted_windows
 from ....analysis.core.result import Result
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.timecourse import Timecourse
-from ....analysis.stats.onsets import significant_runs
-from ....analysis.stats.permutation import ALPHA
-from ....analysis.wording.columns import axis_title, span_text, subject, value_name
+from ....analysis.stats.finding import described
+from ....analysis.text import as_text
+from ....analysis.wording.columns import axis_title, noun, span_text
 from ...plotting import theme
 from ...plotting.marks import class_key
 from ...plotting.movement import mark_reactions
-from ...plotting.panel import Panel
+from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ...plotting.predictions import confusion_panel, regression_panel
 from . import decode
@@ -65,44 +67,41 @@ def curve(result: Result[Timecourse]) -> Panel:
         event != result.request.align and ends[0] < at < ends[1] for event, at in facts["events_ms"].items()
     ):
         caption += " Event times are medians."
-    return Panel(_finding(result), plot, caption=caption, links=decode.untested_links(result))
+    return Panel(result.finding, plot, table, caption, decode.untested_links(result))
 
 
-def _finding(result: Result[Timecourse]) -> str:
-    time_ms, scores, p = (result.table[name].to_numpy() for name in ("stop_ms", "score", "p"))
-    label, best = subject(result.request.label), np.nanargmax(scores)
-    peak = f"{scores[best]:.2f} at {time_ms[best]:g} ms"
-    if np.isnan(p).all():
-        progress = "; still computing" if result.partial else ""
-        return f"{label} decoding peaks at {peak}{progress}"
-    runs = significant_runs(p)
-    if not len(runs):
-        return f"{label} is not decodable in any window; best {peak}"
-    first, last = runs[0]
-    if len(runs) > 1 and best > last:  # the peak lies after the first stretch
-        when = f"in {len(runs)} stretches, first at {time_ms[first]:g} ms"
-    elif (p <= ALPHA).all():
-        when = "in every window"
-    elif len(runs) > 1 or last == len(p) - 1:
-        when = f"from {time_ms[first]:g} ms"
-    elif first < last:
-        when = f"from {time_ms[first]:g} to {time_ms[last]:g} ms"
-    else:
-        when = f"in one window only, at {time_ms[first]:g} ms"
-    return f"{label} is decodable {when}; peak {peak}"
+def beyond(result: Result[Timecourse]) -> Panel | None:
+    panel = decode.beyond(result)
+    if panel is None or "beyond" not in result.tables:
+        return panel
+    table, plot = result.tables["beyond"], Plot(hovermode="x")
+    held = replace(result, facts={**result.facts, "threshold": result.facts["beyond_threshold"]})
+    ends = [table["start_ms"].iloc[0], table["stop_ms"].iloc[-1]]
+    decode.mark_chance(plot.axes, held, ends)
+    plot.axes.line(table["stop_ms"], table["score"], mode="lines" if len(table) > 12 else "lines+markers")
+    plot.axes.time_axis(result, "Window's end", range=ends)
+    plot.axes.y_axis(result.facts["metric_title"], range=decode.score_range(held, table["score"].to_numpy()))
+    return replace(panel, plot=plot, table=table)
 
 
 def predictions(result: Result[Timecourse]) -> Panel:
     window, arrays = shown_window(result), result.arrays
-    start_ms, stop_ms = (result.table[name].iloc[window] for name in ("start_ms", "stop_ms"))
-    when = f"At {span_text(start_ms, stop_ms)}"
+    when = span_text(*(result.table[name].iloc[window] for name in ("start_ms", "stop_ms")))
     if result.request.regresses:
-        tested = arrays["fold"] >= 0
-        panel = regression_panel(result, arrays["true"][tested], arrays["predicted"][window, tested], when)
+        table = result.tables["trials"].assign(true=arrays["true"], predicted=arrays["predicted"][window])
+        panel = regression_panel(result, table[arrays["fold"] >= 0], when)
     else:
         panel = confusion_panel(result, arrays["confusion"][window], when)
-    link = decode.link_to(Decode, result, start_ms=float(start_ms), stop_ms=float(stop_ms))
-    return replace(panel, links=[("Decode this window alone", link)])
+    return replace(panel, links=[("Decode this window alone", _window_link(result, window))])
+
+
+def _window_link(result: Result[Timecourse], window: int) -> Link:
+    """The same score on its own. Only a sliding window can be smoothed, or have further features."""
+    request, windows = result.request, counted_windows(result.request)
+    ends = {"start_ms": float(windows.start_ms[window]), "stop_ms": float(windows.stop_ms[window])}
+    if request.smoothing_kernel or request.history or request.trial_number:
+        return Link({**ends, "window_ms": request.window_ms, "step_ms": request.step_ms, "at_ms": None})
+    return decode.link_to(Decode, result, **ends)
 
 
 def hit_rates(result: Result[Timecourse]) -> Panel:
@@ -122,10 +121,10 @@ def hit_rates(result: Result[Timecourse]) -> Panel:
         axes.heatmap(hits.T, time_ms, title="Hit rate", colorscale=theme.SHARES, **look)
         axes.y_axis(axis_title(result.request.label), classes, autorange="reversed")
     axes.time_axis(result, "Window's end")
-    window, best = np.unravel_index(np.nanargmax(hits), hits.shape)
-    which = value_name(result.request.label, classes[best])
-    title = f"The highest hit rate is {hits[window, best]:.0%}, for {which} at {time_ms[window]:g} ms"
+    title = described(f"hit rate for each {noun(result.request.label)}")
+    table = pd.DataFrame(hits, columns=[f"hit rate: {as_text(name)}" for name in classes])
+    table = pd.concat([result.table[["start_ms", "stop_ms"]], table], axis=1)
     caption = (
         "The share of a class's held-out trials that is read correctly; a favoured class is always high."
     )
-    return Panel(title, plot, caption=caption)
+    return Panel(title, plot, table, caption)
