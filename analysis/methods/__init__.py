@@ -1,6 +1,7 @@
 """The built-in analyses: a package a subject, with each analysis in a file of its own name."""
 
 _SUBJECTS = {
+    "atlas": ("atlas",),
     "activity": ("overview", "behaviour", "drift", "psth", "raster", "trial", "population", "lfp"),
     "population": ("timecourse", "decode", "generalisation", "importance", "grid"),
     "units": ("driven",),

@@ -27,6 +27,8 @@ WORKS = {
     "functional neuroimaging: a primer with examples. Human Brain Mapping 15, 1–25.",
     "Phipson and Smyth, 2010": "Phipson B, Smyth GK (2010). Permutation p-values should never be zero. "
     "Statistical Applications in Genetics and Molecular Biology 9, article 39.",
+    "Saravanan et al., 2020": "Saravanan V, Berman GJ, Sober SJ (2020). Application of the hierarchical "
+    "bootstrap to multi-level data in neuroscience. Neurons, Behavior, Data Analysis, and Theory 3(5).",
 }
 
 
