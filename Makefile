@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: run test check benchmark
+.PHONY: run test check benchmark lowest
 
 # make run DATA=path/to/session
 run: .venv/installed
@@ -21,6 +21,15 @@ check: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/all.py
+
+# Installs the lowest version that pyproject.toml allows of each dependency, and starts the product.
+LOWEST = build/lowest
+lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[cluster,figures]"
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) pytest hypothesis openpyxl
+	$(LOWEST)/bin/pytest --quiet tests/lowest.py tests/analysis/data/test_awkward_formats.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -34,6 +34,7 @@ class Reading(BaseModel):
     units: str | None = None
     lfp: str | None = None
     simultaneous: bool | None = None
+    keep_noise: bool = False
 
     def per_second(self, unit: TimeUnit | None) -> float:
         if unit != "samples":
@@ -77,7 +78,7 @@ class Description:
                 raise InputError(f"{source}: there is no setting {key}. {mend}") from None
             raise InputError(f"{source}: {key} cannot be {problem['input']!r}. {problem['msg']}.") from None
         if misplaced := sorted(
-            meta.keys() & {"spike_times", "trial_times", "intervals", "decimal", "encoding"}
+            meta.keys() & {"spike_times", "trial_times", "intervals", "decimal", "encoding", "keep_noise"}
         ):
             raise InputError(f"{source}: {misplaced[0]} has no effect there. Put it under a line [reading].")
         if isinstance(meta.get("context"), str):

@@ -13,8 +13,10 @@ from .building.counts import Counts
 from .building.session import build_session
 from .description import Description
 from .lfp import Lfp
+from .neo_trains import matched_trains
+from .quantities import in_seconds, is_quantity, without_quantities
 from .session import Session
-from .table import Table, header_key, with_index_columns
+from .table import Table, header_key, with_distinct_names, with_index_columns
 
 
 def from_spikes(
@@ -58,13 +60,16 @@ def from_spikes(
         if not isinstance(lfp, Lfp):
             raise InputError("lfp: give it as spikelens.Lfp(data, rate_hz, start_s).")
         lfp = lfp if lfp.stamp else replace(lfp, data=np.array(_numbers(lfp.data, "lfp")))
+    description = Description.of(meta, name)
+    if spikes is not None and not is_table:
+        spikes = _long_form(spikes, description.reading.per_second(description.reading.spike_times))
     return build_session(
         name,
-        Description.of(meta, name),
-        _table(trials, "trials"),
-        None if spikes is None else _table(spikes if is_table else _long_form(spikes), "spikes"),
-        units=None if units is None else _table(units, "units"),
-        observed=None if observed is None else _table(observed, "observed"),
+        description,
+        _table(trials, "trials", description),
+        None if spikes is None else _table(spikes, "spikes", description),
+        units=None if units is None else _table(units, "units", description),
+        observed=None if observed is None else _table(observed, "observed", description),
         lfp=lfp,
     )
 
@@ -93,12 +98,13 @@ def from_counts(
     -------
     Session
     """
-    table, description = _table(trials, "trials"), Description.of(meta, name)
+    description = Description.of(meta, name)
+    table = _table(trials, "trials", description)
     if header_key(description.column("onset")) not in map(header_key, table.frame.columns):
         table.frame["onset"] = 0.0
     binned = Counts(np.array(_numbers(counts, "counts")), _numbers(edges, "edges"), "counts")
     return build_session(
-        name, description, table, binned, units=None if units is None else _table(units, "units")
+        name, description, table, binned, units=None if units is None else _table(units, "units", description)
     )
 
 
@@ -107,8 +113,9 @@ def from_pynapple(trials: Any, group: Any, *, name: str = "session", **meta: Any
 
     Parameters
     ----------
-    trials : DataFrame, dict of columns or IntervalSet
-        An IntervalSet's starts are the onsets, and its metadata are the labels.
+    trials : DataFrame, dict of columns, IntervalSet, TsdFrame, Tsd or Ts
+        An IntervalSet's starts are the onsets, and its metadata are the labels. A time series' times are the
+        onsets, and its values are the labels.
     group : TsGroup
         The spikes. Its metadata describes the units, and its time support is what was observed.
     name : str
@@ -122,17 +129,37 @@ def from_pynapple(trials: Any, group: Any, *, name: str = "session", **meta: Any
     """
     if not hasattr(group, "time_support") or not hasattr(group, "items"):
         raise InputError(f"group: it is a {type(group).__name__}. Give a pynapple TsGroup.")
-    if hasattr(trials, "as_dataframe"):
-        trials = trials.as_dataframe().rename(columns={"start": "start_time", "end": "stop_time"})
-        trials = trials if "onset" in trials else trials.assign(onset=trials["start_time"])
+    reading = Description.of(meta, name).reading
+    per_second = reading.per_second(reading.trial_times)
+    spikes_per_second = reading.per_second(reading.spike_times)
+    support = group.time_support
     return from_spikes(
-        trials,
-        {unit: train.t for unit, train in group.items()},
-        units=pd.DataFrame(group.metadata).drop(columns="rate").assign(unit=list(group)),
-        observed={"start": group.time_support.start, "stop": group.time_support.end},
+        _pynapple_trials(trials, per_second),
+        {unit: train.t * spikes_per_second for unit, train in group.items()},
+        units=with_distinct_names(pd.DataFrame(group.metadata).drop(columns="rate").assign(unit=list(group))),
+        observed={"start": support.start * per_second, "stop": support.end * per_second},
         name=name,
         **meta,
     )
+
+
+def _pynapple_trials(trials: Any, per_second: float) -> Any:
+    """pynapple's own times are seconds, and take on the unit that is stated for the other columns."""
+    if isinstance(trials, Mapping | pd.DataFrame):
+        return trials
+    if hasattr(trials, "tot_length"):  # an IntervalSet
+        frame, onsets_s = trials.as_dataframe().drop(columns=["start", "end"]), trials.start
+        frame = frame.assign(start_time=trials.start * per_second, stop_time=trials.end * per_second)
+    elif hasattr(trials, "time_support") and hasattr(trials, "t"):
+        values, onsets_s = getattr(trials, "d", np.empty((len(trials), 0))), trials.t
+        if values.ndim > 2:
+            raise InputError("trials: it has several dimensions a trial. Give a TsdFrame, a column a label.")
+        frame = pd.DataFrame(
+            values, columns=["label"] if values.ndim == 1 else getattr(trials, "columns", [])
+        )
+    else:
+        return trials
+    return frame if "onset" in frame else frame.assign(onset=onsets_s * per_second)
 
 
 def from_neo(trials: Any, trains: Any, *, name: str = "session", **meta: Any) -> Session:
@@ -140,11 +167,12 @@ def from_neo(trials: Any, trains: Any, *, name: str = "session", **meta: Any) ->
 
     Parameters
     ----------
-    trials : DataFrame or dict of columns
-        A row for each trial, with `onset` and the labels.
+    trials : DataFrame, dict of columns, Event or Epoch
+        A row for each trial, with `onset` and the labels. Times that are quantities keep their units.
     trains : Segment, list of SpikeTrain, or Block
         Trains on one clock, or a Block with a Segment for each trial. A train is observed from its `t_start`
-        to its `t_stop`. The trains' names are the units' ids if every train has its own.
+        to its `t_stop`. The trains' names are the units' ids if every train has its own. Across segments, a
+        unit is known by its Group, else its name, else its annotations, else its position.
     name : str
         The session's name.
     **meta
@@ -154,27 +182,23 @@ def from_neo(trials: Any, trains: Any, *, name: str = "session", **meta: Any) ->
     -------
     Session
     """
-    segments = [list(getattr(part, "spiketrains", part)) for part in getattr(trains, "segments", [trains])]
-    if (
-        not segments
-        or not segments[0]
-        or not all(hasattr(one, "t_stop") for part in segments for one in part)
-    ):
-        raise InputError("trains: give a list of Neo SpikeTrains, or a Segment or Block that holds some.")
-    names = [train.name for train in segments[0]]
-    if any([train.name for train in part] != names for part in segments):
-        raise InputError("trains: the segments differ in their units. Give each the same ones, in one order.")
-    ids = names if all(names) and len(set(names)) == len(names) else list(range(len(names)))
-    facts = [
-        {key: value for key, value in one.annotations.items() if np.isscalar(value)} for one in segments[0]
+    description = Description.of(meta, name)
+    reading = description.reading
+    per_second = reading.per_second(reading.trial_times)
+    segments, units = matched_trains(trains)
+    ids = units["unit"].tolist()
+    spikes = [
+        _long_form(dict(zip(ids, part, strict=True)), reading.per_second(reading.spike_times))
+        for part in segments
     ]
-    spikes = [_long_form(dict(zip(ids, map(_seconds, part), strict=True))) for part in segments]
-    bounds = np.array([[(_seconds(one.t_start), _seconds(one.t_stop)) for one in part] for part in segments])
-    units = pd.DataFrame(facts, index=range(len(ids))).assign(unit=ids)
+    bounds = per_second * np.array(
+        [[(in_seconds(one.t_start), in_seconds(one.t_stop)) for one in part] for part in segments]
+    )
+    table = _table(_neo_trials(trials) if is_quantity(trials) else trials, "trials", description).frame
+    units = with_distinct_names(units[["unit"]].join(units.drop(columns="unit")))
     if len(segments) == 1:
         observed = {"unit": ids, "start": bounds[0, :, 0], "stop": bounds[0, :, 1]}
-        return from_spikes(trials, spikes[0], units=units, observed=observed, name=name, **meta)
-    table = _table(trials, "trials").frame
+        return from_spikes(table, spikes[0], units=units, observed=observed, name=name, **meta)
     if len(table) != len(segments):
         raise InputError(
             f"trials: it has {len(table):,} rows for {len(segments):,} segments. Give one for each."
@@ -185,24 +209,34 @@ def from_neo(trials: Any, trains: Any, *, name: str = "session", **meta: Any) ->
     return from_spikes(table, every, units=units, name=name, **meta)
 
 
-def _seconds(quantity: Any) -> np.ndarray:
-    return np.asarray(quantity.magnitude, np.float64) * float(quantity.units.rescale("s").magnitude)
+def _neo_trials(events: Any) -> dict[str, Any]:
+    """The columns of an Event, an Epoch, or bare times."""
+    times = getattr(events, "times", events)
+    columns = {"onset": times, **getattr(events, "array_annotations", {})}
+    if hasattr(events, "durations"):
+        columns |= {"start_time": times, "stop_time": times + events.durations}
+    if len(getattr(events, "labels", ())):
+        columns["label"] = events.labels
+    return columns
 
 
 def _numbers(values: Any, what: str) -> np.ndarray:
     try:
-        array = np.asarray(_seconds(values) if hasattr(values, "rescale") else values)
+        array = np.asarray(in_seconds(values) if is_quantity(values) else values)
         return array if array.dtype.kind in "biuf" else array.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what}: give an array of numbers ({error}).") from None
 
 
-def _long_form(trains: Any) -> pd.DataFrame:
-    """A row for each spike. Units with none stay, as categories."""
+def _long_form(trains: Any, per_second: float) -> pd.DataFrame:
+    """A row for each spike. Units with none stay, as categories. Quantities become `per_second` a second."""
     if not isinstance(trains, Iterable) or isinstance(trains, str):
         raise InputError("spikes: give a table with unit and time, or a dict or list of each unit's times.")
     by_unit = trains if isinstance(trains, Mapping) else dict(enumerate(trains))
     times = [_numbers(train, f"spikes of unit {unit}") for unit, train in by_unit.items()]
+    for place, train in enumerate(by_unit.values()):
+        if is_quantity(train):
+            times[place] = times[place] * per_second
     if not times or any(train.ndim != 1 for train in times):
         raise InputError("spikes: give each unit's times as a flat array of its own.")
     codes = np.repeat(np.arange(len(times), dtype=np.int32), list(map(len, times)))
@@ -212,7 +246,10 @@ def _long_form(trains: Any) -> pd.DataFrame:
     )
 
 
-def _table(columns: Any, name: str) -> Table:
+def _table(columns: Any, name: str, description: Description) -> Table:
+    reading = description.reading
+    per_second = reading.per_second(reading.spike_times if name == "spikes" else reading.trial_times)
+    columns = without_quantities(columns, description.for_table(name), per_second)
     try:
         frame = pd.DataFrame(columns)
     except (TypeError, ValueError) as error:

@@ -39,7 +39,18 @@ def units_table(session: Session, totals: TrialTotals) -> pd.DataFrame:
     """The units' own columns, and their rates over the trials on which they were observed."""
     seconds = totals.seconds.sum(axis=0)
     rates_hz = (totals.counts * totals.observed).sum(axis=0) / np.where(seconds > 0, seconds, np.nan)
-    return session.units.assign(rate_hz=rates_hz.round(3), trials_observed=totals.observed.sum(axis=0))
+    # On one clock a trial's stretch runs to the next onset, and its tail says nothing of the trial.
+    by_onset = isinstance(session.activity, SpikeTrains) and session.origins is None
+    observed = _observed_at_onset(session, totals) if by_onset else totals.observed
+    return session.units.assign(rate_hz=rates_hz.round(3), trials_observed=observed.sum(axis=0))
+
+
+def _observed_at_onset(session: Session, totals: TrialTotals) -> np.ndarray:
+    """bool [trial, unit]"""
+    onsets, units = session.anchors("onset", totals.rows), np.arange(len(session.units))
+    if isinstance(session.activity, BinnedCounts):
+        onsets = totals.starts.clip(onsets, totals.stops - 1)
+    return session.was_observed(totals.rows, units, onsets, onsets + 1)
 
 
 def silences_table(session: Session, totals: TrialTotals) -> pd.DataFrame:
@@ -64,10 +75,7 @@ def session_notes(session: Session, totals: TrialTotals | None) -> list[str]:
         )
     if totals is None:
         return notes
-    onsets, units = session.anchors("onset", totals.rows), np.arange(len(session.units))
-    if isinstance(session.activity, BinnedCounts):
-        onsets = totals.starts.clip(onsets, totals.stops - 1)
-    seen = session.was_observed(totals.rows, units, onsets, onsets + 1)
+    seen = _observed_at_onset(session, totals)
     if unseen := int((~seen.any(axis=1)).sum()):
         notes.append(f"Analyses leave out {counted(unseen, 'trial')} in unobserved or invalid time.")
     if partly := session.unit_ids[~seen[seen.any(axis=1)].all(axis=0)].tolist():

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, count
 from typing import Self
 
 import numpy as np
@@ -12,8 +13,8 @@ import pyarrow as pa
 
 from ..errors import InputError
 from ..text import listing
-from .entries import numbers_in
 from .description import Description, TimeUnit, state
+from .entries import numbers_in
 
 _KNOWN = {"onset", "trial", "group", "context", "unit", "time", "start", "stop", "area", "channel"}
 _KNOWN |= {"response", "reaction_ms", "correct", "position", "start_time", "stop_time"}
@@ -47,7 +48,7 @@ class Table:
     ) -> Self:
         """With known columns under their lower-case names, and `[columns]` applied; "" means none."""
         keys = [header_key(name) for name in self.frame.columns]
-        if twice := [key for key, count in Counter(keys).items() if count > 1]:
+        if twice := [key for key, uses in Counter(keys).items() if uses > 1]:
             raise self.error(f"two columns are named '{twice[0]}'. Rename one.")
         names = {
             key: key
@@ -95,6 +96,16 @@ class Table:
                 "Write plain numbers, and leave an entry empty where there is none."
             )
         return numbers
+
+
+def with_distinct_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """For columns that tools wrote, and users cannot rename: beside Amplitude, amplitude is amplitude_2."""
+    names: dict[str, str] = {}
+    for given in map(str, frame.columns):
+        numbered = chain([given], (f"{given}_{number}" for number in count(2)))
+        name = next(name for name in numbered if header_key(name) not in names)
+        names[header_key(name)] = name
+    return frame.set_axis(list(names.values()), axis=1)
 
 
 def with_index_columns(frame: pd.DataFrame) -> pd.DataFrame:

@@ -18,9 +18,10 @@ from ..table import Table, header_key
 from . import ids
 from .clocks import beyond_the_spikes, check_own_clocks, check_restarts, check_scale, misnamed_events
 from .counts import Counts, checked_counts
+from .noise import Noise
 from .spikes import by_unit, on_own_clocks
 from .trials import checked_trials, onsets_share_a_clock, order_on_one_clock, own_clocks
-from .units import checked_observed, checked_units
+from .units import checked_observed, checked_units, without_invalid
 
 
 def build_session(
@@ -30,19 +31,26 @@ def build_session(
     activity: Table | Counts | None = None,
     *,
     units: Table | None = None,
+    replaced_units: Table | None = None,
     observed: Table | None = None,
     invalid: Table | None = None,
     lfp: Lfp | None = None,
     notes: Sequence[str] = (),
 ) -> Session:
-    """`activity` is a table of spikes, or counts. Arrays cut into trials follow the rows of `trials`."""
+    """`activity` is a table of spikes, or counts. Arrays cut into trials follow the rows of `trials`.
+
+    Units are left out that are labelled noise in `units`, or in a format's own `replaced_units`.
+    """
+    noise = Noise.among([replaced_units, units], description)
+    activity, units = noise.removed_from_activity(activity, units)
+    observed, invalid = (noise.removed_from(table, "observed") for table in (observed, invalid))
     trials = checked_trials(trials, description)
     if lfp is not None:
         _check_lfp(name, lfp, trials)
     session = Session(
         name, trials.frame, pd.DataFrame({"unit": np.empty(0, np.int64)}), lfp=lfp, meta=description.meta
     )
-    session = _noted(session, *notes, *trials.notes)
+    session = _noted(session, *notes, *noise.notes, *trials.notes)
     if isinstance(activity, Table):
         session = _with_spikes(session, description, trials, activity, units)
     elif activity is not None:
@@ -113,11 +121,7 @@ def _with_observed(
         shared, of_units, notes = checked_observed(observed, description, session.units["unit"].tolist())
         gaps = {unit: own.gaps() for unit, own in of_units.items()}
         session = _noted(replace(session, observed=shared).without(gaps), *notes)
-    if invalid is not None:
-        bad = checked_observed(invalid, description, [])[0]
-        note = f"invalid_times marks {counted(len(invalid), 'stretch', 'stretches')}, taken as not recorded."
-        session = _noted(replace(session, observed=session.observed.without(bad)), note)
-    return session
+    return session if invalid is None else without_invalid(session, invalid)
 
 
 def _cut_into_trials(session: Session, trials: Table, span_s: float) -> Session:

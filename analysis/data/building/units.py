@@ -1,13 +1,16 @@
 """The units table, and the stretches of the clock in which units were observed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ...text import counted, listing
+from ..areas import areas_in
 from ..clock import Intervals, seconds_to_ticks
 from ..description import Description
+from ..session import Session, find_column
 from ..table import Table, natural_order, rows_text
 from .ids import Id, check_distinct, encode, matched, row_ids
 from .trials import LONGEST_S, check_spans, tidy_labels
@@ -42,7 +45,39 @@ def checked_units(
         frame = frame.astype(object).reindex(range(len(ids)))
     tidy = tidy_labels(Table(frame, table.name, tuple(notes)))
     tidy.frame.insert(0, "unit", ids)
+    if (areas := _areas(tidy, description)) is not None:
+        tidy.frame["area"] = areas
     return tidy, pd.Index(ids).get_indexer(fired)
+
+
+def _areas(units: Table, description: Description) -> pd.Series | None:
+    """From the column that `[columns]` names ("" for none), or else one with a usual name."""
+    stated = description.for_table("units").column("area")
+    if stated == "area":
+        return None if "area" in units else areas_in(units.frame)
+    return units.frame[find_column(units.frame, stated, "session.toml, area")] if stated else None
+
+
+def without_invalid(session: Session, invalid: Table) -> Session:
+    """With an NWB file's bad stretches unobserved: for one `unit`, or for all where a row names none."""
+    frame = invalid.frame
+    if (blank := frame["start"].isna().to_numpy()).any():
+        raise invalid.error(f"{rows_text(blank)} has neither a start nor a stop. Fill them in, or delete it.")
+    check_spans(invalid, frame["start"].to_numpy(), frame["stop"].to_numpy())
+    starts, stops = (seconds_to_ticks(frame[end].clip(-LONGEST_S, LONGEST_S)) for end in ("start", "stop"))
+    codes, texts = encode(frame["unit"]) if "unit" in frame else (np.full(len(frame), -1), [])
+    known, named = matched(list(map(str, session.units["unit"])), texts)
+    gaps = {
+        int(row): Intervals.merged(starts[codes == code], stops[codes == code])
+        for code, row in enumerate(pd.Index(known).get_indexer(named))
+        if row >= 0
+    }
+    shared = session.observed.without(Intervals.merged(starts[codes < 0], stops[codes < 0]))
+    note = (
+        f"invalid_times marks {counted(frame.index.nunique(), 'stretch', 'stretches')}, taken as not recorded"
+    )
+    note += ", on only one probe where the tags name it." if gaps else "."
+    return replace(session.without(gaps), observed=shared, notes=(*session.notes, note))
 
 
 def checked_observed(

@@ -10,6 +10,7 @@ from ...errors import InputError
 from ..description import Description
 from ..session import Session
 from . import alf, folder, nwb, phy, raster
+from .alf_files import DEPTH
 from .files import opening
 from .location import Listing, Location
 
@@ -71,7 +72,7 @@ def _holds_activity(listing: Listing) -> bool:
 
 
 def _in_folder(path: Path, reader: Reader) -> Found:
-    depth = alf.DEPTH if reader is alf.read else 0
+    depth = DEPTH if reader is alf.read else 0
     return Found(path, Location(path.name, path, (path,), _descriptions(path), depth), reader)
 
 

@@ -44,6 +44,15 @@ def opening(path: Path, format_name: str) -> Iterator[None]:
 
 
 @contextmanager
+def left_out_if_bad(part: str, notes: list[str]) -> Iterator[None]:
+    """Around reading a part that the session can do without: what is wrong with it becomes a note."""
+    try:
+        yield
+    except InputError as error:
+        notes.append(f"Left out {part}. {error}")
+
+
+@contextmanager
 def open_hdf5(path: Path, format_name: str) -> Iterator[Any]:
     """Without a lock, which would shut the file's owner out, and which many network drives refuse."""
     import h5py
@@ -79,12 +88,6 @@ def read_npy(path: Path) -> np.ndarray:
         array = np.lib.format.read_array(file, allow_pickle=False)
     is_vector = array.ndim == 2 and 1 in array.shape and array.shape != (1, 2)  # that is one interval
     return array.ravel() if is_vector else array
-
-
-def holds_objects(path: Path) -> bool:
-    """Whether it is a pickled .npy file, as NumPy saves a pandas column of text."""
-    with opening(path, "a NumPy array"), path.open("rb") as file:
-        return path.suffix == ".npy" and b"'descr': '|O'" in file.read(64)
 
 
 def check_per_spike(*paths: Path) -> None:

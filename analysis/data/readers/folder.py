@@ -1,20 +1,17 @@
 """The session folder: tables of trials, spikes, units and observed time, and arrays of counts and LFP."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-
-import numpy as np
 
 from ...errors import InputError
 from ..building.counts import Counts
-from ..building.ids import matched, row_ids
 from ..building.session import build_session
 from ..description import Description
 from ..lfp import Lfp
 from ..session import Session
 from ..table import Table, header_key
-from .files import read_npz, shown
+from .files import left_out_if_bad, read_npz, shown
 from .location import Location
 
 NO_TRIALS = (
@@ -44,40 +41,39 @@ def with_side_files(
     invalid: Table | None = None,
     lfp: Lfp | None = None,
     notes: Sequence[str] = (),
-    left_out: Sequence[int] = (),
 ) -> Session:
     """A session of what a format's own files gave, completed or replaced by a session folder's files.
 
-    Units whose spikes were `left_out` must not come back, silent, by way of a table that lists them.
+    Spikes open without an LFP that cannot be used, and noise stays out though a table replaces its labels.
     """
-    replaced = []
+    notes = list(notes)
 
     def preferring_side(stem: str, own: Table | None) -> Table | None:
         side = location.table(stem, description)
         if side is not None and own is not None:
-            replaced.append(f"{side.name} is used in place of {own.name}.")
+            notes.append(f"{side.name} is used in place of {own.name}.")
         return own if side is None else side
 
     if (trials := preferring_side("trials", trials)) is None:
         raise InputError(f"{location.name} {NO_TRIALS}")
-    units, observed = preferring_side("units", units), preferring_side("observed", observed)
-    if units is not None and len(left_out):
-        named = units.with_roles(description.for_table("units"), ["unit"])
-        listed, gone = matched(row_ids(named, "unit"), list(map(str, left_out)))
-        units = replace(units, frame=units.frame[~np.isin(listed, gone)])
-    if path := location.file("lfp.npz"):
-        lfp = _read_lfp(path)
-    return build_session(
+    build = partial(
+        build_session,
         location.name,
         description,
         trials,
         activity,
-        units=units,
-        observed=observed,
+        units=preferring_side("units", units),
+        replaced_units=units if location.tables("units") else None,
+        observed=preferring_side("observed", observed),
         invalid=invalid,
-        lfp=lfp,
-        notes=[*notes, *replaced],
     )
+    path = location.file("lfp.npz")
+    if activity is None:
+        return build(lfp=_read_lfp(path) if path else lfp, notes=notes)
+    if path or lfp:
+        with left_out_if_bad("the LFP", notes):  # a fault that lies elsewhere is raised again below
+            return build(lfp=_read_lfp(path) if path else lfp, notes=notes)
+    return build(notes=notes)
 
 
 def with_onset(trials: Table, description: Description, usual: Sequence[str]) -> Table:

@@ -12,26 +12,23 @@ _HEADER_BYTES = 128
 _COMPRESSED = 15  # the type of a v7 variable that is a zlib stream
 
 
-def _is_hdf5(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(_HEADER_BYTES)[-4:] in (b"\x00\x02IM", b"\x02\x00MI")
-
-
 def mat_variables(path: Path) -> list[str]:
+    import h5py
     from scipy.io import whosmat
 
     with opening(path, "a MATLAB file"):
-        if not _is_hdf5(path):
+        if not h5py.is_hdf5(path):
             return [name for name, _, _ in whosmat(path)]
     with open_hdf5(path, "a MATLAB file") as file:
         return list(file)
 
 
 def read_mat(path: Path, names: list[str]) -> dict[str, Any]:
+    import h5py
     import pymatreader
 
     with opening(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
-        if _is_hdf5(path):
+        if h5py.is_hdf5(path):
             _check_hdf5(path)
         elif may_unpack_too_far(path):
             _check_streams(path)
@@ -52,7 +49,9 @@ def _check_streams(path: Path) -> None:
         while len(tag := file.read(8)) == 8:
             element_type, size = struct.unpack(f"{order}II", tag)
             after = file.tell() + size
-            if element_type == _COMPRESSED:  # the stream starts with the variable's own tag, which holds its size
+            if (
+                element_type == _COMPRESSED
+            ):  # the stream starts with the variable's own tag, which holds its size
                 _, size = struct.unpack(f"{order}II", zlib.decompressobj().decompress(file.read(1024), 8))
             total += size
             file.seek(after)

@@ -1,7 +1,8 @@
 """Neurodata Without Borders, version 2."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -12,14 +13,15 @@ import pandas as pd
 
 from ...errors import InputError
 from ...text import choose_from, counted, listing
-from ..building.ids import encode
 from ..description import Description, state
 from ..session import Session
 from ..table import Table
-from .files import check_unpacked, open_hdf5, remembered, shown
+from .files import open_hdf5, remembered, shown
 from .folder import NO_TRIALS, with_onset, with_side_files
 from .location import Location
 from .nwb_lfp import read_lfp
+from .nwb_tables import by_row, frame_of, values_of
+from .nwb_units import open_ended, read_units
 
 
 @remembered
@@ -32,30 +34,31 @@ def own_meta(path: Path) -> dict[str, str]:
 
 
 def read(location: Location, description: Description) -> Session:
+    from pynwb.ecephys import ElectricalSeries
+    from pynwb.misc import Units
+
     path, reading = location.data, description.reading
-    with _opened(path) as file:
-        lfp, notes = read_lfp(path, _of_type(file, "ElectricalSeries"), reading.lfp)
-        spikes = units = observed = trials = invalid = None
-        sorted_units = {name: one for name, one in _of_type(file, "Units").items() if "spike_times" in one}
-        if sorted_units:
-            spikes, units, observed = _units(
-                _pick(sorted_units, reading.units, "units", path, notes), description, path
-            )
+    notes: list[str] = []
+    with _opened(path, notes) as file:
+        invalid_times = _invalid_times(file, path)
+        series = _named(file, lambda one: isinstance(one, ElectricalSeries))
+        lfp = read_lfp(path, series, reading.lfp, invalid_times, notes)
+        spikes = units = observed = trials = None
+        if sortings := _named(file, lambda one: isinstance(one, Units) and "spike_times" in one):
+            sorting = _pick(sortings, reading.units, "units", path, notes)
+            spikes, units, observed = read_units(file, sorting, description, path)
         elif lfp is None:
             raise InputError(
-                f"{shown(path)} has no Units table with spike_times, and no LFP. Add the sorted spikes to it."
+                f"{shown(path)} has no Units table with spike_times, and no LFP. Add the sorted spikes "
+                f"to it. {' '.join(notes)}".strip()
             )
-        intervals = _of_type(file, "TimeIntervals")
-        if bad := intervals.pop("invalid_times", None):
-            spans = _frame(bad, path)[0][["start_time", "stop_time"]].set_axis(["start", "stop"], axis=1)
-            invalid = Table(spans, f"{shown(path)}, invalid_times", time_unit="s")
+        invalid = _by_unit(invalid_times, units, list(file.electrode_groups), path)
         if not location.tables("trials"):
-            if not reading.intervals and all(
-                len(one) < 2 and name != "trials" for name, one in intervals.items()
-            ):
-                lacking = f"only one row in {listing(intervals)}" if intervals else "no interval table"
+            tables = _trial_tables(file)
+            if not reading.intervals and not _candidates(tables, "trials"):
+                lacking = f"only one row in {listing(tables)}" if tables else "no interval table"
                 raise InputError(f"{shown(path)} has {lacking}, and so {NO_TRIALS}")
-            trials = _trials(_pick(intervals, reading.intervals, "intervals", path, notes), description, path)
+            trials = _trials(_pick(tables, reading.intervals, "intervals", path, notes), description, path)
     return with_side_files(
         location,
         description,
@@ -71,13 +74,12 @@ def read(location: Location, description: Description) -> Session:
 
 def interval_tables(path: Path) -> dict[str, pd.DataFrame]:
     """Every table that could be the trials."""
-    with _opened(path) as file:
-        tables = _of_type(file, "TimeIntervals")
-        return {name: _frame(table, path)[0] for name, table in tables.items() if name != "invalid_times"}
+    with _opened(path, []) as file:
+        return {name: frame_of(table, path, follow=True)[0] for name, table in _trial_tables(file).items()}
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path, notes: list[str]) -> Iterator[Any]:
     from pynwb import NWBHDF5IO
 
     with (
@@ -85,117 +87,117 @@ def _opened(path: Path) -> Iterator[Any]:
         warnings.catch_warnings(action="ignore"),
         NWBHDF5IO(file=file, mode="r") as io,
     ):
-        yield io.read()
+        yield _sound_parts(io, notes)
 
 
-def _of_type(file: Any, type_name: str) -> dict[str, Any]:
-    """The file's objects of a type or its subtypes, wherever they lie, by names that tell them apart."""
-    found = [one for one in file.all_children() if any(base.__name__ == type_name for base in type(one).__mro__)]
-    names = [one.name for one in found]
-    named = {
-        one.name if names.count(one.name) == 1 or one.parent is file else f"{one.parent.name}/{one.name}": one
-        for one in found
-    }
+def _sound_parts(io: Any, notes: list[str]) -> Any:
+    """pynwb refuses a whole file for one damaged object, so such objects are taken out of what it reads."""
+    from hdmf.build import ConstructError
+
+    while True:
+        try:
+            return io.read()
+        except ConstructError as error:
+            damaged, reason = error.args
+            place = damaged.path.removeprefix("root/")
+            is_optional = place.startswith(
+                ("acquisition/", "processing/", "stimulus/", "analysis/", "scratch/")
+            )
+            if not is_optional or damaged.parent.groups.pop(damaged.name, None) is None:
+                raise
+            notes.append(f"Left out {place}, which is damaged. {reason.splitlines()[0][:200].rstrip('.')}.")
+
+
+def _named(file: Any, is_wanted: Callable[[Any], bool]) -> dict[str, Any]:
+    """The file's objects, wherever they lie, each by as much of its path as tells it from the others."""
+    found = [one for one in file.all_children() if is_wanted(one)]
+    paths = [[one.name, *(up.name for up in one.get_ancestors() if up is not file)] for one in found]
+    endings = [["/".join(reversed(path[: size + 1])) for size in range(len(path))] for path in paths]
+    uses = Counter(ending for own in endings for ending in own)
+    named: dict[str, Any] = {}
+    for one, own in zip(found, endings, strict=True):
+        name = next((ending for ending in own if uses[ending] == 1), own[-1])
+        named[f"{name} ({len(named) + 1})" if name in named else name] = one
     return dict(sorted(named.items()))
+
+
+def _trial_tables(file: Any) -> dict[str, Any]:
+    """Tables of intervals or events. The latter are known by their column, as older pynwb has no class."""
+    from hdmf.common import DynamicTable
+    from pynwb.epoch import TimeIntervals
+
+    def could_be_trials(one: Any) -> bool:
+        is_events = isinstance(one, DynamicTable) and "timestamp" in one.colnames
+        return (is_events or isinstance(one, TimeIntervals)) and one.name != "invalid_times"
+
+    return _named(file, could_be_trials)
+
+
+def _candidates(tables: Mapping[str, Any], usual: str) -> list[str]:
+    """Those to choose among. A single interval is the recording's span, and no trial."""
+    if usual in tables and len(tables[usual]):
+        return [usual]
+    return [name for name, table in tables.items() if len(table) > (1 if usual == "trials" else 0)]
 
 
 def _pick(tables: Mapping[str, Any], chosen: str | None, setting: str, path: Path, notes: list[str]) -> Any:
     usual = "trials" if setting == "intervals" else "units"
-    if chosen is not None and chosen not in tables:
-        raise InputError(f"{shown(path)} has no table '{chosen}'. {choose_from(chosen, tables)}")
-    if chosen is None and usual not in tables and len(tables) > 1:
+    if chosen is not None:
+        if chosen not in tables:
+            raise InputError(f"{shown(path)} has no table '{chosen}'. {choose_from(chosen, tables)}")
+        return tables[chosen]
+    name, *rivals = _candidates(tables, usual) or tables
+    if rivals:
         sizes = listing((f"{name} ({counted(len(table), 'row')})" for name, table in tables.items()), 40)
         raise InputError(
             f"{shown(path)} has several tables that could be the {usual}: {sizes}. Pick one. "
-            + state(f'{setting} = "{next(iter(tables))}"')
+            + state(f'{setting} = "{name}"')
         )
-    name = chosen or (usual if usual in tables else next(iter(tables)))
-    if chosen is None and (name.lower() != usual or len(tables) > 1):
+    if name.lower() != usual or len(tables) > 1:
         others = f", and not {listing(other for other in tables if other != name)}" if len(tables) > 1 else ""
         notes.append(f"The {usual} are taken from the table {name}{others}.")
     return tables[name]
 
 
-def _values(data: Any, path: Path) -> np.ndarray:
-    check_unpacked(path, np.prod(data.shape, dtype=float) * 8)
-    return np.asarray(data[:])
-
-
-def _ragged(index: Any, path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """A ragged column's values, and how many of them each row has."""
-    if not hasattr(index, "target"):
-        return _values(index.data, path), np.ones(len(index.data), np.int64)
-    values = _values(index.target.data, path)
-    lengths = np.diff(_values(index.data, path).astype(np.int64), prepend=0)
-    if (lengths < 0).any() or lengths.sum() != len(values):
-        raise InputError(
-            f"{shown(path)}: {index.name} does not fit the {len(values):,} values of {index.target.name}; "
-            f"it ends at {lengths.sum():,}. Export the file again."
-        )
-    return values, lengths
-
-
-def _frame(table: Any, path: Path) -> tuple[pd.DataFrame, list[str]]:
-    """The columns with one number or text a row, `id` among them, and the names of the others."""
-    columns, others = {"id": _values(table.id.data, path)}, []
-    for name in table.colnames:
-        column = table[name]
-        data = getattr(column, "target", column).data
-        plain = len(getattr(data, "shape", ())) == 1 and type(data).__name__ in ("Dataset", "StrDataset")
-        if plain and len(data) == len(table) and data.dtype.kind in "biufSUO":
-            values, lengths = _ragged(column, path)
-            if (lengths == 1).all():
-                columns[name] = values
-                continue
-        others.append(name)
-    return pd.DataFrame(columns), others
-
-
 def _trials(table: Any, description: Description, path: Path) -> Table:
-    frame, others = _frame(table, path)
+    frame, others = frame_of(table, path, follow=True)
     if "tags" in others and hasattr(table["tags"], "target"):
-        tags, lengths = _ragged(table["tags"], path)
-        frame["tags"] = [", ".join(own) for own in np.split(tags.astype(str), np.cumsum(lengths)[:-1])]
+        frame["tags"] = [", ".join(own.astype(str)) for own in by_row(table["tags"], path)]
     dropped = [name for name in others if name not in ("tags", "timeseries")]
     notes = []
     if dropped:
         notes.append(f"Left out trial columns that hold several values a row: {listing(dropped)}.")
     frame = frame.drop(columns="id") if "trial" in frame else frame.rename(columns={"id": "trial"})
-    return with_onset(Table(frame, f"{shown(path)}, {table.name}", tuple(notes)), description, ["start_time"])
+    trials = Table(frame, f"{shown(path)}, {table.name}", tuple(notes))
+    trials = with_onset(trials, description, ["start_time", "timestamp"])
+    if "start_time" not in frame and "onset" not in frame and "onset" in trials:
+        return replace(trials, frame=trials.frame.drop(columns="timestamp"))  # it would pass for a label
+    return trials
 
 
-def _units(table: Any, description: Description, path: Path) -> tuple[Table, Table, Table | None]:
-    """The spikes, the units, and what was observed of them."""
-    name = f"{shown(path)}, {table.name}"
-    frame = _frame(table, path)[0].drop(columns=["spike_times", "obs_intervals"], errors="ignore")
-    # A column of that name may give the ids, or only a letter for each unit of an electrode.
-    if "unit" not in frame or frame["unit"].duplicated().any():
-        frame = frame.rename(columns={"id": "unit", "unit": "site_unit"})
-    units = Table(frame, name)
-    units = units.with_roles(description.for_table("units"), ["unit"])
-    codes, ids = encode(units.frame["unit"])
-    if len(ids) < len(codes):
-        codes, ids = np.arange(len(codes)), list(map(str, range(len(codes))))
-        frame = units.frame.assign(unit=ids, given_id=units.frame["unit"])
-        units = replace(units, frame=frame, notes=("Unit ids repeat, so units are numbered by row from 0.",))
-    if "electrodes" in units:
-        sites = getattr(table["electrodes"], "target", table["electrodes"]).table
-        rows = units.frame.pop("electrodes")
-        place = {"channel": _values(sites.id.data, path), "area": _values(sites["location"].data, path)}
-        for column in sorted(place.keys() - {column.lower() for column in units.frame}):
-            units.frame[column] = place[column][rows]
+def _invalid_times(file: Any, path: Path) -> pd.DataFrame:
+    """`start`, `stop`, and the `probes` that tags name, as in Allen's files; none stands for all."""
+    table, groups = file.invalid_times, file.electrode_groups
+    if table is None or not len(table):
+        return pd.DataFrame(columns=["start", "stop", "probes"])
+    spans = open_ended(*(values_of(table[end].data, path) for end in ("start_time", "stop_time")))
+    probes = []
+    for tags in by_row(table["tags"], path) if "tags" in table else [np.empty(0)] * len(spans):
+        words = set(tags.astype(str))
+        named = [name for name, group in groups.items() if words & {name, group.device.name}]
+        probes.append(named if len(named) < len(groups) else [])
+    return spans.assign(probes=probes)
 
-    def of_each(lengths: np.ndarray) -> pd.Categorical:
-        return pd.Categorical.from_codes(np.repeat(codes.astype(np.int32), lengths), ids, validate=False)
 
-    times, lengths = _ragged(table["spike_times"], path)
-    spikes = Table(pd.DataFrame({"unit": of_each(lengths), "time": times}, copy=False), name)
-    if "obs_intervals" not in table:
-        return spikes, units, None
-    spans, lengths = _ragged(table["obs_intervals"], path)
-    observed = pd.DataFrame(spans.reshape(-1, 2), columns=["start", "stop"]).assign(unit=of_each(lengths))
-    return (
-        spikes,
-        units,
-        Table(observed, f"{shown(path)}, obs_intervals", time_unit="s") if len(observed) else None,
-    )
+def _by_unit(invalid: pd.DataFrame, units: Table | None, groups: list[str], path: Path) -> Table | None:
+    """A row for each unit on the named probes, or on an unknown one; no unit stands for all."""
+    placed = (pd.DataFrame() if units is None else units.frame).reindex(columns=["unit", "probe"])
+    is_unplaced = ~placed["probe"].isin(groups)
+    struck = [
+        placed["unit"][placed["probe"].isin(probes) | is_unplaced].tolist() if probes else [None]
+        for probes in invalid["probes"]
+    ]
+    if not any(struck):
+        return None
+    rows = invalid.assign(unit=struck)[list(map(bool, struck))].explode("unit")
+    return Table(rows.drop(columns="probes"), f"{shown(path)}, invalid_times", time_unit="s")

@@ -8,18 +8,14 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError
-from ...text import counted, listing
-from ..building.ids import check_distinct, matched, row_ids
 from ..description import Description, state
 from ..session import Session
-from ..table import Table, header_key
+from ..table import Table
 from .files import check_per_spike, opening, read_npy, shown
 from .folder import NO_TRIALS, with_side_files
 from .location import Listing, Location
-from .tables import read_table
+from .phy_labels import read_clusters
 
-# Most trusted first: Phy rewrites cluster_group.tsv at every save. It once wrote cluster_groups.csv.
-_LABEL_FILES = ("cluster_group.tsv", "cluster_groups.csv", "cluster_info.tsv", "cluster_kslabel.tsv")
 _SAMPLE_RATE = re.compile(rb"^[ \t]*sample_rate[ \t]*=([^#\r\n]*)", re.MULTILINE)
 
 
@@ -28,7 +24,8 @@ def recognises(listing: Listing) -> bool:
 
 
 def read(location: Location, description: Description) -> Session:
-    files = Listing.of(location.data).files
+    folder = Listing.of(location.data)
+    files = folder.files
     rate = description.reading.sample_rate or _sample_rate(files.get("params.py"))
     unit = description.reading.spike_times or "samples"
     if rate is None and unit == "samples":
@@ -46,15 +43,9 @@ def read(location: Location, description: Description) -> Session:
     path = files["spike_times.npy"]
     check_per_spike(path, ids_path, *filter(None, map(files.get, ("spike_templates.npy", "amplitudes.npy"))))
     spikes = pd.DataFrame({"unit": read_npy(ids_path), "time": _samples(path, description)}, copy=False)
-    units, notes, gone = _clusters(np.sort(spikes["unit"].unique()), files), [], []
-    if "quality" in units and (noise := units["quality"] == "noise").any():
-        if noise.all():
-            raise InputError(
-                f"{location.name}: every cluster is labelled noise. Label some otherwise in Phy."
-            )
-        gone = units["unit"][noise].tolist()
-        notes.append(f"Left out {counted(len(gone), 'cluster')} labelled noise: {listing(gone)}.")
-        spikes, units = spikes[np.isin(spikes["unit"].to_numpy(), gone, invert=True)], units[~noise]
+    notes: list[str] = []
+    spike_counts = spikes["unit"].value_counts().sort_index()
+    units = read_clusters(spike_counts.set_axis(spike_counts.index.astype(np.int64)), folder, notes)
     if ids_path.name.lower() == "spike_templates.npy":
         notes.append("There is no spike_clusters.npy, so the units are Kilosort's templates.")
     reading = description.reading.model_copy(update={"sample_rate": rate, "spike_times": unit})
@@ -64,7 +55,6 @@ def read(location: Location, description: Description) -> Session:
         Table(spikes, shown(path)),
         units=Table(units, "the cluster labels"),
         notes=notes,
-        left_out=gone,
     )
 
 
@@ -95,24 +85,3 @@ def _samples(path: Path, description: Description) -> np.ndarray:
         )
     # Drift correction can move the first spikes before zero, which an unsigned array stores as huge.
     return (samples.view(np.int64) if samples.dtype == np.uint64 else samples).astype(np.float64)
-
-
-def _clusters(ids: np.ndarray, files: dict[str, Path]) -> pd.DataFrame:
-    """A row for each cluster that has spikes, with the label files' columns and one `quality`."""
-    units = pd.DataFrame(index=pd.Index(ids.astype(np.int64), name="unit"))
-    for path in filter(None, map(files.get, _LABEL_FILES)):
-        table = read_table(path, Description(), ["cluster_id", "id"])
-        names = {"cluster_id": "unit", "id": "unit", "ch": "channel", "group": "group", "kslabel": "KSLabel"}
-        frame = table.frame.rename(columns=lambda column, names=names: names.get(header_key(column), column))
-        if "unit" not in frame:
-            raise table.error("there is no column 'cluster_id'. Save it from Phy again, or delete it.")
-        table = replace(table, frame=frame.loc[:, ~frame.columns.duplicated()].dropna(subset="unit"))
-        (listed,) = matched(row_ids(table, "unit"))
-        check_distinct(table, "cluster_id", listed, "Give each cluster one row.")
-        if listed and isinstance(listed[0], str):
-            raise table.error(f"cluster_id holds {listing(listed)}. It must hold whole numbers.")
-        for column, values in table.frame.drop(columns="unit").set_axis(listed).reindex(units.index).items():
-            units[column] = units[column].astype(object).fillna(values) if column in units else values
-    if labelled := [column for column in ("group", "KSLabel") if column in units]:
-        units["quality"] = units[labelled].astype(object).bfill(axis=1).iloc[:, 0].astype("str").str.lower()
-    return units.reset_index()

@@ -1,5 +1,7 @@
 """What is particular to NWB, Phy, ALF and raster files, and samples that other tools wrote."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -101,7 +103,7 @@ def test_phy_ids_come_from_the_spikes_and_labels_by_header(tmp_path):
     (tmp_path / "cluster_KSLabel.tsv").write_text("cluster_id\tKSLabel\n17\tgood\n40\tmua\n")
     session = load(tmp_path)
     table = session.units[["unit", "quality", "channel"]].astype(object).fillna("-")
-    assert table.to_numpy().tolist() == [[3, "good", 12], [40, "mua", "-"], [412, "-", "-"]]
+    assert table.to_numpy().tolist() == [[3, "good", 12], [40, "unsorted", "-"], [412, "unsorted", "-"]]
     assert session.notes == ("Left out 1 cluster labelled noise: 17.",)
     assert np.array_equal(counts_of(session), made.counts(bin_ms=20)[:, [0, 2, 3]])
 
@@ -142,7 +144,7 @@ def test_nwb_keeps_its_ids_beside_a_column_of_unit_letters(tmp_path):
 
 def test_a_pickled_attribute_of_clusters_is_left_out(tmp_path):
     np.save(writers.alf(MADE, tmp_path) / "clusters.acronym.npy", np.array(["V1"] * 3, object))
-    assert "clusters.acronym.npy: pickled" in load(tmp_path).notes[0]
+    assert re.match(r"Left out clusters\.acronym\.npy.*Object arrays", load(tmp_path).notes[0])
     assert np.array_equal(counts_of(tmp_path), COUNTS)
 
 

@@ -240,10 +240,12 @@ def test_nothing_is_unpickled(tmp_path):
     pickled = np.array([Marker()], object)
     np.savez(written(writers.binned, tmp_path / "a") / "counts.npz", counts=pickled, edges=[0, 1])
     np.save(written(writers.phy, tmp_path / "b") / "spike_clusters.npy", pickled)
-    np.save(written(writers.alf, tmp_path / "c") / "trials.side.npy", pickled)
+    np.save(written(writers.alf, tmp_path / "c") / "trials.intervals.npy", pickled)
     for source in open_path(tmp_path).sources:
         with pytest.raises(InputError, match="cannot be read"):
             source.load()
+    np.save(written(writers.alf, tmp_path / "d") / "trials.side.npy", pickled)
+    assert "Left out trials.side.npy" in " ".join(load(tmp_path / "d").notes)
     assert not (tmp_path / "unpickled").exists()
 
 
