@@ -3,6 +3,8 @@
 // The cards' parts, and the click and range actions, are defined in dashboard/controller/messages.py.
 (() => {
   const HEADER_PX = 60; // of a card, above the first ink of its figure
+  const STACKED = matchMedia("(max-width: 1100px)"); // as in small_screens.css
+  const TWELFTH_PX = 73; // as in dashboard/plotting/fitting.py
   const library = document.getElementById("plotly");
   const loaded = window.Plotly ?? new Promise((resolve) => library.addEventListener("load", resolve));
   const ready = Promise.all([loaded, document.fonts.load("12px Inter")]); // labels are measured in their font
@@ -33,6 +35,7 @@
   function draw(name, { data, layout, config }) {
     const graph = cardOf(name).querySelector(".graph");
     Plotly.react(graph, data, { ...layout, ...sizeOf(graph) }, config);
+    Object.assign(graph, { tabIndex: 0, role: "group", ariaLabel: "Figure. The arrow keys move, and Enter clicks." });
     if (drawn.has(graph)) return;
     drawn.add(graph);
     resizing.observe(graph);
@@ -57,11 +60,17 @@
 
   window.spikelensCards = {
     ready,
+    room: () => (STACKED.matches ? Math.max(1, Math.min(12, Math.floor(innerWidth / TWELFTH_PX))) : null),
+    clickRow(name, row) {
+      if (cardOf(name).matches(".clickable")) window.spikelens.act({ type: "click", card: name, point: { custom: Number(row) } });
+    },
     isBehind: () => unpainted.size > 0,
     catchUp: () => paint(() => true),
     show(changes, stale) {
       for (const card of document.querySelectorAll("[data-card]")) {
-        card.toggleAttribute("data-stale", stale.includes(card.dataset.card));
+        const isStale = card.toggleAttribute("data-stale", stale.includes(card.dataset.card));
+        // A point or a link of an earlier result would lead astray.
+        for (const part of card.querySelectorAll(".body, footer")) part.inert = isStale;
       }
       for (const [name, parts] of Object.entries(changes)) unpainted.set(name, { ...unpainted.get(name), ...parts });
       paint(isInView);

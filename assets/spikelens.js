@@ -29,7 +29,7 @@
   const mounted = new Promise((resolve) => (onMounted = resolve));
 
   async function send(polling = false) {
-    const message = (awaited = { tab, turn: ++turn, address: here(), actions: queue, shown, polling });
+    const message = (awaited = { tab, turn: ++turn, address: here(), actions: queue, shown, polling, room: cards.room() });
     queue = [];
     root.dataset.busy = "true";
     if (!polling) dimming ??= setTimeout(() => (root.dataset.waiting = "true"), 300);
@@ -130,6 +130,7 @@
       moveControls();
       cards.catchUp();
       root.dataset.busy = "false";
+      dispatchEvent(new Event("spikelens-rest"));
     };
     if (cards.isBehind()) setTimeout(finish, 150);
     else afterPaint(finish);
@@ -147,18 +148,21 @@
       link.ariaCurrent = link.dataset.page === reply.page ? "page" : null;
       if (link.ariaCurrent) document.title = `${link.textContent} · Spikelens`;
     }
+    // On a narrow screen, the rail and the tabs scroll sideways.
+    for (const link of cards.room() ? document.querySelectorAll(":is(#rail, #tabs) a[aria-current]") : []) {
+      link.parentElement.scrollLeft = link.offsetLeft - (innerWidth - link.offsetWidth) / 2;
+    }
   }
 
   function onReply(reply, actions) {
-    if (reply.cancelled) {
-      showProgress("stopped", "Cancelled. What is shown is unfinished, or from earlier settings.");
-    } else {
+    if (reply.address) {
       remember(reply, actions);
       mark(reply);
       update(reply);
-      const { text, fraction } = reply.progress ?? {};
-      showProgress(reply.progress ? "running" : "none", text && `${text}…`, fraction);
     }
+    const { text, fraction } = reply.progress ?? {};
+    if (reply.cancelled) showProgress("stopped", "Cancelled. What is shown is unfinished, or from earlier settings.");
+    else showProgress(reply.progress ? "running" : "none", text && `${text}…`, fraction);
     if (queue.length) send();
     else if (reply.progress) afterPaint(() => awaited || send(true)); // long work waits for its first figure
     else rest();
@@ -179,10 +183,10 @@
 
   function onRow() {
     for (const { prop_id: source, value } of window.dash_clientside.callback_context.triggered) {
-      if (!value || value.colId === "ag-Grid-SelectionColumn") continue;
+      if (!value) continue;
       const [id, prop] = splitSource(source);
       setProps(id, { [prop]: null }); // so that the same click counts again
-      act({ type: "click", card: id.grid, point: { custom: Number(value.rowId) } });
+      if (value.colId !== "ag-Grid-SelectionColumn") cards.clickRow(id.grid, value.rowId);
     }
   }
 
@@ -208,6 +212,12 @@
   });
   addEventListener("pointerdown", () => presses++, true);
   addEventListener("popstate", reload);
+  let room = cards.room();
+  addEventListener("resize", () => {
+    if (room === cards.room() || awaited || root.dataset.progress === "stopped") return;
+    room = cards.room();
+    send(true);
+  });
 
   // Dash calls this once when the shell is on screen, and then whenever a page asks to go somewhere.
   const onNavigate = (address) => void (address ? go(address) : onMounted());

@@ -16,6 +16,19 @@
     act({ type: "leave" });
   }
 
+  // The dialog waits for the page's own work, so that exporting starts none, and Cancel stops all there is.
+  let exporting = null; // the card's name, until its dialog is filled
+  function fillExport() {
+    if (exporting === null) return;
+    const stopped = root.dataset.progress === "stopped";
+    const children = stopped ? "The work has stopped. Resume it to export its result." : "Waiting for the result…";
+    setProps("export-dialog", { children });
+    if (stopped || root.dataset.busy === "true") return;
+    setProps("exporting", { data: { address: here(), base: location.href, card: exporting, time: Date.now() } });
+    exporting = null;
+  }
+  addEventListener("spikelens-rest", fillExport);
+
   Object.assign(buttons, {
     dismiss: dismissWelcome,
     leave: leaveTour,
@@ -38,9 +51,12 @@
     },
     export(button) {
       const { card } = button.closest("[data-card]").dataset;
-      setProps("export-dialog", { opened: true, children: "Waiting for the result…" });
-      setProps("exporting", { data: { address: here(), base: location.href, card, time: Date.now() } });
+      exporting = card;
+      setProps("export-dialog", { opened: true });
+      fillExport();
     },
+    numbers: (button) => act({ type: "numbers", card: button.closest("[data-card]").dataset.card }),
+    skip: () => document.querySelector("main").focus(),
     async image(button) {
       const figure = await (await fetch(button.dataset.source)).json();
       const { width, height } = figure.layout;
@@ -62,7 +78,7 @@
   });
 
   document.addEventListener("keydown", (event) => {
-    const busyWithKeys = event.target.closest("input, textarea, [role=slider], [role=dialog], .ag-root");
+    const busyWithKeys = event.target.closest("input, textarea, [role=slider], [role=dialog], .ag-root, .graph:focus-visible");
     if (root.dataset.presenting !== "true" || busyWithKeys || event.altKey || event.metaKey) return;
     const type = { ArrowRight: "next", PageDown: "next", ArrowLeft: "previous", PageUp: "previous" }[event.key];
     if (type) act({ type });

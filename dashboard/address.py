@@ -33,17 +33,20 @@ class Address:
     fields: Mapping[str, Any] = field(default_factory=dict)
     pin: Mapping[str, Any] | None = None  # the fields of a pinned view of the same page
     tour: tuple[str, int] | None = None  # the tour being presented, and its step from 1
+    as_tables: frozenset[str] = frozenset()  # the cards that show their numbers in place of their figure
 
     @classmethod
     def parse(cls, text: str) -> Self:
         path, _, query = text.partition("?")
         texts = dict(parse_qsl(query))
         pin, tour, step = from_text(texts.pop("pin", "null")), texts.pop("tour", ""), texts.pop("step", "1")
+        as_tables = frozenset(filter(None, texts.pop("as_tables", "").split(",")))
         return cls(
             unquote(path.strip("/").rsplit("/")[-1]) or HOME,
             {name: value if name == "data" else from_text(value) for name, value in texts.items()},
             pin if isinstance(pin, dict) else None,
             (tour, int(step) if step.isdecimal() and len(step) < 9 else 1) if tour else None,
+            as_tables,
         )
 
     def __str__(self) -> str:
@@ -52,6 +55,8 @@ class Address:
             texts["pin"] = json.dumps(self.pin, separators=(",", ":"))
         if self.tour is not None:
             texts.update(tour=self.tour[0], step=self.tour[1])
+        if self.as_tables:
+            texts["as_tables"] = ",".join(sorted(self.as_tables))
         query = urlencode(texts, safe="/[],:", quote_via=quote)
         return quote(self.page, safe="") + (f"?{query}" if query else "")
 

@@ -76,7 +76,7 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
     }.items():
         app.clientside_callback(ClientsideFunction("spikelens", function), *inputs)
     app.server.extensions["catalog"] = catalog
-    register_exports(app, catalog)
+    register_exports(app, catalog, job_table)
     register_saving(app, catalog)
     for page in all_pages().values():
         if isinstance(page, CustomPage):

@@ -81,6 +81,7 @@ def serve(
             threads=48,  # most of them only wait for a job
             connection_limit=500,  # a browser holds six
             asyncore_use_poll=True,
+            channel_request_lookahead=1,  # without which a cancelled download goes unnoticed
             max_request_body_size=max(int(settings.UPLOAD_MB.value * 1e6), _LARGEST_MESSAGE_BYTES) + 1,
             clear_untrusted_proxy_headers=False,  # they grant nothing, and give a proxy away
         )

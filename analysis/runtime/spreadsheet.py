@@ -16,11 +16,16 @@ def _defused(values: pd.Series) -> pd.Series:
 
 
 def table_csv(result: Result, name: str | None = None) -> str:
-    """A Result's table, the main one by default. One from simulated data says so in a column."""
-    table = (result.table if name is None else result.tables[name]).copy()
+    """A Result's table, the main one by default."""
+    return safe_csv(result.table if name is None else result.tables[name], result.simulated)
+
+
+def safe_csv(table: pd.DataFrame, simulated: bool) -> str:
+    """A table from simulated data says so in a column."""
+    table = table.copy()
     for column in table.select_dtypes(exclude=["number", "bool"]):
         table[column] = _defused(table[column])
     table.columns = _defused(pd.Series(table.columns))
-    if result.simulated:
+    if simulated:
         table["simulated"] = True
     return str(table.to_csv(index=False, lineterminator="\n"))

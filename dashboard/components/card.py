@@ -6,8 +6,10 @@ from dash import html
 
 from ...analysis.core.result import Result
 from ...analysis.runtime.run import SIMULATED_NOTE
+from ...analysis.stats.finding import Finding
 from ...analysis.text import as_text, counted, listing
 from ...analysis.wording.options import written
+from .naming import VERDICTS, naming_pickers, verdict_text
 
 GRAPH_CONFIG: Any = {
     "showSendToCloud": False,
@@ -33,8 +35,9 @@ def button(
 def card_frame(name: str, width: int, height: int, unused: bool) -> html.Section:
     """Empty slots, filled and refilled without rebuilding the graph."""
     header = [
-        html.H2(id={"title": name}),
+        html.Div([html.H2(id={"title": name}), " ", html.Span(id={"verdict": name})], className="title"),
         html.Span("Simulated", className="badge"),
+        button("", "numbers", "table", "Show its numbers", className="quiet", id={"numbers": name}),
         button("", "export", "download", "Export", className="quiet"),
     ]
     data: dict[str, Any] = {"data-card": name}
@@ -51,8 +54,19 @@ def card_frame(name: str, width: int, height: int, unused: bool) -> html.Section
     )
 
 
-def card_style(width: int, height: int) -> dict[str, Any]:
-    return {"--width": width, "--height": f"{height}px"}
+def card_style(width: int, height: int, least_width: int = 0) -> dict[str, Any]:
+    """Both widths are in twelfths of a desktop's page. The least is the figure's, on a narrow screen."""
+    return {"--width": width, "--height": f"{height}px", "--least-width": least_width}
+
+
+def verdict_props(heading: Finding | str) -> dict[str, Any]:
+    if isinstance(heading, str) or not (text := verdict_text(heading)):
+        return {"children": None, "className": None, "title": None}
+    return {
+        "children": text,
+        "className": f"verdict {heading.verdict}",
+        "title": VERDICTS[heading.verdict][1],
+    }
 
 
 def describe(result: Result[Any]) -> str:
@@ -78,7 +92,9 @@ def describe(result: Result[Any]) -> str:
 
 
 def notes_list(result: Result[Any]) -> list[Any]:
-    notes = [html.Li(note) for note in result.notes if note != SIMULATED_NOTE]
+    notes = [
+        html.Li(naming_pickers(note, type(result.request))) for note in result.notes if note != SIMULATED_NOTE
+    ]
     if len(notes) > 3:
         return [html.Details([html.Summary(counted(len(notes), "note")), html.Ul(notes)])]
     return [html.Ul(notes)] if notes else []

@@ -112,6 +112,8 @@ class Page:
         Choosing one undoes the one that was chosen, and changes only the fields that it names.
     questions
         What a reader might ask that this page answers. The search box looks through them.
+    opens_on_study
+        Whether a study opens with all its sessions, and not on its first.
     """
 
     request: type[Request]
@@ -119,10 +121,15 @@ class Page:
     cards: Sequence[Card]
     presets: Callable[[Any, Context], Sequence[tuple[str, Link]]] | None = None
     questions: Sequence[str] = ()
+    opens_on_study: bool = False
 
     @property
     def name(self) -> str:
         return self.request.analysis
+
+    @property
+    def about(self) -> str:
+        return (self.request.__doc__ or "").strip().split("\n")[0]
 
 
 @dataclass(frozen=True)
@@ -136,6 +143,8 @@ class CustomPage:
     title: str
     layout: Callable[[], Component]
     register: Callable[[Dash], None]
+    about: str = ""
+    questions: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,8 @@ from dash import html
 from ..library.tours import Tour
 from .card import icon
 
+CLOSE_BUTTON: Any = {"aria-label": "Close"}
+
 
 def present_link(text: str, identity: str, tour: Tour) -> html.A:
     marker: dict[str, Any] = {"data-present": "true"}
@@ -25,4 +27,6 @@ def save_dialog() -> dmc.Modal:
         dmc.Button("Save view", id="save-confirm"),
         html.Div(id="save-outcome", role="status"),
     ]
-    return dmc.Modal(dmc.Stack(fields, gap="sm"), id="save-dialog", title="Save this view")
+    return dmc.Modal(
+        dmc.Stack(fields, gap="sm"), id="save-dialog", title="Save this view", closeButtonProps=CLOSE_BUTTON
+    )

@@ -9,8 +9,8 @@ from dash import dcc, html
 from ..library.tours import shipped_tours
 from ..plotting import theme
 from .card import button, icon
-from .page import Entry
-from .saving import present_link, save_dialog
+from .page import CustomPage, Entry, Page
+from .saving import CLOSE_BUTTON, present_link, save_dialog
 
 _THEME: Any = {
     "fontFamily": theme.FONT["family"],
@@ -33,10 +33,22 @@ def _holding(entry: Entry) -> dict[str, Any]:
 
 def _tabs(entries: Sequence[Entry]) -> html.Div:
     rows = [
-        html.Nav([_page_link(page.title, page.name) for page in entry.pages], **_holding(entry))
+        html.Nav([_tab(page) for page in entry.pages], **_holding(entry) | {"aria-label": entry.title})
         for entry in entries
     ]
     return html.Div(rows, id="tabs")
+
+
+def _tab(page: Page | CustomPage) -> html.A:
+    """The search box finds a page by what its tab carries."""
+    questions = "\n".join(filter(None, [*page.questions, page.about]))
+    return _page_link(page.title, page.name, **{"data-questions": questions})
+
+
+def _search() -> html.Div:
+    named: dict[str, Any] = {"aria-label": "Find a page by your question"}
+    box = dmc.TextInput(id="question", placeholder="Ask or search  /", size="xs", **named)
+    return html.Div([box, html.Div(id="found", role="status")], id="search", role="search")
 
 
 def _rail(entries: Sequence[Entry]) -> html.Nav:
@@ -46,16 +58,18 @@ def _rail(entries: Sequence[Entry]) -> html.Nav:
     ]
     brand = [html.Img(src="assets/logo.svg", alt=""), html.B("Spikelens")]
     switch = button("", "theme", "sun-moon", "Light or dark", className="quiet")
-    return html.Nav(
-        [html.Div([*brand, switch], className="brand"), html.Div(items, className="pages")], id="rail"
-    )
+    parts = [html.Div([*brand, switch], className="brand"), _search(), html.Div(items, className="pages")]
+    named: dict[str, Any] = {"aria-label": "Subjects"}
+    return html.Nav(parts, id="rail", **named)
 
 
 def _welcome() -> html.Div:
     """Shown until it is dismissed, once for each browser."""
     links = [present_link(tour.name, identity, tour) for identity, tour in shipped_tours().items()]
     close = button("", "dismiss", "x", "Dismiss", className="quiet")
-    return html.Div([html.B("New here? Take a short tour."), html.Nav(links), close], id="welcome")
+    return html.Div(
+        [html.B("New here? Take a short tour."), html.Div(links, className="links"), close], id="welcome"
+    )
 
 
 def _presenter() -> html.Footer:
@@ -70,30 +84,37 @@ def _presenter() -> html.Footer:
 
 def shell(entries: Sequence[Entry]) -> dmc.MantineProvider:
     progress = [html.Span(id="progress-text"), button("Cancel", "cancel"), button("Resume", "resume")]
+    # A narrow screen folds the pickers away behind this line.
+    folding = [html.B(id="data-name"), button("Settings", "controls", "adjustments-horizontal")]
+    main = [
+        html.Div(progress, id="progress", role="status"),
+        _welcome(),
+        html.Div(id="dropped", role="status"),
+    ]
     return dmc.MantineProvider(
         [
             html.Div(
                 [
+                    button("Skip to the figures", "skip"),
                     _rail(entries),
+                    html.Div(folding, id="folding"),
                     html.Header(id="bar"),
                     _tabs(entries),
                     _presenter(),
-                    html.Main(
-                        [html.Div(progress, id="progress", role="status"), _welcome(), html.Div(id="cards")]
-                    ),
+                    html.Main([*main, html.Div(id="cards")], tabIndex="-1"),
                     html.Aside(
                         [
                             html.Div(id="heading"),
                             html.Div(id="tools"),
                             html.Div(id="side"),
-                            html.Nav(id="studies"),
+                            html.Div(id="studies"),
                         ]
                     ),
                 ],
                 id="shell",
             ),
             *(dcc.Store(id=name) for name in ("navigate", "exporting", "saving")),
-            dmc.Modal(id="export-dialog", title="Export", size="xl"),
+            dmc.Modal(id="export-dialog", title="Export", size="xl", closeButtonProps=CLOSE_BUTTON),
             save_dialog(),
         ],
         theme=_THEME,

@@ -14,7 +14,7 @@ from ...analysis.text import as_text
 from ...analysis.wording.options import written
 from .conditions import from_tags, to_tags
 
-Widget = Literal["conditions", "choices", "list", "switch", "choice", "number", "text"]
+Widget = Literal["conditions", "choices", "list", "switch", "choice", "typed choice", "number", "text"]
 # Closed lists are left out of the page, or their hundreds of options would slow every change.
 _DROPDOWN: Any = {"width": "max-content", "position": "bottom-start", "shadow": "md", "keepMounted": False}
 
@@ -48,6 +48,8 @@ def widget_for(info: FieldInfo) -> Widget:
         return "choices" if fixed else "list"
     if types == {bool}:
         return "switch"
+    if has_options and (picker_of(info).free or {Literal, float} <= types):
+        return "typed choice"
     if has_options or (Literal in types and not types & {int, float, str}):
         return "choice"
     return "number" if types <= {int, float} else "text"
@@ -62,6 +64,8 @@ def read_widget(info: FieldInfo, shown: Any) -> Any:
         return from_tags(shown, of_units=picker_of(info).filters == "units")
     if widget in ("choices", "list"):
         return [from_text(item) for item in shown]
+    if widget == "typed choice" and isinstance(shown, list):  # of its tags, the newest replaces the other
+        shown = shown[-1]
     return from_text(shown) if isinstance(shown, str) else shown
 
 
@@ -83,7 +87,9 @@ def number(key: str, title: str, value: Any, unit: str = "", **props: Any) -> An
     )
 
 
-def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any], hidden: bool) -> Control:
+def field_control(
+    name: str, info: FieldInfo, help: str, value: Any, options: Sequence[Any], hidden: bool
+) -> Control:
     """`options` are the field's choices, a filter's suggestions, or a slider's stops."""
     widget, picker, title = widget_for(info), picker_of(info), info.title or name
     values = list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
@@ -91,7 +97,7 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
     choices = [] if widget == "conditions" else _choices([*options, *values], as_typed)
     many = {
         **_common(name, title),
-        "placeholder": "" if value else picker.empty,
+        "placeholder": "" if values and value != {} else picker.empty,
         "limit": 200,
         "clearable": True,
         "comboboxProps": _DROPDOWN,
@@ -103,7 +109,7 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
         data = [{"value": text, "label": label} for text, label in dict(choices).items()]
         chosen = list(dict.fromkeys(map(to_text, values)))
         inputs = [dmc.MultiSelect(**many, value=chosen, data=data, searchable=True, disabled=not data)]
-    elif widget == "list":
+    elif widget in ("list", "typed choice"):
         inputs = [_tags([to_text(each) for each in values], [to_text(each) for each in options], **many)]
     elif widget == "switch":
         inputs = [dmc.Switch(**_common(name, title) | {"id": {"switch": name}}, checked=value is True)]
@@ -119,8 +125,8 @@ def field_control(name: str, info: FieldInfo, value: Any, options: Sequence[Any]
         if picker.slider is not None:
             stops = list(options or picker.slider)
             inputs.append(_slider(name, title, value, stops))
-            return Control(name, title, info.description or "", inputs, hidden, stops)
-    return Control(name, title, info.description or "", inputs, hidden)
+            return Control(name, title, help, inputs, hidden, stops)
+    return Control(name, title, help, inputs, hidden)
 
 
 def _tags(tags: list[str], suggested: Sequence[str], **props: Any) -> Any:

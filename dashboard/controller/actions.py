@@ -9,7 +9,7 @@ from ..components.widgets import read_widget
 from ..plotting.panel import Link
 from .catalog import Catalog
 from .links import follow, on_other_data, with_data, with_field
-from .messages import Action, ClickPoint, PressButton, SelectRange, SetPicker, UseRows
+from .messages import Action, ClickPoint, PressButton, SelectRange, SetPicker, SwitchTable, UseRows
 from .outcomes import Turn
 from .pickers import chosen_preset, presets_of
 from .presenting import stepped
@@ -22,6 +22,8 @@ def act(address: Address, action: Action, catalog: Catalog, turn: Turn) -> Addre
         return stepped(address, 1 if action.type == "next" else -1)
     if action.type == "leave":
         return replace(address, tour=None)
+    if isinstance(action, SwitchTable):
+        return replace(address, as_tables=address.as_tables ^ {action.card})
     view = open_view(address, catalog)
     match action:
         case SetPicker():

@@ -3,11 +3,21 @@
 import threading
 from typing import Any
 
+import pandas as pd
 from cachetools import LRUCache, cached
 from dash import html
 
-from ..components.card import GRAPH_CONFIG, button, card_frame, card_style, describe, notes_list
+from ..components.card import (
+    GRAPH_CONFIG,
+    button,
+    card_frame,
+    card_style,
+    describe,
+    notes_list,
+    verdict_props,
+)
 from ..components.grid import grid
+from ..components.naming import filters_text, naming_pickers
 from ..plotting.panel import Panel
 from .links import follow
 from .outcomes import Turn
@@ -16,76 +26,90 @@ from .slots import Slot, slots_of
 from .view import View
 
 _KEPT_BYTES = 40e6
+_MOST_ROWS = 10_000  # of a figure's numbers, on screen
+_LEAST_AXES_WIDTH = 2  # in twelfths. On a narrow screen, a figure that needs more is scrolled sideways.
 
 
-def show_cards(screen: Screen, view: View, pinned: View | None, turn: Turn) -> list[str]:
-    """Returns the names of the cards that still show an earlier result."""
+def show_cards(screen: Screen, view: View, pinned: View | None, turn: Turn, room: int | None) -> list[str]:
+    """Returns the names of the cards that still show an earlier result. `room` is that of a `Message`."""
     slots = slots_of(view, pinned, turn)
     frames = [(slot.name, slot.card.width, slot.card.height, slot.name != slot.card.name) for slot in slots]
     if screen.differs("cards", [view.page.name, frames]):
         screen.forget("card:")
         screen.updates.append(("cards", {"children": [card_frame(*frame) for frame in frames]}))
     for slot in slots:
-        if not slot.waiting and screen.differs(f"card:{slot.name}:basis", _basis(view, slot)):
-            screen.set_card(slot.name, _encoded_parts(view, slot))
+        if not slot.waiting and screen.differs(f"card:{slot.name}:basis", _basis(view, slot, room)):
+            screen.set_card(slot.name, _encoded_parts(view, slot, room))
         screen.leave(f"card:{slot.name}")
     return [slot.name for slot in slots if slot.waiting]
 
 
-def _basis(view: View, slot: Slot) -> bytes:
+def _basis(view: View, slot: Slot, room: int | None) -> bytes:
     """All that a card's content depends on."""
     outcomes = [(outcome.version, outcome.error) for outcome in slot.outcomes]
-    return as_json([slot.name, str(view.address), outcomes])
+    return as_json([slot.name, str(view.address), outcomes, room])
 
 
 @cached(LRUCache(_KEPT_BYTES, lambda parts: sum(map(len, parts.values()))), _basis, threading.Lock())
-def _encoded_parts(view: View, slot: Slot) -> dict[str, bytes]:
+def _encoded_parts(view: View, slot: Slot, room: int | None) -> dict[str, bytes]:
     """A card's parts as JSON. Cached, since sliders return to earlier values and tabs share views."""
-    return {name: as_json(part) for name, part in _parts(view, slot).items()}
+    return {name: as_json(part) for name, part in _parts(view, slot, room).items()}
 
 
-def naming_pickers(sentence: str, view: View) -> str:
-    """Replace the field's name at the start of an error with its picker's title."""
-    name, _, rest = sentence.partition(": ")
-    field = view.page.request.model_fields.get(name)
-    return f"{field.title}: {rest}" if field else sentence
-
-
-def _parts(view: View, slot: Slot) -> dict[str, Any]:
+def _parts(view: View, slot: Slot, room: int | None) -> dict[str, Any]:
     """The figure, and the properties of each component of the card's frame."""
-    (panel, width), card = slot.draw(), slot.card
-    if panel is None:
+    (drawn, width), card = slot.draw(), slot.card
+    if drawn is None:
         return {"card": {"className": "card unused"}}
-    parts: dict[str, Any] = {}
-    other, described, is_own = None, slot.described, slot.name == card.name
-    if isinstance(panel, str):
-        look, panel, described = "message", Panel(naming_pickers(panel, view)), None
+    panel = Panel(naming_pickers(drawn, view.page.request)) if isinstance(drawn, str) else drawn
+    is_own, as_table = slot.name == card.name, panel.plot is not None and slot.name in view.address.as_tables
+    height, least_width = panel.height or card.height, 0
+    parts: dict[str, Any] = {"other": {"children": None}}
+    foot = [] if isinstance(drawn, str) else _foot(view, slot, panel)
+    if as_table:
+        look, (parts["other"]["children"], remarks) = "table numbers", _numbers(slot.name, panel.numbers())
+        foot = [*remarks, *foot]
     elif panel.plot is not None:
-        figure = panel.plot.figure(width, panel.height or card.height)
+        least_width = min(12, _LEAST_AXES_WIDTH * panel.plot.columns) if room else 0
+        figure = panel.plot.figure(max(room, least_width) if room else width, height)
         look, parts["figure"] = "plot", {**packed(figure), "config": GRAPH_CONFIG}
         if card.on_range is not None and is_own:
             parts["figure"]["layout"].update(dragmode="select", selectdirection="h")
     elif panel.table is not None:
-        look, other = "table", grid(slot.name, panel.table, selectable=bool(card.on_rows) and is_own)
+        buttons = [button(text, "rows") for text in card.on_rows if is_own]
+        look, parts["other"]["children"] = "table", grid(slot.name, panel.table, selectable=bool(buttons))
+        foot = [html.Div(buttons, className="rows"), *foot] if buttons else foot
+        height = min(height, 46 + 28 * len(panel.table))
     else:
-        look = "words"
-    height = panel.height or card.height
-    if other is not None:
-        height = min(height, 46 + 28 * len(other.rowData))
-    if card.on_click and is_own:
+        look = "message" if isinstance(drawn, str) else "words"
+    if card.on_click and is_own and not as_table:
         look += " clickable"
     if slot.simulated:
         look += " simulated"
-    foot: list[Any] = [html.P(panel.caption)] if panel.caption else []
-    if described is not None:
-        foot = [html.P(describe(described), className="facts"), *foot, *notes_list(described)]
-    if other is not None and card.on_rows and is_own:
-        foot.insert(0, html.Div([button(text, "rows") for text in card.on_rows], className="rows"))
-    if panel.links:
-        foot.append(html.Nav([html.A(text, href=str(follow(view, link))) for text, link in panel.links]))
     return parts | {
-        "card": {"className": f"card {look}", "style": card_style(width, height)},
+        "card": {"className": f"card {look}", "style": card_style(width, height, least_width)},
         "title": {"children": panel.title},
-        "other": {"children": other},
+        "verdict": verdict_props(panel.heading),
+        "numbers": {"aria-pressed": str(as_table).lower()},
         "foot": {"children": foot},
     }
+
+
+def _numbers(name: str, table: pd.DataFrame) -> tuple[Any, list[html.P]]:
+    remark = f"The first {_MOST_ROWS:,} of {len(table):,} rows. Export gives them all."
+    return grid(name, table.head(_MOST_ROWS)), [html.P(remark)] if len(table) > _MOST_ROWS else []
+
+
+def _foot(view: View, slot: Slot, panel: Panel) -> list[Any]:
+    foot: list[Any] = [html.P(naming_pickers(panel.caption, view.page.request))] if panel.caption else []
+    if (result := slot.described) is not None:
+        lines = {"facts": describe(result), "filters": filters_text(result.request, view.idle_fields)}
+        foot = [
+            *(html.P(text, className=look) for look, text in lines.items() if text),
+            *foot,
+            *notes_list(result),
+        ]
+    if panel.links:
+        links = [html.A(text, href=str(follow(view, link))) for text, link in panel.links]
+        foot.append(html.Div(links, className="links"))
+    return foot

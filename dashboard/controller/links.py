@@ -74,7 +74,7 @@ def on_other_data(view: View, name: str, same_study: bool) -> Address:
 
     def carries_over(field: str, value: Any) -> bool:
         if field not in declared:
-            return same_study and field != "units"
+            return same_study and (field != "units" or isinstance(value, dict))
         picker = picker_of(declared[field])
         if same_study:
             names_units = picker.filters == "units" and not isinstance(value, dict)
@@ -82,4 +82,6 @@ def on_other_data(view: View, name: str, same_study: bool) -> Address:
         return declared[field].default is not None and picker.options is None
 
     fields = {field: value for field, value in view.address.fields.items() if carries_over(field, value)}
+    if isinstance(units := fields.get("units"), dict):  # ids beside other conditions
+        fields["units"] = {column: wanted for column, wanted in units.items() if column != "unit"}
     return replace(view.address, fields={"data": name, **{k: v for k, v in fields.items() if k != "data"}})

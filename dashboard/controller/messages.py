@@ -4,7 +4,7 @@ A tab POSTs a `Message` as JSON to `/exchange` when its address changes or the u
 server applies the actions to the address, and answers with a `Reply`: the new address, and those parts of
 the screen that the tab does not show yet. The server remembers nothing of a tab but the jobs it waits for.
 
-While a reply has `progress`, the tab asks again with `polling` set. A message with a `cancel` action is
+While a reply has `progress`, the tab asks again with `polling` set. A message that only cancels is
 answered with `Cancelled`, and one that is malformed with status 400 and a line of text for each fault.
 """
 
@@ -74,13 +74,22 @@ class UseRows(BaseModel):
     rows: list[NonNegativeInt] = Field(min_length=1)  # positions in the table as it was drawn
 
 
+class SwitchTable(BaseModel):
+    """A card was switched between its figure and its numbers."""
+
+    type: Literal["numbers"]
+    card: str
+
+
 class PressButton(BaseModel):
     """A button or key that the tab does not handle by itself. The last three steer a tour."""
 
     type: Literal["pin", "sweep", "reset", "cancel", "previous", "next", "leave"]
 
 
-Action = Annotated[SetPicker | ClickPoint | SelectRange | UseRows | PressButton, Field(discriminator="type")]
+Action = Annotated[
+    SetPicker | ClickPoint | SelectRange | UseRows | SwitchTable | PressButton, Field(discriminator="type")
+]
 
 
 class Message(BaseModel):
@@ -92,6 +101,8 @@ class Message(BaseModel):
     actions: list[Action]  # in the order in which they were done
     shown: dict[str, str]  # the last reply's `shown`; without an entry, that part is sent again
     polling: bool = False
+    # Where a narrow screen stacks the cards, how wide they all are, in twelfths of a desktop's page.
+    room: int | None = Field(None, ge=1, le=12)
 
 
 class Progress(TypedDict):
@@ -118,12 +129,13 @@ class Reply(TypedDict):
     bare: bool  # whether the page has no pickers
     presenting: bool  # whether a tour is on
     updates: list[tuple[ComponentId, dict[str, Any]]]  # properties to set on Dash components
-    # By card, its changed parts: "figure" for Plotly, and the properties of "card", "title", "other", "foot".
+    # By card, its changed parts: "figure" for Plotly, and the properties of each slot of `card_frame`.
     cards: dict[str, dict[str, orjson.Fragment]]
     stale: list[str]  # the cards that still show an earlier result
     controls: dict[str, InputState]  # the inputs that may have changed, by the key in their id
     shown: dict[str, str]  # a digest of each part of the screen, once this reply is applied
     progress: Progress | None  # None when all work is done
+    cancelled: bool  # whether the last action was Cancel
 
 
 class Cancelled(TypedDict):

@@ -76,3 +76,10 @@ class Turn(Outcomes):
         shown = {name: getattr(request, name) for name in request.display_fields()}
         basis = (job.key, job.started, version, sorted(shown.items()))
         return Outcome(result and as_asked(result, request), job.error, basis)
+
+
+class Stopped(Turn):
+    """A turn that ends in Cancel. It starts nothing, so each card goes on showing what it did."""
+
+    def outcome(self, request: Request, replaces_others: bool = False) -> Outcome:
+        return Outcome()

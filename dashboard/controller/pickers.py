@@ -9,7 +9,6 @@ from inspect import get_annotations
 from typing import Any
 
 import dash_mantine_components as dmc
-import pandas as pd
 from cachetools import LRUCache, cached
 from dash import html
 
@@ -21,34 +20,46 @@ from ...analysis.data.session import Session
 from ...analysis.errors import InputError
 from ...analysis.features import defaults
 from ..address import Address
-from ..components.conditions import suggested_tags
+from ..components.naming import filter_fields, naming_pickers
 from ..components.widgets import Control, field_control, number, select, widget_for
 from ..plotting.panel import Link
 from .catalog import Catalog
 from .screen import Recipe, Screen
+from .suggestions import suggested_tags
 from .view import View
 
-_UPPER, _LOWER = ("study", "data", "align", "window"), ("label", "classes", "split", "where", "units")
+_UPPER, _LOWER = (
+    ("study", "data", "align", "window"),
+    ("label", "derive", "classes", "split", "where", "units"),
+)
+_OWN_BOXES = ("start_ms", "stop_ms")  # of the window
 
 
 def show_pickers(screen: Screen, view: View, catalog: Catalog) -> None:
     places = _places(type(view.request))
-    shared = [name for name in ("align", *_LOWER) if places.get(name) == "bar"]
+    shared = [name for name, place in places.items() if place == "bar" and name not in _OWN_BOXES]
+    lower = [*_LOWER, *(name for name in shared if name not in _UPPER + _LOWER)]
     bar = [*_data(view, catalog), *(_field(view, name) for name in shared)]
-    if places.get("start_ms") == "bar" and not {"start_ms", "stop_ms"} <= view.idle_fields:
+    if places.get("start_ms") == "bar" and not view.idle_fields.issuperset(_OWN_BOXES):
         bar.append(_window(view))
 
     def in_rows(layouts: dict[str, Any]) -> list[html.Div]:
-        rows = ([layouts[name] for name in names if name in layouts] for names in (_UPPER, _LOWER))
+        rows = ([layouts[name] for name in names if name in layouts] for names in (_UPPER, lower))
         return [html.Div(row, className="row") for row in rows if row]
 
     def rare_ones_folded(layouts: dict[str, Any]) -> list[Any]:
         rare = [layouts.pop(name) for name in list(layouts) if places.get(name) == "folded"]
-        return [*layouts.values(), html.Details([html.Summary("More settings"), *rare])]
+        return [*layouts.values(), html.Details([html.Summary("More settings"), *rare], id="folded")]
 
     own = [_field(view, name) for name, place in places.items() if place in ("side", "folded")]
     screen.set_controls("bar", bar, in_rows)
     screen.set_controls("side", [*_presets(view), *own], rare_ones_folded)
+    active = [name for name in filter_fields(view.page.request) if _value(view, name)]
+    folded = [name for name in active if places[name] == "folded" and name not in view.idle_fields]
+    if (
+        screen.differs("folded", [view.page.name, folded]) and folded
+    ):  # an active filter is never out of sight
+        screen.updates.append(("folded", {"open": True}))
 
 
 @cache
@@ -78,20 +89,20 @@ def _field(view: View, name: str) -> Recipe:
     options = literal_choices(info.annotation)
     with suppress(InputError):  # the card says what is wrong
         options = [] if hidden else [*options, *options_of(view, name)]
-    if picker.options is not None and picker.place != "bar" and view.error is None:
-        hidden |= not options and _value(view, name) is None  # nothing to choose from
+    if picker.options is not None and view.error is None:  # with nothing to choose from, it does nothing
+        hidden |= (
+            not options if _value(view, name) is None else options == [_value(view, name)] == [info.default]
+        )
     structure = widget_for(info), info.title, info.description, picker.slider is None
-    return Recipe(name, partial(field_control, name, info), (_value(view, name), options, hidden), structure)
+    build = partial(field_control, name, info, naming_pickers(info.description or "", view.page.request))
+    return Recipe(name, build, (_value(view, name), options, hidden), structure)
 
 
 def options_of(view: View, name: str) -> Sequence[Any]:
     info = type(view.request).model_fields[name]
     picker = picker_of(info)
     if widget_for(info) == "conditions":
-        if "sessions" in (picker.filters, name):
-            rows = [source.meta for source in view.study.sources]
-            return suggested_tags(pd.DataFrame(rows, columns=view.study.session_keys).astype("str"))
-        return _suggestions(view.context.session, picker.filters)
+        return suggested_tags(view, picker.filters)
     if picker.options is not None:
         return picker.options(view.request, view.context)
     if picker.slider is not None and picker.unit == "ms" and name.startswith(("bin", "window", "step")):
@@ -100,11 +111,6 @@ def options_of(view: View, name: str) -> Sequence[Any]:
             longest = getattr(view.request, "span_ms", longest)
         return [stop for stop in picker.slider if stop <= longest and not (grain and stop % grain)]
     return picker.slider or []
-
-
-@cached(LRUCache(64), key=lambda session, table: (session.fingerprint, table), lock=threading.Lock())
-def _suggestions(session: Session, table: str) -> list[str]:
-    return suggested_tags(session.units if table == "units" else session.trials[session.labels])
 
 
 def _data(view: View, catalog: Catalog) -> list[Recipe]:

@@ -5,52 +5,66 @@ from collections.abc import Callable
 from dash import html
 from dash.development.base_component import Component
 
+from ...analysis.core.request import Request
 from ...analysis.runtime.job import sentence_for
 from ...analysis.runtime.jobs import Jobs
 from ...analysis.text import counted
 from ..address import HOME, Address
+from ..components.naming import naming_pickers
 from ..components.page import CustomPage
 from ..pages import all_pages
 from .actions import act
 from .cards import show_cards
 from .catalog import Catalog
+from .dropping import applicable_view, left_behind
 from .messages import Cancelled, Message, Progress, Reply
-from .outcomes import Turn
+from .outcomes import Stopped, Turn
 from .pickers import show_pickers
 from .presenting import show_caption
 from .screen import Screen
+from .suggestions import read_suggestions
 from .view import View, open_view, pinned_view
 from .what_if import likely_requests, show_tools
 
+_LISTS_STUDIES = "overview"
+
 
 def respond(message: Message, catalog: Catalog, jobs: Jobs) -> Reply | Cancelled:
-    if any(action.type == "cancel" for action in message.actions):
+    types = [action.type for action in message.actions]
+    if set(types) == {"cancel"}:
         jobs.keep_only(message.tab, message.turn, [])
         return Cancelled(cancelled=True)
-    address, screen = Address.parse(message.address), Screen(message.shown)
-    turn = Turn(jobs, message.tab, message.turn, message.polling)
-    view, stale = None, []
+    cancelled = types[-1:] == ["cancel"]  # the changes before it are kept, but not computed
+    before = address = Address.parse(message.address)
+    screen, view, stale, dropped, progress = Screen(message.shown), None, [], [], None
+    turn = (Stopped if cancelled else Turn)(jobs, message.tab, message.turn, message.polling)
     try:
-        for action in message.actions:
-            address = act(address, action, catalog, turn)
-        turn = Turn(jobs, message.tab, message.turn, message.polling)  # without the old address's jobs
+        for action in message.actions:  # in a turn of their own, so that the old address's jobs are not kept
+            address = act(address, action, catalog, Turn(jobs, message.tab, message.turn))
         if isinstance(page := all_pages().get(address.page), CustomPage):
             _show_instead(screen, page.name, page.layout)
         else:
-            view = open_view(address, catalog)
-            stale = _show_view(screen, view, catalog, turn)
+            view, dropped = _view_after(before, address, catalog)
+            address = view.address
+            stale = show_cards(screen, view, pinned_view(view, catalog), turn, message.room)
+            progress = _progress(view, turn)
+            _show_frame(screen, view, catalog)
     except Exception as error:
-        sentence = sentence_for(error)
+        sentence = naming_pickers(sentence_for(error), Request)
         notice = [html.Header(html.H2(sentence)), html.Footer(html.A("Start again", href=HOME))]
         view, screen = None, Screen(message.shown)  # without whatever was set before the error
         _show_instead(screen, sentence, lambda: html.Section(notice, className="card message"))
+    if not message.polling:
+        screen.set("dropped:sentences", "dropped", children=[html.P(sentence) for sentence in dropped])
+    screen.leave("dropped")
     presenting = show_caption(screen, address)
     jobs.keep_only(turn.tab, turn.number, turn.needed)
-    waiting = turn.unfinished[0] if turn.unfinished else None
+    if view is not None and view.error is None and progress is None and not cancelled:
+        jobs.prefetch(lambda: likely_requests(view, catalog))
     return Reply(
         address=str(address),
         page=address.page,
-        carried=_carried_query(address, view),
+        carried=str(Address("", address.on_page("").fields)),
         bare=view is None,
         presenting=presenting,
         updates=screen.updates,
@@ -58,8 +72,26 @@ def respond(message: Message, catalog: Catalog, jobs: Jobs) -> Reply | Cancelled
         stale=stale,
         controls=screen.controls,
         shown=screen.shown,
-        progress=None if waiting is None else Progress(fraction=waiting.fraction, text=waiting.text),
+        progress=None if cancelled else progress,
+        cancelled=cancelled,
     )
+
+
+def _view_after(before: Address, after: Address, catalog: Catalog) -> tuple[View, list[str]]:
+    """The view that the user's actions lead to, and sentences for the values that it had to drop."""
+    earlier = {"data": after.fields.get("data"), **before.fields}  # naming the data does not change it
+    changed = {name for name in {*earlier, *after.fields} if earlier.get(name) != after.fields.get(name)}
+    view, sentences = applicable_view(after, catalog, changed)
+    if "data" in changed and after.page == before.page and after.tour == before.tour:
+        sentences = left_behind(open_view(before, catalog), after) + sentences
+    return view, sentences
+
+
+def _progress(view: View, turn: Turn) -> Progress | None:
+    if turn.unfinished:
+        return Progress(fraction=turn.unfinished[0].fraction, text=turn.unfinished[0].text)
+    share = read_suggestions(view)
+    return Progress(fraction=share, text="Reading the sessions") if share < 1 else None
 
 
 def _show_instead(screen: Screen, identity: str, layout: Callable[[], Component]) -> None:
@@ -67,27 +99,13 @@ def _show_instead(screen: Screen, identity: str, layout: Callable[[], Component]
         screen.updates.append(("cards", {"children": html.Div(layout(), className="whole")}))
 
 
-def _show_view(screen: Screen, view: View, catalog: Catalog, turn: Turn) -> list[str]:
-    """Returns the names of the cards that still show an earlier result."""
-    stale = show_cards(screen, view, pinned_view(view, catalog), turn)
+def _show_frame(screen: Screen, view: View, catalog: Catalog) -> None:
     show_pickers(screen, view, catalog)
-    about = (view.page.request.__doc__ or "").strip().split("\n")[0]
-    studies = _study_list(view, catalog) if view.page.name == HOME else None
-    screen.set("heading", "heading", children=[html.H1(view.page.title), html.P(about)])
+    studies = _study_list(view, catalog) if view.page.name == _LISTS_STUDIES else None
+    screen.set("heading", "heading", children=[html.H1(view.page.title), html.P(view.page.about)])
+    screen.set("data-name", "data-name", children=view.data_name)
     screen.set("studies", "studies", children=studies)
     show_tools(screen, view)
-    if not turn.unfinished and view.error is None:
-        turn.jobs.prefetch(lambda: likely_requests(view, catalog))
-    return stale
-
-
-def _carried_query(address: Address, view: View | None) -> str:
-    """The shared pickers' values, for links to other pages."""
-    fields = dict(address.on_page("").fields)
-    if view is not None and view.page.request.scope == "study" and view.source is None and "data" in fields:
-        # Nobody chose "all sessions" here, so the next page should not pool them.
-        fields["data"] = view.study.sources[0].name
-    return str(Address("", fields))
 
 
 def _study_list(view: View, catalog: Catalog) -> list[html.A]:
@@ -97,7 +115,7 @@ def _study_list(view: View, catalog: Catalog) -> list[html.A]:
                 html.B(study.name),
                 html.Small(f"{counted(len(study.sources), 'session')}. {study.description}"),
             ],
-            href=str(Address(HOME, {"data": study.name})),
+            href=str(Address(_LISTS_STUDIES, {"data": study.name})),
             className="on" if study.name == view.study.name else None,
         )
         for study in catalog.studies()

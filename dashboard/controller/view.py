@@ -1,8 +1,7 @@
 """What an address means: its page, its data and its resolved Request."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -35,10 +34,15 @@ class View:
     request: Request
     context: Context
     error: str | None = None
+    refused: Mapping[str, str] = field(default_factory=dict)  # the fields left out of `request`, and why
 
     @property
     def data_name(self) -> str:
         return (self.source or self.study).name
+
+    @property
+    def pools_sessions(self) -> bool:
+        return len(self.context.study.sources) > 1
 
     @cached_property
     def idle_fields(self) -> set[str]:
@@ -80,8 +84,12 @@ def pinned_view(view: View, catalog: Catalog) -> View | None:
 
 
 def opening_source(study: Study, page: Page) -> Source | None:
-    """The session that a study opens on, or None where its view asks for `whole_study`."""
-    whole = saved_view(study.sources[0].meta, page.name).get("whole_study", False)
+    """The session that a study opens on, or None where the page or the saved view asks for all of them."""
+    whole = (
+        page.opens_on_study
+        or page.request.scope == "study"
+        or saved_view(study.sources[0].meta, page.name).get("whole_study", False)
+    )
     return None if whole and page.request.scope != "session" else study.sources[0]
 
 
@@ -89,29 +97,34 @@ def _view(address: Address, page: Page, study: Study, source: Source | None) -> 
     if source is None and page.request.scope == "session":
         source = study.sources[0]
     bare = page.request(data=study if source is None or page.request.scope == "study" else source)
-    context = Runner().context(bare)
     fields = fields_for(page.request, address.fields)
     fields.pop("data", None)
     try:
-        return View(address, page, study, source, _resolve(bare, fields, context), context)
+        return View(address, page, study, source, *_resolve(bare, fields))
     except Exception as error:
-        return View(
-            address, page, study, source, _salvage(bare, fields, context), context, sentence_for(error)
-        )
+        request, context, refused = _salvage(bare, fields)
+        return View(address, page, study, source, request, context, sentence_for(error), refused)
 
 
-def _resolve(bare: Request, fields: Mapping[str, Any], context: Context) -> Request:
-    if isinstance(bare, LabelFields) and bare.label_use == "optional" and "label" not in fields:
+def _resolve(bare: Request, fields: Mapping[str, Any]) -> tuple[Request, Context]:
+    request = bare.replace(**fields)
+    context = Runner().context(request)  # whose sessions have the labels that it derives
+    if isinstance(request, LabelFields) and request.label_use == "optional" and "label" not in fields:
         # From Python no label means none; on screen there is more to see with one.
         label = saved_view(context.session.meta, bare.analysis).get("label") or default_label(context.session)
-        fields = {**fields, "label": label}
-    return bare.replace(**fields).resolve(context)
+        request = request.replace(label=label)
+    return request.resolve(context), context
 
 
-def _salvage(bare: Request, fields: Mapping[str, Any], context: Context) -> Request:
-    request, kept = bare, dict[str, Any]()
-    for addition in [{}, *({name: value} for name, value in fields.items())]:
-        with suppress(Exception):  # already reported
-            request = _resolve(bare, kept | addition, context)
+def _salvage(bare: Request, fields: Mapping[str, Any]) -> tuple[Request, Context, dict[str, str]]:
+    """As much of the fields as works together, and why each of the others does not."""
+    working, kept, refused = None, dict[str, Any](), dict[str, str]()
+    names = sorted(fields, key=lambda name: name != "derive")  # the others may name its labels
+    for addition in [{}, *({name: fields[name]} for name in names)]:
+        try:
+            working = _resolve(bare, kept | addition)
             kept |= addition
-    return request
+        except Exception as error:  # already reported
+            refused |= dict.fromkeys(addition, str(error))
+    # Where nothing works, no field is to blame.
+    return (bare, Runner().context(bare), {}) if working is None else (*working, refused)

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from ...analysis.core.params import picker_of, to_text
+from ...analysis.core.params import picker_of
 from ...analysis.core.request import Request
 from ...analysis.errors import InputError
 from ..address import Address
 from ..components.card import button
-from ..components.conditions import to_tags
-from ..components.widgets import widget_for
+from ..components.naming import value_text
 from .catalog import Catalog
 from .links import on_other_data, with_field
 from .outcomes import Outcomes
@@ -55,10 +54,7 @@ def differences(view: View, pinned: View) -> tuple[str, str]:
     fields = type(view.request).model_fields
 
     def label(name: str, value: object) -> str:
-        picker = picker_of(fields[name])
-        text = picker.empty if value is None else f"{to_text(value)} {picker.unit}".strip()
-        if value and widget_for(fields[name]) == "conditions":
-            text = ", ".join(to_tags(value))
+        text = value_text(fields[name], value)
         return text if name == "data" else f"{str(fields[name].title).lower()} {text}"
 
     now, before = (", ".join(label(name, own[name]) for name in names) for own in values)

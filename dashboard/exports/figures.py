@@ -9,6 +9,7 @@ from ...analysis.errors import InputError
 from ...analysis.text import choose_from
 from ..components.card import GRAPH_CONFIG, describe
 from ..components.grid import readable
+from ..components.naming import filters_text, verdict_text
 from ..components.page import Page
 from ..controller.outcomes import Outcome, Outcomes
 from ..controller.screen import packed
@@ -19,6 +20,13 @@ from ..plotting.fitting import plain
 from ..plotting.panel import Panel
 
 _MOST_TABLE_ROWS = 60
+
+
+def subtitle(panel: Panel, result: Result[Any]) -> str:
+    """What a card says around its figure: the verdict, how much data, and the filters."""
+    return " · ".join(
+        filter(None, [verdict_text(panel.heading), describe(result), filters_text(result.request)])
+    )
 
 
 def standalone(panel: Panel, facts: str, simulated: bool, width: int, height: int) -> dict[str, Any]:
@@ -32,10 +40,11 @@ def standalone(panel: Panel, facts: str, simulated: bool, width: int, height: in
         height = 0 if panel.table is None else 110 + 26 * min(len(panel.table), _MOST_TABLE_ROWS)
     pixels = 420 + 45 * width
     lines = textwrap.wrap(f"{panel.title} (simulated data)" if simulated else panel.title, pixels // 9)
-    top = 16 + 20 * len(lines) + (18 if facts else 0)
+    fact_lines = textwrap.wrap(facts, pixels // 6)
+    top = 16 + 20 * len(lines) + 18 * len(fact_lines)
     margin = {**theme.LAYOUT["margin"], **figure["layout"]["margin"]}
     title = {"text": "<br>".join(map(plain, lines)), "font": {"size": 15, "weight": 600}}
-    title["subtitle"] = {"text": plain(facts), "font": {"size": 11}}
+    title["subtitle"] = {"text": "<br>".join(map(plain, fact_lines)), "font": {"size": 11}}
     figure["layout"].update(
         title={
             **title,
@@ -77,7 +86,7 @@ def figure_of(result: Result[Any], card_name: str | None = None) -> dict[str, An
     panel = draw_card(card, Outcomes().card_outcome(card, Outcome(result)))
     if not isinstance(panel, Panel):
         raise InputError(panel or f"card: this result has nothing for '{card.name}'. Choose another card.")
-    return standalone(panel, describe(result), result.simulated, card.width, card.height)
+    return standalone(panel, subtitle(panel, result), result.simulated, card.width, card.height)
 
 
 def write_figure(figure: dict[str, Any], path: Path) -> None:

@@ -7,7 +7,7 @@ from jinja2 import Environment
 from plotly.offline import get_plotlyjs
 
 from ...analysis.errors import InputError
-from ..components.card import GRAPH_CONFIG, describe
+from ..components.card import GRAPH_CONFIG
 from ..controller.catalog import Catalog
 from ..controller.outcomes import Outcomes
 from ..controller.screen import as_json, packed
@@ -15,24 +15,25 @@ from ..controller.slots import slots_of
 from ..controller.view import open_view, pinned_view
 from ..library.tours import Step, Tour
 from ..plotting.panel import Panel
+from .figures import subtitle
 from .provenance import methods_paragraph
 
 
-def tour_html(tour: Tour, catalog: Catalog) -> str:
+def tour_html(tour: Tour, catalog: Catalog, outcomes: Outcomes) -> str:
     environment = Environment(autoescape=True)
     environment.policies["json.dumps_function"] = lambda value, **_: as_json(value).decode()
     template = environment.from_string(files(__package__).joinpath("tour.html").read_text("utf-8"))
-    steps = [{"caption": step.caption, **_drawn(step, catalog)} for step in tour.steps]
+    steps = [{"caption": step.caption, **_drawn(step, catalog, outcomes)} for step in tour.steps]
     return template.render(tour=tour, steps=steps, config=GRAPH_CONFIG, plotly=get_plotlyjs())
 
 
-def _drawn(step: Step, catalog: Catalog) -> dict[str, Any]:
+def _drawn(step: Step, catalog: Catalog, outcomes: Outcomes) -> dict[str, Any]:
     try:
         view = open_view(step.address(), catalog)
-        slots = slots_of(view, pinned_view(view, catalog), Outcomes())
+        pinned = pinned_view(view, catalog)
     except InputError as error:
         return {"cards": [{"title": str(error), "wide": True}]}
-    cards = []
+    slots, cards = slots_of(view, pinned, outcomes), []
     for slot in slots:
         panel, width = slot.draw() if not step.cards or slot.card.name in step.cards else (None, 0)
         if panel is None:
@@ -44,8 +45,10 @@ def _drawn(step: Step, catalog: Catalog) -> dict[str, Any]:
                 "wide": width > 6 or len(step.cards) == 1,
                 "simulated": slot.simulated,
                 "figure": panel.plot and packed(panel.plot.figure(width)),
-                "table": panel.table is not None and panel.table.to_html(index=False, border=0, na_rep=""),
-                "facts": slot.result and describe(slot.result),
+                "table": panel.plot is None
+                and panel.table is not None
+                and panel.table.to_html(index=False, border=0, na_rep=""),
+                "facts": slot.result and subtitle(panel, slot.result),
                 "caption": panel.caption,
             }
         )

@@ -43,6 +43,10 @@ class Axes:
             "x": {**theme.AXIS, "domain": across, "anchor": self.y, "showgrid": False},
             "y": {**theme.AXIS, "domain": up, "anchor": self.x},
         }
+        self.titles = {"x": "", "y": ""}  # also where a shared axis does not show its own
+        self.whole_map: tuple[np.ndarray, np.ndarray, np.ndarray] | None = (
+            None  # x, y and z, before averaging
+        )
         plot.layout.update({f"xaxis{number}": self.axis["x"], f"yaxis{number}": self.axis["y"]})
 
     def share(self, which: str, labelled: bool) -> None:
@@ -70,6 +74,7 @@ class Axes:
 
     def _label(self, which: str, title: str, names: Items | None, options: dict[str, Any]) -> None:
         axis = self.axis[which]
+        self.titles[which] = title or self.titles[which]
         if title and axis.get("showticklabels", True):
             axis["title"] = {"text": plain(title), "standoff": 8, "font": {"size": 12}}
         if names is not None:
@@ -291,6 +296,9 @@ class Axes:
             np.arange(length) if centres is None else np.asarray(centres)
             for centres, length in zip((y, x), values.shape, strict=True)
         )
+        # Of maps that are laid over one another, each is read from its own trace.
+        alone = not any(trace["type"] == "heatmap" and trace["xaxis"] == self.x for trace in self.plot.traces)
+        self.whole_map = (columns, rows, np.asarray(z)) if alone else None
         rows, columns = centres_of(rows, MOST_ROWS), centres_of(columns, MOST_COLUMNS)
         values = averaged(averaged(values, MOST_ROWS, 0), MOST_COLUMNS, 1)
         style: dict[str, Any] = {

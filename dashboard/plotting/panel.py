@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from ...analysis.stats.finding import Finding
+from .numbers import plot_table
 from .plot import Plot
 
 
@@ -61,3 +62,9 @@ class Panel:
     @property
     def title(self) -> str:
         return str(self.heading)
+
+    def numbers(self) -> pd.DataFrame:
+        """The card's own numbers. A card of words has none."""
+        if self.table is not None:
+            return self.table
+        return pd.DataFrame() if self.plot is None else plot_table(self.plot)

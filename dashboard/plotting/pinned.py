@@ -34,7 +34,9 @@ def compare(current: Panel | str, pinned: Panel | str, now: str, before: str) ->
         return Comparison(labelled, _as_pinned(pinned, before))
     if _can_overlay(current.plot, pinned.plot):
         caption = f"Now: {now}. Pinned, dashed or hollow: {before} ({pinned.title}). {current.caption}"
-        return Comparison(replace(current, plot=_overlay(current.plot, pinned.plot, before), caption=caption))
+        return Comparison(
+            replace(current, plot=_overlay(current.plot, pinned.plot, before), table=None, caption=caption)
+        )
     return Comparison(
         labelled, _as_pinned(pinned, before), _difference(current.plot, pinned.plot, now, before)
     )
@@ -115,6 +117,8 @@ def _difference(current: Plot, pinned: Plot, now: str, before: str) -> Panel | N
         )
         trace["colorbar"] = colour_bar("Now − pinned")
     plot.traces = ours
+    for axes in plot.all_axes:
+        axes.whole_map = None
     plot.layout["annotations"] = plot.headings
     plot.layout["shapes"] = [shape for shape in plot.layout["shapes"] if shape["type"] != "path"]  # outlines
     extent = f"from {changes.min():+.2g} to {changes.max():+.2g}"

@@ -11,9 +11,9 @@ from playwright.sync_api import TimeoutError as StillComputing
 
 from spikelens.analysis.core.params import literal_choices, picker_of, to_text
 from spikelens.dashboard.address import Address
+from spikelens.dashboard.components.naming import naming_pickers
 from spikelens.dashboard.components.page import Page
 from spikelens.dashboard.components.widgets import widget_for
-from spikelens.dashboard.controller.cards import naming_pickers
 from spikelens.dashboard.controller.catalog import Catalog
 from spikelens.dashboard.controller.outcomes import Outcomes
 from spikelens.dashboard.controller.pickers import options_of, presets_of
@@ -46,7 +46,10 @@ def changes(view, field):
     values = [*named, *offered[:25]][0 if EVERY_VALUE else -1 :] or [3]
     texts = values if widget in ("number", "conditions") else map(to_text, values)
     return [
-        ({"input": field}, {"value": [text] if widget in ("conditions", "choices", "list") else text})
+        (
+            {"input": field},
+            {"value": [text] if widget in ("conditions", "choices", "list", "typed choice") else text},
+        )
         for text in texts
     ]
 
@@ -60,7 +63,9 @@ def assert_current(tab, catalog):
         return  # and shows its progress; the next change replaces it
     view = open_view(Address.parse(tab.page.url), catalog)
     drawn = filter(None, (slot.draw()[0] for slot in slots_of(view, None, Outcomes())))
-    titles = [naming_pickers(panel, view) if isinstance(panel, str) else panel.title for panel in drawn]
+    titles = [
+        naming_pickers(panel, view.page.request) if isinstance(panel, str) else panel.title for panel in drawn
+    ]
     assert tab.settle().page.locator(".card:not(.unused) h2").all_text_contents() == titles, tab.page.url
     assert not any("a fault in it" in title for title in titles), tab.page.url
 

@@ -56,6 +56,7 @@ class ClusteringRequest(TraceFields, TrialFields, Request):
         None,
         "Branches",
         "Clusters chosen by hand, in place of a cut: each is the lowest branch that holds two given units.",
+        filters="units",
         place="hidden",
     )
     distance: Literal["cosine", "correlation", "euclidean", "van_rossum"] = param(
