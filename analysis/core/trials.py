@@ -5,12 +5,17 @@ from typing import Any, TypeVar
 
 from ..data.session import Session, find_column
 from ..errors import InputError
+from ..features.decodable import require_two_classes, with_matched_windows, without_stray_classes
 from ..features.defaults import default_label, default_range_ms
+from ..features.endings import usual_delay_ms
 from ..features.filters import in_words, is_numeric
 from ..features.labels import is_continuous
 from ..features.selection import Selection, select
-from ..text import as_text, choose_from, counted
-from .fields.trials import EventFields, LabelFields, TrialFields
+from ..text import choose_from, counted, joined
+from ..wording.columns import amount, event_name, noun
+from ..wording.rules import describe_rule
+from .fields.folds import FOLDS, FoldFields
+from .fields.trials import EventFields, LabelFields, StopEventFields, TrialFields
 from .request import Request
 
 AnyRequest = TypeVar("AnyRequest", bound=Request)
@@ -35,8 +40,15 @@ def with_saved_view(request: AnyRequest, session: Session) -> AnyRequest:
             left_alone |= {"classes", "split"}
     if isinstance(request, EventFields) and request.align != saved.get("align", "onset"):
         left_alone |= {"start_ms", "stop_ms"}
+    if stop_event(request) is not None:
+        left_alone |= {"start_ms", "stop_ms", "bin_ms"}
     names = (saved.keys() & type(request).model_fields.keys()) - left_alone
     return request.filled(**{name: saved[name] for name in names})
+
+
+def stop_event(fields: object) -> str | None:
+    """The event at which a Request's range ends, if it has one."""
+    return fields.stop_event if isinstance(fields, StopEventFields) else None
 
 
 def resolve_trials(request: AnyRequest, session: Session, split_measurement: bool = True) -> AnyRequest:
@@ -54,11 +66,15 @@ def resolve_trials(request: AnyRequest, session: Session, split_measurement: boo
     Returns
     -------
     Request
-        A copy, in which no field that was given has changed.
+        A copy, in which no field that was given has changed, except that `stop_event` sets `stop_ms`.
     """
     request, defaults = with_saved_view(request, session), dict[str, Any]()
     if isinstance(request, LabelFields):
         defaults |= _label_defaults(request, session, request.analysis, split_measurement)
+    if isinstance(request, EventFields) and (event := stop_event(request)) is not None:
+        start_ms = request.start_ms or 0.0
+        stop_ms = usual_delay_ms(session, request.align, event, start_ms)
+        return request.replace(start_ms=start_ms, stop_ms=stop_ms).filled(**defaults)
     if isinstance(request, EventFields):
         defaults |= _range_defaults(request, session)
     return request.filled(**defaults)
@@ -120,7 +136,9 @@ def choose_trials(fields: EventFields, session: Session) -> Selection:
         units = fields.units
         if fields.drop_silences:
             session = session.without_silences()
-    return select(session, align=fields.align, where=fields.where, units=units, **label)
+    chosen = select(session, align=fields.align, where=fields.where, units=units, **label)
+    event = stop_event(fields)
+    return chosen if event is None else chosen.ending_at(event, *fields.range_ms)
 
 
 def select_trials(
@@ -141,14 +159,25 @@ def select_trials(
     -------
     Selection
         Its `counts(windows)` are `[trial, unit, window]`, and its `notes` say what was left out. A unit may
-        be unobserved on some trials; `complete()` leaves out trials or units until none is.
+        be unobserved on some trials; `complete()` leaves out trials or units until none is. For a
+        Request with `FoldFields`, it has been through `for_decoding`.
     """
     start_ms, stop_ms = fields.range_ms
-    return choose_trials(fields, session).recorded_over(start_ms - before_ms, stop_ms + after_ms)
+    selection = choose_trials(fields, session).recorded_over(start_ms - before_ms, stop_ms + after_ms)
+    return for_decoding(fields, selection) if isinstance(fields, FoldFields) else selection
+
+
+def for_decoding(fields: FoldFields, selection: Selection, is_regression: bool = False) -> Selection:
+    """Without stray classes, unless they were asked for, and with windows whose length tells no class."""
+    if not is_regression:
+        require_two_classes(selection)
+    if not (isinstance(fields, LabelFields) and fields.classes):
+        selection = without_stray_classes(selection, fields.folds if isinstance(fields.folds, int) else FOLDS)
+    return with_matched_windows(selection, is_regression)
 
 
 def describe_trials(fields: EventFields, facts: Mapping[str, Any]) -> str:
-    """Describe the range, the sizes, the classes and the filters, for a paper's methods.
+    """Describe the range, the labels, the classes, the filters and what was left out, for a paper's methods.
 
     Parameters
     ----------
@@ -162,23 +191,47 @@ def describe_trials(fields: EventFields, facts: Mapping[str, Any]) -> str:
     str
         Whole sentences.
     """
-    start_ms, stop_ms = fields.range_ms
-    sizes = [counted(facts[f"{noun}s"], noun) for noun in ("unit", "trial") if facts.get(f"{noun}s")]
-    amount = f" ({', '.join(sizes)})" if sizes else ""
-    text = f"Activity was analysed from {start_ms:g} to {stop_ms:g} ms after {fields.align}{amount}."
+    sentences = _range_sentences(fields, facts)
+    rules = {**(fields.derive or {}), **facts.get("derived", {})}
+    sentences += [describe_rule(name, rule) for name, rule in rules.items()]
     if isinstance(fields, LabelFields) and fields.label is not None and len(facts.get("classes", ())) > 1:
-        text += f" Trials were grouped by {fields.label}{_classes_text(fields.split, facts)}."
+        sentences.append(f"Trials were grouped by {noun(fields.label)}{_classes_text(fields, facts)}.")
     units = fields.units if isinstance(fields, TrialFields) else None
-    for noun, conditions in (("trials", fields.where), ("units", units)):
+    for rows, conditions in (("trials", fields.where), ("units", units)):
         if conditions and isinstance(conditions, Mapping):
-            text += f" Only {noun} with {in_words(conditions)} were used."
-    return text
+            sentences.append(f"Only {rows} with {in_words(conditions)} were used.")
+    if isinstance(fields, TrialFields) and fields.drop_silences:
+        sentences.append("Stretches of silence far too long for a unit's rate were treated as not recorded.")
+    return " ".join([*sentences, *_exclusion_sentences(facts)])
 
 
-def _classes_text(split: object, facts: Mapping[str, Any]) -> str:
-    """As in ", split at its median, into up to 414 (283 trials) and above 414 (275 trials)"."""
-    classes, sizes = [as_text(name) for name in facts["classes"]], facts.get("trials_per_class")
-    rule = {"median": ", split at its median,", "quartiles": ", split at its quartiles,"}.get(str(split), "")
+def _range_sentences(fields: EventFields, facts: Mapping[str, Any]) -> list[str]:
+    (start_ms, stop_ms), zero = fields.range_ms, event_name(fields.align)
+    if (event := stop_event(fields)) is None:
+        return [f"Activity was analysed from {start_ms:g} to {stop_ms:g} ms after {zero}."]
+    start = f"{start_ms:g} ms after {zero}" if start_ms else zero
+    sentences = [f"Rates were measured on each trial from {start} to {event_name(event)}."]
+    if facts.get("matched_windows"):
+        sentences.append(
+            "Since the length of these windows depended on the label, they were shortened until it did not."
+        )
+    return sentences
+
+
+def _exclusion_sentences(facts: Mapping[str, Any]) -> list[str]:
+    """Those of several sessions have no counts, since the facts hold the counts of one."""
+    is_one_session = facts.get("sessions", 1) == 1
+    parts = [
+        f"{counted(size, rows) if is_one_session else f'{rows}s'} {why.replace('_', ' ')}"
+        for size, rows, why in facts.get("left_out", ())
+    ]
+    return [f"We excluded {joined(parts, len(parts))}."] if parts else []
+
+
+def _classes_text(fields: LabelFields, facts: Mapping[str, Any]) -> str:
+    """As in ", split at its median, into up to 414 ms (283 trials) and above 414 ms (275 trials)"."""
+    classes, sizes = [amount(fields.label, name) for name in facts["classes"]], facts.get("trials_per_class")
+    rule = f", split at its {fields.split}," if isinstance(fields.split, str) else ""
     if len(classes) > _MOST_NAMED:
         each = (
             f" of {' to '.join(f'{size:,}' for size in sorted({min(sizes), max(sizes)}))} trials"
@@ -188,4 +241,4 @@ def _classes_text(split: object, facts: Mapping[str, Any]) -> str:
         return f" into {len(classes):,} classes{each} ({classes[0]} to {classes[-1]})"
     if sizes:
         classes = [f"{name} ({counted(size, 'trial')})" for name, size in zip(classes, sizes, strict=True)]
-    return f"{rule} into {', '.join(classes[:-1])} and {classes[-1]}"
+    return f"{rule} into {joined(classes)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -125,6 +126,16 @@ def derive(session: Session, rules: Rules) -> Session:
             misnamed_events={**session.misnamed_events, name: False},  # even if it ends in _time
         )
     return session
+
+
+def rules_behind(session: Session, label: str | None) -> dict[str, Rule]:
+    """The rules that a label is made by, its own last; none for a column of the trials table."""
+    name = None if label is None else find_column(session.trials, label, "label")
+    if name is None or name not in session.derived:
+        return {}
+    rule = session.derived[name]
+    earlier = (rules_behind(session, column).items() for column in columns_of(rule))
+    return {**dict(chain.from_iterable(earlier)), name: rule}
 
 
 def with_stated_labels(session: Session) -> Session:

@@ -128,17 +128,17 @@ class Session:
             return np.asarray(self.trials["trial"].to_numpy())
         return np.arange(1, len(self.trials) + 1)
 
-    def event_seconds(self, event: str) -> np.ndarray:
-        """Each trial's time of an event, NaN where it has none."""
+    def event_seconds(self, event: str, what: str = "align") -> np.ndarray:
+        """Each trial's time of an event, NaN where it has none. `what` is the field that asked."""
         if event not in self._event_seconds:
             name = event[:-1] if event.endswith("_times") else event  # as ALF's files spell it
             if header_key(name) in map(header_key, self.labels):
                 raise InputError(
-                    f"align: there is no column of events '{name}'; {name} is a label. An event's name ends "
-                    "in _time, and its times have the onsets' clock and unit. "
+                    f"{what}: there is no column of events '{name}'; {name} is a label. An event's name "
+                    "ends in _time, and its times have the onsets' clock and unit. "
                     f"Choose from: {listing(self.events, 30)}."
                 )
-            event = find_column(self.trials[self.events], name, "align")
+            event = find_column(self.trials[self.events], name, what)
         return self._event_seconds[event]
 
     @cached_property

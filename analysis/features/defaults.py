@@ -1,14 +1,18 @@
 """Defaults taken from the data, so that every analysis opens on something worth seeing."""
 
+import re
+
 import numpy as np
 
 from ..data.activity import BinnedCounts
 from ..data.clock import TICKS_PER_MS
 from ..data.session import Session
+from ..data.table import header_key
 from .filters import is_numeric
 from .labels import is_continuous
 
 _ROUND_MS = np.outer(10.0 ** np.arange(-1, 7), [1, 2, 5]).ravel()
+_OFFSET = re.compile(r"(stim|stimulus|sound|tone|image|grating)?_?off(set)?(_time)?")
 
 
 def default_label(session: Session, numeric: bool = False) -> str | None:
@@ -80,8 +84,30 @@ def trial_spacing_ms(session: Session) -> float:
     return 1000 * float(np.median(gaps)) if len(gaps) and session.origins is None else np.inf
 
 
+def offset_event(session: Session) -> str | None:
+    """The event at which the stimulus ends: the role `offset_time`, or one named like `stim_off_time`."""
+    if (named := session.role("offset_time")) in session.events:
+        return named
+    return next((event for event in session.events if _OFFSET.fullmatch(header_key(event))), None)
+
+
+def earliest_ms(session: Session, align: str, event: str) -> float:
+    """When the first trials reach an event that follows `align`; infinity if it does not as a rule.
+
+    The very first trial counts, so that no class loses its short trials, unless it is an outlier.
+    """
+    delays_ms = np.round(1000 * (session.event_seconds(event) - session.event_seconds(align)), 6)
+    delays_ms = delays_ms[np.isfinite(delays_ms)]
+    if not len(delays_ms) or (delays_ms > 0).mean() < 0.9:
+        return np.inf
+    early_ms = np.quantile(delays_ms[delays_ms > 0], 0.02, method="lower")
+    return float(delays_ms[delays_ms >= 0.75 * early_ms].min())
+
+
 def default_range_ms(session: Session, align: str) -> tuple[float, float]:
-    """A range around the event that nearly all trials recorded, ending before the next stimulus.
+    """A range around the event that nearly all trials recorded.
+
+    It ends before the stimulus does, the trials do, and the next stimulus starts.
 
     Parameters
     ----------
@@ -93,17 +119,21 @@ def default_range_ms(session: Session, align: str) -> tuple[float, float]:
     Returns
     -------
     start_ms, stop_ms : float
-        Round numbers. For binned data, the whole recorded range.
+        Round numbers. For binned data, bin edges, from the first that was recorded.
     """
     first, last = recorded_range_ms(session, align)
+    ends = [event for event in (offset_event(session), "stop_time") if event in session.events]
+    end = min((earliest_ms(session, align, str(event)) for event in ends), default=np.inf)
     if isinstance(session.activity, BinnedCounts):
-        return first, last
+        edges_ms = first + (session.activity.edges - session.activity.edges[0]) / TICKS_PER_MS
+        in_time = edges_ms[(edges_ms > max(first, 0)) & (edges_ms <= end + 1e-3)]
+        return first, round(float(in_time[-1]), 6) if end < last and len(in_time) else last
     after = min(1000.0, 0.6 * trial_spacing_ms(session))
     before = after / (5 if align == "onset" else 2)
-    start, stop = max(first, -before), min(last, after)
+    start, stop = max(first, -before), min(last, after, end)
     if stop <= start:
         return first, last
-    step_ms = _round_ms((stop - start) / 20)
+    step_ms = _round_ms(min((stop - start) / 20, end / 5))
     return float(np.ceil(start / step_ms) * step_ms) + 0.0, float(np.floor(stop / step_ms) * step_ms)
 
 

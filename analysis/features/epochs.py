@@ -87,7 +87,7 @@ def range_rates(selection: Selection, start_ms: float, stop_ms: float) -> np.nda
     array [trial, unit]
         Hz; NaN where the unit was not recorded throughout the range.
     """
-    stretch = selection.anchors + ms_to_ticks([[start_ms], [stop_ms]])
+    stretch = selection.stretch(start_ms, stop_ms)
     observed = selection.observed & selection.session.was_observed(selection.rows, selection.units, *stretch)
     rates, some = np.full(observed.shape, np.nan), observed.any(axis=1)
     if some.any():

@@ -1,6 +1,6 @@
 """Choosing rows of the trials and units tables by their values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 from ..data.session import find_column, value_key
 from ..errors import InputError
 from ..text import as_text, choose_from
+from ..wording.columns import amount, noun
 
 Value = bool | int | float | str
 # For each column, the values to keep, or comparisons: any of `BOUNDS`, and `not` with values to leave out.
@@ -61,8 +62,48 @@ def find_values(column: pd.Series, values: Sequence[Value], what: str, every: bo
         )
         if what.endswith("where") and is_numeric(column):
             message += ' A range is written {"min": 1, "max": 2}.'
+        if mend := rounding_mend(str(column.name), present.values(), missing):
+            message += f" {mend}"
         raise InputError(message)
     return [present[key] for key in dict.fromkeys(keys) if key in present]
+
+
+def rounding_mend(label: str, held: Iterable[object], wanted: Iterable[object]) -> str:
+    """How to merge stimulus values that differ only by rounding, such as 22 and 22.5.
+
+    Parameters
+    ----------
+    label : str
+        The trials column.
+    held, wanted : iterable
+        Its values in one session, and those that were asked for or that other sessions have.
+
+    Returns
+    -------
+    str
+        Sentences with the rule to give to `derive`; empty unless every value that the session lacks has such
+        a twin there.
+    """
+    own, others = (
+        pd.to_numeric(pd.Series(list(each), dtype=object), errors="coerce") for each in (held, wanted)
+    )
+    lacking, spare = np.setdiff1d(others, own), np.setdiff1d(own, others)
+    if own.hasnans or others.hasnans or own.nunique() < 2 or not len(lacking) or not len(spare):
+        return ""
+    twins = spare[np.abs(spare - lacking[:, None]).argmin(axis=1)]
+    pairs = [sorted(pair, key=lambda value: len(as_text(value))) for pair in zip(twins, lacking, strict=True)]
+    for rounded, exact in pairs:
+        last_digit = 10.0 ** -len(as_text(rounded).partition(".")[2])
+        step = np.sort(np.abs(np.unique(own) - (rounded if rounded in spare else exact)))[1]
+        is_shorter = len(as_text(rounded)) < len(as_text(exact))
+        if not is_shorter or abs(rounded - exact) >= min(last_digit, step / 5):
+            return ""
+    into = ", ".join(f'"{as_text(exact)}": [{as_text(rounded)}]' for rounded, exact in pairs)
+    rule = f'{{"merged_{label}": {{"merge": "{label}", "into": {{{into}}}, "keep_others": true}}}}'
+    return (
+        f"Values of {label} such as {as_text(pairs[0][0])} and {as_text(pairs[0][1])} differ only by "
+        f"rounding. Merge them in a new label, and choose that: `derive` {rule}"
+    )
 
 
 def matching_rows(table: pd.DataFrame, conditions: Filter, what: str) -> np.ndarray:
@@ -106,16 +147,21 @@ def _passes(column: pd.Series, comparisons: Mapping[str, Any], what: str) -> np.
 
 
 def in_words(conditions: Filter) -> str:
-    """As in "difficulty easy or hard and reaction_ms at least 200"."""
+    """As in "difficulty easy or hard and reaction time at least 200 ms"."""
     parts = []
     for name, wanted in conditions.items():
         if isinstance(wanted, Mapping):
-            parts += [f"{name} {_BOUND_WORDS[end]} {wanted[end]:g}" for end in wanted if end in BOUNDS]
+            bounds = [end for end in wanted if end in BOUNDS]
+            parts += [f"{noun(name)} {_BOUND_WORDS[end]} {amount(name, wanted[end])}" for end in bounds]
             if "not" in wanted:
-                parts.append(f"{name} other than {' or '.join(map(as_text, wanted['not']))}")
+                parts.append(f"{noun(name)} other than {_either(name, wanted['not'])}")
         else:
-            parts.append(f"{name} {' or '.join(map(as_text, wanted))}")
+            parts.append(f"{noun(name)} {_either(name, wanted)}")
     return " and ".join(parts)
+
+
+def _either(name: str, values: Sequence[Value]) -> str:
+    return " or ".join(amount(name, value) for value in values)
 
 
 def chosen_units(units: pd.DataFrame, wanted: Sequence[Value] | Filter | None) -> np.ndarray:

@@ -57,6 +57,8 @@ def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None
     _check_size(selection.observed.size * len(windows))
     if kernel:
         values = smoothed_counts(selection, windows, kernel).transpose(2, 0, 1)
+    elif selection.ends_at_event(windows.stops[-1]):
+        values = selection.counts(windows).transpose(2, 0, 1)
     else:
         assert activity is not None
         values = activity.by_window(

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -10,12 +10,23 @@ import pandas as pd
 from .. import settings
 from ..data.activity import BinnedCounts
 from ..data.clock import TICKS_PER_MS, ms_to_ticks
+from ..data.derived import rules_behind
 from ..data.session import Session, find_column
 from ..errors import InputError
-from ..text import counted, listing
+from ..text import as_text, counted, listing
+from .endings import NEVER, Ending, counts_until, differs_by_class, event_delays
 from .filters import Filter, Value, chosen_units, find_values, matching_rows
 from .labels import Split, make_classes
 from .windows import Windows
+
+
+class LeftOut(NamedTuple):
+    """As in "3 trials with no value in choice"."""
+
+    size: int
+    noun: str
+    why: str
+    classes: tuple[Value, ...] = ()  # that no trial is left of
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +42,8 @@ class Selection:
     codes: np.ndarray  # [trial], index into classes
     observed: np.ndarray  # bool [trial, unit]
     notes: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    ending: Ending | None = None  # if the range ends at an event
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -70,10 +83,12 @@ class Selection:
         if not keep.any():
             raise InputError(f"No trial is left after leaving out those {why or 'not chosen'}.")
         present, codes = np.unique(self.codes[keep], return_inverse=True)
-        notes = []
+        notes, left_out = [], []
         if why:
-            notes.append(f"Left out {counted(int((~keep).sum()), 'trial')} {why}.")
-            if emptied := [name for code, name in enumerate(self.classes) if code not in present]:
+            emptied = tuple(name for code, name in enumerate(self.classes) if code not in present)
+            left_out.append(LeftOut(int((~keep).sum()), "trial", why, emptied))
+            notes.append(f"Left out {counted(left_out[0].size, 'trial')} {why}.")
+            if emptied:
                 notes.append(f"That leaves no trial of {listing(emptied)}.")
         return replace(
             self,
@@ -82,6 +97,7 @@ class Selection:
             codes=codes,
             observed=self.observed[keep],
             notes=(*self.notes, *notes),
+            left_out=(*self.left_out, *left_out),
         )
 
     def keep_units(self, keep: np.ndarray, why: str | None = None) -> Self:
@@ -100,10 +116,38 @@ class Selection:
         if keep.all():
             return self
         gone = self.unit_ids[~keep]
-        notes = [f"Left out {counted(len(gone), 'unit')} {why}: {listing(gone)}."] if why else []
+        kept = replace(self, units=self.units[keep], observed=self.observed[:, keep])
+        if not why:
+            return kept
         return replace(
-            self, units=self.units[keep], observed=self.observed[:, keep], notes=(*self.notes, *notes)
+            kept,
+            notes=(*self.notes, f"Left out {counted(len(gone), 'unit')} {why}: {listing(gone)}."),
+            left_out=(*self.left_out, LeftOut(len(gone), "unit", why)),
         )
+
+    def ending_at(self, event: str, start_ms: float, stop_ms: float) -> Self:
+        """Let the range end at each trial's own event, and leave out trials in which it does not follow.
+
+        From then on `stop_ms` stands for that event in `stretch`, `recorded_over` and `counts`.
+        """
+        start, stated = ms_to_ticks([start_ms, stop_ms])
+        delays = event_delays(self.session, self.align, event)
+        chosen = self.keep_trials(delays[self.rows] != NEVER, f"with no value in {event}")
+        chosen = chosen.keep_trials(delays[chosen.rows] > start, f"whose {event} comes before the range")
+        first, last = np.quantile(delays[chosen.rows] / TICKS_PER_MS, [0, 1])
+        when = " to ".join(dict.fromkeys(f"{each:.0f}" for each in (first, last)))
+        note = f"Rates are taken up to each trial's {event}, {when} ms after {self.align}."
+        return replace(chosen, ending=Ending(event, int(stated), delays), notes=(*chosen.notes, note))
+
+    def ends_at_event(self, stop: int) -> bool:
+        """Whether this stop, in ticks after the aligning event, stands for each trial's own event."""
+        return self.ending is not None and bool(stop == self.ending.stated)
+
+    def stretch(self, start_ms: float, stop_ms: float) -> tuple[np.ndarray, np.ndarray]:
+        """[trial], twice: the ticks at which a range starts and stops."""
+        start, stop = ms_to_ticks([start_ms, stop_ms])
+        stops = self.ending.delays[self.rows] if self.ending and self.ends_at_event(stop) else stop
+        return self.anchors + start, self.anchors + stops
 
     def recorded_over(self, start_ms: float, stop_ms: float) -> Self:
         """Mark which units were recorded throughout a range on which trials.
@@ -123,9 +167,11 @@ class Selection:
                 f"{self.session.name} has LFP but no spikes. Open the LFP page, or decode with "
                 "features set to fourier or bands."
             )
-        starts, stops = self.anchors + ms_to_ticks([[start_ms], [stop_ms]])
+        starts, stops = self.stretch(start_ms, stop_ms)
         observed = self.observed & self.session.was_observed(self.rows, self.units, starts, stops)
         span = f"from {start_ms:g} to {stop_ms:g} ms after {self.align}"
+        if self.ending is not None:
+            span = f"from {start_ms:g} ms after {self.align} to {self.ending.event}"
         if not observed.any():
             activity, hint = self.session.activity, ""
             if isinstance(activity, BinnedCounts):
@@ -134,7 +180,21 @@ class Selection:
             raise InputError(f"No trial was recorded {span}.{hint} Narrow start_ms and stop_ms.")
         marked = replace(self, observed=observed)
         marked = marked.keep_trials(observed.any(axis=1), f"not recorded throughout {span}")
+        marked = replace(marked, notes=(*marked.notes, *self._uneven_loss(~observed.any(axis=1))))
         return marked.keep_units(observed.any(axis=0), f"never recorded throughout {span}")
+
+    def _uneven_loss(self, is_lost: np.ndarray) -> list[str]:
+        """A note, if the range leaves out more of some classes, whose other trials are then not typical."""
+        if is_lost.sum() < 5 or not differs_by_class(is_lost.astype(float), self.codes):
+            return []
+        shares = np.bincount(self.codes, is_lost) / np.bincount(self.codes)
+        most, least = (
+            f"{shares[code]:.0%} of {as_text(self.classes[code])}"
+            for code in (shares.argmax(), shares.argmin())
+        )
+        return [
+            f"That is {most} but {least}. For a fair comparison, choose a range that all trials recorded."
+        ]
 
     def complete(self) -> Self:
         """Drop units or trials until every unit was recorded on every trial, as a decoder needs.
@@ -153,6 +213,7 @@ class Selection:
     def cumulative(self, edges: np.ndarray) -> np.ndarray:
         """int32 [trial, unit, edge]: spikes from the first of the sorted edges (ticks) up to each."""
         assert self.session.activity is not None
+        assert not self.ends_at_event(edges[-1]), "only `counts` follows a range that ends at an event"
         self._check_size(len(edges))
         return self.session.activity.cumulative(self.rows, self.anchors, self.units, edges)
 
@@ -167,9 +228,16 @@ class Selection:
         Returns
         -------
         float32 array [trial, unit, window]
-            Meaningful only where `observed` is true.
+            Meaningful only where `observed` is true. A window that ends at an event gets each trial's rate
+            times the window's stated length, so that dividing by that length gives the rate.
         """
         self._check_size(len(windows))
+        if self.ends_at_event(windows.stops[-1]):
+            assert len(windows) == 1, "a range that ends at an event is one window"
+            starts, stops = self.stretch(windows.start_ms[0], windows.stop_ms[0])
+            scale = (windows.stops - windows.starts) / (stops - starts)
+            own = counts_until(self.session, self.rows, self.units, starts, stops)
+            return np.asarray(own * scale[:, None], np.float32)[..., None]
         edges, first, last = windows.as_edges()
         if self.session.activity is not None and np.array_equal(windows.starts[1:], windows.stops[:-1]):
             return self.session.activity.bins(self.rows, self.anchors, self.units, edges)
@@ -191,6 +259,9 @@ class Selection:
             "all_classes": self._all_classes(),
             "trials_per_class": np.bincount(self.codes, minlength=len(self.classes)).tolist(),
             "events_ms": self._typical_events_ms(),
+            "derived": rules_behind(self.session, self.label),
+            "left_out": [[each.size, each.noun, each.why] for each in self.left_out],
+            "matched_windows": self.ending is not None and self.ending.is_matched,
         }
 
     def _all_classes(self) -> list[Value]:
@@ -243,7 +314,7 @@ def select(
     split : "median", "quartiles" or float, optional
         Makes two classes of a numeric label.
     where : dict, optional
-        For each trials column, the values to keep, or a range with `min` and `max`.
+        For each trials column, the values to keep, or comparisons (see `matching_rows`).
     units : sequence or dict, optional
         Unit ids, or such conditions on the units table.
 

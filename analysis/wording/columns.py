@@ -18,6 +18,12 @@ def noun(column: object) -> str:
     return "reaction time" if column == "reaction_ms" else _parts(column)[0].replace("_", " ")
 
 
+def event_name(column: str) -> str:
+    """For the middle of a sentence: "onset", "the go event"."""
+    stem = column.removesuffix("_time").replace("_", " ")
+    return stem if stem in ("onset", "offset") else f"the {stem} event"
+
+
 def subject(column: object) -> str:
     """For the start of a sentence: "Frequency"."""
     return words(noun(column))

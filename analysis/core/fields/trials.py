@@ -105,6 +105,29 @@ class EventFields(BaseModel, defer_build=True):
         return self.range_ms[1] - self.range_ms[0]
 
 
+class StopEventFields(BaseModel, defer_build=True):
+    """A range that ends at an event, for an analysis that counts the spikes of its whole range at once."""
+
+    stop_event: str | None = param(
+        None,
+        "Stop at",
+        "Ends the range at each trial's own time of this event, such as offset_time, and takes rates. "
+        "The range's stated stop is then the event's median time.",
+        options=options.later_events,
+        resets=("stop_ms",),
+        empty="a fixed time",
+    )
+
+    @model_validator(mode="after")
+    def _check_one_window(self) -> Self:
+        fields = dict(self)
+        if self.stop_event is not None and fields.get("bin_ms") is not None:
+            raise ValueError("bin_ms: a range that ends at an event is one bin. Clear bin_ms or stop_event.")
+        if self.stop_event is not None and fields.get("features") not in (None, "spikes"):
+            raise ValueError("stop_event: the LFP's spectra need windows of one length. Clear stop_event.")
+        return self
+
+
 def silences_param() -> Any:
     return param(
         False,

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from ...features.smoothing import Kernel, Smoothing
 from ..params import DURATIONS_MS, param
 from .rates import width_param
+from .trials import StopEventFields
 
 _DURATION: dict[str, Any] = {"unit": "ms", "ge": 0.1, "le": 86_400_000, "slider": DURATIONS_MS}
 
@@ -22,7 +23,7 @@ def shown_window_param() -> Any:
     )
 
 
-class BinFields(BaseModel, defer_build=True):
+class BinFields(StopEventFields):
     """One decoding of the whole range."""
 
     bin_ms: float | None = param(

@@ -14,7 +14,7 @@ from ...features.lfp import LfpSelection
 from ...features.selection import Selection
 from ..fields.decoding import DecodingRequest
 from ..fields.training import TrainingFields
-from ..trials import choose_trials
+from ..trials import choose_trials, for_decoding
 from .reading import reach_ms
 
 
@@ -45,7 +45,7 @@ def decoded_trials(request: DecodingRequest, session: Session) -> Selection:
             chosen = replace(chosen, notes=(*chosen.notes, note))
     if request.reads_lfp:
         chosen = LfpSelection.of(chosen, request.channels, *needed_ms)
-    return chosen.complete()
+    return for_decoding(request, chosen.complete(), request.regresses)
 
 
 def without_units(selection: Selection) -> Selection:

@@ -10,7 +10,7 @@ from ...text import counted
 from ..activity import SpikeTrains
 from ..clock import TICKS_PER_SECOND
 from ..description import state
-from ..table import Table
+from ..table import Table, header_key
 from .ids import Id
 from .trials import LONGEST_S
 
@@ -164,6 +164,8 @@ def misnamed_events(trials: pd.DataFrame) -> tuple[dict[str, bool], list[str]]:
                     f"{name} ({times.min():g} to {times.max():g}) does not follow the onsets, so it is a "
                     "label, and no event to align to."
                 )
+        elif header_key(name) == "offset" and (times - onsets[timed]).between(0, 60).all() and span > 0:
+            events[name] = bool(np.ptp(times) > span / 2)  # the onset's twin, which needs no _time either
         elif bounded and (times % 1).any() and times.between(*(trials[end][timed] for end in _BOUNDS)).all():
             events[name] = True
     return events, notes

@@ -22,6 +22,7 @@ from .noise import Noise
 from .spikes import by_unit, on_own_clocks
 from .trials import checked_trials, onsets_share_a_clock, order_on_one_clock, own_clocks
 from .units import checked_observed, checked_units, without_invalid
+from .unsaved import saved_stretches
 
 
 def build_session(
@@ -62,8 +63,12 @@ def build_session(
     elif not lfp.is_continuous:
         session = _cut_into_trials(session, trials, abs(lfp.start_s) + lfp.sample_count / lfp.rate_hz)
     if session.origins is None:
-        if isinstance(session.activity, SpikeTrains) and observed is None and invalid is None:
-            session = _noted(session, *beyond_the_spikes(session.activity, trials.frame["onset"]))
+        if isinstance(session.activity, SpikeTrains) and observed is None:
+            if (saved := saved_stretches(session.activity, trials.frame)) is not None:
+                note = "Spikes were saved only around the trials, so the time between them is not recorded."
+                session = _noted(replace(session, observed=saved), note)
+            if invalid is None:
+                session = _noted(session, *beyond_the_spikes(session.activity, trials.frame["onset"]))
         session = _with_observed(_in_recorded_order(session, trials), description, observed, invalid)
     elif observed is not None:
         raise observed.error(

@@ -18,6 +18,7 @@ from ...core.problem.problem import Problem
 from ...core.problem.reading import range_bins, read_windows, unused_time_notes
 from ...core.problem.trials import choose_decoded
 from ...core.result import Result
+from ...core.trials import for_decoding
 from ...decoding.classifiers import CLOSED_FORM
 from ...decoding.validation import cross_validate
 from ...errors import InputError
@@ -120,7 +121,7 @@ def _is_quick(request: Decode) -> bool:
 def _shared_problem(request: Decode, variants: Sequence[Variant], context: Context) -> Problem | None:
     """The Problem that all the variants share; None if each needs its own trials or decoder."""
     by_unit = request.shuffle_noise or request.scale == "baseline"
-    if by_unit or not _is_quick(request):
+    if by_unit or request.stop_event or not _is_quick(request):
         return None
     if request.reads_lfp:
         return _with_all_bands(request, variants, context)
@@ -131,7 +132,7 @@ def _shared_problem(request: Decode, variants: Sequence[Variant], context: Conte
         selection = chosen.recorded_over(*span)
         if selection.observed.shape != chosen.observed.shape or not selection.observed.all():
             return None
-        edges = _all_edges(variants)
+        selection, edges = for_decoding(request, selection, request.regresses), _all_edges(variants)
         if selection.observed.size * len(edges) > _MOST_SHARED_COUNTS:
             return None
         # The variants are counted later. Reading one short bin is enough to learn which units are features.
