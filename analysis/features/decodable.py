@@ -1,5 +1,7 @@
 """Making a selection fair to a decoder: no stray class, and no window whose length gives its class away."""
 
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +11,7 @@ from ..data.clock import TICKS_PER_MS
 from ..errors import InputError
 from ..text import joined
 from .endings import differs_by_class, matched_delays
+from .filters import rounding_mend
 from .labels import is_continuous
 from .selection import Selection
 
@@ -35,6 +38,20 @@ def without_stray_classes(selection: Selection, folds: int) -> Selection:
     if (sizes >= folds).sum() < 2:
         return selection
     return selection.keep_trials(~is_stray[selection.codes], f"of classes too small for {folds} folds")
+
+
+def rounded_apart(selections: Mapping[str, Selection]) -> dict[str, list[str]]:
+    """For each `rounding_mend`, the sessions whose classes differ by rounding from the most usual ones."""
+    usual, mends = (
+        Counter(each.classes for each in selections.values()).most_common(1)[0][0],
+        defaultdict(list),
+    )
+    for name, selection in selections.items():
+        if selection.classes != usual and (
+            mend := rounding_mend(str(selection.label), selection.classes, usual)
+        ):
+            mends[mend].append(name)
+    return mends
 
 
 def with_matched_windows(selection: Selection, is_regression: bool = False) -> Selection:

@@ -35,6 +35,7 @@ class DecodingRequest(
             ("balance",): bool(self.train_per_class or self.balance_over),
             ("scale",): self.classifier == "poisson",
             ("split",): self.regresses,
+            ("stop_ms", "bin_ms"): getattr(self, "stop_event", None) is not None,
         }
         idle = {name for names, is_idle in idle_if.items() if is_idle for name in names}
         return idle & type(self).model_fields.keys()

@@ -12,6 +12,7 @@ from ...data.session import Session
 from ...data.study import Study
 from ...decoding.pseudo import PseudoDesign, joint_nulls
 from ...errors import InputError
+from ...features.decodable import rounded_apart
 from ...features.matrix import Features, side_by_side
 from ...features.selection import Selection
 from ...stats.nulls import Nulls
@@ -182,8 +183,13 @@ def _in_common(
         notes.append(
             f"Used {possible} folds instead of {folds}, since most sessions have a class that small."
         )
-    if short := [member.name for member, count in zip(members, fewest, strict=True) if count < possible]:
-        notes.append(f"Left out sessions with fewer than {possible} trials of some class: {listing(short)}.")
+    short = [member.name for member, count in zip(members, fewest, strict=True) if count < possible]
+    rounded = rounded_apart({member.name: member.selection for member in members})
+    for mend, names in rounded.items():
+        fate = "Left out" if set(names) <= set(short) else "Left out some classes of"
+        notes.append(f"{fate} {listing(names)}. {mend}")
+    if few := [name for name in short if not any(name in names for names in rounded.values())]:
+        notes.append(f"Left out sessions with fewer than {possible} trials of some class: {listing(few)}.")
     return [member for member in members if member.name not in short], conditions, possible
 
 
