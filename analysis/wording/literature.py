@@ -29,6 +29,8 @@ WORKS = {
     "Statistical Applications in Genetics and Molecular Biology 9, article 39.",
     "Saravanan et al., 2020": "Saravanan V, Berman GJ, Sober SJ (2020). Application of the hierarchical "
     "bootstrap to multi-level data in neuroscience. Neurons, Behavior, Data Analysis, and Theory 3(5).",
+    "Walther et al., 2016": "Walther A, Nili H, Ejaz N, Alink A, Kriegeskorte N, Diedrichsen J (2016). "
+    "Reliability of dissimilarity measures for multi-voxel pattern analysis. NeuroImage 137, 188–200.",
 }
 
 

@@ -4,7 +4,7 @@ from itertools import permutations
 
 from ...analysis.core.context import Context
 from ...analysis.core.result import Result
-from ...analysis.features.filters import distinct
+from ...analysis.features.filters import Value, distinct
 from ...analysis.methods.population.decode import Decode
 from ...analysis.methods.population.generalisation import Generalisation
 from ...analysis.methods.population.importance import Importance
@@ -12,7 +12,7 @@ from ...analysis.methods.population.timecourse import Timecourse
 from ...analysis.methods.studies.reaction import Reaction
 from ...analysis.text import as_text
 from ..components.page import Card, Click, Entry, Page, set_window
-from ..figures.population import decode, generalisation, importance, timecourse
+from ..figures.population import cross_condition, decode, generalisation, importance, timecourse
 from ..figures.studies import reaction
 from ..plotting.panel import Link
 
@@ -57,25 +57,49 @@ def _show_row(result: Result[Generalisation], click: Click) -> Link:
     return Link({"at_ms": click.y})
 
 
+def _transfer(column: str, train: Value, test: Value) -> Link:
+    return Link({"across": None, "train_where": {column: [train]}, "test_where": {column: [test]}})
+
+
+def _open_transfer(result: Result[Generalisation], click: Click) -> Link:
+    values = result.facts["across_values"]
+    return _transfer(str(result.request.across), values[round(click.y)], values[round(click.x)])
+
+
 def _transfer_presets(request: Generalisation, context: Context) -> list[tuple[str, Link]]:
-    """Links that train on one value of another label and test on a second, if it has two or three."""
+    """For each other label with a few values: all its transfers at once and, up to three values, each."""
     trials, presets = context.session.trials, []
     for column in context.session.labels:
-        if column != request.label and trials[column].nunique() in (2, 3):
-            for train, test in permutations(distinct(trials[column]), 2):
-                fields = {"train_where": {column: [train]}, "test_where": {column: [test]}}
-                presets.append((f"{column}: {as_text(train)} → {as_text(test)}", Link(fields)))
+        values = distinct(trials[column]) if column != request.label else []
+        if 2 <= len(values) <= 8:
+            presets.append((f"Across {column}", Link({"across": column})))
+        for train, test in permutations(values if len(values) <= 3 else [], 2):
+            presets.append((f"{column}: {as_text(train)} → {as_text(test)}", _transfer(column, train, test)))
     return presets
+
+
+def _over_time(request: Generalisation) -> bool:
+    return request.across is None
+
+
+def _over_conditions(request: Generalisation) -> bool:
+    return request.across is not None
 
 
 GENERALISATION = Page(
     Generalisation,
-    "Generalisation",
+    "Across time",
     [
-        Card("map", generalisation.map_panel, on_click=_show_row, width=7, height=340),
-        Card("row", generalisation.row_panel, width=5, height=340),
+        Card("map", generalisation.map_panel, on_click=_show_row, when=_over_time, width=7, height=340),
+        Card("row", generalisation.row_panel, when=_over_time, width=5, height=340),
+        Card("across", cross_condition.curve, on_click=_show_window, when=_over_conditions, width=7),
+        Card("conditions", cross_condition.pairs, on_click=_open_transfer, when=_over_conditions, width=5),
     ],
     presets=_transfer_presets,
+    questions=[
+        "Is the code stable or dynamic over time (temporal generalisation)?",
+        "Does a decoder transfer to another condition or session (cross-condition generalisation, CCGP)?",
+    ],
 )
 
 
@@ -114,6 +138,7 @@ IMPORTANCE = Page(
             height=280,
         ),
     ],
+    questions=["Which units carry the label?", "Which brain area decodes best?"],
 )
 
 
@@ -136,6 +161,7 @@ REACTION = Page(
     "Reaction time",
     [Card("curves", reaction.curves, on_range=set_window), Card("effects", reaction.effects, height=900)],
     presets=_reaction_presets,
+    questions=["Does activity predict the reaction time, or errors?"],
 )
 
 ENTRY = Entry("Decoding", "timeline", [TIMECOURSE, DECODE, GENERALISATION, IMPORTANCE, REACTION])

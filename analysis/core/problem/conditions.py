@@ -12,8 +12,8 @@ from .trials import trial_conditions, trial_roles
 
 
 def tested_conditions(request: DecodingRequest, selection: Selection) -> list[np.ndarray]:
-    """bool [trial] for each condition whose mean is matched; none if any tested trial may also train."""
-    if not (request.transfers and request.match_means):
+    """bool [trial] for each tested condition of a transfer; none if any tested trial may also train."""
+    if not request.transfers:
         return []
     trainable, testable = trial_roles(request, selection)
     if (trainable & testable).any():

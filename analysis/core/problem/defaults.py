@@ -15,12 +15,14 @@ from ..fields.folds import PERMUTATIONS
 from ..fields.trials import EventFields, TrialFields
 from ..fields.windows import SlidingFields
 from ..folds import resolved_folds
+from ..request import Request
 from ..trials import resolve_trials, with_saved_view
 from .decoder import refits_each_permutation
 from .reading import reach_ms
 from .trials import choose_decoded
 
 Decoding = TypeVar("Decoding", bound=DecodingRequest)
+Ranged = TypeVar("Ranged", bound=Request)
 _PSEUDO_POPULATION_DRAWS = 20
 
 
@@ -41,7 +43,15 @@ def resolve_sliding(asked: Decoding, context: Context) -> Decoding:
     """For a Request with `SlidingFields`. A default range leaves room for smoothing and history."""
     request, session = resolve_decoding(asked, context), context.session
     request = request.filled(**_sliding_defaults(request, session))
-    before_ms, after_ms = reach_ms(request, session)
+    return with_room_for(reach_ms(request, session), request, asked, session)
+
+
+def with_room_for(
+    reach: tuple[float, float], request: Ranged, asked: EventFields, session: Session
+) -> Ranged:
+    """Narrow the ends of a range that were not asked for, so that its reach in ms stays in recorded time."""
+    assert isinstance(request, EventFields)
+    before_ms, after_ms = reach
     if not before_ms and not after_ms:
         return request
     (first, last), (start_ms, stop_ms) = recorded_range_ms(session, request.align), request.range_ms

@@ -132,7 +132,7 @@ def _training_sentences(fields: TrainingFields, facts: Mapping[str, Any]) -> lis
     for verb, conditions in (("Training", fields.train_where), ("Testing", fields.test_where)):
         if conditions:
             sentences.append(f"{verb} used only trials with {in_words(conditions)}.")
-    if facts.get("means_matched"):
+    if facts.get("is_transfer") and fields.match_means:
         sentences.append(
             "In each tested condition, every feature was shifted to the mean that the training trials had "
             "for the same proportions of classes."
@@ -185,6 +185,8 @@ def _sliding_sentences(fields: SlidingFields, reads_spikes: bool, varied: Collec
 def _bin_sentences(fields: BinFields, varied: Collection[str]) -> list[str]:
     if "features" in varied:
         return []
+    if fields.stop_event:
+        return ["Each unit's rate over the window was one feature."]
     if "bin_ms" in varied:
         stretch = "in each bin"
     else:

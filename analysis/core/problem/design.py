@@ -16,7 +16,6 @@ from ...stats.nulls import Nulls
 from ...text import listing
 from ..fields.decoding import DecodingRequest
 from ..folds import assign_folds, check_classes, label_nulls, trial_groups
-from .conditions import tested_conditions
 from .trials import trial_conditions, trial_roles, trial_strata
 
 
@@ -55,7 +54,7 @@ def session_design(request: DecodingRequest, selection: Selection) -> SessionDes
 def design_nulls(request: DecodingRequest, selection: Selection, design: SessionDesign) -> Nulls:
     """The nulls of a design. Labels move only among trials with the same role and stratum."""
     alike = [design.trainable, design.testable, *([] if design.strata is None else [design.strata])]
-    if tested_conditions(request, selection):
+    if request.transfers:
         alike.append(trial_conditions(request, selection))
     return label_nulls(
         selection,

@@ -45,19 +45,20 @@ def prepare(request: DecodingRequest, context: Context, read: Reader | None = No
         The features, folds, nulls and decoder. Nothing has been fitted yet.
     """
     read_unscaled = read or partial(read_features, request)
-    matched: list[bool] = []
+    transfers: list[bool] = []
 
     def read_session(selection: Selection) -> Features:
-        tested = tested_conditions(request, selection)
-        matched.append(bool(tested))
-        features = with_matched_means(read_unscaled(selection), selection.codes, tested)
+        features, tested = read_unscaled(selection), tested_conditions(request, selection)
+        transfers.append(bool(tested))
+        if request.match_means:
+            features = with_matched_means(features, selection.codes, tested)
         return with_baseline(request, features, selection)
 
     if len(context.study.sources) > 1:
         problem = assemble(request, *pool_sessions(request, context.study, read_session))
     else:
         problem = prepare_session(request, decoded_trials(request, context.session), read_session)
-    return replace(problem, facts={**problem.facts, "means_matched": any(matched)})
+    return replace(problem, facts={**problem.facts, "is_transfer": any(transfers)})
 
 
 def prepare_session(request: DecodingRequest, selection: Selection, read: Reader) -> Problem:

@@ -80,7 +80,8 @@ class Problem:
         """
         choices: list[Setting] = []
         scored = self.score(lambda so_far: context.publish(lambda: as_result(so_far)), choices)
-        return _with_choices(as_result(scored), choices) if choices else as_result(scored)
+        result = as_result(scored)
+        return _with_choices(result, choices) if choices else result
 
     def score(
         self, on_progress: Callable[[Scored], None] | None = None, choices: list[Setting] | None = None

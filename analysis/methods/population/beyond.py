@@ -17,6 +17,7 @@ from ...core.problem.prepare import prepare
 from ...core.problem.problem import Problem
 from ...core.problem.trials import choose_decoded
 from ...core.result import Result
+from ...data.derived import columns_of
 from ...decoding.design import SessionDesign, combine
 from ...errors import InputError
 from ...stats.claims import Evidence, claim
@@ -108,6 +109,9 @@ def _related_label(request: DecodingRequest, problem: Problem, context: Context)
     except InputError:  # the study's first session was left out of the pseudo-population
         return None
     skip = {str(request.label), str(request.folds), *(request.balance_over or ())}
+    for name, rule in selection.session.derived.items():  # a label made from another is a recoding of it
+        if "previous" not in rule and request.label in (name, *columns_of(rule)):
+            skip |= {name} if name != request.label else set(columns_of(rule))
     return find_related_label(selection, class_codes(request, selection), skip)
 
 

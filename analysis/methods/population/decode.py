@@ -21,6 +21,7 @@ from ...decoding.validation import cross_validate
 from ...features.windows import Windows
 from .beyond import BeyondFields, describe_beyond, with_beyond
 from .findings import window_finding
+from .training_test import describe_training_test, limited_by_training
 
 
 @register
@@ -37,13 +38,14 @@ class Decode(BeyondFields, BinFields, DecodingRequest):
         problem = prepare(self, context)
 
         def as_result(scored: Scored) -> Result[Decode]:
+            scored = limited_by_training(scored, self, problem, context)
             result = _result(self, problem, scored, _details(problem, scored))
             return replace(result, findings={"decodable": window_finding(self, result.table, result.facts)})
 
         return with_beyond(problem.solve(context, as_result), problem, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return describe_decoding(self, facts) + describe_beyond(self, facts)
+        return describe_decoding(self, facts) + describe_training_test(facts) + describe_beyond(self, facts)
 
 
 def decode_briefly(request: Decode, context: Context) -> Result[Decode]:

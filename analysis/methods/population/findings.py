@@ -43,13 +43,17 @@ def onset_phrase(table: pd.DataFrame) -> str:
     return find_onset(table["start_ms"], table["stop_ms"], table["p"]).phrase
 
 
+def peak_text(table: pd.DataFrame) -> str:
+    """As in "0.87 at 240 ms", among the windows that are scored so far."""
+    best = table.iloc[int(np.argmax(np.nan_to_num(table["score"].to_numpy(), nan=-np.inf)))]
+    return f"{best['score']:.2f} at {best['stop_ms']:g} ms"
+
+
 def timecourse_finding(request: DecodingRequest, table: pd.DataFrame, facts: Mapping[str, Any]) -> Finding:
     """Whether and from when the label is decodable, from a table with a row a window."""
     statement, evidence = decodable_statement(request), evidence_of(facts, table["p"])
-    scores = table["score"].to_numpy()
-    best = int(np.argmax(np.nan_to_num(scores, nan=-np.inf)))
-    peak = f"{scores[best]:.2f} at {table['stop_ms'].iloc[best]:g} ms"
-    observed = f"peak {peak}" if evidence.is_testable else f"{_scorer(request)} scores up to {peak}"
+    lead = "peak" if evidence.is_testable else f"{decoding_name(request)} scores up to"
+    observed = f"{lead} {peak_text(table)}"
     pause = "," if request.transfers else ""
     return claim(statement, evidence, observed, f"{statement}{pause} {onset_phrase(table)}")
 
@@ -58,10 +62,12 @@ def window_finding(request: DecodingRequest, table: pd.DataFrame, facts: Mapping
     """Whether the label is decodable in the one window of a table."""
     row, evidence = table.iloc[0], evidence_of(facts, table["p"])
     span, score = span_text(row["start_ms"], row["stop_ms"]), f"{row['score']:.2f}"
-    observed = f"score {score}" if evidence.is_testable else f"{_scorer(request)} scores {score} at {span}"
+    observed = (
+        f"score {score}" if evidence.is_testable else f"{decoding_name(request)} scores {score} at {span}"
+    )
     return claim(f"{decodable_statement(request)} at {span}", evidence, observed)
 
 
-def _scorer(request: DecodingRequest) -> str:
+def decoding_name(request: DecodingRequest) -> str:
     """The subject of a sentence that gives a score and claims nothing."""
     return f"{noun(request.label)} decoding{f' {transfer_text(request)}' if request.transfers else ''}"

@@ -14,7 +14,7 @@ from ...core.params import param
 from ...core.problem.decoder import is_linear
 from ...core.problem.description import describe_decoding
 from ...core.problem.prepare import prepare
-from ...core.problem.reading import counted_windows, stated_windows
+from ...core.problem.reading import counted_windows, stated_windows, unused_time_notes
 from ...core.registry import register
 from ...core.result import Result
 from ...core.trials import with_saved_view
@@ -26,9 +26,14 @@ from ...decoding.validation import null_maxima
 from ...errors import InputError
 from ...features.defaults import round_duration_ms
 from ...features.windows import Windows
-from ...text import choose_from
+from ...text import choose_from, listing
+from ...wording.columns import noun
+from ...wording.literature import cite
 from ...work import parallel_map, stage
+from .cross_condition import decode_across_conditions
+from .map_findings import map_finding
 from .timecourse import Timecourse
+from .training_test import describe_training_test, within_training
 from .transfer import prepare_transfer
 
 _USUAL_WINDOWS = 30  # about so many by default, since the work grows with the square of their number
@@ -47,6 +52,14 @@ class Generalisation(SlidingFields, DecodingRequest):
     scope = "any"
 
     at_ms: float | None = shown_window_param()
+    across: str | None = param(
+        None,
+        "Generalise across",
+        "A second label: trains on each of its values in turn, and tests on the others, in place of the map.",
+        options=lambda request, context: [name for name in context.session.labels if name != request.label],
+        resets=("train_where", "test_where", "train_session", "test_session"),
+        empty="time",
+    )
     train_session: str | None = param(
         None,
         "Train on session",
@@ -65,25 +78,46 @@ class Generalisation(SlidingFields, DecodingRequest):
     @property
     def transfers(self) -> bool:
         """Whether the tested trials come from another session or condition than the training trials."""
-        return self.train_session is not None or (self.train_where or None) != (self.test_where or None)
+        return self.train_session is not None or super().transfers
 
     def resolve(self, context: Context) -> Self:
         request = self
+        if self.across and (self.train_where or self.test_where or self.train_session or self.test_session):
+            raise InputError("across: it chooses the trials that train and are tested. Clear those, or it.")
         if self.train_session or self.test_session:
             request = self.replace(**_session_pair(self, context))
             context = context.about(_source(request, context, "train_session"))
         request = with_saved_view(request, context.session)
         course = _resolved_course(request, context)
-        window_count = len(counted_windows(course))
-        settings.BINS.check(window_count**2, "The map", "Use longer steps or a shorter range")
-        sessions = {"train_session": request.train_session, "test_session": request.test_session}
-        return course.recast(type(self), **sessions)
+        if request.across is None:
+            window_count = len(counted_windows(course))
+            settings.BINS.check(window_count**2, "The map", "Use longer steps or a shorter range")
+        own = {name: getattr(request, name) for name in ("across", "train_session", "test_session")}
+        return course.recast(type(self), **own)
+
+    def idle_fields(self, context: Context) -> set[str]:
+        idle = super().idle_fields(context)
+        if self.across:
+            return idle - {"match_means"} | {"train_where", "test_where", "train_session", "test_session"}
+        return idle | {"pseudo_trials", "across"} if self.train_session else idle
 
     def compute(self, context: Context) -> Result[Any]:
-        return decode_across_time(self, context)
+        return decode_across_conditions(self, context) if self.across else decode_across_time(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        text = " Each window's scaling and classifier were tested on the held-out trials of every window."
+        if self.across:
+            text = (
+                f" In each window, a decoder was trained on each value of {noun(self.across)} in turn "
+                f"({listing(facts['across_values'], 12)}) and tested on the others; the mean of these scores "
+                f"is the cross-condition generalisation {cite('Bernardi et al., 2020')}."
+            )
+            if facts["nulls"]:
+                text += " Labels were rearranged within each value, and one permutation served all of them."
+            return describe_decoding(self, facts) + text + describe_training_test(facts)
+        text = (
+            " Each window's scaling and classifier were tested on the held-out trials of every window "
+            f"{cite('King and Dehaene, 2014')}."
+        )
         if self.train_session:
             text += f" All of {self.train_session} trained, and all of {self.test_session} was tested."
         if facts.get("nulls"):
@@ -129,7 +163,9 @@ def decode_across_time(request: Generalisation, context: Context) -> Result[Gene
     def as_result(p: np.ndarray | float = np.nan, threshold: float | None = None) -> Result[Generalisation]:
         table = _table(windows, scores, problem.facts["chance"], p)
         facts = {**problem.facts, "threshold": threshold}
-        return Result(request, {"map": table, **tables}, problem.notes, facts)
+        notes = [*problem.notes, *unused_time_notes(request, counted_windows(request))]
+        findings = {"decodable": map_finding(request, table, facts)}
+        return Result(request, {"map": table, **tables}, notes, facts, findings=findings)
 
     def real_scores(rows: slice) -> np.ndarray:
         return np.mean([generaliser.scores(rows, plan)[..., 0] for plan in problem.plans], axis=0)
@@ -142,19 +178,16 @@ def decode_across_time(request: Generalisation, context: Context) -> Result[Gene
         parts = generaliser.row_chunks(problem.plans[0])
         for rows, scored in zip(parts, parallel_map(real_scores, parts), strict=True):
             scores[rows] = scored
-            context.publish(as_result)
+            if not len(nulls) or rows is parts[-1]:  # no part of a map replaces one that awaits its test
+                context.publish(as_result)
     if len(nulls) or request.transfers:
-        course = request.recast(
-            Timecourse, data=training_data, test_where=request.train_where, score_label=None
-        )
         with stage("Decoding the training trials", 0.9 - nulls_share, 1 - nulls_share):
-            tables["training"] = context.run(course).table
+            tables["training"] = within_training(request.recast(Timecourse), context, data=training_data)
     if not len(nulls):
         return as_result()
     with stage("Testing against rearranged labels", 1 - nulls_share, 1):
         maxima = null_maxima(values, problem.design, nulls, problem.decoder, permuted_scores)
-    # Weights fitted to noise can line up with a strong signal in another window, and permuted labels do not
-    # mimic that. So a pair of windows is significant only if its training window is significant itself.
+    # Another time is a transfer too, so a pair of windows counts only if its training window does.
     p = np.maximum(nulls.p_values(scores, maxima), tables["training"]["p"].to_numpy()[:, None])
     return as_result(p, nulls.threshold(maxima))
 

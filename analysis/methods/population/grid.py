@@ -20,6 +20,7 @@ from ...core.problem.decoder import svm_candidates
 from ...core.problem.defaults import starting_at_event, with_decoding_defaults
 from ...core.problem.description import describe_decoding
 from ...core.problem.prepare import prepare
+from ...core.problem.reading import counted_windows, unused_time_notes
 from ...core.registry import register
 from ...core.request import Request
 from ...core.result import Result
@@ -27,8 +28,11 @@ from ...core.trials import resolve_trials, with_saved_view
 from ...decoding.classifiers.svm import noting_unfinished_fits
 from ...decoding.tally import Tally
 from ...errors import InputError
+from ...stats.claims import Evidence, claim
+from ...text import counted, joined
 from ...work import stage
 from .decode import Decode
+from .findings import decoding_name
 
 Axis = Annotated[Numbers, Field(max_length=64)]
 
@@ -83,15 +87,20 @@ class SvmGrid(
         decode = starting_at_event(decode, with_saved_view(self, session))
         return decode.recast(type(self), C_values=request.C_values, gamma_values=request.gamma_values)
 
+    def idle_fields(self, context: Context) -> set[str]:
+        return _as_decode(self).idle_fields(context) & type(self).model_fields.keys()
+
     def compute(self, context: Context) -> Result[Any]:
         return score_grid(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        classifier = (
-            f"The label was decoded by a support-vector machine with the {self.kernel} kernel, for "
-            f"{len(self.C_values)} values of C and {len(self.gamma_values or _GAMMA_FACTORS)} of gamma."
-        )
-        return describe_decoding(_as_decode(self), facts, classifier)
+        decode, gammas = _as_decode(self), _gammas(self, facts["features"])
+        spans = [
+            f"{counted(len(set(values)), 'value')} of {name} from {min(values):.3g} to {max(values):.3g}"
+            for name, values in (("C", self.C_values), ("gamma", gammas))
+        ]
+        grid = f" The same folds served {joined(spans)}; no setting was tested against chance or another."
+        return describe_decoding(decode, {**facts, "varied": ["C", "gamma"]}) + grid
 
 
 def score_grid(request: SvmGrid, context: Context) -> Result[SvmGrid]:
@@ -116,13 +125,18 @@ def score_grid(request: SvmGrid, context: Context) -> Result[SvmGrid]:
     problem = prepare(decode, context)
     gammas = _gammas(request, problem.facts["features"])
     candidates = svm_candidates(decode, sorted(set(request.C_values)), gammas, problem.features)
-    note = "The best pair's score is optimistic, since it was chosen on the trials that test it."
+    notes = unused_time_notes(decode, counted_windows(decode))
+    notes.append("The highest score is optimistic, since it is picked on the trials that test it.")
     repeats: list[list[Tally]] = []
 
     def as_result(by_repeat: list[list[Tally]]) -> Result[SvmGrid]:
         scores = np.mean([[tally.scores().item() for tally in each] for each in by_repeat], axis=0)
         table = pd.DataFrame(candidates.settings).assign(score=scores, chance=problem.facts["chance"])
-        return Result(request, {"scores": table}, [*problem.notes, note], problem.facts)
+        span = f"{scores.min():.2f} to {scores.max():.2f}"
+        observed = f"{decoding_name(decode)} scores {span} over {counted(len(scores), 'setting')}"
+        untested = Evidence(obstacle="their order is not tested")
+        findings = {"best": claim("one setting is best", untested, observed)}
+        return Result(request, {"scores": table}, [*problem.notes, *notes], problem.facts, findings=findings)
 
     def publish(so_far: list[Tally]) -> None:
         context.publish(lambda: as_result(repeats or [so_far]))

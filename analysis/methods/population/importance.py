@@ -16,7 +16,7 @@ from ...core.problem.decoder import is_linear
 from ...core.problem.description import describe_decoding
 from ...core.problem.prepare import prepare
 from ...core.problem.problem import Problem
-from ...core.problem.reading import read_features
+from ...core.problem.reading import counted_windows, read_features, unused_time_notes
 from ...core.registry import register
 from ...core.result import Result
 from ...core.trials import with_saved_view
@@ -26,9 +26,16 @@ from ...decoding.contributions import Contributions, contributions
 from ...decoding.validation import cross_validate, null_maxima
 from ...features.matrix import Features
 from ...features.selection import Selection
+from ...stats.claims import claim
+from ...stats.finding import Finding, described
 from ...text import counted
+from ...wording.columns import noun
+from ...wording.literature import cite
 from ...work import stage
 from .decode import Decode
+from .findings import decodable_statement, evidence_of
+from .group_ranking import best_group, standard_errors, with_intervals
+from .training_test import describe_training_test, within_training
 from .unit_groups import MOST_GROUPS, MatchedGroups, group_units
 
 
@@ -65,19 +72,33 @@ class Importance(BinFields, DecodingRequest):
         column = column and find_column(session.units, column, "unit_column")
         return decode.replace(unit_column=column, unit_count=request.unit_count, subsets=request.subsets)
 
+    def idle_fields(self, context: Context) -> set[str]:
+        return super().idle_fields(context) | (set() if self.unit_column else {"unit_count", "subsets"})
+
     def compute(self, context: Context) -> Result[Any]:
         return measure_importance(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         text = (
-            " A unit's activation pattern is its held-out correlation with the decoder's output, "
-            "and its loss the fall in score when its held-out activity is replaced by its training mean."
+            " A unit's activation pattern was its held-out correlation with the decoder's output "
+            f"{cite('Haufe et al., 2014')}, and its loss the fall in score when its held-out activity was "
+            "replaced by its training mean."
         )
-        if "matched_units" in facts:
-            tested = ", with p corrected over the groups" if facts["nulls"] else ""
+        text = describe_training_test(facts) + text
+        if "matched_units" not in facts:
+            return describe_decoding(self, facts) + text
+        group = noun(self.unit_column)
+        text += (
+            f" Each {group} was decoded from up to {self.subsets} random subsets of "
+            f"{counted(facts['matched_units'], 'unit')}, and their mean score is reported. Its standard "
+            f"error came from a jackknife over units {cite('Efron and Stein, 1981')}, and for a share of "
+            "trials was at least the binomial one."
+        )
+        if facts["nulls"]:
             text += (
-                f" Each {self.unit_column} was decoded from {self.subsets} random subsets of "
-                f"{counted(facts['matched_units'], 'unit')}, and their mean score is reported{tested}."
+                f" A best {group} was named only if it beat chance, corrected over all of them by each "
+                "permutation's highest mean, and every other one in a two-sided Welch test "
+                f"{cite('Hung and Fithian, 2019')}."
             )
         return describe_decoding(self, facts) + text
 
@@ -103,6 +124,7 @@ def measure_importance(request: Importance, context: Context) -> Result[Importan
     """
     problem, units = _prepare_with_units(request, context)
     values, nulls, notes = problem.features.values, problem.nulls, problem.notes
+    notes += unused_time_notes(request, counted_windows(request))
     settings.CELLS.check(values.shape[2] ** 2, "Features × features", "Use longer bins or fewer units")
     members = np.unique(problem.features.units)[:, None] == problem.features.units
     groups, filters = group_units(units.pop("group"))
@@ -122,7 +144,9 @@ def measure_importance(request: Importance, context: Context) -> Result[Importan
     }
 
     def so_far() -> Result[Importance]:
-        return Result(request, dict(tables), list(notes), dict(facts))
+        return Result(
+            request, dict(tables), list(notes), dict(facts), findings=_findings(request, tables, facts)
+        )
 
     context.publish(so_far)
     matched = None
@@ -135,18 +159,45 @@ def measure_importance(request: Importance, context: Context) -> Result[Importan
             tables |= _group_tables(matched, groups, found.losses[len(units) :], facts["chance"])
         facts |= {"matched_units": matched.count, "threshold": None}
         context.publish(so_far)
+        with stage("Estimating each group's interval", 0.3, 0.4), noting_unfinished_fits(notes):
+            tables["groups"] = _with_intervals(tables["groups"], matched, request.metric_name)
+        context.publish(so_far)
+    least_p = 0.0
     if len(nulls):
-        with stage("Testing against rearranged labels", 0.3, 0.5 if matched else 1):
+        with stage("Testing against rearranged labels", 0.4, 0.5 if matched else 1):
             maxima = null_maxima(values, problem.design, nulls, problem.decoder)
-        facts["p"] = float(nulls.p_values(score, maxima)[0])
+        if facts["is_transfer"]:
+            least_p = within_training(request.recast(Decode), context)["p"].iloc[0]
+        facts["p"] = float(np.maximum(nulls.p_values(score, maxima)[0], least_p))
     if len(nulls) and matched:
         with stage("Testing each group", 0.5, 1):
             maxima = matched.null_maxima()
         tables["groups"] = tables["groups"].assign(
-            p=nulls.p_values(tables["groups"]["score"].to_numpy(), maxima)
+            p=np.maximum(nulls.p_values(tables["groups"]["score"].to_numpy(), maxima), least_p)
         )
         facts["threshold"] = nulls.threshold(maxima)
     return so_far()
+
+
+def _findings(
+    request: Importance, tables: dict[str, pd.DataFrame], facts: dict[str, Any]
+) -> dict[str, Finding]:
+    units, score = counted(len(tables["units"]), "unit"), f"{facts['score']:.2f}"
+    evidence = evidence_of(facts, np.nan if facts["p"] is None else facts["p"])
+    observed = f"{units} together score {score}" + (
+        "" if evidence.is_testable else f" for {noun(request.label)}"
+    )
+    best = described("no groups of units were compared")
+    if "low" in tables.get("groups", ()):
+        best = best_group(tables["groups"], str(request.unit_column), facts)
+    return {"decodable": claim(decodable_statement(request), evidence, observed), "best": best}
+
+
+def _with_intervals(groups: pd.DataFrame, matched: MatchedGroups, metric: str) -> pd.DataFrame:
+    problem, jackknife = matched.problem, matched.jackknife()
+    tested = np.unique(problem.truth[problem.fold >= 0], return_counts=True)[1]
+    errors = standard_errors(groups["score"].to_numpy(), jackknife, metric, tested)
+    return with_intervals(groups, errors, np.array([len(each) for each in jackknife]), metric)
 
 
 def _prepare_with_units(request: Importance, context: Context) -> tuple[Problem, pd.DataFrame]:

@@ -20,6 +20,7 @@ from ...decoding.search import validation_scores
 from ...stats.onsets import significant_runs
 from .beyond import BeyondFields, describe_beyond, with_beyond
 from .findings import timecourse_finding
+from .training_test import describe_training_test, limited_by_training
 
 
 @register
@@ -44,7 +45,7 @@ class Timecourse(BeyondFields, SlidingFields, DecodingRequest):
         return decode_over_time(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return describe_decoding(self, facts) + describe_beyond(self, facts)
+        return describe_decoding(self, facts) + describe_training_test(facts) + describe_beyond(self, facts)
 
 
 def decode_over_time(request: Timecourse, context: Context) -> Result[Timecourse]:
@@ -73,6 +74,7 @@ def decode_over_time(request: Timecourse, context: Context) -> Result[Timecourse
         fixed["inner_scores"] = validation_scores(problem.features.values, problem.plans[0], problem.decoder)
 
     def as_result(scored: Scored) -> Result[Timecourse]:
+        scored = limited_by_training(scored, request, problem, context)
         first, last = significant_runs(scored.p).T
         stretches = {"first_stop_ms": windows.stop_ms[first], "last_stop_ms": windows.stop_ms[last]}
         tables = {"scores": problem.table(windows, scored), "significant": pd.DataFrame(stretches)}

@@ -59,7 +59,7 @@ def prepare_transfer(request: DecodingRequest, train: Session, test: Session) ->
         design_nulls(test_request.replace(seed=request.seed ^ 1), second, testing),
     ]
     nulls = joint_nulls(own_nulls, [len(first.rows), len(second.rows)])
-    facts = {**second.facts(), "training_trials": len(first.rows), "means_matched": request.match_means}
+    facts = {**second.facts(), "training_trials": len(first.rows), "is_transfer": True}
     notes = [
         f"Trained on {counted(len(first.rows), 'trial')} of {train.name}, and tested on those of "
         f"{test.name}. Units and channels of the same id are taken to be the same.",

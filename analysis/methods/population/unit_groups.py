@@ -20,6 +20,7 @@ from ...text import as_text, counted, listing
 from ...work import chunks, parallel_map
 
 MOST_GROUPS = 100
+_JACKKNIFE_PARTS = 20
 _USUAL_UNITS = 10  # by default, groups under this size are left out, so that the others keep more units
 
 
@@ -50,6 +51,7 @@ class MatchedGroups:
     names: list[str]
     count: int
     columns: list[np.ndarray]  # for each group, [subset, feature]
+    parts: list[np.ndarray]  # for each group, [subset, feature]: the jackknife's part of that feature's unit
     notes: list[str]
 
     @classmethod
@@ -83,12 +85,14 @@ class MatchedGroups:
             "Subsets × features × trials",
             "Use fewer subsets",
         )
+        parts = []
         for name in names:
             own = np.nonzero(members[groups == name])[1].reshape(sizes[name], -1)
             drawn = np.argsort(rng.random((subsets if len(own) > count else 1, len(own))), axis=1)[:, :count]
             columns.append(own[np.sort(drawn)].reshape(len(drawn), width))
+            parts.append(np.repeat(np.sort(drawn) % _JACKKNIFE_PARTS, width // count, axis=1))
         features = replace(problem.features, units=np.repeat(np.arange(count), width // count))
-        return cls(problem, make_decoder(request, features), names, count, columns, notes)
+        return cls(problem, make_decoder(request, features), names, count, columns, parts, notes)
 
     def _scores(self, groups: slice, plan: Plan) -> list[np.ndarray]:
         """For each of these groups, [subset, permutation]."""
@@ -103,6 +107,20 @@ class MatchedGroups:
             return np.mean([self._scores(group, plan)[0][:, 0] for plan in self.problem.plans], axis=0)
 
         return list(parallel_map(of_group, chunks(len(self.names), 1)))
+
+    def jackknife(self) -> list[np.ndarray]:
+        """For each group, [part]: its mean over the same subsets, with one part of its units silenced."""
+        plan = self.problem.plans[0]
+        values = np.pad(plan.arrange(self.problem.features.values), [(0, 0), (0, 0), (0, 1)])
+        plan, silent = replace(plan, donors=None), values.shape[2] - 1
+
+        def of_group(group: int) -> np.ndarray:
+            columns, parts = self.columns[group], self.parts[group]
+            masked = np.where(parts == np.unique(parts)[:, None, None], silent, columns)
+            scores = subset_scores(values, plan, self.decoder, masked.reshape(-1, columns.shape[1]))
+            return np.asarray(scores.reshape(len(masked), -1).mean(axis=1))
+
+        return list(parallel_map(of_group, range(len(self.names))))
 
     def null_maxima(self) -> np.ndarray:
         """[permutation]: the best group's mean over the same subsets."""

@@ -33,6 +33,15 @@ def mark_chance(axes: Axes, result: Result, ends: ArrayLike, name: str | None = 
     axes.note("chance", 0, chance, yref=axes.y, yanchor="bottom", font={"size": 11})
 
 
+def mark_significant(axes: Axes, runs_ms: np.ndarray, step_ms: float, height: float) -> None:
+    """Draw a bar over each run [run, first and last end], half a step wider so that one window shows."""
+    if len(runs_ms):
+        bars = np.c_[runs_ms + np.array([-step_ms, step_ms]) / 2, np.full(len(runs_ms), np.nan)].ravel()
+        axes.line(
+            bars, np.full(len(bars), height), "significant", theme.PALETTE[2], width=4, hoverinfo="skip"
+        )
+
+
 def untested_links(result: Result) -> list[tuple[str, Link]]:
     return [] if result.request.permutations else [("Test significance", Link({"permutations": 199}))]
 

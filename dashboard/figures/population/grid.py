@@ -8,7 +8,6 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.methods.population.decode import Decode
 from ....analysis.methods.population.grid import SvmGrid
-from ....analysis.wording.columns import subject
 from ...plotting import maps
 from ...plotting.axes import Axes
 from ...plotting.panel import Panel
@@ -41,12 +40,11 @@ def score_map(result: Result[SvmGrid]) -> Panel:
     table, chance, plot = result.table, result.facts["chance"], Plot()
     best, colours = maps.highest_scoring(table), maps.colours_about(chance, table["score"])
     on_edge = draw_grid(plot.axes, table, best, title=result.facts["metric_title"], **colours)
-    title = f"{subject(result.request.label)} decoding peaks at {best['score']:.2f} with {pair_text(best)}"
-    if on_edge:
-        title += ", on the grid's edge"
+    framed = f"Framed: the highest score, at {pair_text(best)}{', on the edge' if on_edge else ''}."
     return Panel(
-        "Scores of the folds fitted so far…" if result.partial else title,
+        result.finding,
         plot,
-        caption=f"White is chance ({chance:.2g}). Click a square to decode with that pair.",
+        table,
+        caption=f"{framed} White is chance ({chance:.2g}). Click a square to decode with that pair.",
         links=[("Get an unbiased score by nested selection", link_to(Decode, result, tune=True))],
     )

@@ -6,16 +6,13 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.population.importance import Importance
-from ....analysis.stats.permutation import ALPHA
+from ....analysis.stats.finding import described
 from ....analysis.text import as_text, counted
-from ....analysis.wording.columns import axis_title, noun, value_name
-from ....analysis.wording.numbers import p_text
-from ....analysis.wording.options import words
+from ....analysis.wording.columns import axis_title, value_name
 from ...plotting import theme
 from ...plotting.marks import class_key, spread
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot
-from ...plotting.rates import unit_name
 from . import decode
 
 _MOST_BARS = 15
@@ -37,10 +34,6 @@ def _colours(result: Result[Importance]) -> dict[object, str]:
     return dict(zip(result.facts["classes"], theme.class_colours(result), strict=True))
 
 
-def _undecodable(result: Result[Importance]) -> bool:
-    return (result.facts["p"] or 0) > ALPHA
-
-
 def patterns(result: Result[Importance]) -> Panel:
     top, colours, plot = result.table.head(_MOST_BARS), _colours(result), Plot(barmode="overlay")
     names, prefers, pattern = _names(top), top["prefers"].to_numpy(), top["pattern"].to_numpy()
@@ -53,12 +46,8 @@ def patterns(result: Result[Importance]) -> Panel:
         class_key(plot.axes, result)
     plot.axes.x_axis("Correlation with the decoder's output", rangemode="tozero")
     plot.axes.y_axis("Unit", names, range=[max(len(top), 6) - 0.5, -0.5], ticklen=3)
-    label, facts = noun(result.request.label), result.facts
-    title = f"{unit_name(names[0])} follows {label} most closely; all together score {facts['score']:.2f}"
-    if _undecodable(result):
-        title = f"{words(label)} is not decodable ({p_text(facts['p'])}), so this order is noise"
-    caption = "On held-out trials; coloured by the class that raises the unit. Click to open it."
-    return Panel(title, plot, caption=caption, links=decode.untested_links(result))
+    caption = "Held-out, in an untested order; coloured by the class that raises the unit. Click to open it."
+    return Panel(result.finding, plot, top, caption, decode.untested_links(result))
 
 
 def losses(result: Result[Importance]) -> Panel:
@@ -70,14 +59,9 @@ def losses(result: Result[Importance]) -> Panel:
     )
     plot.axes.x_axis("Correlation with the decoder's output", rangemode="tozero")
     plot.axes.y_axis("Score lost without the unit")
-    loss = table["loss"].to_numpy()
-    most = int(loss.argmax())
-    title = f"{unit_name(names[most])} is missed most: the score falls by {loss[most]:.3f}"
-    # Gains from leaving a unit out show how large chance differences are.
-    if _undecodable(result) or loss[most] < max(0.0005, -2 * loss.min()):
-        title = "No single unit stands out as needed"
+    title = described(f"without any one unit, the score changes by at most {table['loss'].abs().max():.3f}")
     caption = "Low right: a unit is informative, but others say the same. High left: it cancels noise."
-    return Panel(title, plot, caption=caption)
+    return Panel(title, plot, table, caption)
 
 
 def groups(result: Result[Importance]) -> Panel:
@@ -100,6 +84,9 @@ def groups(result: Result[Importance]) -> Panel:
         f"{row.group}: {counted(row.units, 'unit')}; without them all the score falls by {row.loss:z.3f}"
         for row in table.itertuples()
     ]
+    has_intervals = "low" in table
+    if has_intervals:
+        axes.strokes(places[:, None], table[["low", "high"]].to_numpy(), theme.HIGHLIGHT, 2)
     mean = {"size": 11, "opacity": 1, "symbol": "diamond"}
     axes.points(
         places,
@@ -112,15 +99,9 @@ def groups(result: Result[Importance]) -> Panel:
         hoverinfo="y+text",
     )
     axes.x_axis(axis_title(result.request.unit_column), table["group"].tolist(), range=ends)
-    axes.y_axis(facts["metric_title"], range=decode.score_range(result, subsets["score"].to_numpy()))
-    best, each = table.iloc[0], f"{counted(facts['matched_units'], 'unit')} each"
-    label, column = noun(result.request.label), noun(result.request.unit_column)
-    title = f"{words(label)} is read best from {column} {as_text(best['group'])}: {best['score']:.2f}"
-    if best["p"] > ALPHA:
-        title = f"{words(label)} is not decodable from any one {column}"
-    elif best["p"] <= ALPHA and len(table) > 1:
-        title += f"; {(table['p'] <= ALPHA).sum()} of {len(table)} are above chance"
-    caption = f"Groups are matched at {each}. "
+    drawn = np.r_[subsets["score"], table[["low", "high"]].to_numpy().ravel() if has_intervals else []]
+    axes.y_axis(facts["metric_title"], range=decode.score_range(result, drawn))
+    caption = f"Matched at {counted(facts['matched_units'], 'unit')} each; bars are 95% intervals. "
     if facts["threshold"] is not None:
         caption += "The band is for the means, corrected over groups. "
-    return Panel(title, plot, caption=caption + "Click a mean for that group's time course.")
+    return Panel(result.findings["best"], plot, table, caption + "Click a mean for that group's time course.")

@@ -42,12 +42,7 @@ def curve(result: Result[Timecourse]) -> Panel:
     ends = [table["start_ms"].iloc[0], time_ms[-1]]
     decode.mark_chance(axes, result, ends)
     axes.line(time_ms, scores, mode="lines" if len(table) > 12 else "lines+markers")
-    if len(runs := result.tables["significant"]):
-        # Half a step to each side, so that a single window shows too.
-        half = (result.request.step_ms or 0) / 2
-        first_ms, last_ms = (runs[name].to_numpy() for name in ("first_stop_ms", "last_stop_ms"))
-        bars = np.c_[first_ms - half, last_ms + half, np.full(len(runs), np.nan)].ravel()
-        axes.line(bars, np.full(len(bars), high), "significant", theme.PALETTE[2], width=4, hoverinfo="skip")
+    decode.mark_significant(axes, result.tables["significant"].to_numpy(), result.request.step_ms or 0, high)
     shown = table.iloc[shown_window(result)]
     mark_reactions(axes, facts.get("first_reactions_ms"), *ends)
     axes.line(

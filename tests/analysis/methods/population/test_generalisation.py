@@ -174,7 +174,7 @@ def test_training_on_one_session_and_testing_on_another():
         session_of(codes, counts + 1, name="stranger", subject="mouse"),
     ]
     study = Study.of("study", sessions)
-    result = run(study, train_session="passive", classifier="prototype")
+    result = run(study, train_session="passive", classifier="prototype", match_means=False)
     both = np.r_[codes, other_codes], np.r_[counts, other][:, sorted(order)]
     expected = slow_map(NearestCentroid(), *both, [(np.arange(120), np.arange(120, 200))])
     np.testing.assert_allclose(grid(result), expected)

@@ -105,7 +105,7 @@ def test_noise_is_rarely_significant_and_is_called_noise():
     sessions = (session_of(*planted([0] * 12, 60, seed=seed), area=list("aabbbc") * 2) for seed in range(40))
     results = [run(session, permutations=39, subsets=3) for session in sessions]
     assert sum(result.tables["groups"]["p"].min() <= 0.05 for result in results) <= 3
-    assert sum("this order is noise" in figures.patterns(result).title for result in results) >= 37
+    assert sum(figures.patterns(result).title.startswith("No evidence") for result in results) >= 37
 
 
 def test_no_test_trial_trains():
