@@ -16,10 +16,8 @@ from .fields import MOST_BLOCKS
 
 def block_filters(session: Session, split_by: str | None, where: Filter | None) -> dict[str, Filter | None]:
     """The trials of each block as a filter, by the block's name. A session that is not split has no name."""
-    if split_by is None:
+    if split_by is None or (session.role(split_by) is None and split_by in session.meta):
         return {"": where}
-    if session.role(split_by) is None and split_by in session.meta:
-        return {as_text(session.meta[split_by]): where}
     column = session.role(split_by) or find_column(session.trials, split_by, "split_by")
     values, codes = session.coded(column)
     present = np.unique(codes[matching_rows(session.trials, where or {}, "where") & (codes >= 0)])

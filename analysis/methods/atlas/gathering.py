@@ -47,8 +47,10 @@ class Gathering:
             result.table.to_dict("records"), result.arrays["scores"], result.arrays["nulls"], strict=True
         )
         for own, scores, nulls in rows:
-            row = (own["label"], own["unit_group"], own["condition"] or of_session)
-            curve = Curve(row, name, subject, own["units"], own["trials"], own["chance"], scores)
+            row = (own["label"], own["unit_group"], own["block"] or of_session)
+            curve = Curve(
+                row, name, subject, own["block"], own["units"], own["trials"], own["chance"], scores
+            )
             if own["obstacle"]:
                 self._untestable.append((source, curve, own["obstacle"]))
                 continue

@@ -7,7 +7,7 @@ c over the first is n times
 
     (J (S z + m))_c − n J_cc / 2 + (1 / m_c − 1 / m₀) / 2.
 
-Permutations lie along the last axis of every array, so that the small solves are vectorised over them.
+Permutations are taken in tiles of `LANES`, which lie along the last axis of every array.
 """
 
 from dataclasses import dataclass
@@ -16,65 +16,59 @@ from typing import Self
 import numpy as np
 
 from ...decoding.classifiers.discriminant import shrunk_covariance
-from ...decoding.kernels import keep_winner, kernel
+from ...decoding.kernels import index, kernel
 from ...decoding.linalg import inverse_root
 from ...decoding.plan import Plan
 from ...decoding.training import Training
+from .lanes import LANES, add_product, load, spread, store, where_greater
 
-_ROWS_AT_ONCE = 48  # of a triangular factor, whose zeros are then skipped
-_TIE = np.float32(1e-12)
+_ROWS = 5  # of a product, at once: as many running sums as the registers hold
+_TIE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class Whitened:
-    """Features as each split's training set whitens them. Test trials are padded to one length with zeros."""
+    """Features, and how each split's training set whitens them. Trials are in the order of their splits."""
 
-    centred: np.ndarray  # [window, feature, trial]
-    to_sums: np.ndarray  # [window, split, feature, test + 1 + feature]: see `_score`
-    tested: np.ndarray  # [window, split, test, feature]
+    features: np.ndarray  # [window, feature, trial], less their overall mean so that sums lose no digits
+    means: np.ndarray  # [window, split, feature], of the training trials
+    factors: np.ndarray  # [window, split, feature, feature], lower triangular
+    tested: np.ndarray  # [window, trial, feature], whitened by the split that tests the trial
 
     @classmethod
     def of(cls, trainings: list[Training], shrinkage: float | None) -> Self:
-        features = trainings[0].block.features
-        (windows, _, width), longest = features.shape, max(len(each.split.test) for each in trainings)
-        overall = features.mean(axis=1, keepdims=True)  # taken out, so that sums lose no digits
-        to_sums = np.empty((windows, len(trainings), width, longest + 1 + width), np.float32)
-        tested = np.zeros((windows, len(trainings), longest, width), np.float32)
-        for split, training in enumerate(trainings):
-            root = inverse_root(shrunk_covariance(training, shrinkage))
-            tested[:, split, : len(training.split.test)] = (training.held_out - training.mean) @ root
-            to_sums[:, split, :, :longest] = -tested[:, split].mT
-            to_sums[:, split, :, longest] = ((overall - training.mean) @ root)[:, 0]
-            to_sums[:, split, :, longest + 1 :] = root.mT
-        return cls(np.ascontiguousarray((features - overall).mT), to_sums, tested)
+        overall = trainings[0].block.features.mean(axis=1, keepdims=True)
+        roots = [inverse_root(shrunk_covariance(training, shrinkage)) for training in trainings]
+        tested = [(each.held_out - each.mean) @ root for each, root in zip(trainings, roots, strict=True)]
+        arrays = (
+            np.concatenate([training.held_out - overall for training in trainings], axis=1).mT,
+            np.concatenate([training.mean - overall for training in trainings], axis=1),
+            np.stack([root.mT for root in roots], axis=1),
+            np.concatenate(tested, axis=1),
+        )
+        return cls(*map(np.ascontiguousarray, arrays))
 
 
 @dataclass(frozen=True, eq=False)
 class Permuted:
-    """A plan's permutations, laid out for the kernel."""
+    """A plan's permutations in tiles, the last filled up with copies. Trials are in the splits' order."""
 
-    members: np.ndarray  # [trial, class but the first × permutation]
-    held_members: np.ndarray  # [split, test, class but the first × permutation]
-    sizes: np.ndarray  # [split, class, permutation], in training
-    truth: np.ndarray  # [split, test, permutation]
-    worth: np.ndarray  # [split, test, permutation]: what a right prediction adds to the score
+    count: int
+    bounds: np.ndarray  # [split + 1]: where each split's test trials start
+    members: np.ndarray  # [tile, class, trial, lane]: 1 where the trial is of that class
+    sizes: np.ndarray  # [tile, split, class, lane], in training
+    worth: np.ndarray  # [tile, class, lane]: what a right prediction adds to the score
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
-        labels = plan.labels.T
-        members = (labels[:, None] == np.arange(plan.classes)[:, None]).astype(np.float32)
-        worth = 1 / (plan.classes * np.take_along_axis(members.sum(axis=0), labels, axis=0))
-        members = members[:, 1:].reshape(len(labels), -1)
-        longest = max(len(split.test) for split in plan.splits)
-
-        def by_split(values: np.ndarray) -> np.ndarray:
-            padded = np.zeros((len(plan.splits), longest, values.shape[1]), np.float32)
-            for of_split, split in zip(padded, plan.splits, strict=True):
-                of_split[: len(split.test)] = values[split.test]
-            return padded
-
-        sizes = np.ascontiguousarray(plan.class_sizes.mT, np.float64)
-        return cls(np.ascontiguousarray(members), by_split(members), sizes, by_split(labels), by_split(worth))
+        count = len(plan.labels)
+        tiles = np.arange(-(-count // LANES) * LANES).clip(max=count - 1).reshape(-1, LANES)
+        labels = plan.labels[:, np.concatenate([split.test for split in plan.splits])][tiles].mT
+        members = labels[:, None] == np.arange(plan.classes)[:, None, None]
+        sizes = plan.class_sizes[:, tiles].transpose(1, 0, 3, 2)
+        arrays = members, sizes, 1 / (plan.classes * members.sum(axis=2))
+        bounds = np.cumsum([0, *(len(split.test) for split in plan.splits)])
+        return cls(count, bounds, *(np.ascontiguousarray(array, np.float32) for array in arrays))
 
 
 def is_plain(plan: Plan) -> bool:
@@ -93,101 +87,151 @@ def is_plain(plan: Plan) -> bool:
 
 def permuted_scores(whitened: Whitened, permuted: Permuted) -> np.ndarray:
     """The balanced accuracy [window, permutation], pooled over the splits of a plan that `is_plain`."""
-    scores = np.zeros((len(whitened.centred), permuted.sizes.shape[2]), np.float32)
-    labels = permuted.members, permuted.held_members, permuted.sizes, permuted.truth, permuted.worth
-    _score(whitened.centred, whitened.to_sums, whitened.tested, *labels, scores)
-    return scores
+    scores = np.zeros((len(whitened.features), len(permuted.members), LANES), np.float32)
+    features = whitened.features, whitened.means, whitened.factors, whitened.tested
+    _score(*features, permuted.bounds, permuted.members, permuted.sizes, permuted.worth, scores)
+    return scores.reshape(len(scores), -1)[:, : permuted.count]
 
 
 @kernel
 def _score(
-    centred: np.ndarray,
-    to_sums: np.ndarray,
+    features: np.ndarray,
+    means: np.ndarray,
+    factors: np.ndarray,
     tested: np.ndarray,
+    bounds: np.ndarray,
     members: np.ndarray,
-    held_members: np.ndarray,
     sizes: np.ndarray,
-    truth: np.ndarray,
     worth: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """S is `to_sums` times three things, one above the other: the test trials' classes, the classes' sizes,
-    and their sums over all trials."""
-    (windows, splits, longest, width), columns = tested.shape, members.shape[1]
-    others, permutations = sizes.shape[1] - 1, sizes.shape[2]
-    totals = np.zeros((longest + 1 + width, columns), np.float32)
-    totals[longest] = members.sum(axis=0)
-    sums, along = np.empty((width, columns), np.float32), np.empty((longest, columns), np.float32)
-    inverse = np.empty((others, others, permutations), np.float32)
-    offsets = np.empty((others, permutations), np.float32)
+    (windows, splits, width), (tiles, classes, trials, _) = means.shape, members.shape
+    others = classes - 1
+    raw, sums = (
+        np.empty((others, splits, width, LANES), np.float32),
+        np.empty((others, width, LANES), np.float32),
+    )
+    along = np.empty((others, trials, LANES), np.float32)
+    inverse, offsets = np.empty((others, others, LANES), np.float32), np.empty((others, LANES), np.float32)
+    matrix = np.empty((others + 1, others, LANES))
     for window in range(windows):
-        np.dot(centred[window], members, totals[longest + 1 :])
+        for tile in range(tiles):
+            for code in range(others):
+                for split in range(splits):
+                    first, last = bounds[split], bounds[split + 1]
+                    _multiply(
+                        features[window], members[tile, code + 1], raw[code, split], 0, width, first, last
+                    )
+                _to_training_sums(raw[code], means[window], sizes[tile], code + 1)
+            for split in range(splits):
+                first, last = bounds[split], bounds[split + 1]
+                for code in range(others):
+                    for top in range(0, width, _ROWS):  # row by row, to skip the factor's zeros
+                        bottom = min(top + _ROWS, width)
+                        _multiply(
+                            factors[window, split], raw[code, split], sums[code], top, bottom, 0, bottom
+                        )
+                    _multiply(tested[window], sums[code], along[code], first, last, 0, width)
+                _solve(sums, sizes[tile, split], matrix, inverse, offsets)
+                _add_hits(
+                    along, inverse, offsets, members[tile], worth[tile], first, last, scores[window], tile
+                )
+
+
+@kernel
+def _multiply(
+    left: np.ndarray, right: np.ndarray, out: np.ndarray, top: int, bottom: int, first: int, last: int
+) -> None:
+    """`out[top:bottom] = left[top:bottom, first:last] @ right[first:last]`."""
+    for row in range(top, bottom, _ROWS):
+        # Past the bottom, the last row is computed again.
+        i, j, k = index(row), index(min(row + 1, bottom - 1)), index(min(row + 2, bottom - 1))
+        m, n = index(min(row + 3, bottom - 1)), index(min(row + 4, bottom - 1))
+        of_i = of_j = of_k = of_m = of_n = spread(0)
+        for inner in range(index(first), index(last)):
+            lanes = load(right, (inner,))
+            of_i = add_product(of_i, spread(left[i, inner]), lanes)
+            of_j = add_product(of_j, spread(left[j, inner]), lanes)
+            of_k = add_product(of_k, spread(left[k, inner]), lanes)
+            of_m = add_product(of_m, spread(left[m, inner]), lanes)
+            of_n = add_product(of_n, spread(left[n, inner]), lanes)
+        store(out, (i,), of_i)
+        store(out, (j,), of_j)
+        store(out, (k,), of_k)
+        store(out, (m,), of_m)
+        store(out, (n,), of_n)
+
+
+@kernel
+def _to_training_sums(sums: np.ndarray, means: np.ndarray, sizes: np.ndarray, code: int) -> None:
+    """Turn a class's `sums` over each split's test trials into its centred sums over the training trials."""
+    splits, width = means.shape
+    for feature in range(width):
+        total = spread(0)
         for split in range(splits):
-            for trial in range(longest):
-                for column in range(columns):
-                    totals[trial, column] = held_members[split, trial, column]
-            for first in range(0, width, _ROWS_AT_ONCE):
-                last = min(first + _ROWS_AT_ONCE, width)
-                rows = np.ascontiguousarray(to_sums[window, split, first:last, : longest + 1 + last])
-                np.dot(rows, totals[: longest + 1 + last], sums[first:last])
-            np.dot(tested[window, split], sums, along)
-            _solve(sums.reshape(width, others, permutations), sizes[split], inverse, offsets)
-            by_class = along.reshape(longest, others, permutations)
-            _add_hits(by_class, inverse, offsets, truth[split], worth[split], scores[window])
+            total = add_product(total, spread(1), load(sums, (split, feature)))
+        for split in range(splits):
+            trained = add_product(total, spread(-1), load(sums, (split, feature)))
+            centred = add_product(trained, spread(-means[split, feature]), load(sizes, (split, code)))
+            store(sums, (split, feature), centred)
 
 
 @kernel
-def _solve(sums: np.ndarray, sizes: np.ndarray, inverse: np.ndarray, offsets: np.ndarray) -> None:
-    """Fill `inverse` with J, and `offsets` with the part of each class's lead that no test trial changes."""
-    width, others, count = sums.shape
-    trials, matrix = sizes[:, 0].sum(), np.empty((others, others, count))
-    overlap, factor = np.empty(count, np.float32), np.empty(count)
+def _solve(
+    sums: np.ndarray, sizes: np.ndarray, matrix: np.ndarray, inverse: np.ndarray, offsets: np.ndarray
+) -> None:
+    """Fill `inverse` with J, and `offsets` with the part of each class's lead that no test trial changes.
+
+    They are found in `matrix`, in double precision, so that classes tie where no unit fires.
+    """
+    others, width, _ = sums.shape
+    trials = 0.0
+    for code in range(others + 1):
+        trials += sizes[code, 0]
     for row in range(others):
-        for column in range(row + 1):
-            overlap[:] = 0
-            for feature in range(width):
-                for each in range(count):
-                    overlap[each] += sums[feature, row, each] * sums[feature, column, each]
-            diagonal = trials if row == column else 0.0
-            for each in range(count):
-                factor[each] = sizes[row + 1, each] * (diagonal - sizes[column + 1, each]) - overlap[each]
-            for each in range(count):
-                matrix[row, column, each] = factor[each]
-            for each in range(count):
-                matrix[column, row, each] = factor[each]
-    _invert(matrix, factor)
-    for row in range(others):
-        for each in range(count):
-            factor[each] = (
-                1 / sizes[row + 1, each] - 1 / sizes[0, each] - trials * matrix[row, row, each]
-            ) / 2
         for column in range(others):
-            for each in range(count):
-                factor[each] += matrix[row, column, each] * sizes[column + 1, each]
-                inverse[row, column, each] = matrix[row, column, each]
-        for each in range(count):
-            offsets[row, each] = factor[each]
+            overlap = spread(0)
+            for feature in range(width if column <= row else 0):
+                overlap = add_product(overlap, load(sums, (row, feature)), load(sums, (column, feature)))
+            store(inverse, (row, column), overlap)
+    for row in range(others):
+        for column in range(others):
+            diagonal, low, high = trials if row == column else 0.0, min(row, column), max(row, column)
+            for lane in range(LANES):
+                between = sizes[row + 1, lane] * (diagonal - sizes[column + 1, lane])
+                matrix[row, column, lane] = between - inverse[high, low, lane]
+    _invert(matrix)
+    for row in range(others):
+        for lane in range(LANES):
+            balance = 1.0 / sizes[row + 1, lane] - 1.0 / sizes[0, lane]
+            matrix[others, 0, lane] = (balance - trials * matrix[row, row, lane]) / 2
+        for column in range(others):
+            for lane in range(LANES):
+                matrix[others, 0, lane] += matrix[row, column, lane] * sizes[column + 1, lane]
+                inverse[row, column, lane] = matrix[row, column, lane]
+        for lane in range(LANES):
+            offsets[row, lane] = matrix[others, 0, lane]
 
 
 @kernel
-def _invert(matrix: np.ndarray, factor: np.ndarray) -> None:
-    """Invert positive definite matrices [row, column, permutation] in place, by Gauss–Jordan elimination."""
-    size, _, count = matrix.shape
+def _invert(matrix: np.ndarray) -> None:
+    """Invert positive definite matrices in place, by Gauss–Jordan elimination. The last row is scratch."""
+    size = matrix.shape[1]
     for pivot in range(size):
-        for each in range(count):
-            factor[each] = 1 / matrix[pivot, pivot, each]
-            matrix[pivot, pivot, each] = 1
+        for lane in range(LANES):
+            matrix[size, 0, lane] = 1 / matrix[pivot, pivot, lane]
+            matrix[pivot, pivot, lane] = 1
         for column in range(size):
-            for each in range(count):
-                matrix[pivot, column, each] *= factor[each]
+            for lane in range(LANES):
+                matrix[pivot, column, lane] *= matrix[size, 0, lane]
         for row in range(size):
             if row != pivot:
-                for each in range(count):
-                    factor[each] = matrix[row, pivot, each]
-                    matrix[row, pivot, each] = 0
+                for lane in range(LANES):
+                    matrix[size, 0, lane] = matrix[row, pivot, lane]
+                    matrix[row, pivot, lane] = 0
                 for column in range(size):
-                    for each in range(count):
-                        matrix[row, column, each] -= factor[each] * matrix[pivot, column, each]
+                    for lane in range(LANES):
+                        matrix[row, column, lane] -= matrix[size, 0, lane] * matrix[pivot, column, lane]
 
 
 @kernel
@@ -195,23 +239,23 @@ def _add_hits(
     along: np.ndarray,
     inverse: np.ndarray,
     offsets: np.ndarray,
-    truth: np.ndarray,
+    members: np.ndarray,
     worth: np.ndarray,
+    first: int,
+    last: int,
     scores: np.ndarray,
+    tile: int,
 ) -> None:
-    trials, others, count = along.shape
-    lead, best, winner = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.float32)
-    for trial in range(trials):
-        best[:] = 0
-        winner[:] = 0
+    """Predict the trials from `first` to `last`, and add what the right predictions are worth."""
+    score, others = load(scores, (tile,)), len(along)
+    for trial in range(first, last):
+        best = spread(_TIE)  # the first class wins ties
+        gained = add_product(spread(0), load(members, (0, trial)), load(worth, (0,)))
         for row in range(others):
-            for each in range(count):
-                lead[each] = offsets[row, each] + inverse[row, 0, each] * along[trial, 0, each]
-            for column in range(1, others):
-                for each in range(count):
-                    lead[each] += inverse[row, column, each] * along[trial, column, each]
-            code = np.float32(row + 1)
-            for each in range(count):
-                best[each], winner[each] = keep_winner(best[each], winner[each], lead[each], code, _TIE)
-        for each in range(count):
-            scores[each] += worth[trial, each] * np.float32(winner[each] == truth[trial, each])
+            lead = load(offsets, (row,))
+            for column in range(others):
+                lead = add_product(lead, load(inverse, (row, column)), load(along, (column, trial)))
+            if_chosen = add_product(spread(0), load(members, (row + 1, trial)), load(worth, (row + 1,)))
+            gained, best = where_greater(lead, best, if_chosen, gained), where_greater(lead, best, lead, best)
+        score = add_product(score, spread(1), gained)
+    store(scores, (tile,), score)

@@ -179,7 +179,7 @@ def _decode(request: SessionAtlas, alike: list[_Chosen], gathered: _Gathered) ->
                 {
                     "label": chosen.request.label,
                     "unit_group": name,
-                    "condition": chosen.block,
+                    "block": chosen.block,
                     "units": sum(map(len, of_group)),
                     "trials": len(selection.rows),
                     "chance": problem.facts["chance"],

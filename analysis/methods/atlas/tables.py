@@ -24,6 +24,7 @@ class Curve:
     row: Row
     session: str
     subject: str
+    block: str  # empty unless the session was split
     units: int
     trials: int
     chance: float
@@ -85,8 +86,11 @@ def atlas_tables(
 
     columns = {name: np.concatenate([own[name] for own in over_time]) for name in over_time[0]}
     sessions = pd.DataFrame(
-        [(c.session, c.subject, c.row[0], group_name(c.row), c.chance, c.units, c.trials) for c in curves],
-        columns=["session", "subject", "label", "group", "chance", "units", "trials"],
+        [
+            (c.session, c.subject, c.row[0], group_name(c.row), c.chance, c.units, c.trials, c.block)
+            for c in curves
+        ],
+        columns=["session", "subject", "label", "group", "chance", "units", "trials", "block"],
     )
     return {
         "atlas": by_window(rows[["label", "group", "sessions", "subjects"]], ["label", "group"], columns),
