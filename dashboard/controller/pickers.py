@@ -20,6 +20,7 @@ from ...analysis.data.session import Session
 from ...analysis.errors import InputError
 from ...analysis.features import defaults
 from ..address import Address
+from ..components.derive import derive_control
 from ..components.naming import filter_fields, naming_pickers
 from ..components.widgets import Control, field_control, number, select, widget_for
 from ..plotting.panel import Link
@@ -78,6 +79,9 @@ def _value(view: View, name: str) -> Any:
 
 
 def _field(view: View, name: str) -> Recipe:
+    if name == "derive":
+        rules = getattr(view.request, name)
+        return Recipe(name, lambda *basis: derive_control(view.context, rules), (view.data_name, rules))
     info = type(view.request).model_fields[name]
     picker = picker_of(info)
     hidden = picker.place == "hidden" or any(
