@@ -22,6 +22,12 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def spelt(count: int, noun: str) -> str:
+    """Like `counted`, with a count below ten as a word: "six blocks"."""
+    words = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+    return counted(count, noun).replace(str(count), words[count], 1) if count < 10 else counted(count, noun)
+
+
 def choose_from(wrong: object, choices: Iterable[object]) -> str:
     """The mend for a name that does not exist."""
     names = [as_text(choice) for choice in choices]

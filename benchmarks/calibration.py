@@ -45,9 +45,19 @@ def uneven_blocks(rng: np.random.Generator, trials: int = TRIALS, about: int = 2
     return np.repeat(np.arange(trials) % 2, rng.integers(0.6 * about, 1.4 * about + 1, trials))[:trials]
 
 
+def with_aborted(classes: int, run: int, aborted: int, rng: np.random.Generator) -> np.ndarray:
+    """A cycle of the classes in runs, less some trials."""
+    return np.delete(np.arange(TRIALS) // run % classes, rng.choice(TRIALS, aborted, replace=False))
+
+
 DESIGNS: dict[str, Callable[[np.random.Generator], np.ndarray]] = {
     "Random order": lambda rng: rng.permutation(np.arange(TRIALS) % 2),
     "Alternating": lambda rng: np.arange(TRIALS - 1) % 2,
+    "Alternating, one trial aborted": partial(with_aborted, 2, 1, 1),
+    "Alternating, two aborted": partial(with_aborted, 2, 1, 2),
+    "Alternating, twelve aborted": partial(with_aborted, 2, 1, 12),
+    "Cyclic, two aborted": partial(with_aborted, 3, 1, 2),
+    "Blocks of 4, two aborted": partial(with_aborted, 2, 4, 2),
     "Cyclic, three classes": lambda rng: np.arange(TRIALS - 1) % 3,
     "Blocks of 4": lambda rng: np.arange(TRIALS) // 4 % 2,
     "Blocks of 8": lambda rng: np.arange(TRIALS) // 8 % 2,

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+import numba
 import numpy as np
 
-from ..features.labels import rank_within
 from ..stats.nulls import Nulls
 from .design import Sampling, balancing_weights, shuffled_within
 from .folds import stratified
@@ -32,6 +32,7 @@ class PseudoDesign:
     labels: np.ndarray  # [real trial]
     setting: np.ndarray  # [real trial]
     groups: np.ndarray | None  # [real trial], distinct between sessions
+    blocks: np.ndarray | None  # [real trial], distinct between sessions; −1 where the label has no blocks
     trainable: np.ndarray  # [setting]
     testable: np.ndarray  # [setting]
     strata: np.ndarray | None  # [setting]
@@ -51,11 +52,28 @@ class PseudoDesign:
         rng = np.random.default_rng([self.sampling.seed, 6])
         return [rng.permutation(len(self.session)) for _ in range(self.repeats)]
 
+    @property
+    def has_independent_features(self) -> bool:
+        """Whether each feature is from a session of its own, and they share nothing but the class."""
+        return len(self.feature_session) == self.session[-1] + 1 and self.trainable.sum() == 1
+
+    def _held_together(self, sources: np.ndarray | None) -> np.ndarray | None:
+        """Groups, and whole blocks: part of a block could be recognised by its drift from the rest.
+
+        Blocks move with their labels. A group stays, and joins the block of its first trial.
+        """
+        if self.blocks is None:
+            return self.groups
+        blocks = self.blocks if sources is None else self.blocks[sources[0]]
+        groups = np.arange(len(blocks)) if self.groups is None else self.groups
+        _, first, group = np.unique(groups, return_index=True, return_inverse=True)
+        return np.where(blocks < 0, group, len(first) + blocks[first][group])
+
     def plans(self, sources: np.ndarray | None = None) -> list[Plan]:
         labels = self.labels if sources is None else self.labels[sources[0]]
         sessions, conditions = self.session[-1] + 1, len(self.trainable) * self.classes
         condition = self.setting * self.classes + labels
-        fold = stratified(self.session * conditions + condition, self.folds, self.groups)
+        fold = stratified(self.session * conditions + condition, self.folds, self._held_together(sources))
         slots = self.folds * conditions
         slot = fold * conditions + condition
         session_slot = self.session * slots + slot
@@ -68,16 +86,10 @@ class PseudoDesign:
         trainable, testable = self.trainable[setting], self.testable[setting]
         strata = None if self.strata is None else self.strata[setting]
         weights = None if strata is None else balancing_weights(codes, strata, testable)
-        first_row, first_trial = np.cumsum(drawn) - drawn, np.searchsorted(self.session, np.arange(sessions))
         plans = []
         # One draw varies more than the mean of many, so a null of single draws is conservative.
         for repeat, order in enumerate(self._orders if sources is None else self._orders[:1]):
-            rank = rank_within(session_slot[order])
-            used = rank < drawn[slot[order]]
-            trial, session = order[used], self.session[order[used]]
-            donors = np.empty((len(codes), sessions), np.int64)
-            donors[first_row[slot[trial]] + rank[used], session] = trial - first_trial[session]
-            donors = donors[:, self.feature_session]
+            donors = _deal(order, self.session, slot, drawn).take(self.feature_session, axis=1)
             if self.shuffled_units is not None:
                 rng = np.random.default_rng([self.sampling.seed, 5, repeat])
                 alike = pseudo_fold * conditions + pseudo_condition
@@ -85,6 +97,20 @@ class PseudoDesign:
             splits = self.sampling.splits(pseudo_fold, codes, trainable, testable, strata, repeat)
             plans.append(Plan(codes[None], self.classes, splits, None, weights, pseudo_fold, donors))
         return plans
+
+
+@numba.njit(nogil=True, cache=True)
+def _deal(order: np.ndarray, session: np.ndarray, slot: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """[pseudo-trial, session]: the trials within their sessions, dealt in `order` until each slot is full."""
+    sessions, first_row = session[-1] + 1, np.cumsum(drawn) - drawn
+    first_trial = np.searchsorted(session, np.arange(sessions))
+    donors, dealt = np.empty((drawn.sum(), sessions), np.int64), np.zeros((len(drawn), sessions), np.int64)
+    for trial in order:
+        own, place = session[trial], slot[trial]
+        if dealt[place, own] < drawn[place]:
+            donors[first_row[place] + dealt[place, own], own] = trial - first_trial[own]
+            dealt[place, own] += 1
+    return donors
 
 
 def joint_nulls(each: Sequence[Nulls], sizes: Sequence[int]) -> Nulls:

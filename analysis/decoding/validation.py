@@ -1,6 +1,6 @@
 """Running a classifier over windows, splits and permutations, in chunks on the thread pool."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..stats.nulls import Nulls
+from ..stats.permutation import stopping_point
 from ..work import THREADS, checkpoint, chunks, parallel_map, stage
 from .block import Scale
 from .design import Design
@@ -19,7 +20,8 @@ from .training import Classifier, Training
 
 _CHUNK_VALUES = 4_000_000  # what a task touches stays in the processor's cache
 _BATCH_VALUES = 10_000_000
-_BATCH_PERMUTATIONS, _FITTED_BATCH_PERMUTATIONS = 400, 8  # the most in one batch
+# The most in one batch: with shared splits, with splits of their own, and with fits of their own.
+_BATCH_PERMUTATIONS, _UNSHARED_BATCH_PERMUTATIONS, _FITTED_BATCH_PERMUTATIONS = 400, 32, 8
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Decoder:
     scale: Scale = "zscore"
     iterative: bool = False  # each window and permutation costs a fit of its own
     by_trials: bool = False  # with more features than trials, it takes no sums over features
+    # A faster way to the classifier's decision values of every split, for a plan with donors.
+    of_pseudo_trials: Callable[[np.ndarray, Plan], Iterable[np.ndarray]] | None = None
 
     def trainings(self, features: np.ndarray, plan: Plan) -> list[Training]:
         """Each split's training set, for features [window, trial, feature]."""
@@ -42,11 +46,15 @@ class Decoder:
     def tally(self, features: np.ndarray, plan: Plan) -> Tally:
         """One whole cross-validation."""
         tally = Tally(plan, len(features), self.metric)
-        each = parallel_map if self.iterative else map
-        decision_values = each(lambda fit: self.classifier(fit, fit.held_out), self.trainings(features, plan))
-        for split, of_split in enumerate(decision_values):
-            tally.add(split, of_split)
+        for split, decision_values in enumerate(self._of_each_split(features, plan)):
+            tally.add(split, decision_values)
         return tally
+
+    def _of_each_split(self, features: np.ndarray, plan: Plan) -> Iterable[np.ndarray]:
+        if self.of_pseudo_trials is not None and plan.donors is not None and len(plan.labels) == 1:
+            return self.of_pseudo_trials(features, plan)
+        each = parallel_map if self.iterative else map
+        return each(lambda fit: self.classifier(fit, fit.held_out), self.trainings(features, plan))
 
     def window_chunks(self, features: np.ndarray, plan: Plan, threads: int = THREADS) -> list[slice]:
         """The windows of each task: few enough for the processor's cache, and to occupy every thread."""
@@ -127,6 +135,7 @@ def null_maxima(
     nulls: Nulls,
     decoder: Decoder,
     score: Callable[[slice, Plan], np.ndarray] | None = None,
+    observed: np.ndarray | None = None,
 ) -> np.ndarray:
     """Rerun the whole cross-validation for each permutation, and keep its best score.
 
@@ -139,11 +148,13 @@ def null_maxima(
     score : callable, optional
         Takes a slice of windows and a Plan, and returns scores [any, permutation]. By default, those
         windows' own scores.
+    observed : array, optional
+        The real labels' scores. With them, a test that takes several batches stops once none can pass.
 
     Returns
     -------
     array [permutation]
-        For `Nulls.p_values` and `Nulls.threshold`.
+        For `Nulls.p_values` and `Nulls.threshold`. NaN for the permutations after an early stop.
 
     References
     ----------
@@ -170,17 +181,28 @@ def null_maxima(
             np.max([best(plans, part) for part in decoder.window_chunks(features, plans[0], threads=1)])
         )
 
-    size, maxima = _FITTED_BATCH_PERMUTATIONS, np.empty(len(nulls))
+    size, maxima = _FITTED_BATCH_PERMUTATIONS, np.full((len(nulls.draws), nulls.permutations), np.nan)
     if design.shares_splits and not decoder.iterative:
         size = _BATCH_VALUES // decoder.values_per_permutation(features, design.plans()[0])
-        size = min(_BATCH_PERMUTATIONS, max(1, size))
+        size = min(_BATCH_PERMUTATIONS, size)
+    elif not decoder.iterative and features[0].size * _UNSHARED_BATCH_PERMUTATIONS < _BATCH_VALUES:
+        size = _UNSHARED_BATCH_PERMUTATIONS
     # A batch's size affects the draws, so it must not depend on the number of threads.
-    batches, at_once = nulls.batches(size), 1 if design.shares_splits else THREADS
-    for rows in chunks(len(nulls), size * at_once):
-        sources = np.concatenate(list(islice(batches, at_once)))
-        with stage(None, rows.start / len(nulls), rows.stop / len(nulls)):
-            if design.shares_splits:
-                maxima[rows] = sharing_splits(sources)
-            else:
-                maxima[rows] = list(parallel_map(on_own_splits, list(sources)))
-    return maxima
+    parts = chunks(nulls.permutations, size // len(maxima))
+    at_once = 1 if design.shares_splits else THREADS
+    rounds = nulls.rounds(parts[0].stop)
+    top = None if observed is None or len(parts) == 1 else float(np.max(observed))
+    for some in chunks(len(parts), at_once):
+        start, stop = parts[some][0].start, parts[some][-1].stop
+        sources = np.vstack(np.concatenate(list(islice(rounds, at_once)), axis=1))
+        with stage(None, start / nulls.permutations, stop / nulls.permutations):
+            found = (
+                sharing_splits(sources)
+                if design.shares_splits
+                else list(parallel_map(on_own_splits, list(sources)))
+            )
+        maxima[:, start:stop] = np.reshape(found, (len(maxima), -1))
+        if top is not None and (ran := stopping_point(top, maxima[:, :stop], nulls.permutations)):
+            maxima[:, ran:] = np.nan
+            break
+    return maxima.ravel()

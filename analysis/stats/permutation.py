@@ -35,3 +35,27 @@ def critical_value(null: ArrayLike, alpha: float = ALPHA) -> float | None:
     null = np.sort(null)
     allowed = int(alpha * (1 + len(null)) + TIE)
     return float(null[-allowed]) if allowed else None
+
+
+def stopping_point(best: float, nulls: np.ndarray, permutations: int) -> int | None:
+    """After how many permutations a test plainly cannot pass; None if it has not come to that.
+
+    That is when one null has reached the best score twice as often as would rule out p ≤ 0.05 over all the
+    `permutations`. `permutation_p` of the draws up to that point is still a valid p.
+
+    Parameters
+    ----------
+    best : float
+        The highest of the observed statistics.
+    nulls : array [null, permutation]
+        Each permutation's maximum so far, in the order drawn.
+    permutations : int
+        The number planned for each null.
+
+    References
+    ----------
+    Besag and Clifford (1991), Sequential Monte Carlo p-values, Biometrika 78, 301-304.
+    """
+    enough = max(2 * ALPHA * (1 + permutations), 1 / ALPHA)  # at least 20, so that there is a critical value
+    stopped = np.flatnonzero(np.cumsum(nulls >= best - TIE, axis=1).max(axis=0) >= enough - TIE)
+    return int(stopped[0]) + 1 if len(stopped) else None

@@ -2,6 +2,8 @@
 
 # By the short form that stands in the text.
 WORKS = {
+    "Besag and Clifford, 1991": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. "
+    "Biometrika 78, 301–304.",
     "Bernardi et al., 2020": "Bernardi S, Benna MK, Rigotti M, Munuera J, Fusi S, Salzman CD (2020). The "
     "geometry of abstraction in the hippocampus and prefrontal cortex. Cell 183, 954–967.",
     "Cassidente et al., 2000": "Cassidente E, Yan X, Lee TS (2000). A Bayesian decision approach to evaluate "

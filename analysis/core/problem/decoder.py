@@ -7,6 +7,7 @@ import numpy as np
 
 from ...decoding.block import Scale
 from ...decoding.classifiers import CLASSIFIERS, CLOSED_FORM
+from ...decoding.classifiers.diagonal import RIDGE, diagonal_lda, of_pseudo_trials
 from ...decoding.classifiers.discriminant import BASE_SHRINKAGE, SHRINKAGE_SLOPE
 from ...decoding.classifiers.estimators import fitted
 from ...decoding.classifiers.reduction import on_best_units, on_components
@@ -52,6 +53,18 @@ def scales_by_pareto(request: DecodingRequest) -> bool:
     return adapts_ridge(request) and request.scale == "zscore" and request.components is None and not is_mixed
 
 
+def takes_diagonal_covariance(request: DecodingRequest) -> bool:
+    """Whether the classifier drops the covariances of features that are independent by construction."""
+    return request.classifier == "lda" and scales_by_pareto(request) and request.best_units is None
+
+
+def describe_diagonal_lda() -> str:
+    return (
+        "The classes were decoded by linear discriminant analysis with a diagonal covariance, as each unit "
+        f"was recorded alone. Each within-class variance was raised by {RIDGE} of the units' mean variance."
+    )
+
+
 def describe_adaptive_ridge(request: DecodingRequest) -> str:
     """The methods' sentence on the adaptive ridge; empty if it was not used."""
     if not adapts_ridge(request):
@@ -62,7 +75,10 @@ def describe_adaptive_ridge(request: DecodingRequest) -> str:
     )
 
 
-def make_decoder(request: DecodingRequest, features: Features) -> Decoder:
+def make_decoder(request: DecodingRequest, features: Features, diagonal: bool = False) -> Decoder:
+    """`diagonal` is for independent features, where `takes_diagonal_covariance` holds."""
+    if diagonal:
+        return Decoder(diagonal_lda, METRICS[request.metric_name], "none", of_pseudo_trials=of_pseudo_trials)
     metric, scale, spec = (
         METRICS[request.metric_name],
         _scale(request, features),

@@ -18,7 +18,7 @@ from ..fields.signals import SignalFields
 from ..fields.training import TrainingFields
 from ..fields.windows import BinFields, SlidingFields
 from ..trials import describe_trials
-from .decoder import describe_adaptive_ridge, scales_by_pareto
+from .decoder import describe_adaptive_ridge, describe_diagonal_lda, scales_by_pareto
 
 
 def describe_decoding(
@@ -50,6 +50,8 @@ def describe_decoding(
             f"Units of {facts['sessions']} sessions formed a pseudo-population {cite('Meyers, 2013')}, after "
             "each session's trials had been split into folds."
         )
+    if facts.get("diagonal_covariance") and not varied:
+        classifier = classifier or describe_diagonal_lda()
     sentences.append(classifier or describe_classifier(request, varied))
     sentences += _training_sentences(request, facts)
     if "metric_title" in facts and "folds" in facts:
@@ -145,7 +147,10 @@ def _training_sentences(fields: TrainingFields, facts: Mapping[str, Any]) -> lis
 def _null_sentences(facts: Mapping[str, Any], has_windows: bool) -> list[str]:
     rerun = f"The whole cross-validation was rerun for {facts['nulls']} of the labels"
     pooled = ", each session's own being rearranged before pooling" if facts.get("pseudo_population") else ""
-    return [f"{rerun}{pooled}.", describe_nulls(facts["nulls"], "score" if has_windows else None)]
+    sentences = [f"{rerun}{pooled}.", describe_nulls(facts["nulls"], "score" if has_windows else None)]
+    if facts.get("stopped_early"):
+        sentences.append(f"The test stopped there, as it could not pass {cite('Besag and Clifford, 1991')}.")
+    return sentences
 
 
 def describe_nulls(nulls: str, statistic: str | None) -> str:

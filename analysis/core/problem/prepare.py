@@ -99,7 +99,7 @@ def assemble(
         features = replace(features, values=features.values.astype(np.float64, copy=False))
     if request.classifier == "correlation" and len(features.units) == 1:
         notes.append("One feature has no correlation, so the score is chance. Choose another classifier.")
-    decoder = make_decoder(request, features)
+    decoder = make_decoder(request, features, facts.get("diagonal_covariance", False))
     facts = {
         **facts,
         "features": len(features.units),

@@ -81,6 +81,9 @@ class Problem:
         choices: list[Setting] = []
         scored = self.score(lambda so_far: context.publish(lambda: as_result(so_far)), choices)
         result = as_result(scored)
+        if stopped := self.nulls.stop_notes(scored.maxima):
+            facts = {**result.facts, "nulls": self.nulls.describe(scored.maxima), "stopped_early": True}
+            result = replace(result, facts=facts, notes=[*result.notes, *stopped])
         return _with_choices(result, choices) if choices else result
 
     def score(
@@ -100,7 +103,7 @@ class Problem:
         if is_tested:
             publish(outcome)
         with stage("Testing against rearranged labels", share, 1):
-            maxima = null_maxima(values, self.design, self.nulls, self.decoder)
+            maxima = null_maxima(values, self.design, self.nulls, self.decoder, observed=outcome.scores)
         p, by_null = self.nulls.p_values(outcome.scores, maxima), self.nulls.by_null(maxima)
         return Scored(outcome, p, self.nulls.threshold(maxima), by_null)
 

@@ -169,7 +169,7 @@ def _decode(request: Timecourse, features: Features, selection: Selection) -> De
     )
     with noting_unfinished_fits(problem.notes):
         outcome = cross_validate(problem.features.values, problem.plans, problem.decoder)
-    maxima = null_maxima(problem.features.values, design, nulls, problem.decoder)
+    maxima = null_maxima(problem.features.values, design, nulls, problem.decoder, observed=outcome.scores)
     return DecodedTimecourse(
         scores=outcome.scores,
         p=nulls.p_values(outcome.scores, maxima),
@@ -178,7 +178,7 @@ def _decode(request: Timecourse, features: Features, selection: Selection) -> De
         classes=[] if request.regresses else list(selection.classes),
         confusion=outcome.confusion,
         fold=problem.fold,
-        notes=problem.notes,
+        notes=[*problem.notes, *nulls.stop_notes(nulls.by_null(maxima))],
     )
 
 

@@ -25,3 +25,8 @@ def test_drift_fools_common_practice_but_not_the_default():
 def test_a_planted_effect_is_found():
     designs = ["Random order", "Alternating", "Cyclic, three classes", "Blocks of 4", "Blocks of 8"]
     assert share(designs, calibration["MODERATE"], 6) >= 0.8
+
+
+def test_aborted_trials_cost_an_alternating_order_no_power():
+    designs = ["Alternating, one trial aborted", "Alternating, two aborted", "Cyclic, two aborted"]
+    assert share(designs, calibration["WEAK"], 8) >= 0.9

@@ -9,6 +9,8 @@ from spikelens.analysis.decoding import metrics
 from spikelens.analysis.decoding.folds import make_folds
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.stats.nulls import make_nulls
+from spikelens.analysis.stats.permutation import permutation_p, stopping_point
+from spikelens.analysis.stats.rearranging import new_shifts
 
 seeds = st.integers(0, 999)
 
@@ -79,11 +81,69 @@ def test_cyclic_orders_have_no_shift(trials, classes):
     assert list(make_nulls(np.arange(trials) % classes, 19).draws) == ["local shuffle"]
 
 
-@pytest.mark.parametrize("blocks", [[0, 1], [0, 1, 0, 1], [0, 1, 2, 3]])
-def test_too_few_blocks_give_no_p(blocks):
-    nulls = make_nulls(np.repeat(blocks, 30), 199)
-    assert "told from time" in nulls.notes[0]
+@given(st.integers(2, 8), st.integers(1, 4), seeds)
+def test_cyclic_orders_with_aborted_trials_have_no_shift(classes, aborted, seed):
+    lost = np.random.default_rng(seed).choice(240, aborted, replace=False)
+    assert list(make_nulls(np.delete(np.arange(240) % classes, lost), 19).draws) == ["local shuffle"]
+
+
+@given(st.sampled_from([2, 3, 22, 100]), seeds)
+def test_random_orders_keep_every_shift(classes, seed):
+    assert len(new_shifts(random_codes(seed, 300, classes))) == 299
+
+
+@given(seeds)
+def test_the_seed_only_orders_the_shifts(seed):
+    codes = random_codes(0)
+    first, other = (np.unique(null_labels(codes, seed=each)[1], axis=0) for each in (1000, seed))
+    np.testing.assert_array_equal(first, other)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "count"),
+    [("AB", "two"), ("ABAB", "four"), ("ABCD", "four"), ("ABABAB", "six"), ("ABCABC", "six")],
+)
+def test_too_few_blocks_give_no_p(blocks, count):
+    nulls = make_nulls(np.repeat(pd.factorize(np.array(list(blocks)))[0], 30), 199)
+    obstacle = nulls.evidence(0.005).obstacle
+    assert "told from time" in nulls.notes[0] and obstacle.startswith(
+        f"{count} blocks cannot be told from drift"
+    )
+    assert ("ordered = false" in obstacle) == ("ordered = false" in nulls.notes[0]) == (blocks in "ABCD")
     assert np.isnan(nulls.p_values(np.ones(1), np.empty(0))).all()
+
+
+def test_other_designs_that_cannot_pass_say_why():
+    def obstacle(codes, **options):
+        return make_nulls(codes, 199, **options).evidence(0.005).obstacle
+
+    sorted_rows, codes = np.arange(40) // 5, random_codes(0)
+    assert "ordered = false" in obstacle(sorted_rows) and not obstacle(sorted_rows, ordered=False)
+    assert obstacle(np.arange(6) % 2).startswith("six trials")
+    assert obstacle(np.arange(60) // 10 % 2, groups=np.arange(60) // 10).startswith("six blocks")
+    assert "varies too little" in obstacle(codes, strata=codes)
+
+
+@given(st.lists(st.integers(0, 2), min_size=3, max_size=10), seeds)
+def test_a_perfect_effect_passes_wherever_blocks_are_testable(blocks, seed):
+    """A perfect decoder scores 1 for the real labels under any names, and less for all others."""
+    codes = np.repeat(pd.factorize(np.array(blocks))[0], 10)
+    nulls = make_nulls(codes, 199, seed)
+    if not nulls.obstacle:
+        perfect = [(pd.factorize(codes[row])[0] == codes).all() for row in next(nulls.batches(398))]
+        assert nulls.p_values(np.ones(1), np.array(perfect, float)) <= 0.05
+
+
+def test_stopping_early_keeps_p_valid_and_never_changes_a_verdict():
+    draws = np.random.default_rng(0).random((4000, 200))
+    stops = [stopping_point(row[0], row[None, 1:], 199) or 199 for row in draws]
+    early = np.array(
+        [permutation_p(row[0], row[1 : 1 + stop]) for row, stop in zip(draws, stops, strict=True)]
+    )
+    full = np.array([permutation_p(row[0], row[1:]) for row in draws])
+    np.testing.assert_array_equal(early[full <= 0.1], full[full <= 0.1])
+    assert early[full > 0.1].min() > 0.1 and np.mean(stops) < 75
+    assert all((early <= level).mean() <= level + 0.02 for level in (0.2, 0.5, 0.8))
 
 
 @given(st.integers(1, 90))
@@ -134,5 +194,6 @@ def test_eight_blocks_can_be_significant_whatever_the_seed(seed):
     """Two of their 70 arrangements are the real one, up to renaming."""
     codes = np.arange(80) // 10 % 2
     shuffled = codes[next(make_nulls(codes, 199, seed).batches(199))]
-    assert len(np.unique(shuffled[:70], axis=0)) == 70
-    assert 4 <= (np.ptp(shuffled ^ codes, axis=1) == 0).sum() <= 6
+    uses = np.unique(shuffled, axis=0, return_counts=True)[1]
+    assert len(uses) == 70 and np.ptp(uses) == 1
+    assert 4 <= (np.ptp(shuffled ^ codes, axis=1) == 0).sum() <= 5
