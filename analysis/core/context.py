@@ -35,7 +35,7 @@ class Context(Protocol):
     def run_each(self, requests: Sequence[Child]) -> Iterator["Result[Child] | InputError"]:
         """The Results in order as they arrive, with progress. A Request that fails yields its error."""
 
-    def memo(self, request: "Request") -> AbstractContextManager[dict[str, float]]:
+    def memo(self, request: "Request") -> AbstractContextManager[dict[str, list[float]]]:
         """Numbers kept in the cache beside a Request, by name. What is added is saved on leaving."""
 
     def publish(self, partial: Callable[[], "Result"]) -> None:

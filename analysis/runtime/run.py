@@ -132,9 +132,9 @@ class RunContext:
         return replace(self.runner, on_partial=None).run_each(requests)
 
     @contextmanager
-    def memo(self, request: Request) -> Iterator[dict[str, float]]:
+    def memo(self, request: Request) -> Iterator[dict[str, list[float]]]:
         key = self.runner.use_cache and result_key(request, self.runner.context(request).data)
-        known: dict[str, float] = {}
+        known: dict[str, list[float]] = {}
         if key and (stored := disk.read(f"memo:{key}")):
             with suppress(ValueError, zlib.error):  # zlib's checksum reveals damage
                 known = json.loads(zlib.decompress(stored))

@@ -33,7 +33,14 @@ def is_testable(scores: pd.DataFrame) -> bool:
 
 
 def two_way_anova(scores: pd.DataFrame) -> pd.DataFrame:
-    """A row for each of `EFFECTS`, tested against the error that belongs to it."""
+    """A row for each of `EFFECTS`, tested against the error that belongs to it.
+
+    `p` assumes sphericity. `p_sphericity` does not: its degrees of freedom are multiplied by `epsilon`.
+
+    References
+    ----------
+    Greenhouse and Geisser (1959), On methods in the analysis of profile data, Psychometrika 24, 95–112.
+    """
     from scipy.special import fdtrc
 
     coded = scores.assign(**{name: pd.factorize(scores[name])[0] for name in ("session", "first", "second")})
@@ -41,7 +48,34 @@ def two_way_anova(scores: pd.DataFrame) -> pd.DataFrame:
         rows = _repeated(coded) if is_within(coded) else _mixed(coded)
     table = pd.DataFrame(np.asarray(rows, np.float64), columns=["F", "df", "df_error"])
     table.insert(0, "effect", EFFECTS)
-    return table.assign(p=fdtrc(table["df"], table["df_error"], table["F"].clip(lower=0)))
+    ratio, epsilon = table["F"].clip(lower=0), _epsilons(coded)
+    return table.assign(
+        p=fdtrc(table["df"], table["df_error"], ratio),
+        epsilon=epsilon,
+        p_sphericity=fdtrc(epsilon * table["df"], epsilon * table["df_error"], ratio),
+    )
+
+
+def _epsilons(scores: pd.DataFrame) -> np.ndarray:
+    """Greenhouse and Geisser's epsilon for each of `EFFECTS`, from the residuals that it is tested by."""
+    residuals = scores["score"] - scores.groupby(["first", "second"])["score"].transform("mean")
+    within = is_within(scores)
+    values = np.zeros(
+        (*(scores[["session", "first"]].max() + 1), scores["second"].max() + 1 if within else 1)
+    )
+    values[scores["session"], scores["first"], scores["second"] if within else 0] = residuals
+
+    def epsilon(part: np.ndarray, *axes: int) -> float:
+        for axis in axes:
+            part = part - part.mean(axis=axis, keepdims=True)
+        flat, df = part.reshape(len(part), -1), np.prod([part.shape[axis] - 1 for axis in axes])
+        products = flat @ flat.T
+        return float(np.trace(products) ** 2 / (df * np.sum(products**2))) if products.any() else 1.0
+
+    first = epsilon(values.mean(axis=2), 1)
+    return np.array(
+        [first, epsilon(values.mean(axis=1), 1), epsilon(values, 1, 2)] if within else [first, 1, first]
+    )
 
 
 def _repeated(scores: pd.DataFrame) -> np.ndarray:

@@ -40,6 +40,23 @@ def t_test(differences: np.ndarray) -> tuple[float, float]:
     return float(result.statistic), float(result.pvalue)
 
 
+def cross_validated_t_test(values: np.ndarray) -> tuple[float, float]:
+    """t and its two-sided p against a mean of zero, for scores on the parts of one cross-validation.
+
+    Training sets overlap, so the variance of the mean is taken as s² (1/k + 1/(k − 1)), and not s² / k.
+
+    References
+    ----------
+    Nadeau and Bengio (2003), Inference for the generalization error, Machine Learning 52, 239–281.
+    """
+    from scipy.special import stdtr
+
+    parts = len(values)
+    error = values.std(ddof=1) * np.sqrt(1 / parts + 1 / (parts - 1))
+    t = np.round(values.mean(), 9) / max(error, _NO_SPREAD)
+    return float(t), float(2 * stdtr(parts - 1, -abs(t)))
+
+
 def increase_p(differences: np.ndarray, included: np.ndarray) -> np.ndarray:
     """[column]: the one-sided t test's p that the `included` `differences` [row, column] have a mean above 0.
 

@@ -10,6 +10,8 @@ WORKS = {
     "local and contextual information in spike trains. Neurocomputing 32–33, 1013–1020.",
     "Efron and Stein, 1981": "Efron B, Stein C (1981). The jackknife estimate of variance. Annals of "
     "Statistics 9, 586–596.",
+    "Greenhouse and Geisser, 1959": "Greenhouse SW, Geisser S (1959). On methods in the analysis of profile "
+    "data. Psychometrika 24, 95–112.",
     "Harris, 2020": "Harris KD (2020). Nonsense correlations in neuroscience. bioRxiv 2020.11.29.402719.",
     "Haufe et al., 2014": "Haufe S, Meinecke F, Görgen K, Dähne S, Haynes JD, Blankertz B, Bießmann F "
     "(2014). On the interpretation of weight vectors of linear models in multivariate neuroimaging. "
@@ -25,6 +27,8 @@ WORKS = {
     "Martšenko, 2014": "Martšenko K (2014). Using machine learning to analyze brain activity during a "
     "short-term memory task. Bachelor's thesis, University of Tartu.",
     "Meyers, 2013": "Meyers EM (2013). The neural decoding toolbox. Frontiers in Neuroinformatics 7, 8.",
+    "Nadeau and Bengio, 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
+    "Machine Learning 52, 239–281.",
     "Nichols and Holmes, 2002": "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for "
     "functional neuroimaging: a primer with examples. Human Brain Mapping 15, 1–25.",
     "Phipson and Smyth, 2010": "Phipson B, Smyth GK (2010). Permutation p-values should never be zero. "

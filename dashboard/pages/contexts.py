@@ -19,7 +19,7 @@ def rates_of_pair(result: Result[Contexts]) -> PopulationRates:
 
 CONTEXTS = Page(
     Contexts,
-    "Contexts",
+    "Each pair",
     [
         SCATTER,
         PAIR,
@@ -28,18 +28,23 @@ CONTEXTS = Page(
         TESTS,
     ],
     presets=questions.contexts,
+    questions=[
+        "Is the stimulus better encoded while the animal works?",
+        "Does engagement or attention help?",
+    ],
 )
 
 
 BREAKDOWN = Page(
     Breakdown,
-    "Breakdown",
+    "By stimulus",
     [
         Card("by_value", breakdown.by_value),
         Card("overall", breakdown.overall, height=220),
         Card("anova", anova.effects, height=260),
         Card("follow_ups", anova.follow_ups, height=260),
     ],
+    questions=["Does decoding depend on how hard the stimulus is?", "Does the decoder match the animal?"],
 )
 
 ENTRY = Entry("Passive vs behaving", "arrows-diff", [CONTEXTS, BREAKDOWN])

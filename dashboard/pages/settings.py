@@ -10,9 +10,9 @@ from ...analysis.methods.population.grid import SvmGrid, powers_of_two
 from ...analysis.methods.studies.ablation import Ablation
 from ...analysis.methods.studies.compare import Compare
 from ...analysis.methods.studies.survey import Survey
-from ...analysis.methods.studies.sweep import Sweep, child_request
+from ...analysis.methods.studies.sweep import Sweep
 from ...analysis.methods.studies.sweep_grids import setting_fields
-from ...analysis.methods.studies.sweeping import UNIT_COUNT, value_text
+from ...analysis.methods.studies.sweeping import UNIT_COUNT
 from ..components.page import Card, Click, Entry, Page
 from ..figures.population import grid
 from ..figures.population.decode import link_to
@@ -21,30 +21,30 @@ from ..plotting import scores
 from ..plotting.panel import Link
 
 
+def _defaults_in_use(request: Any) -> dict[str, Any]:
+    """A study takes these from its first session. A link names them, since another session's may differ."""
+    return {name: getattr(request, name) for name in ("features", "start_ms", "stop_ms")}
+
+
 def open_setting(result: Result[Sweep], click: Click) -> Link | None:
     """The clicked setting on the page of its analysis; for several sessions, on the page that shows each."""
     request = result.request
     if click.custom not in result.table.index or UNIT_COUNT in request.factors:
         return None
     row, points = result.table.loc[click.custom], result.tables["points"]
-    setting: dict[str, Any] = {
-        name: value
-        for grid in request.grids
-        for name, values in grid.items()
-        for value in values
-        if value_text(value) == value_text(row[name])
-    }
+    changes = setting_fields(sweep.setting_of(request, row), request.start_ms)
+    fields = {**_defaults_in_use(request), **(request.fixed or {}), **changes}
     if result.facts["sessions"] > 1 and request.of == "decode":
-        changes = setting_fields(setting, request.start_ms)
-        return Link(request.recast(Survey, **changes).parameters(), page="survey")
-    fields = child_request(request, request.data, setting).parameters() | {"permutations": None}
+        return Link(fields, page="survey")
     first = points[points["group"] == row["group"]].iloc[0]
+    if request.of == "scalespace":
+        del fields["features"]
     return Link(fields | scores.own_trials(result, points, first), request.of, first["session"])
 
 
 SWEEP = Page(
     Sweep,
-    "Sweep",
+    "Vary a setting",
     [
         Card("summary", sweep.summary, on_click=open_setting, height=340),
         Card("curves", sweep.curves, when=lambda request: request.of == "timecourse"),
@@ -52,6 +52,7 @@ SWEEP = Page(
         Card("follow_ups", anova.follow_ups, height=260),
     ],
     presets=questions.sweeps,
+    questions=["Which window, bin or classifier decodes best?", "How many units are needed?"],
 )
 
 
@@ -65,9 +66,10 @@ TESTS = Card("tests", compare.tests)
 
 COMPARE = Page(
     Compare,
-    "Compare",
+    "Two settings",
     [SCATTER, PAIR, Card("subjects", compare.subjects, height=200), TESTS],
     presets=questions.comparisons,
+    questions=["Does one area, label or classifier beat another?", "Is the LFP better than spikes?"],
 )
 
 
@@ -75,7 +77,11 @@ def open_session(result: Result[Survey], click: Click) -> Link | None:
     if click.custom not in result.table.index:
         return None
     row = result.table.loc[click.custom]
-    fields = result.request.recast(Decode, permutations=None).parameters()
+    fields = {
+        **_defaults_in_use(result.request),
+        "metric": result.request.metric,
+        "bin_ms": result.request.bin_ms,
+    }
     return Link(fields | scores.own_trials(result, result.table, row), "decode", row["session"])
 
 
@@ -88,6 +94,7 @@ SURVEY = Page(
     "Each session",
     [
         Card("sessions", survey.sessions, on_click=open_session, height=420),
+        Card("groups", survey.groups, on_click=open_session, height=300),
         Card(
             "grid",
             survey.shared_pair,
@@ -97,6 +104,7 @@ SURVEY = Page(
         Card("left_out", survey.left_out, when=under_preset),
     ],
     presets=lambda request, context: [("Houck's protocol", Link({"preset": "houck", "classifier": "svm"}))],
+    questions=["How well does each session decode?", "Which session or animal is best?"],
 )
 
 
@@ -110,9 +118,10 @@ def _decode_with_setting(result: Result[SvmGrid], click: Click) -> Link:
 
 GRID = Page(
     SvmGrid,
-    "C × gamma",
+    "SVM grid",
     [Card("map", grid.score_map, on_click=_decode_with_setting, height=420)],
     presets=lambda request, context: [("Wide grid, 11 × 11", _WIDE)],
+    questions=["Which C and gamma suit the SVM?"],
 )
 
 
@@ -122,11 +131,10 @@ def _open_bands(result: Result[Ablation], click: Click) -> Link | None:
     arm = result.table.loc[[click.custom], ["kept", "band", "with_dc", "group"]].merge(
         result.tables["points"]
     )
-    bands = arm["bands"].iloc[0].split(" + ")
+    fields = {**_defaults_in_use(result.request), "bands": arm["bands"].iloc[0].split(" + ")}
     if result.facts["sessions"] > 1:
-        return Link(result.request.recast(Survey, bands=bands).parameters(), page="survey")
+        return Link(fields, page="survey")
     block = scores.own_trials(result, result.tables["points"], arm.iloc[0])
-    fields = result.request.recast(Decode, bands=bands).parameters()
     return Link(fields | block, "decode", arm["session"].iloc[0])
 
 
@@ -146,6 +154,7 @@ ABLATION = Page(
         Card("left_out", ablation.left_out, on_click=_open_bands, height=240),
     ],
     presets=_band_presets,
+    questions=["Which frequency bands of the LFP carry the label?"],
 )
 
 ENTRY = Entry("Compare settings", "adjustments-horizontal", [SWEEP, COMPARE, SURVEY, GRID, ABLATION])

@@ -8,10 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.core.result import Result
-from ...analysis.text import as_text
-from ...analysis.wording.columns import noun, subject
 from ...analysis.wording.numbers import p_text
-from ...analysis.wording.options import written
 from . import theme
 from .axes import Axes
 from .plot import Plot
@@ -20,28 +17,29 @@ _LEGEND_LINE = 60  # characters of names that fit above a wide plot
 
 
 def score_title(result: Result[Any]) -> str:
-    return str(result.facts.get("metric_title", "Score"))
+    """Scores with different chance levels are drawn from chance, 0, to no error, 1."""
+    title = str(result.facts.get("metric_title", "Score"))
+    return title if "chance" in result.facts else f"{title} above chance (0 to 1)"
 
 
-def decoded(result: Result[Any]) -> str:
-    """What a title starts with: "Choice decoding"."""
-    label = None if "label" in result.facts.get("varied", ()) else result.request.label
-    return "Decoding" if label is None else f"{subject(label)} decoding"
+def chance_level(result: Result[Any]) -> float:
+    return float(result.facts.get("chance", 0))
 
 
-def option_name(field: object, value: object) -> str:
-    """A value of a Request's field in a sentence: "LDA", "reaction time", "50"."""
-    if field == "label":
-        return noun(value)
-    return written(value) if isinstance(value, str) else as_text(value)
+def as_drawn(result: Result[Any], table: pd.DataFrame) -> pd.DataFrame:
+    """The table with `score`, and any `low` and `high`, on the scale that `score_title` names."""
+    if "chance" in result.facts:
+        return table
+    columns = {"score": "above_chance", "low": "above_low", "high": "above_high"}
+    return table.assign(**{name: table.get(above, np.nan) for name, above in columns.items()})
 
 
 def score_axis(axes: Axes, result: Result[Any]) -> None:
     """Label the score's axis, and extend it well above chance so that noise is not magnified."""
+    chance = chance_level(result)
     axes.y_axis(score_title(result))
-    if (chance := result.facts.get("chance")) is not None:
-        axes.y_axis(autorangeoptions={"include": [chance - 0.02, chance + 0.15]})
-        axes.hline(chance, "chance" if axes is axes.plot.axes else "")
+    axes.y_axis(autorangeoptions={"include": [chance - 0.02, chance + 0.15]})
+    axes.hline(chance, "chance" if axes is axes.plot.axes else "")
 
 
 def fit_legend(plot: Plot) -> None:
@@ -93,18 +91,9 @@ def mean_line(
     axes.line(x, means["score"], name, colour, dash=dash, **style, **properties)
 
 
-def and_list(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
 def number_text(value: float, digits: int = 2) -> str:
     return "" if np.isnan(value) else f"{value:z.{digits}f}".replace("-", "−")
 
 
 def p_in_table(p: float) -> str:
     return "" if np.isnan(p) else p_text(p).lstrip("p=\N{NO-BREAK SPACE}")
-
-
-def factor_name(result: Result[Any], effect: str) -> str:
-    titles = result.facts.get("titles", {})
-    return " × ".join(noun(titles.get(name, name)).split(" (")[0].lower() for name in effect.split(" × "))

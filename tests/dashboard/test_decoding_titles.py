@@ -44,7 +44,7 @@ def test_significant_units_are_set_against_what_noise_gives(effect_hz):
 def test_a_sweep_says_when_its_best_value_is_its_largest(lengths_ms, at_edge):
     result = run("sweep", planted_session(effect_hz=10), start_ms=0, vary="length_ms", values=lengths_ms)
     title = sweep.summary(result).title
-    assert "window length 300 ms" in title and ("the largest tried" in title) == at_edge
+    assert "300 ms" in title and ("no larger window length was tried" in title) == at_edge
 
 
 def test_one_session_gets_no_cards_that_need_several():

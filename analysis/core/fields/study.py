@@ -27,13 +27,13 @@ class SessionFields(BaseModel, defer_build=True):
 class StudyFields(BaseModel, defer_build=True):
     """Which sessions are analysed, and in which groups. A single session is a study of one."""
 
-    # The session keys that it is split by unless told otherwise, where they vary.
+    # The session keys that it is grouped by unless told otherwise, where they vary.
     usual_split: ClassVar[tuple[str, ...]] = ("task", "context")
 
     sessions: Conditions | None = _sessions_param()
     by: Values | None = param(
         None,
-        "Split by",
+        "Group by",
         'The session keys that groups are made by; "none" for one group.',
         options=lambda request, context: [*options.session_keys(request, context), "none"],
     )

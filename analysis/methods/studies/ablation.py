@@ -13,12 +13,16 @@ from ...core.result import Result
 from ...core.sessions import from_first_suitable
 from ...errors import InputError
 from ...features.lfp import lfp_of, samples_in
-from ...features.spectra import BANDS_HZ, band_members, empty_bands_note
+from ...features.spectra import BANDS_HZ, band_members, band_range, empty_bands_note
+from ...stats.claims import Evidence, claim, least_p
 from ...stats.corrections import bonferroni
-from ...stats.paired import t_test
+from ...stats.finding import UNFINISHED, Finding
+from ...stats.permutation import ALPHA
+from ...text import joined
 from .defaults import resolve_sessionwise
-from .description import describe_sessionwise
-from .fields import SessionwiseRequest
+from .description import decoded_noun, describe_sessionwise
+from .fields import SessionwiseRequest, idle_over_sessions
+from .ranking import Entry, against_chance, best_of, describe_ranking, difference
 from .summaries import mean_scores
 from .sweep import Sweep, run_sweep
 from .sweeping import value_text
@@ -41,14 +45,20 @@ class Ablation(SessionwiseRequest):
     def resolve(self, context: Context) -> Self:
         return resolve_sessionwise(self, context)
 
+    def idle_fields(self, context: Context) -> set[str]:
+        idle = idle_over_sessions(self, context)
+        return idle if context.session.activity is None else idle - {"units", "drop_silences"}
+
     def compute(self, context: Context) -> Result[Any]:
         return ablate_bands(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        text = " Decoding was repeated with each band alone and with each left out, both with and without DC."
-        if facts.get("sessions", 0) > 1:
-            text += " The loss from leaving a band out was tested by a paired t test, Bonferroni-corrected."
-        return describe_sessionwise(self, facts) + text
+        return (
+            f"{describe_sessionwise(self, facts)} Decoding was repeated with each band alone and with each "
+            f"left out, both with and without DC. {describe_ranking(facts, self.replicate, 'band')} The "
+            "change from leaving a band out was tested as a difference too, with Bonferroni's correction "
+            "over bands."
+        )
 
 
 def ablate_bands(request: Ablation, context: Context) -> Result[Ablation]:
@@ -74,14 +84,21 @@ def ablate_bands(request: Ablation, context: Context) -> Result[Ablation]:
         grids.append({"features": ["spikes"]})
         arms.loc[len(arms)] = ["spikes", "", False, ""]
 
-    def reduce(swept: Result[Sweep]) -> Result[Ablation]:
-        points = arms.merge(swept.tables["points"].drop(columns="features", errors="ignore"), on="bands")
-        means = mean_scores(points, _KEYS).merge(_changes(points), how="left", on=_KEYS)
-        tables = {"bands": means, "points": points, "remarks": swept.tables["remarks"]}
-        facts = {**swept.facts, "bands": asked, "empty_bands": empty}
-        return Result(request, tables, [*notes, *swept.notes], facts)
+    def reduce(swept: Result[Sweep], entries: list[Entry], is_finished: bool) -> Result[Ablation]:
+        scored = swept.tables["points"].drop(columns="features", errors="ignore").assign(entry=entries)
+        points = arms.merge(scored, on="bands")
+        means = mean_scores(points, _KEYS).merge(_changes(request, points), how="left", on=_KEYS)
+        tables = {"bands": means, "points": points.drop(columns="entry"), "remarks": swept.tables["remarks"]}
+        facts = {**swept.facts, "varied": [], "bands": asked, "empty_bands": empty}
+        findings = dict.fromkeys(("best", "left_out"), UNFINISHED)
+        if is_finished:
+            findings = {
+                "best": _best_alone(request, points, context),
+                "left_out": _needed(request, points, context),
+            }
+        return Result(request, tables, [*notes, *swept.notes], facts, findings=findings)
 
-    return run_sweep(request.recast(Sweep, grid_of=grids).resolve(context), context, reduce)
+    return run_sweep(request.recast(Sweep, grid_of=grids, match=False).resolve(context), context, reduce)
 
 
 def _arms(bands: list[str]) -> pd.DataFrame:
@@ -101,11 +118,44 @@ def _arms(bands: list[str]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["kept", "band", "with_dc", "bands"])
 
 
-def _changes(points: pd.DataFrame) -> pd.DataFrame:
+def _changes(request: Ablation, points: pd.DataFrame) -> pd.DataFrame:
     """For each band left out: the mean change from all bands, and its p corrected over bands."""
     series = ["session", "group", "with_dc"]
-    whole = points.loc[points["kept"] == "all", [*series, "score"]]
+    whole = points.loc[points["kept"] == "all", [*series, "score", "entry"]]
     pairs = points[points["kept"] == "without"].merge(whole, on=series, suffixes=("", "_all"))
-    changes = pairs.assign(change=pairs["score"] - pairs["score_all"]).groupby(_KEYS, sort=False)["change"]
-    table = changes.agg(change="mean", p=lambda each: t_test(each.to_numpy())[1]).reset_index()
+    rows = []
+    for keys, part in pairs.groupby(_KEYS, sort=False):
+        test = difference(part["entry_all"].tolist(), part["entry"].tolist(), request.replicate)
+        rows.append((*keys, (part["score"] - part["score_all"]).mean(), test.evidence.p))
+    table = pd.DataFrame(rows, columns=[*_KEYS, "change", "p"]).astype({"change": float, "p": float})
     return table.assign(p=table.groupby(["with_dc", "group"])["p"].transform(bonferroni))
+
+
+def _band_name(band: str) -> str:
+    return band if band == "DC" else f"{band.rstrip('0123456789')} ({band_range(band)})"
+
+
+def _best_alone(request: Ablation, points: pd.DataFrame, context: Context) -> Finding:
+    alone = points[(points["kept"] == "alone") & (~points["with_dc"] | (points["band"] == "DC"))]
+    entries = [
+        entry._replace(name=_band_name(band))
+        for entry, band in zip(alone["entry"], alone["band"], strict=True)
+    ]
+    found = f"alone, the best band for {decoded_noun(request)} is"
+    return best_of(entries, "band", found, request.replicate, context)
+
+
+def _needed(request: Ablation, points: pd.DataFrame, context: Context) -> Finding:
+    """The bands without which the score falls, over all groups, provided that all bands beat chance."""
+    series = points[points["with_dc"] == points["with_dc"].max()]
+    whole = series["entry"][series["kept"] == "all"].tolist()
+    left_out = series[series["kept"] == "without"].groupby("band", sort=False)["entry"]
+    losses = {str(band): difference(own.tolist(), whole, request.replicate) for band, own in left_out}
+    p = bonferroni([loss.evidence.p if loss.size > 0 else 1 for loss in losses.values()])
+    evidence = Evidence(least_p(p))
+    if evidence.passes and not (chance := against_chance(whole, 1, context)).passes:
+        evidence = chance
+    needed = joined(_band_name(band) for band, own in zip(losses, p, strict=True) if own <= ALPHA)
+    scope = next((loss.scope for loss in losses.values()), "")
+    statement = f"leaving out any one band lowers the score, {scope}"
+    return claim(statement, evidence, "", f"the score falls without {needed}, {scope}")

@@ -1,6 +1,7 @@
 """The score for each value of a trials column, beside the animal's own on the same trials."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import pandas as pd
@@ -10,7 +11,7 @@ from ...core.context import Context
 from ...core.params import param
 from ...core.registry import register
 from ...core.result import Result
-from ...core.sessions import from_first_suitable, group_of
+from ...core.sessions import from_first_suitable
 from ...data.session import Session, find_column
 from ...data.study import Source
 from ...decoding.metrics import METRICS
@@ -18,14 +19,21 @@ from ...errors import InputError
 from ...features.behaviour import response_column, true_class_column
 from ...features.filters import distinct, is_numeric
 from ...features.labels import is_continuous
-from ...text import as_text, choose_from
+from ...stats.claims import Evidence, claim, least_p
+from ...stats.finding import UNFINISHED, Finding, described
+from ...stats.permutation import ALPHA
+from ...text import as_text, choose_from, joined
+from ...wording.columns import amount, named, noun
 from .defaults import resolve_sessionwise
-from .description import describe_sessionwise
-from .fields import SessionwiseRequest
+from .description import decoded_noun, describe_sessionwise
+from .fields import SessionwiseRequest, idle_over_sessions
 from .inclusion import confusion_of
 from .points import Point, decode_point, with_every_label
+from .ranking import Entry, best_of, describe_ranking
 from .running import StudyRun, list_points, sweep_points
-from .summaries import anova_tables, mean_scores
+from .scores import Score, stretches_of_predictions
+from .summaries import mean_scores, score_columns, session_columns
+from .two_way import anova_facts, anova_findings, anova_scope, anova_tables, describe_anova
 
 TRUE, PERCEIVED, ANIMAL = "true class", "perceived class", "animal"
 _MOST_VALUES = 60
@@ -54,16 +62,25 @@ class Breakdown(SessionwiseRequest):
         column = from_first_suitable(request, context, lambda own: _find_column(request, own.session))
         return request.replace(column=column)
 
+    def idle_fields(self, context: Context) -> set[str]:
+        return idle_over_sessions(self, context)
+
     def compute(self, context: Context) -> Result[Any]:
         return break_down(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return (
-            f"{describe_sessionwise(self, facts)} Held-out predictions were then scored apart for each value "
-            f"of {self.column}, together with all trials of any class in which it does not vary. The "
-            "perceived class was decoded with the animal's response as the label, and the animal was scored "
-            "on the same trials as the true class."
-        )
+        column = noun(self.column)
+        sentences = [
+            describe_sessionwise(self, facts),
+            f"Held-out predictions were then scored apart for each {column}, together with all trials of any "
+            "class in which that does not vary.",
+        ]
+        if facts["has_responses"]:
+            sentences.append(
+                "The perceived class was decoded with the animal's response as the label, and the animal was "
+                "scored on the same trials as the true class."
+            )
+        return " ".join([*sentences, describe_ranking(facts, self.replicate, column), *describe_anova(facts)])
 
 
 def _find_column(request: Breakdown, session: Session) -> str:
@@ -80,6 +97,7 @@ def _find_column(request: Breakdown, session: Session) -> str:
 class _Rows(NamedTuple):
     overall: list[dict[str, Any]]
     by_value: list[dict[str, Any]]
+    entries: list[Entry]  # of the true class, by value
 
 
 def break_down(request: Breakdown, context: Context) -> Result[Breakdown]:
@@ -101,16 +119,22 @@ def break_down(request: Breakdown, context: Context) -> Result[Breakdown]:
         ]
 
     def measure(point: Point, result: Result[Any]) -> _Rows:
-        session, rows = point.source.load(), _Rows([], [])
+        session, rows = point.source.load(), _Rows([], [], [])
         predictions = {point.tags["reader"]: result.tables["predictions"]}
         if TRUE in predictions and _has_responses(request, session):
             predictions[ANIMAL] = _animals_predictions(session, predictions[TRUE])
-        group = group_of(request, point.source)
+        whose, classes = session_columns(request, point.source), len(result.facts["classes"])
         for reader, table in predictions.items():
-            columns = {"session": point.source.short_name, "group": group, "reader": reader}
-            rows.overall.append({**columns, "score": _score(request, table)})
+            columns = {name: whose[name] for name in ("session", "subject", "group")} | {"reader": reader}
+            rows.overall.append({**columns, **score_columns(_score(request, table, classes))})
             try:
-                rows.by_value.extend({**columns, **row} for row in _scores_by_value(request, session, table))
+                for value, part in _parts_by_value(request, session, table):
+                    score = _score(request, part, classes)
+                    rows.by_value.append(
+                        {**columns, "value": value, **score_columns(score), "trials": len(part)}
+                    )
+                    if reader == TRUE:
+                        rows.entries.append(Entry.of(named(request.column, value), point, score))
             except InputError as error:
                 run.log.remark(point.source, [str(error)])
         return rows
@@ -128,17 +152,54 @@ def break_down(request: Breakdown, context: Context) -> Result[Breakdown]:
             "overall": mean_scores(overall, ["group", "reader"]),
             "points": points,
         }
+        findings = dict.fromkeys(("best", "overall"), UNFINISHED)
+        nouns = {"value": noun(request.column), "reader": "true or perceived class"}
         if is_finished:
-            tables |= anova_tables(points[points["reader"] != ANIMAL], "value", "reader")
-        titles = {"value": request.column, "reader": "class"}
-        return run.result(tables, titles=titles, sessions=overall["session"].nunique())
+            tables |= anova_tables(points[points["reader"] != ANIMAL], "value", "reader", request.replicate)
+            entries = [entry for rows in measured for entry in rows.entries]
+            findings = _findings(request, tables, entries, context) | anova_findings(tables, nouns)
+        titles, has_responses = (
+            {"value": request.column, "reader": "class"},
+            bool((overall["reader"] != TRUE).any()),
+        )
+        result = run.result(tables, titles=titles, has_responses=has_responses, **anova_facts(tables, nouns))
+        return replace(result, findings=findings)
 
     return sweep_points(run, list_points(run, points_of), measure, summarise)
 
 
+def _findings(
+    request: Breakdown, tables: Mapping[str, pd.DataFrame], entries: list[Entry], context: Context
+) -> dict[str, Finding]:
+    """The headline compares the perceived class with the true one, where that can be tested."""
+    label, findings = decoded_noun(request), {}
+    if "follow_ups" in tables:
+        findings["perceived"] = _perceived_against_true(request, tables)
+    findings["best"] = best_of(
+        entries, noun(request.column), f"{label} is decoded best at", request.replicate, context
+    )
+    return findings | {"overall": described(f"{label} decoding over all trials")}
+
+
+def _perceived_against_true(request: Breakdown, tables: Mapping[str, pd.DataFrame]) -> Finding:
+    tests, scope, clauses = tables["follow_ups"], anova_scope(tables), list[str]()
+    tests = tests.assign(winner=tests["to"].where(tests["difference"] > 0, tests["from"]))
+    differing = tests[tests["p_corrected"] <= ALPHA]
+    for winner, loser in ((PERCEIVED, TRUE), (TRUE, PERCEIVED)):
+        if len(won := differing[differing["winner"] == winner]):
+            clause = "worse" if clauses else f"the {winner} is decoded better than the {loser}"
+            values = joined(amount(request.column, value) for value in won["value"].unique())
+            groups = f" ({joined(won['group'].unique(), 3)})" if tests["group"].nunique() > 1 else ""
+            clauses.append(f"{clause} at {noun(request.column)} {values}{groups}")
+    statement = f"the perceived and the true class differ in score at any {noun(request.column)}, {scope}"
+    evidence = Evidence(least_p(tests["p_corrected"].to_numpy()))
+    return claim(statement, evidence, "", f"{', and '.join(clauses)}, {scope}")
+
+
 def _points_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     """Sorted by value. The values are text unless all are numbers."""
-    points = pd.DataFrame(rows, columns=["session", "group", "reader", "value", "score", "trials"])
+    columns = ["session", "subject", "group", "reader", "value", "score", "chance", "above_chance", "trials"]
+    points = pd.DataFrame(rows, columns=columns)
     if not all(isinstance(row["value"], int | float) for row in rows):
         points["value"] = points["value"].map(as_text)
     return points.sort_values("value", kind="stable", ignore_index=True)
@@ -155,15 +216,17 @@ def _animals_predictions(session: Session, predictions: pd.DataFrame) -> pd.Data
     return predictions.assign(predicted=responses).dropna(subset="predicted")
 
 
-def _score(request: Breakdown, predictions: pd.DataFrame) -> float:
-    score = METRICS[request.metric_name].of_confusion
-    assert score is not None
-    return float(score(confusion_of(predictions["true"].to_numpy(), predictions["predicted"].to_numpy())))
+def _score(request: Breakdown, predictions: pd.DataFrame, classes: int) -> Score:
+    metric = METRICS[request.metric_name]
+    assert metric.of_confusion is not None
+    confusion = confusion_of(predictions["true"].to_numpy(), predictions["predicted"].to_numpy())
+    by_stretch = stretches_of_predictions(predictions, classes)
+    return Score(float(metric.of_confusion(confusion)), metric.chance(classes), by_stretch=by_stretch)
 
 
-def _scores_by_value(
+def _parts_by_value(
     request: Breakdown, session: Session, predictions: pd.DataFrame
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[tuple[Any, pd.DataFrame]]:
     """A class in which the column does not vary, such as the reference, is scored with every value."""
     trials, name = session.trials, session.role(str(request.column))
     if name is None:
@@ -180,5 +243,4 @@ def _scores_by_value(
     for value in values:
         part = predictions[in_every_value | tested.isin([value]).to_numpy(bool)]
         if part["true"].nunique() > 1:
-            shown = value if is_numeric(column) else as_text(value)
-            yield {"value": shown, "score": _score(request, part), "trials": len(part)}
+            yield value if is_numeric(column) else as_text(value), part

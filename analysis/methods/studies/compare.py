@@ -16,9 +16,11 @@ from ...features.filters import distinct
 from ...text import choose_from
 from ..population.decode import Decode
 from . import sweeping
-from .comparison import compare_arms, describe_comparison
+from .comparison import compare_arms
+from .comparison_findings import describe_comparison
 from .defaults import resolve_sessionwise, without_split_by
-from .fields import SessionTestFields, SessionwiseRequest, pair_param
+from .equalising import SIZE_FIELDS
+from .fields import MatchFields, PairFields, SessionTestFields, SessionwiseRequest, idle_over_sessions
 from .points import decode_request
 
 AnyCompare = TypeVar("AnyCompare", bound="Compare")
@@ -42,7 +44,7 @@ def _arm_options(request: "Compare", context: Context) -> list[Any]:
 
 
 @register
-class Compare(SessionTestFields, SessionwiseRequest):
+class Compare(MatchFields, PairFields, SessionTestFields, SessionwiseRequest):
     """Whether one way of decoding beats another: two arms, paired by session, or by subject and day."""
 
     analysis = "compare"
@@ -63,16 +65,25 @@ class Compare(SessionTestFields, SessionwiseRequest):
         free=True,
         own_words=True,
     )
-    pair: str | None = pair_param()
 
     def resolve(self, context: Context) -> Self:
         return _with_arms(resolve_sessionwise(self, context, _first_child), context)
+
+    def idle_fields(self, context: Context) -> set[str]:
+        idle = idle_over_sessions(self, context)
+        if self.vary not in Decode.model_fields:
+            return idle | {"match", "balance"}
+        if self.vary == "features":
+            idle -= {"units", "drop_silences"}
+        if self.vary == "label" and self.label not in (self.values or ()):
+            idle |= {"classes", "split"}
+        return idle | {str(self.vary), "keep_lost_units"} | (set() if self.vary in SIZE_FIELDS else {"match"})
 
     def compute(self, context: Context) -> Result[Any]:
         values = self.values or _arm_options(self, context)[:2]
         if len(values) != 2 or sweeping.value_text(values[0]) == sweeping.value_text(values[1]):
             raise InputError(f"values: choose exactly two different values of {self.vary} to compare.")
-        return compare_arms(self.replace(values=values), context, str(self.vary), values)
+        return compare_arms(self.replace(values=values), context, str(self.vary), values, self.match)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return describe_comparison(self, facts)

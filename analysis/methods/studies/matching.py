@@ -7,13 +7,13 @@ from ...core.folds import check_classes
 from ...core.problem.design import session_design
 from ...core.problem.trials import decoded_trials
 from ...core.trials import saved_view
-from ...data.session import find_column
+from ...data.session import Session, find_column
+from ...data.silences import lost_units
 from ...errors import InputError
-from ...features.filters import Value, held_values
+from ...features.filters import Value, chosen_units, held_values
 from ...text import as_text, counted, listing
 from ..population.decode import Decode
-
-_FEW_EXAMPLES = 5
+from .equalising import few_examples_notes
 
 
 def check_side(request: Decode, context: Context) -> None:
@@ -27,7 +27,9 @@ def check_side(request: Decode, context: Context) -> None:
         check_classes(selection)
 
 
-def match_sides(requests: Sequence[Decode], context: Context) -> tuple[list[Decode], list[str]]:
+def match_sides(
+    requests: Sequence[Decode], context: Context, keep_lost_units: bool = False
+) -> tuple[list[Decode], list[str]]:
     """Give two decodings the same classes, units and number of training examples per class.
 
     Parameters
@@ -36,6 +38,8 @@ def match_sides(requests: Sequence[Decode], context: Context) -> tuple[list[Deco
         The two sides, each of one session or block.
     context : Context
         The context of their study.
+    keep_lost_units : bool
+        By default, a unit that is lost on either side is left out of both.
 
     Returns
     -------
@@ -55,6 +59,8 @@ def match_sides(requests: Sequence[Decode], context: Context) -> tuple[list[Deco
         sides = [request.resolve(context.about(request.data)) for request in asked]
     sides = [_without_absent_values(side) for side in sides]
     sessions, notes = [side.data.load() for side in sides], _absent_from_both_notes(asked[0], sides)
+    if not keep_lost_units and sides[0].reads_spikes:
+        sides = _without_lost_units(sides, sessions, notes)
     # Leaving out classes or units can change which others were recorded throughout, so repeat until stable.
     while True:
         chosen = [decoded_trials(side, session) for side, session in zip(sides, sessions, strict=True)]
@@ -68,12 +74,26 @@ def match_sides(requests: Sequence[Decode], context: Context) -> tuple[list[Deco
     fewest = min(
         session_design(side, selection).fewest_training for side, selection in zip(sides, chosen, strict=True)
     )
-    if fewest < _FEW_EXAMPLES:
-        notes.append(
-            f"The rarest class leaves {counted(fewest, 'training example')} of every class, so both scores "
-            "may be low. Leave it out with classes, or keep more trials."
-        )
+    notes += few_examples_notes(fewest)
     return [side.replace(train_per_class=max(fewest, 1)) for side in sides], notes
+
+
+def _without_lost_units(sides: list[Decode], sessions: Sequence[Session], notes: list[str]) -> list[Decode]:
+    """A unit that fell silent would lower the score of the later side only. They are named in `notes`."""
+    lost = {as_text(unit) for session in sessions for unit in session.unit_ids[lost_units(session)].tolist()}
+    if not lost:
+        return sides
+    chosen = [
+        [as_text(unit) for unit in session.unit_ids[chosen_units(session.units, side.units)].tolist()]
+        for side, session in zip(sides, sessions, strict=True)
+    ]
+    if not (gone := [unit for unit in dict.fromkeys(chosen[0] + chosen[1]) if unit in lost]):
+        return sides
+    kept = [[unit for unit in units if unit not in lost] for units in chosen]
+    if not all(kept):
+        raise InputError("every unit is lost on one side of the pair. To decode them, set `keep_lost_units`.")
+    notes.append(f"Left out of both sides {counted(len(gone), 'unit')} lost on one of them: {listing(gone)}.")
+    return [side.replace(units=units) for side, units in zip(sides, kept, strict=True)]
 
 
 def _with_both_saved_views(requests: Sequence[Decode], resolved: Sequence[Decode]) -> Sequence[Decode]:

@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
 from ...core.sessions import SessionLog, key_text
 from ...data.session import Session
 from ...data.study import Source
 from ...errors import InputError
-from ...features.filters import Value
+from ...features.filters import Value, matching_rows
 from ...text import as_text
 
 
@@ -32,6 +35,21 @@ def _sides(source: Source, session: Session, key: str, arms: Sequence[object]) -
         if any(kept):
             return [Side(source, {column: values}) if values else None for values in kept]
     return [Side(source, {}) if _spelling(key_text(source, key)) == _spelling(arm) else None for arm in arms]
+
+
+def earlier_side(first: Side, second: Side) -> int | None:
+    """0 or 1, if that side's trials all precede the other's; None if they mix, or the order is unknown."""
+    one, other = (_places(side, by_row=first.source is second.source) for side in (first, second))
+    if not len(one) or not len(other):
+        return None
+    return 0 if one.max() < other.min() else 1 if other.max() < one.min() else None
+
+
+def _places(side: Side, by_row: bool) -> np.ndarray:
+    """A side's rows, or its onsets. Those of two sessions overlap unless they share a clock."""
+    session = side.source.load()
+    rows = np.flatnonzero(matching_rows(session.trials, side.where, "where") & session.ordered)
+    return rows if by_row else pd.Series(session.event_seconds("onset")[rows]).dropna().to_numpy()
 
 
 def pairs_by_task(sources: Iterable[Source], key: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...core.blocks import within
 from ...core.context import Context
@@ -17,7 +17,23 @@ from ...text import as_text, counted
 from ..population.decode import Decode
 from . import protocol
 from .fields import SessionwiseRequest
-from .sweeping import value_text
+from .naming import setting_words
+
+DRAWS = 20  # of matched training trials or units; enough that the seed moves a score by about 0.005
+FEWEST_DRAWS = 5
+
+
+def draws_for(sessions: int) -> int:
+    """A mean over many sessions averages their draws too, so each needs fewer."""
+    return min(DRAWS, max(FEWEST_DRAWS, 4 * DRAWS // max(sessions, 1)))
+
+
+class Draws(NamedTuple):
+    """How often a matched point is decoded, and on how many of its units."""
+
+    count: int
+    units: int | None = None  # None for all
+    unit_ids: tuple[Any, ...] = ()  # that they are drawn from
 
 
 @dataclass(frozen=True)
@@ -28,10 +44,11 @@ class Point:
     request: Any
     setting: Mapping[str, Any] = field(default_factory=dict)
     tags: Mapping[str, Any] = field(default_factory=dict)
+    draws: Draws | None = None
 
     @property
     def setting_text(self) -> str:
-        return ", ".join(f"{name} {value_text(value)}" for name, value in self.setting.items())
+        return setting_words(type(self.request), self.setting)
 
 
 Outcomes = Iterator[tuple[Point, Result[Any] | InputError]]
@@ -47,6 +64,7 @@ def decode_request(request: SessionwiseRequest, source: Source, /, **changes: An
     """The `decode` of one session with the Request's fields and these changes; untested unless asked."""
     fields = {
         "permutations": getattr(request, "permutations", 0),
+        "test_beyond": False,
         **label_resets(request, changes),
         **changes,
     }

@@ -1,6 +1,7 @@
 """Reaction time decoded over the trial with a whole grid of settings."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Self, TypeVar
 
@@ -24,8 +25,13 @@ from ...features.defaults import recorded_range_ms, resolution_ms
 from ...features.filters import distinct
 from ...features.selection import Selection
 from ...features.windows import Windows
+from ...stats.finding import UNFINISHED
 from ...text import counted
-from .setting_grids import Grid, describe_setting, grids_of, kernels_of
+from ...wording.columns import noun
+from ...wording.literature import cite
+from .points import Point
+from .reaction_findings import describe_reaction_tests, tested_curve, with_findings
+from .setting_grids import Grid, describe_grid, describe_setting, grids_of, kernels_of
 from .sweep import Sweep, run_sweep
 from .sweep_grids import settings_of
 
@@ -33,7 +39,7 @@ AnyReaction = TypeVar("AnyReaction", bound="Reaction")
 _SHARED = "recorded for every setting"
 _POINTS = 16  # in a range whose step is left to its default
 _DURATION: dict[str, Any] = {"unit": "ms", "ge": 0.1, "le": 60_000, "slider": DURATIONS_MS}
-Decoded = tuple[dict[str, Any], Result[Any]]  # a setting, and its time course
+Decoded = tuple[Point, Result[Any]]  # a setting, and its time course
 
 
 @register
@@ -84,11 +90,12 @@ class Reaction(TrialFields, LabelFields, Request):
             features.append("the trial's number")
         verb = "regressed" if self.regress else "classified"
         return (
-            f"{describe_trials(self, facts)} {self.label} was {verb} "
-            f"every {self.step_ms:g} ms from {' and '.join(features)}, with "
+            f"{describe_trials(self, facts)} Following an earlier study {cite('Martšenko, 2014')}, "
+            f"{noun(self.label)} was {verb} every {self.step_ms:g} ms from {' and '.join(features)}, with "
             f"each of {facts['settings']} combinations of smoothing and decoder, and scored over "
-            f"{facts['folds']}. For the nested curve, each fold was predicted by the combination that did "
-            "best in a cross-validation inside its training set."
+            f"{facts['folds']}. {describe_grid(self.grid, self.regress)} For the nested curve, each fold was "
+            "predicted by the combination that did best in a cross-validation inside its training set. "
+            f"{describe_reaction_tests(facts)}"
         )
 
 
@@ -156,11 +163,19 @@ def decode_with_grid(request: Reaction, context: Context) -> Result[Reaction]:
         units=shared.unit_ids,
     )
     decoded: list[Decoded] = []
+    sweep = sweep.resolve(marked_context)
+
+    def reduce(swept: Result[Sweep], entries: object, is_finished: bool) -> Result[Reaction]:
+        result = _summarise(request, swept, decoded, stated, shared)
+        if not is_finished:
+            return replace(result, findings=dict.fromkeys(("decodable", "best"), UNFINISHED))
+        return with_findings(result, tested_curve(sweep, source, context), decoded, context)
+
     return run_sweep(
-        sweep.resolve(marked_context),
+        sweep,
         marked_context,
-        reduce=lambda swept: _summarise(request, swept, decoded, stated, shared),
-        on_point=lambda point, result: decoded.append((dict(point.setting), result)),
+        reduce,
+        on_point=lambda point, result: decoded.append((point, result)),
         split_blocks=False,
     )
 
@@ -177,7 +192,7 @@ def _summarise(
     # Settings are compared only where there is something to decode: from halfway between chance and the peak.
     is_informative = mean >= min(mean.max(), (chance + mean.max()) / 2)
     picks = chosen[:, is_informative].ravel()
-    settings = pd.DataFrame([describe_setting(setting) for setting, _ in decoded]).assign(
+    settings = pd.DataFrame([describe_setting(dict(point.setting)) for point, _ in decoded]).assign(
         score=scores[:, is_informative].mean(axis=1),
         chosen=np.bincount(picks, minlength=len(results)) / picks.size,
     )
@@ -196,7 +211,7 @@ def _summarise(
     notes = [*shared.notes, *(note for result in results for note in result.notes)]
     if len(results) < grid_size:
         notes += swept.notes
-    return Result(request, tables, notes, {**first.facts, **counts})
+    return Result(request, tables, notes, {**first.facts, **counts}, {"is_informative": is_informative})
 
 
 def nested_selection(timecourses: list[Result[Any]]) -> tuple[np.ndarray, np.ndarray]:

@@ -17,12 +17,14 @@ from ...errors import InputError
 from ...features.behaviour import first_reactions_ms, movement_note
 from ...work import stage
 from . import shared_pair
+from .averaging import run_with_subsets
 from .fields import SessionwiseRequest
-from .points import Point, PointRunner, run_apart
+from .points import Point, PointRunner
+from .sample import Sample
 
 Measured = TypeVar("Measured")
 _PUBLISH_EVERY_S = 0.5
-_SIZES = ("trials", "trials_per_class", "units", "channels")
+_AGREED = ("metric_title", "chance", "folds", "classes", "trials_per_class")
 
 
 class StudyRun:
@@ -32,7 +34,9 @@ class StudyRun:
         self.request, self.context = request, context
         self.log = SessionLog(context.study)
         self.svm_grids: list[pd.DataFrame] = []
+        self.sample = Sample()
         self._facts: dict[str, Any] = {}
+        self._matched: dict[str, Any] = {}
         self._reactions_ms: list[float] = []
         self._last_stop_ms = -np.inf
 
@@ -57,25 +61,43 @@ class StudyRun:
         """Keep a point's notes, and each fact for as long as all points agree on it."""
         # `result` notes reactions once, for the whole study.
         self.log.remark(point.source, [note for note in result.notes if "decode movement" not in note])
-        sizes = [name for name in _SIZES if name in result.facts]
-        for name in ("metric_title", "chance", "folds", "classes", *sizes):
+        self.sample.add(point, result.facts)
+        for name in _AGREED:
             value = result.facts.get(name)
             self._facts[name] = value if self._facts.get(name, value) == value else None
         self._last_stop_ms = max(self._last_stop_ms, result.request.stop_ms)
 
+    def note_matched(self, point: Point) -> None:
+        """Keep the number of draws, and the range of the sizes that points were cut to."""
+        assert point.draws is not None
+        self._matched["draws"] = point.draws.count
+        for name, size in (
+            ("matched_units", point.draws.units),
+            ("matched_trials", point.request.train_per_class),
+        ):
+            if size is not None:
+                sizes = [size, *self._matched.get(name, ())]
+                self._matched[name] = [min(sizes), max(sizes)]
+
     def result(self, tables: dict[str, pd.DataFrame], notes: Sequence[str] = (), **facts: Any) -> Result[Any]:
         """A Result of these tables, notes and facts, with those gathered so far added."""
         reactions_ms = float(np.median(self._reactions_ms)) if self._reactions_ms else None
-        # With several sessions or blocks, the size of one would be misread as their total.
-        hidden = () if facts.get("sessions") == 1 and not facts.get("matched") else _SIZES
-        agreed = {name: fact for name, fact in self._facts.items() if fact is not None and name not in hidden}
+        agreed = {name: fact for name, fact in self._facts.items() if fact is not None}
+        totals = self.sample.facts()
+        if sum(agreed.get("trials_per_class", ())) != totals.get("trials"):  # those of one session or block
+            agreed.pop("trials_per_class", None)
         tables, notes = dict(tables), list(notes)
         if self.svm_grids:
             tables["grid"] = pd.concat(self.svm_grids, ignore_index=True)
             notes.append("The SVM's C and gamma were chosen by validation; the table 'grid' has them.")
         tables["remarks"] = self.log.table()
         notes += [*movement_note(reactions_ms, self._last_stop_ms), *self.log.notes()]
-        return Result(self.request, tables, notes, {**agreed, "first_reactions_ms": reactions_ms, **facts})
+        return Result(
+            self.request,
+            tables,
+            notes,
+            {**agreed, **totals, **self._matched, "first_reactions_ms": reactions_ms, **facts},
+        )
 
 
 def list_points(run: StudyRun, points_of: Callable[[Source, Session], list[Point]]) -> list[Point]:
@@ -89,7 +111,7 @@ def sweep_points(
     points: Sequence[Point],
     measure: Callable[[Point, Result[Any]], Measured],
     summarise: Callable[[list[Measured], bool], Result[Any]],
-    run_points: PointRunner = run_apart,
+    run_points: PointRunner = run_with_subsets,
 ) -> Result[Any]:
     """Run every point, and reduce their Results to one. Partial Results are published on the way.
 

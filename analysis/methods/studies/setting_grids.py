@@ -3,6 +3,8 @@
 from typing import Any, Literal
 
 from ...features.smoothing import Kernel
+from ...text import joined
+from .sweep_grids import settings_of
 
 Grid = Literal["quick", "wide", "paper"]
 
@@ -37,6 +39,18 @@ def grids_of(grid: Grid, regress: bool) -> list[dict[str, list[Any]]]:
         for family in families
         for kernel in kernels_of(grid)
     ]
+
+
+def describe_grid(grid: Grid, regress: bool) -> str:
+    """Every smoothing and decoder, with the values of its settings, for a paper's methods."""
+    values: dict[str, dict[str, None]] = {}
+    for setting in settings_of(grids_of(grid, regress)):
+        for choice, value in describe_setting(setting).items():
+            values.setdefault(choice, {})[value] = None
+    kernels = joined(kernel for kernel in kernels_of(grid) if kernel)
+    decoders = joined(values.pop("Decoder"))
+    own = "; ".join(f"{choice} {joined(tried)}" for choice, tried in values.items() if choice != "Smoothing")
+    return f"Spikes were left unsmoothed, or smoothed with {kernels}. The decoders were {decoders} ({own})."
 
 
 def describe_setting(setting: dict[str, Any]) -> dict[str, str]:

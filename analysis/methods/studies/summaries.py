@@ -1,17 +1,16 @@
-"""Tables of scores over sessions: a session's row, means with their intervals, and a two-way ANOVA."""
+"""Tables of scores over sessions: a session's row, and means with their intervals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...core.fields.study import StudyFields
-from ...core.result import Result
 from ...core.sessions import group_of, key_text
 from ...data.study import Source
-from ...stats import anova
 from ...stats.paired import t_interval
+from .scores import Score, above_chance
 
 Interval = Callable[[np.ndarray], tuple[float, float]]
 
@@ -22,12 +21,19 @@ def session_columns(fields: StudyFields, source: Source) -> dict[str, str]:
     return {"session": source.short_name, **keys, "group": group_of(fields, source)}
 
 
-def score_row(fields: StudyFields, source: Source, decoded: Result[Any]) -> dict[str, Any]:
-    """A session's row: its score, chance level, p and sizes, from the Result of `decode`."""
-    row = dict(zip(decoded.table.columns.tolist(), decoded.table.to_numpy()[0], strict=True))
-    scores = {name: row[name] for name in ("score", "chance", "p")}
-    sizes = {name: decoded.facts[name] for name in ("trials", "units", "train_per_class")}
-    return {**session_columns(fields, source), **scores, **sizes}
+def score_columns(score: Score) -> dict[str, float]:
+    return {"score": score.score, "chance": score.chance, "above_chance": score.above_chance}
+
+
+def score_row(fields: StudyFields, source: Source, score: Score, facts: Mapping[str, Any]) -> dict[str, Any]:
+    """A session's row: its score, chance level and p, and the sizes among its decoding's facts."""
+    sizes = {name: facts[name] for name in ("trials", "units", "train_per_class")}
+    return {**session_columns(fields, source), **score_columns(score), "p": score.p, **sizes}
+
+
+def compared_column(points: pd.DataFrame) -> str:
+    """The column in which rows can be compared: `score` only if they all have one chance level."""
+    return "score" if points["chance"].nunique() <= 1 else "above_chance"
 
 
 def mean_scores(points: pd.DataFrame, keys: Sequence[str], interval: Interval = t_interval) -> pd.DataFrame:
@@ -39,7 +45,7 @@ def mean_scores(points: pd.DataFrame, keys: Sequence[str], interval: Interval = 
     Parameters
     ----------
     points : DataFrame
-        With the columns `session`, `score` and `keys`.
+        With the columns `session`, `keys` and those of `score_columns`.
     keys : sequence of str
         The columns to group by. A missing value makes a group too.
     interval : callable
@@ -48,14 +54,23 @@ def mean_scores(points: pd.DataFrame, keys: Sequence[str], interval: Interval = 
     Returns
     -------
     DataFrame
-        The `keys`, `score`, `low`, `high` and `sessions`, in order of first appearance.
+        The `keys`, `score`, `low`, `high`, `sessions` and `above_chance`, in order of first appearance.
+        Where chance levels differ, `above_low` and `above_high` are the interval of `above_chance`.
     """
+    means = _means(points, keys, "score", interval)
+    if compared_column(points) == "score":
+        return means.assign(above_chance=above_chance(means["score"], points["chance"].max()))
+    above = _means(points, keys, "above_chance", interval)
+    return means.assign(above_chance=above["score"], above_low=above["low"], above_high=above["high"])
+
+
+def _means(points: pd.DataFrame, keys: Sequence[str], measure: str, interval: Interval) -> pd.DataFrame:
     columns = {key: points[key].array for key in keys}
     combination = np.zeros(len(points), np.int64)
     for column in columns.values():
         value_index = pd.factorize(column, use_na_sentinel=False)[0]
         combination = pd.factorize(combination * len(points) + value_index)[0]
-    session, scores = pd.factorize(points["session"])[0], points["score"].to_numpy(np.float64)
+    session, scores = pd.factorize(points["session"])[0], points[measure].to_numpy(np.float64)
     rows, firsts = [], np.unique(combination, return_index=True)[1]
     for members in np.split(np.argsort(combination, kind="stable"), np.cumsum(np.bincount(combination)))[:-1]:
         session_index = np.unique(session[members], return_inverse=True)[1]
@@ -64,32 +79,3 @@ def mean_scores(points: pd.DataFrame, keys: Sequence[str], interval: Interval = 
     score, low, high, sessions = np.reshape(rows, (-1, 4)).T
     summary = {"score": score, "low": low, "high": high, "sessions": sessions.astype(np.int64)}
     return pd.DataFrame({key: column.take(firsts) for key, column in columns.items()} | summary)
-
-
-def anova_tables(points: pd.DataFrame, first: str, second: str) -> dict[str, pd.DataFrame]:
-    """A two-way ANOVA over sessions, and the t tests that follow it.
-
-    Parameters
-    ----------
-    points : DataFrame
-        With the columns `session`, `group`, `score` and the two factors.
-    first, second : str
-        The factors. Each group is tested on its own, unless `second` is "group".
-
-    Returns
-    -------
-    dict of str to DataFrame
-        `anova` and `follow_ups`; empty if no group can be tested.
-    """
-    effects, follow_ups = [], []
-    parts = [("all", points)] if second == "group" else points.groupby("group", sort=False)
-    for group, part in parts:
-        means = part.groupby(["session", first, second], sort=False)["score"].mean()
-        scores = anova.complete_sessions(means.rename_axis(["session", "first", "second"]).reset_index())
-        if not anova.is_testable(scores):
-            continue
-        table = anova.two_way_anova(scores).assign(effect=[first, second, f"{first} × {second}"])
-        effects.append(table.assign(sessions=scores["session"].nunique(), group=group))
-        follow_ups.append(anova.follow_ups(scores).rename(columns={"first": first}).assign(group=group))
-    named = {"anova": effects, "follow_ups": follow_ups}
-    return {name: pd.concat(tables, ignore_index=True) for name, tables in named.items() if tables}

@@ -1,8 +1,9 @@
 """A score against the values of one or two fields, across the sessions of a study."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Annotated, Any, Literal, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import pandas as pd
 from pydantic import Field
@@ -11,47 +12,38 @@ from ...core.context import Context
 from ...core.params import param
 from ...core.registry import register
 from ...core.result import Result
-from ...core.sessions import chosen_sources, from_first_suitable
+from ...core.sessions import chosen_sources, group_of
 from ...data.session import Session
 from ...data.study import Source
 from ...errors import InputError
+from ...stats.finding import UNFINISHED, described
 from ...stats.paired import bootstrap_interval, t_interval
+from ...text import counted
+from ...wording.options import written
 from . import sweep_grids, sweeping, unit_subsets
+from .averaging import run_with_subsets
 from .defaults import resolve_sessionwise
-from .description import describe_sessionwise, unmatched_contexts_note
-from .fields import SessionTestFields, SessionwiseRequest
-from .points import Point, make_point, run_apart
+from .description import matching_notes
+from .equalising import equalised
+from .fields import MatchFields, SessionTestFields, SessionwiseRequest, idle_over_sessions
+from .naming import field_noun, setting_words, value_words
+from .points import FEWEST_DRAWS, Point, draws_for, make_point
+from .ranking import PEAKS_OBSTACLE, Entry
 from .running import StudyRun, list_points, sweep_points
-from .summaries import anova_tables, mean_scores, session_columns
+from .scores import score_of
+from .summaries import mean_scores, score_columns, session_columns
+from .sweep_findings import best_setting, describe_sweep
+from .sweep_values import child_request, first_child, value_options, vary_options, with_factors, with_values
 from .sweeping import LENGTH, UNIT_COUNT, Settings
-from .swept import Swept, swept_class, swept_request
-from .variants import peak_score, run_together, with_subset
+from .swept import Swept, swept_class
+from .two_way import anova_facts, anova_findings, anova_tables
+from .variants import run_together, with_subset
 
-AnySweep = TypeVar("AnySweep", bound="Sweep")
-_FIRST_VARIED = {"decode": LENGTH, "timecourse": "window_ms", "scalespace": "distribution"}
 _WITH_SUBSETS: dict[str, Any] = {"when": {"vary": [UNIT_COUNT]}}
 
 
-def _vary_options(request: "Sweep", context: Context) -> list[str]:
-    child = child_request(request, context.study.sources[0], {})
-    return sweeping.offered_fields(child, type(child))
-
-
-def _value_options(axis: str, request: "Sweep", context: Context) -> list[Any]:
-    """The usual values of the field that `axis`, which is "vary" or "second", names."""
-    name = getattr(request, axis)
-
-    def usual_values(session_context: Context) -> list[Any]:
-        if name == UNIT_COUNT:
-            return unit_subsets.usual_counts(request, request.pool, session_context.session)
-        child = _first_child(request, session_context.study.sources[0]).resolve(session_context)
-        return sweeping.usual_values(child, type(child), name, session_context)
-
-    return from_first_suitable(request, context, usual_values) if name else []
-
-
 @register
-class Sweep(SessionTestFields, SessionwiseRequest):
+class Sweep(MatchFields, SessionTestFields, SessionwiseRequest):
     """How the score depends on one or two settings, such as window length, bin, classifier or unit count."""
 
     analysis = "sweep"
@@ -62,24 +54,24 @@ class Sweep(SessionTestFields, SessionwiseRequest):
         "Vary",
         "A field; or length_ms, the window's length from its start (negative: just before the event, as a "
         "control); or unit_count, the size of random subsets of the units.",
-        options=_vary_options,
+        options=vary_options,
         resets=("values",),
         own_words=True,
     )
     values: Settings | None = param(
-        None, "Over", "Its values.", options=partial(_value_options, "vary"), free=True
+        None, "Over", "Its values.", options=partial(value_options, "vary"), free=True
     )
     second: str | None = param(
         None,
         "And vary",
         "A second field, crossed with the first.",
-        options=_vary_options,
+        options=vary_options,
         resets=("second_values",),
         empty="nothing else",
         own_words=True,
     )
     second_values: Settings | None = param(
-        None, "Over these", "The second field's values.", options=partial(_value_options, "second"), free=True
+        None, "Over these", "The second field's values.", options=partial(value_options, "second"), free=True
     )
     subsets: int = param(20, "Subsets", "Random subsets of each size.", ge=1, le=1000, **_WITH_SUBSETS)
     pool: Literal["driven", "all"] | None = param(
@@ -120,71 +112,42 @@ class Sweep(SessionTestFields, SessionwiseRequest):
         return list(dict.fromkeys(name for grid in self.grids for name in grid))
 
     def resolve(self, context: Context) -> Self:
-        request = _with_factors(resolve_sessionwise(self, context, _first_child), context)
-        return _with_values(request, context)
+        request = with_factors(resolve_sessionwise(self, context, first_child), context)
+        return with_values(request, context)
+
+    def idle_fields(self, context: Context) -> set[str]:
+        idle = idle_over_sessions(self, context)
+        if "features" in self.factors:
+            idle -= {"units", "drop_silences"}
+        if self.second is None:
+            idle |= {"draw", "second_values"}
+        if self.of == "decode" and not self.fixed:
+            idle.add("fixed")
+        idle |= _not_taken_by(self.of)
+        return idle | set(self.factors) | ({"stop_ms"} if LENGTH in self.factors else set())
 
     def compute(self, context: Context) -> Result[Any]:
         return run_sweep(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return _describe_sweep(self, facts)
+        return describe_sweep(self, facts)
 
 
-def child_request(request: Sweep, source: Source, setting: Mapping[str, Any]) -> Any:
-    """The Request that the sweep runs on a session at one setting."""
-    changes = sweep_grids.setting_fields(setting, request.start_ms)
-    return swept_request(request, request.of, source, request.fixed or {}, changes)
-
-
-def _first_child(request: Sweep, source: Source) -> Any:
-    """With the first of the swept features, since the defaults depend on the signal."""
-    features = request.grids[0].get("features")
-    return child_request(request, source, {"features": features[0]} if features else {})
-
-
-def _with_factors(request: AnySweep, context: Context) -> AnySweep:
-    """With the varied fields filled in and checked."""
-    if request.grid_of is None:
-        request = request.filled(vary=_FIRST_VARIED[request.of])
-        if request.second == request.vary:
-            raise InputError(f"second: {request.vary} is varied already. Choose another field, or none.")
-    for name in request.factors:
-        sweeping.check_name(swept_class(request.of), name, "vary", list(sweeping.TITLES))
-    if request.grid_of is None:
-        child = child_request(request, context.study.sources[0], {})
-        sweeping.check_varied(child, type(child), request.factors)
-    return request
-
-
-def _with_values(request: AnySweep, context: Context) -> AnySweep:
-    """With the pool of units, and the values of each varied field."""
-    if UNIT_COUNT in request.factors and request.pool is None:
-        pool = from_first_suitable(
-            request, context, lambda own: unit_subsets.usual_pool(request, own.session)
-        )
-        request = request.replace(pool=pool)
-    if {request.vary, request.second} == {LENGTH, "bin_ms"} and not (request.values or request.second_values):
-        times = from_first_suitable(request, context, partial(sweeping.nested_times, request))
-        request = request.replace(values=times[str(request.vary)], second_values=times[str(request.second)])
-    if request.grid_of is not None:
-        return request
-    for axis, values_field in (("vary", "values"), ("second", "second_values")):
-        if (name := getattr(request, axis)) and getattr(request, values_field) is None:
-            if not (usual := _value_options(axis, request, context)):
-                raise InputError(f"{values_field}: list the values that {name} should take.")
-            request = request.replace(**{values_field: sweeping.default_values(name, usual)})
-    return request
+def _not_taken_by(analysis: Swept) -> set[str]:
+    """The fields of `decode` that another swept analysis lacks."""
+    return swept_class("decode").model_fields.keys() - swept_class(analysis).model_fields.keys()
 
 
 class _ScoredPoint(NamedTuple):
     row: dict[str, Any]
     curve: pd.DataFrame | None  # of a time course
+    entry: Entry
 
 
 def run_sweep(
     request: Sweep,
     context: Context,
-    reduce: Callable[[Result[Sweep]], Result[Any]] = lambda result: result,
+    reduce: Callable[[Result[Sweep], list[Entry], bool], Result[Any]] | None = None,
     on_point: Callable[[Point, Result[Any]], None] | None = None,
     split_blocks: bool = True,
 ) -> Result[Any]:
@@ -196,8 +159,9 @@ def run_sweep(
         Resolved.
     context : Context
         The context of its study.
-    reduce : callable
-        Turns the sweep's Result, and each partial one, into that of an analysis which is built on it.
+    reduce : callable, optional
+        Makes the Result of an analysis that is built on the sweep. It is given the sweep's Result with no
+        findings, an Entry for each row of `points`, and whether the work is finished.
     on_point : callable, optional
         Is given each point and its whole Result.
     split_blocks : bool
@@ -206,59 +170,111 @@ def run_sweep(
     Returns
     -------
     Result
-        Before `reduce`, it has the tables `means` and `points`; `curves` for time courses; and `anova` and
+        Without `reduce`, it has the tables `means` and `points`; `curves` for time courses; and `anova` and
         `follow_ups` where two factors can be tested.
     """
     sweep_grids.check_grids(request.grids, len(chosen_sources(request, context)), request.subsets)
-    run, settings = StudyRun(request, context), sweep_grids.settings_of(request.grids)
+    run, swept = StudyRun(request, context), swept_class(request.of)
+    settings, notes = _possible_settings(request)
     columns_of = sweep_grids.setting_columns(settings, request.factors)
-
-    def points_of(source: Source, session: Session) -> list[Point]:
-        blocks = run.blocks(source, session) if split_blocks else [source]
-        try:
-            return [point for block in blocks for point in _points(request, settings, block, session)]
-        except InputError as error:
-            run.log.leave_out(source, error)
-            return []
-
-    points = list_points(run, points_of)
-    notes = unmatched_contexts_note(request, points)
+    names = {repr(setting): setting_words(swept, setting) for setting in settings}
+    value_names = {
+        name: {
+            sweeping.value_text(each[name]): value_words(name, each[name])
+            for each in settings
+            if name in each
+        }
+        for name in request.factors
+    }
+    points = _list_points(run, request, settings, split_blocks)
     if request.of != "decode":
-        notes.insert(0, f"Each score is the peak of a {request.of}, and so is optimistic.")
+        notes.append(f"Each score is the peak of a {written(request.of)}, and so is optimistic.")
+    windows: dict[str, float] = {}  # the defaults that a swept time course took
 
     def measure(point: Point, result: Result[Any]) -> _ScoredPoint:
         if on_point is not None:
             on_point(point, result)
         columns = {**session_columns(request, point.source), **columns_of(point.setting)}
-        curve = None
+        curve, score = None, score_of(result)
         if request.of == "timecourse":
             curve = result.table.drop(columns=list(columns), errors="ignore").assign(**columns)
-        return _ScoredPoint({**columns, "score": peak_score(result)}, curve)
+            windows.update(window_ms=result.request.window_ms, step_ms=result.request.step_ms)
+        entry = Entry.of(names[repr(point.setting)], point, score)
+        return _ScoredPoint({**columns, **score_columns(score)}, curve, entry)
 
     def summarise(scored: list[_ScoredPoint], is_finished: bool) -> Result[Any]:
-        tables = _tables(request, scored, is_finished)
-        titles = {name: sweeping.title_of(swept_class(request.of), name) for name in request.factors}
-        sessions = tables["points"]["session"].nunique()
-        return reduce(run.result(tables, notes, titles=titles, varied=request.factors, sessions=sessions))
+        tables, entries = _tables(request, scored, is_finished), [each.entry for each in scored]
+        titles = {name: sweeping.title_of(swept, name) for name in request.factors}
+        nouns = {name: field_noun(swept, name) for name in request.factors} | {"group": "group"}
+        facts = {"titles": titles, "value_names": value_names, "varied": request.factors, "windows": windows}
+        result = run.result(tables, notes, **facts, **anova_facts(tables, nouns))
+        if reduce is not None:
+            return reduce(result, entries, is_finished)
+        findings = {"best": best_setting(request, entries, context) if is_finished else UNFINISHED}
+        if "curves" in tables:
+            findings["curves"] = described(f"the time course at each of {counted(len(settings), 'setting')}")
+        findings |= anova_findings(tables, nouns, "" if request.of == "decode" else PEAKS_OBSTACLE)
+        return replace(result, notes=[*matching_notes(result.facts), *result.notes], findings=findings)
 
     needs_only_scores = request.of == "decode" and on_point is None
-    return sweep_points(run, points, measure, summarise, run_together if needs_only_scores else run_apart)
+    return sweep_points(
+        run, points, measure, summarise, run_together if needs_only_scores else run_with_subsets
+    )
+
+
+def _possible_settings(request: Sweep) -> tuple[list[dict[str, Any]], list[str]]:
+    """The settings whose window holds any time, and a note on the others."""
+    every = sweep_grids.settings_of(request.grids)
+    settings = [setting for setting in every if sweep_grids.has_time(setting, *request.range_ms)]
+    if not settings:
+        raise InputError("values: no window of this sweep ends after it starts. Choose other values.")
+    skipped = counted(len(every) - len(settings), "setting")
+    return settings, [
+        f"Skipped {skipped} whose window would not end after it starts."
+    ] if every != settings else []
+
+
+def _list_points(
+    run: StudyRun, request: Sweep, settings: Sequence[dict[str, Any]], split_blocks: bool
+) -> list[Point]:
+    """A point for each session or block, setting and subset of units, matched in size unless told not to."""
+    counts = {int(setting[UNIT_COUNT]) for setting in settings if UNIT_COUNT in setting}
+    subsets = {}
+
+    def points_of(source: Source, session: Session) -> list[Point]:
+        if counts:
+            try:
+                subsets[source.name] = unit_subsets.draw_subsets(
+                    request, request.pool, session, counts, request.subsets, request.seed
+                )
+            except InputError as error:
+                run.log.leave_out(source, error)
+                return []
+        blocks = run.blocks(source, session) if split_blocks else [source]
+        return [point for block in blocks for point in _points(run, request, settings, block)]
+
+    def with_subsets(point: Point) -> list[Point]:
+        if UNIT_COUNT not in point.setting:
+            return [point]
+        return [with_subset(point, ids) for ids in subsets[point.source.name][int(point.setting[UNIT_COUNT])]]
+
+    points = list_points(run, points_of)
+    if request.match and request.preset == "none":
+        sources = dict.fromkeys(point.source for point in points)
+        is_grouped = len({group_of(request, source) for source in sources}) > 1
+        draws = FEWEST_DRAWS if counts else draws_for(len(sources))  # subsets average draws too
+        points = equalised(run, points, is_grouped, draws, in_units=not counts)
+    return [each for point in points for each in with_subsets(point)]
 
 
 def _points(
-    request: Sweep, settings: list[dict[str, Any]], source: Source, session: Session
+    run: StudyRun, request: Sweep, settings: Sequence[dict[str, Any]], source: Source
 ) -> Iterator[Point]:
-    subsets = {}
-    if counts := {int(setting[UNIT_COUNT]) for setting in settings if UNIT_COUNT in setting}:
-        subsets = unit_subsets.draw_subsets(
-            request, request.pool, session, counts, request.subsets, request.seed
-        )
     for setting in settings:
-        point = make_point(request, source, child_request(request, source, setting), setting)
-        if UNIT_COUNT in setting:
-            yield from (with_subset(point, unit_ids) for unit_ids in subsets[int(setting[UNIT_COUNT])])
-        else:
-            yield point
+        try:
+            yield make_point(request, source, child_request(request, source, setting), setting)
+        except InputError as error:
+            run.log.leave_out(source, error, at=setting_words(swept_class(request.of), setting))
 
 
 def _tables(request: Sweep, scored: list[_ScoredPoint], is_finished: bool) -> dict[str, pd.DataFrame]:
@@ -269,22 +285,5 @@ def _tables(request: Sweep, scored: list[_ScoredPoint], is_finished: bool) -> di
         tables["curves"] = pd.concat(curves, ignore_index=True)
     crossed = [*factors, "group"] if len(factors) == 1 and points["group"].nunique() > 1 else factors
     if is_finished and len(crossed) == 2 and request.grid_of is None and points["session"].nunique() > 1:
-        tables |= anova_tables(points, *crossed)
+        tables |= anova_tables(points, crossed[0], crossed[1], request.replicate)
     return tables
-
-
-def _describe_sweep(request: Sweep, facts: Mapping[str, Any]) -> str:
-    settings = sweep_grids.settings_of(request.grids)
-    tried = [dict(request) | sweep_grids.setting_fields(setting, request.start_ms) for setting in settings]
-    starts_ms, stops_ms = ([fields[end] for fields in tried] for end in ("start_ms", "stop_ms"))
-    widest = request.replace(start_ms=min(starts_ms), stop_ms=max(stops_ms))
-    sentences = [
-        describe_sessionwise(widest, facts),
-        sweep_grids.describe_grids(request.grids, swept_class(request.of)),
-    ]
-    if UNIT_COUNT in request.factors:
-        subsets = f"{request.subsets} random subsets of {request.pool} units"
-        sentences.append(f"Each count was tried on {subsets}, with a 95% bootstrap interval.")
-    elif facts.get("sessions", 0) > 1:
-        sentences.append("Intervals are 95% t intervals over sessions.")
-    return " ".join(sentences)

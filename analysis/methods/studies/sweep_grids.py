@@ -1,4 +1,4 @@
-"""A sweep's grids, each a mapping from field names to values: their checks, settings and description."""
+"""A sweep's grids, each a mapping from field names to values: their checks and settings."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
@@ -7,10 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...core.request import Request
 from ...errors import InputError
-from ...text import listing
-from .sweeping import LENGTH, UNIT_COUNT, is_number, title_of, value_text
+from .sweeping import LENGTH, UNIT_COUNT, is_number, value_text
 
 Grids = Sequence[Mapping[str, Sequence[Any]]]
 _MOST_POINTS = 50_000
@@ -53,19 +51,10 @@ def setting_fields(setting: Mapping[str, Any], start_ms: float | None) -> dict[s
     return changes
 
 
-def describe_grids(grids: Grids, request_class: type[Request]) -> str:
-    """For a paper's methods."""
-    varied = "; ".join(
-        f"{title_of(request_class, name)} at {listing(map(value_text, values), 30)}"
-        for grid in grids
-        for name, values in grid.items()
-    )
-    text = f"The analysis was repeated with these settings: {varied}."
-    if any(ms < 0 for grid in grids for ms in grid.get(LENGTH, ())):
-        text += " A negative length is a control: a window that ends at the event."
-    if any({LENGTH, "bin_ms"} <= grid.keys() for grid in grids):
-        text += " No bin was tried in a shorter window."
-    return f"{text} No score is corrected for the choice among settings."
+def has_time(setting: Mapping[str, Any], start_ms: float, stop_ms: float) -> bool:
+    """Whether a setting's window ends after it starts. An end that it does not change is the given one."""
+    fields = {"start_ms": start_ms, "stop_ms": stop_ms} | setting_fields(setting, start_ms)
+    return bool(fields["start_ms"] < fields["stop_ms"])
 
 
 def setting_columns(

@@ -13,9 +13,10 @@ from ...core.context import Context
 from ...core.fields.trials import TrialFields
 from ...core.params import DURATIONS_MS, Values, literal_choices, member_types, picker_of
 from ...core.request import Request
-from ...decoding.classifiers import CLOSED_FORM
+from ...core.trials import stop_event
+from ...decoding.classifiers import CLOSED_FORM, REGRESSORS
 from ...errors import InputError
-from ...features.defaults import default_range_ms, resolution_ms
+from ...features.defaults import default_range_ms, recorded_range_ms, resolution_ms, trial_spacing_ms
 from ...text import as_text, choose_from, listing
 
 # These can be varied but are not fields: the window's length, and the size of random subsets of the units.
@@ -55,6 +56,8 @@ def check_name(request_class: type[Request], name: str, what: str, others: Seque
 
 def _unmet_conditions(request: Request, name: str) -> dict[str, Sequence[object]]:
     """The fields whose present values keep `name` from having an effect, and the values that it needs."""
+    if name in (LENGTH, "stop_ms", "bin_ms") and stop_event(request) is not None:
+        return {"stop_event": ["none"]}
     info = type(request).model_fields.get(name)
     needs = picker_of(info).when if info else {}
     return {
@@ -98,46 +101,78 @@ def offered_fields(request: Request, request_class: type[Request]) -> list[str]:
     ]
 
 
-def default_values(name: str, values: list[Any]) -> list[Any]:
-    """The choices that a sweep takes by default: the first few, or the classifiers that are quick."""
-    quick = [value for value in values if value in CLOSED_FORM and value != "ridge"]
-    return quick if name == "classifier" else values[: _MOST_VALUES + 1]
+def default_values(name: str, values: list[Any], present: Any) -> list[Any]:
+    """A sweep's choices by default: the first few, or the quick classifiers, and the present one."""
+    if all(map(is_number, values)):
+        return values
+    chosen = values[: _MOST_VALUES + 1]
+    if name == "classifier":
+        regresses = present in REGRESSORS
+        chosen = [value for value in values if value in CLOSED_FORM and (value in REGRESSORS) == regresses]
+    return [*chosen, present] if present in values and present not in chosen else chosen
 
 
 def usual_values(
     request: TrialFields, request_class: type[Request], name: str, context: Context
 ) -> list[Any]:
-    """Values worth trying for a field of a resolved Request; none where only the user can know."""
+    """Values worth trying for a field, around a resolved Request's own; none where only the user can know."""
     if name == UNIT_COUNT or not has_usual_values(request_class, name):
         return []
     if name in _TIMES:
         return _usual_times(request, name, context)
     info = request_class.model_fields[name]
-    picker = picker_of(info)
+    picker, present = picker_of(info), getattr(request, name, None)
     if name in ("window_ms", "step_ms"):
         grain, span = resolution_ms(context.session) or 1, request.span_ms
-        return _thinned([ms for ms in DURATIONS_MS if span / 100 <= ms <= span / 2 and ms % grain == 0])
+        return _around(present, [ms for ms in DURATIONS_MS if span / 100 <= ms <= span and ms % grain == 0])
     if picker.options:
         return list(picker.options(request, context))
-    return _thinned(_USUAL_NUMBERS.get(name) or picker.slider or []) or _choices(info.annotation)
+    numbers = _USUAL_NUMBERS.get(name) or picker.slider
+    return _around(present, numbers) if numbers else _choices(info.annotation)
 
 
 def _usual_times(request: TrialFields, name: str, context: Context) -> list[float]:
-    (start, stop), span = request.range_ms, request.span_ms
-    grain = resolution_ms(context.session) or 1
+    (start, stop), span, session = request.range_ms, request.span_ms, context.session
+    grain, bin_ms = resolution_ms(session) or 1, getattr(request, "bin_ms", None)
     if name == "bin_ms":
         tried = (*DURATIONS_MS, 8, 16, 32, 64, span / 4, span / 2, span)
         fitting = [ms for ms in tried if span % ms == 0 == ms % grain]
-        return _thinned(sorted({ms for ms in fitting if ms >= span / 50})) or [span]
-    first, last = default_range_ms(context.session, request.align)
-    longest = span if name == "start_ms" else max(span, last - start)
-    grain = max(grain, getattr(request, "bin_ms", None) or 0, getattr(request, "window_ms", None) or 0)
-    durations = [ms for ms in DURATIONS_MS if longest / 25 <= ms <= longest and ms % grain == 0]
-    lengths = _thinned(durations) or [span]
-    if name == LENGTH:
-        controls = [-ms for ms in lengths if ms <= min(span, -first)]
-        return [*controls[-1:], *lengths]
-    return [start + ms for ms in lengths] if name == "stop_ms" else [stop - ms for ms in reversed(lengths)]
+        return _around(bin_ms or span, [ms for ms in fitting if ms >= min(span / 50, (bin_ms or span) / 4)])
+    first, last = default_range_ms(session, request.align)
+    recorded_from, recorded_to = recorded_range_ms(session, request.align)
+    grain = max(grain, bin_ms or 0, getattr(request, "window_ms", None) or 0)
+    steps = [ms for ms in DURATIONS_MS if ms % grain == 0] or [grain * 2**power for power in range(6)]
+    if name == "start_ms":
+        steps = [ms for ms in steps if ms >= span / 50]
+        earlier = [
+            start - ms
+            for ms in steps
+            if ms <= span and start - ms >= max(recorded_from, min(first, start - span / 2))
+        ]
+        return _around(start, [*earlier, *(start + ms for ms in steps if ms < span)])
+    # Past the usual end too, but not into the next trial.
+    longest = max(span, min(max(last, stop + span), recorded_to, trial_spacing_ms(session)) - start)
+    shortest = min(max(span, last - start) / 25, span / 4)
+    beyond = [ms for ms in (1.5 * span, 2 * span) if ms > DURATIONS_MS[-1] and ms % grain == 0]
+    lengths = _around(span, [ms for ms in (*steps, *beyond) if shortest <= ms <= longest])
+    if name == "stop_ms":
+        return [start + ms for ms in lengths]
+    controls = [-ms for ms in lengths if ms <= min(span, -first)]
+    return [*controls[-1:], *lengths]
+
+
+def _around(present: Any, values: Sequence[float]) -> list[float]:
+    """A few of the values in rising order, among them the present one and its neighbour on each side."""
+    if not is_number(present):
+        return _thinned(sorted(set(values)), _MOST_VALUES)
+    below = sorted({value for value in values if value < present}, reverse=True)
+    above = sorted({value for value in values if value > present})
+    from_below = min(
+        len(below),
+        max(_MOST_VALUES - 1 - len(above), (_MOST_VALUES - 1) * len(below) // max(len(values), 1), 2),
+    )
+    chosen = sorted([*_thinned(below, from_below), present, *_thinned(above, _MOST_VALUES - 1 - from_below)])
+    return [int(value) if value % 1 == 0 else value for value in chosen]
 
 
 def nested_times(request: TrialFields, context: Context) -> dict[str, list[float]]:
@@ -151,8 +186,8 @@ def nested_times(request: TrialFields, context: Context) -> dict[str, list[float
     return {LENGTH: [*controls[-1:], *durations], "bin_ms": durations[:-1] or durations}
 
 
-def _thinned(values: Sequence[float]) -> list[float]:
-    count = min(len(values), _MOST_VALUES)
+def _thinned(values: Sequence[float], most: int) -> list[float]:
+    count = min(len(values), most)
     return [values[index] for index in np.linspace(0, len(values) - 1, count).round().astype(int)]
 
 

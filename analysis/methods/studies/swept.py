@@ -36,12 +36,14 @@ def swept_request(
         return decode_request(sweep, source, **{**fixed, **changes})
     if sweep.preset != "none":
         raise InputError("preset: it applies to decode only. Set it to none, or sweep decode.")
+    if sweep.stop_event is not None:
+        raise InputError("stop_event: it applies to decode only. Clear it, or sweep decode.")
     # A field that was left at its default takes the other analysis's default, which may differ.
     declared = type(sweep).model_fields
     given = {name: value for name, value in sweep if value != declared[name].default}
     shared = {
         name: value
-        for name, value in {"permutations": 0, **given}.items()
+        for name, value in {"permutations": 0, "test_beyond": False, **given}.items()
         if name in request_class.model_fields
     }
     return request_class(**{**shared, **fixed, **label_resets(sweep, changes), **changes, "data": source})

@@ -1,7 +1,7 @@
 """Decodings of one session that differ only in range, bin, units or bands, sharing their trials and folds.
 
 Such a decoding takes about a millisecond, far less than choosing its trials and storing a whole Result.
-So only its score is computed and cached. Points that cannot share are run one by one.
+So only its Score is computed and cached. Points that cannot share are run one by one.
 """
 
 from collections import defaultdict
@@ -19,14 +19,23 @@ from ...core.problem.reading import range_bins, read_windows, unused_time_notes
 from ...core.problem.trials import choose_decoded
 from ...core.result import Result
 from ...core.trials import for_decoding
-from ...decoding.classifiers import CLOSED_FORM
 from ...decoding.validation import cross_validate
 from ...errors import InputError
 from ...features.matrix import Features
 from ...features.windows import Windows
 from ...work import advance, chunks, parallel_map, stage
-from ..population.decode import Decode, decode_briefly
-from .points import Outcomes, Point, run_apart
+from ..population.decode import Decode
+from .averaging import (
+    drawn_facts,
+    draws_in_one_batch,
+    is_quick,
+    mean_score,
+    run_with_subsets,
+    score_draws,
+    without_draws,
+)
+from .points import Outcomes, Point
+from .scores import Score, brief_result, stretches_of_outcome
 from .sweeping import LENGTH, UNIT_COUNT
 
 _TIMES = ("start_ms", "stop_ms", "bin_ms")
@@ -56,25 +65,35 @@ def with_subset(point: Point, unit_ids: tuple[Any, ...]) -> Point:
     return replace(point, request=request, tags={"with_all_units": point.request})
 
 
-def peak_score(result: Result[Any]) -> float:
-    """The highest score of a Result. One from `run_together` may have no table, and its score as a fact."""
-    return float(np.nanmax(result.table["score"].to_numpy()) if result.tables else result.facts["score"])
-
-
 def run_briefly(context: Context, points: Sequence[Point]) -> Outcomes:
-    """Run quick decodings for their score and confusion counts alone. Caching them would take longer."""
-    if not all(_is_quick(point.request) for point in points):
-        yield from run_apart(context, points)
+    """Run quick decodings for their Score alone. Caching them would take longer."""
+    if not all(is_quick(point.request) and not _needs_subsets(point) for point in points):
+        yield from run_with_subsets(context, points)
         return
     for index, point in enumerate(points):
         advance(index / len(points))
-        own = context.about(point.request.data)
         outcome: Result[Any] | InputError
         try:
-            outcome = decode_briefly(point.request.resolve(own), own)
+            outcome = _decode_briefly(point, context.about(point.request.data))
         except InputError as error:
             outcome = error
         yield point, outcome
+
+
+def _needs_subsets(point: Point) -> bool:
+    return bool(point.draws and point.draws.units) and not draws_in_one_batch(point)
+
+
+def _decode_briefly(point: Point, context: Context) -> Result[Decode]:
+    request = point.request.resolve(context)
+    if draws_in_one_batch(point):
+        problem = prepare(without_draws(request), context)
+        score = score_draws(point, problem, problem.features.values[0], problem.features.units)
+    else:
+        problem = prepare(request, context)
+        score = mean_score(problem, cross_validate(problem.features.values, problem.plans, problem.decoder))
+    notes = [*problem.notes, *unused_time_notes(request, range_bins(request, request.bin_ms))]
+    return brief_result(request, notes, drawn_facts(point, problem.facts), score)
 
 
 def run_together(context: Context, points: Sequence[Point]) -> Outcomes:
@@ -102,26 +121,30 @@ def _run_family(context: Context, points: Sequence[Point]) -> Outcomes:
         bands = (request.bands or ()) if request.reads_lfp else ()
         members[Variant(request.start_ms, request.stop_ms, request.bin_ms, subset, bands)].append(point)
     yield from refused
-    request = points[0].tags.get("with_all_units", points[0].request)
-    if not members or (problem := _shared_problem(request, list(members), context)) is None:
-        yield from run_apart(context, [point for each in members.values() for point in each])
+    first = points[0]
+    request = first.tags.get("with_all_units", first.request)
+    # Subsets of units are many already, so they share their draws of trials, and are batched themselves.
+    drawn = first if draws_in_one_batch(first) and "with_all_units" not in first.tags else None
+    problem = None
+    if members and not _needs_subsets(first):
+        problem = _shared_problem(without_draws(request) if drawn else request, list(members), context)
+    if problem is None:
+        own_points = [point for each in members.values() for point in each]
+        yield from (run_briefly if drawn else run_with_subsets)(context, own_points)
         return
-    for variant, score in _scores(request, problem, list(members), context):
+    facts = drawn_facts(first, problem.facts)
+    for variant, (score, *by_stretch) in _scores(request, problem, list(members), drawn, context):
         own = members[variant][0].request
         notes = [*problem.notes, *unused_time_notes(own, range_bins(own, variant.bin_ms))]
+        scored = Score(score, facts["chance"], by_stretch=np.array(by_stretch))
         for point in members[variant]:
-            yield point, Result(point.request, {}, notes, {**problem.facts, "score": score})
-
-
-def _is_quick(request: Decode) -> bool:
-    refits = request.tune or request.best_units or request.permutations or request.estimator is not None
-    return request.classifier in CLOSED_FORM and not refits
+            yield point, brief_result(point.request, notes, facts, scored)
 
 
 def _shared_problem(request: Decode, variants: Sequence[Variant], context: Context) -> Problem | None:
     """The Problem that all the variants share; None if each needs its own trials or decoder."""
     by_unit = request.shuffle_noise or request.scale == "baseline"
-    if by_unit or request.stop_event or not _is_quick(request):
+    if by_unit or request.stop_event or not is_quick(request):
         return None
     if request.reads_lfp:
         return _with_all_bands(request, variants, context)
@@ -159,16 +182,18 @@ def _with_all_bands(request: Decode, variants: Sequence[Variant], context: Conte
 
 
 def _scores(
-    request: Decode, problem: Problem, variants: Sequence[Variant], context: Context
-) -> Iterator[tuple[Variant, float]]:
-    names = {variant: repr(tuple(variant)) for variant in variants}
+    request: Decode, problem: Problem, variants: Sequence[Variant], drawn: Point | None, context: Context
+) -> Iterator[tuple[Variant, list[float]]]:
+    """Each variant's score, followed by its `stretch_scores`."""
+    names = {variant: repr((*variant, drawn and drawn.draws and drawn.draws[:2])) for variant in variants}
     with context.memo(request.replace(**dict.fromkeys((*_TIMES, "bands")))) as known:
         yield from [(variant, known[name]) for variant, name in names.items() if name in known]
         if not (missing := [variant for variant in variants if names[variant] not in known]):
             return
         read = partial(_in_bands, problem.features) if request.reads_lfp else _Counts(problem, missing).of
         tasks = list(_tasks(missing, len(problem.truth)))
-        for task, scores in zip(tasks, parallel_map(partial(_decode, problem, read), tasks), strict=True):
+        decode = partial(_decode, problem, read, drawn=drawn)
+        for task, scores in zip(tasks, parallel_map(decode, tasks), strict=True):
             known.update((names[variant], score) for variant, score in zip(task, scores, strict=True))
             yield from zip(task, scores, strict=True)
 
@@ -218,6 +243,12 @@ def _tasks(variants: Sequence[Variant], trials: int) -> Iterator[list[Variant]]:
 
 
 def _decode(
-    problem: Problem, read: Callable[[list[Variant]], np.ndarray], task: list[Variant]
-) -> list[float]:
-    return list(cross_validate(read(task), problem.plans, problem.decoder).scores.tolist())
+    problem: Problem, read: Callable[[list[Variant]], np.ndarray], task: list[Variant], drawn: Point | None
+) -> list[list[float]]:
+    values = read(task)
+    if drawn is None:
+        outcome = cross_validate(values, problem.plans, problem.decoder)
+        return list(np.column_stack([outcome.scores, stretches_of_outcome(problem, outcome)]).tolist())
+    units = np.resize(problem.features.units, values.shape[2])  # they repeat in each bin
+    scores = [score_draws(drawn, problem, each, units) for each in values]
+    return [[score.score, *np.asarray(score.by_stretch).tolist()] for score in scores]

@@ -7,7 +7,6 @@ from ....analysis.errors import InputError
 from ....analysis.features.spectra import band_range
 from ....analysis.methods.studies.ablation import Ablation
 from ....analysis.stats.permutation import ALPHA
-from ....analysis.wording.numbers import p_text
 from ...plotting import scores, theme
 from ...plotting.marks import error_bars
 from ...plotting.panel import Panel
@@ -15,10 +14,6 @@ from ...plotting.plot import Plot
 
 _SERIES = {True: ("with DC", theme.PALETTE[0], -0.13), False: ("without DC", theme.PALETTE[1], 0.13)}
 _MOST_GROUPS = 4
-
-
-def _name(band: str) -> str:
-    return band if band == "DC" else f"{band.rstrip('0123456789')} ({band_range(band)})"
 
 
 def _rows(result: Result[Ablation], kept: str) -> pd.DataFrame:
@@ -30,7 +25,7 @@ def _rows(result: Result[Ablation], kept: str) -> pd.DataFrame:
 
 def _plot(result: Result[Ablation], kept: str) -> Plot:
     """A pair of points for each band, beside lines for all bands and for spikes."""
-    table, bands = result.table, result.facts["bands"]
+    table, bands = scores.as_drawn(result, result.table), result.facts["bands"]
     groups = list(table["group"].unique()[:_MOST_GROUPS])
     plot = Plot(1, len(groups), titles=groups if len(groups) > 1 else (), share_y=True, gaps=(0.03, 0))
     ends = [-0.6, len(bands) - 0.4]
@@ -82,33 +77,15 @@ def _captioned(result: Result[Ablation], caption: str) -> str:
     return f"{caption} Click a point to decode with those bands."
 
 
-def _in_group(result: Result[Ablation], row: pd.Series) -> str:
-    return f" ({row['group']})" if result.table["group"].nunique() > 1 else ""
-
-
 def alone(result: Result[Ablation]) -> Panel:
-    rows = _rows(result, "alone")
-    single = rows[~rows["with_dc"] | (rows["band"] == "DC")]
-    best, whole = single.loc[single["score"].idxmax()], _rows(result, "all")
-    every = whole["score"][whole["group"] == best["group"]].iloc[0]
-    title = (
-        f"Alone, {_name(best['band'])} scores best: {best['score']:.2f}, against {every:.2f} for all bands"
-        f"{_in_group(result, best)}"
+    table = pd.concat([_rows(result, "alone"), result.table[result.table["kept"].isin(["all", "spikes"])]])
+    caption = _captioned(result, "DC is the mean voltage. Solid lines are all bands together.")
+    return Panel(
+        result.findings["best"], _plot(result, "alone"), table.drop(columns=["change", "p"]), caption
     )
-    caption = "DC is the mean voltage. Solid lines are all bands together."
-    return Panel(title, _plot(result, "alone"), caption=_captioned(result, caption))
 
 
 def left_out(result: Result[Ablation]) -> Panel:
-    rows = _rows(result, "without").dropna(subset="change")
-    rows = rows[rows["with_dc"] == rows["with_dc"].max()]
-    worst = rows.loc[rows["change"].idxmin()]
-    title = "The score does not fall when any one band is left out"
-    if worst["change"] <= -0.005:
-        test = "" if pd.isna(worst["p"]) else f", {p_text(worst['p'])}"
-        title = f"Leaving out {_name(worst['band'])} lowers the score most, by {-worst['change']:.2f}{test}"
-        title += _in_group(result, worst)
-    caption = "A point below its line is a band that the others do not replace."
-    if result.facts["sessions"] == 1:
-        caption += " One session gives no test of that."
-    return Panel(title, _plot(result, "without"), caption=_captioned(result, caption))
+    table = pd.concat([_rows(result, "without"), _rows(result, "all")])
+    caption = _captioned(result, "A ring marks a tested difference from the line of all bands.")
+    return Panel(result.findings["left_out"], _plot(result, "without"), table, caption)

@@ -9,19 +9,16 @@ import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
-from ....analysis.methods.population.decode import Decode
-from ....analysis.stats.permutation import ALPHA
+from ....analysis.methods.population.timecourse import Timecourse
+from ....analysis.methods.studies.comparison_findings import day_name, pair_finding
 from ....analysis.text import counted
-from ....analysis.wording.columns import axis_title, named, value_name
-from ....analysis.wording.numbers import p_text
+from ....analysis.wording.columns import axis_title
 from ....analysis.wording.options import words
 from ...plotting import scores, theme
 from ...plotting.marks import spread
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ...plotting.predictions import confusion_map, short_bar
-
-_MOST_GROUPS_NAMED = 4
 
 
 def _pairs(result: Result[Any]) -> pd.DataFrame:
@@ -41,57 +38,24 @@ def chosen_sides(result: Result[Any]) -> pd.DataFrame:
     return sides[sides["pair"] == name]
 
 
-def _day(subject: str, date: str, name: str) -> str:
-    return f"{subject}, {date}" if subject and date else name
+def _drawn_columns(result: Result[Any]) -> list[str]:
+    """Each arm's column: of its scores, or where chance levels differ, of those above chance."""
+    return [arm if "chance" in result.facts else f"{arm} above chance" for arm in result.facts["arms"]]
 
 
-def _arm_names(result: Result[Any]) -> list[str]:
-    """As they read in a sentence: "passive", "LDA", "bin 10 ms"."""
-    vary = result.facts["vary"]
-    return [
-        scores.option_name(vary, arm) if value_name(vary, arm) == arm else named(vary, arm)
-        for arm in result.facts["arms"]
-    ]
-
-
-def _verdict(result: Result[Any], over: str) -> str:
-    """Who wins in each group, by the paired t test with Bonferroni's correction over groups."""
-    (first, second), tests = _arm_names(result), result.tables["tests"]
-    tests = tests[tests["over"].to_numpy() == over]
-    beats = "is decoded better than" if result.facts["vary"] == "label" else "beats"
-    if len(tests) == 1:
-        test = tests.iloc[0]
-        winner, loser = (second, first) if test.difference > 0 else (first, second)
-        size, amount = f"{abs(test.difference):.2f}", counted(int(test.pairs), over[:-1])
-        if np.isnan(test.p_t):
-            lead = (
-                f"{first} and {second} score alike" if size == "0.00" else f"{winner} leads {loser} by {size}"
-            )
-            return f"{lead} in {amount}, which allows no test"
-        if test.p_t > ALPHA:
-            return f"{first} and {second} do not differ significantly ({p_text(test.p_t)}, {amount})"
-        return f"{winner} {beats} {loser} by {size} ({p_text(test.p_t)}, {amount})"
-    clauses: list[str] = []
-    groups, p, difference = (tests[name].to_numpy() for name in ("group", "p_t", "difference"))
-    for sign, winner, loser in ((1, second, first), (-1, first, second)):
-        won = groups[(p <= ALPHA / len(tests)) & (sign * difference > 0)].tolist()
-        if len(won) == len(tests):
-            return f"{winner} {beats} {loser} in all {len(won)} groups"
-        if won:
-            few = len(tests) <= _MOST_GROUPS_NAMED
-            where = f"for {scores.and_list(won)}" if few else f"in {len(won)} of {len(tests)} groups"
-            clauses.append(f"the reverse holds {where}" if clauses else f"{winner} {beats} {loser} {where}")
-    untested = int(np.isnan(p).sum())
-    caveat = f"; too few {over} to test {untested} of {len(tests)}" if untested else ""
-    return "; ".join(clauses) or f"{first} and {second} differ significantly in no group{caveat}"
+def _in_words(result: Result[Any], table: pd.DataFrame) -> pd.DataFrame:
+    names = dict(zip(result.facts["arms"], result.facts["arm_names"], strict=True))
+    return table.rename(
+        columns=names | {f"{arm} above chance": f"{name} above chance" for arm, name in names.items()}
+    )
 
 
 def scatter(result: Result[Any]) -> Panel:
-    pairs, (first, second), plot = _pairs(result), _arm_names(result), Plot()
-    axes, chance = plot.axes, result.facts.get("chance")
-    x, y, groups, names = (pairs[name].to_numpy() for name in (*result.facts["arms"], "group", "pair"))
-    days = np.array(list(map(_day, pairs["subject"], pairs["date"], names)))
-    values = np.r_[x, y, [] if chance is None else [chance, chance + 0.1]]
+    pairs, (first, second), plot = _pairs(result), result.facts["arm_names"], Plot()
+    axes, chance = plot.axes, scores.chance_level(result)
+    x, y, groups, names = (pairs[name].to_numpy() for name in (*_drawn_columns(result), "group", "pair"))
+    days = np.array(list(map(day_name, pairs["subject"], pairs["date"], names)))
+    values = np.r_[x, y, chance, chance + 0.1]
     margin = max(0.06 * np.ptp(values), 0.02)
     ends = [values.min() - margin, values.max() + margin]
     axes.line(ends, ends, colour=theme.NEUTRAL, width=1, hoverinfo="skip")
@@ -102,9 +66,8 @@ def scatter(result: Result[Any]) -> Panel:
     opened = names == _chosen_pair(result)
     ring = {"symbol": "circle-open", "size": 17, "line": {"width": 2}}
     axes.points(x[opened], y[opened], colour=theme.NEUTRAL, marker=ring, hoverinfo="skip")
-    if chance is not None:
-        axes.hline(chance, "chance")
-        axes.vline(chance, dash="dash")
+    axes.hline(chance, "chance")
+    axes.vline(chance, dash="dash")
     metric = scores.score_title(result)
     square: dict[str, Any] = {"range": ends, "constrain": "domain", "nticks": 7, "showgrid": False}
     axes.x_axis(f"{metric}, {first}", **square)
@@ -113,19 +76,17 @@ def scatter(result: Result[Any]) -> Panel:
         "matched in units and training examples" if result.facts["matched"] else "of scores of one session"
     )
     caption = f"A point is a pair {pairing}. Click one to open it."
-    return Panel(words(_verdict(result, "pairs")), plot, caption=caption)
+    return Panel(result.findings["best"], plot, _in_words(result, pairs), caption)
 
 
 def subjects(result: Result[Any]) -> Panel | None:
     pairs, table, plot = _pairs(result), result.tables["subjects"], Plot()
     names, axes = list(dict.fromkeys(table["subject"])), plot.axes
-    if len(pairs) == 1:
-        return None
     if len(names) == 1:
-        return Panel("The pairs are all from one subject, so the result may not hold in others")
-    (first, second), colours = _arm_names(result), scores.palette(pairs["group"])
+        return None
+    (first, second), colours = result.facts["arm_names"], scores.palette(pairs["group"])
     before, after, groups, sizes = (
-        table[name].to_numpy() for name in (*result.facts["arms"], "group", "pairs")
+        table[name].to_numpy() for name in (*_drawn_columns(result), "group", "pairs")
     )
     places = np.array([names.index(name) for name in table["subject"]])
     for index, (group, colour) in enumerate(colours.items()):
@@ -137,13 +98,13 @@ def subjects(result: Result[Any]) -> Panel | None:
     axes.x_axis("Subject", [name or "unnamed" for name in names], range=[-0.6, len(names) - 0.4])
     axes.y_axis(f"{words(second)} − {first}", autorangeoptions={"include": [-0.01, 0.01]})
     caption = "Days of one animal are not independent, so here each subject counts once, by its mean."
-    return Panel(f"Over subjects, {_verdict(result, 'subjects')}", plot, caption=caption)
+    return Panel(result.findings["subjects"], plot, _in_words(result, table), caption)
 
 
 def tests(result: Result[Any]) -> Panel | None:
     """None while every group has a single pair."""
     _pairs(result)
-    table, (first, second) = result.tables["tests"], _arm_names(result)
+    table = result.tables["tests"]
     order = {group: place for place, group in enumerate(dict.fromkeys(table["group"]))}
     rows = sorted((row for row in table.itertuples() if row.pairs > 1), key=lambda row: order[row.group])
     if not rows:
@@ -159,31 +120,24 @@ def tests(result: Result[Any]) -> Panel | None:
         "r": [scores.number_text(row.r) for row in rows],
         "p of r": [scores.p_in_table(row.p_r) for row in rows],
     }
-    ranked = sorted((row for row in rows if row.over == "pairs"), key=lambda row: row.difference)
-    low, high = (
-        number(row.difference) + (f" ({row.group})" if len(order) > 1 else "")
-        for row in (ranked[0], ranked[-1])
-    )
-    size = f"averages {low}" if len(ranked) == 1 else f"runs from {low} to {high}"
     caption = "Tests are two-sided" + (", and not corrected over groups." if len(order) > 1 else ".")
     if any(columns["r"]):
         caption += " r is the correlation of the two scores."
     return Panel(
-        f"{words(second)} minus {first} {size}",
+        result.findings["tests"],
         table=pd.DataFrame({name: column for name, column in columns.items() if any(column)}),
         caption=caption,
     )
 
 
 def pair(result: Result[Any]) -> Panel:
-    arms = dict(zip(result.facts["arms"], _arm_names(result), strict=True))
+    arms = dict(zip(result.facts["arms"], result.facts["arm_names"], strict=True))
     sides = first, second = list(chosen_sides(result).itertuples())
-    both = " and ".join(f"{side.score:.2f} ({arms[side.arm]})" for side in sides)
-    title = f"{_day(first.subject, first.date, first.pair)}: {both}"
+    title = pair_finding(result, chosen_sides(result))
     sizes = [f"{counted(side.trials, 'trial')}, {counted(side.units, 'unit')}." for side in sides]
     headings = [words(arms[side.arm]) for side in sides]
     caption = f"Each: {sizes[0]}" if sizes[0] == sizes[1] else " ".join(map("{}: {}".format, headings, sizes))
-    if result.facts["matched"]:
+    if "matched_trials" in result.facts and first.train_per_class == second.train_per_class:
         caption += f" Both train on {first.train_per_class} examples of each class."
     links = [
         (f"{name} over time", _own_page(result, side)) for name, side in zip(headings, sides, strict=True)
@@ -209,13 +163,14 @@ def pair(result: Result[Any]) -> Panel:
             axes.y_axis(axis_title(label or "class", "true"))
         elif alike:
             axes.y_axis(showticklabels=False)
-    return Panel(title, plot, caption=caption, links=links)
+    return Panel(title, plot, confusions.assign(arm=confusions["arm"].map(arms)), caption, links)
 
 
 def _own_page(result: Result[Any], side: Any) -> Link:
     request, arm = result.request, result.facts["arms"].index(side.arm)
-    fields = {"label": request.label, "classifier": request.classifier, "start_ms": None, "stop_ms": None}
-    if (vary := result.facts["vary"]) in Decode.model_fields.keys() - {"bin_ms"}:
+    # The features may be a default here, and a time course would take its own.
+    fields = {"features": request.features, "start_ms": None, "stop_ms": None}
+    if (vary := result.facts["vary"]) in Timecourse.model_fields:
         fields[vary] = request.values[arm]
     if block := json.loads(side.where):
         fields["where"] = {**(fields.get("where", request.where) or {}), **block}

@@ -40,7 +40,7 @@ def sweeps(request: Any, context: Context) -> Questions:
     if session.activity is None or resolution_ms(session):
         simple = None
     classifiers = {"second": "classifier", "second_values": ["prototype", "svm"], "balance": "subsample"}
-    return [(title, Link({"vary": name})) for title, name in general.items()] + _figures(
+    return [(title, Link({"vary": name, "second": None})) for title, name in general.items()] + _figures(
         (
             "4.2: window length",
             simple,

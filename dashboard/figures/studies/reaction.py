@@ -7,7 +7,6 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.methods.studies.reaction import Reaction
 from ....analysis.text import counted
-from ....analysis.wording.columns import subject
 from ...plotting import theme
 from ...plotting.movement import mark_reactions
 from ...plotting.panel import Link, Panel
@@ -32,44 +31,21 @@ def curves(result: Result[Reaction]) -> Panel:
     axes.y_axis(facts["metric_title"], range=score_range(result, table[["worst", "best"]].to_numpy()))
     lead = number_text((table["best"] - table["score"]).mean(), 3)
     return Panel(
-        _finding(result),
+        result.findings["decodable"],
         plot,
+        table,
         caption=f"The blue curve is the fair one. The best of "
         f"{counted(facts['settings'], 'setting')} is picked after seeing the test trials, "
-        f"and leads it by {lead} on average. Drag to look closer.",
-        links=[("Test significance with one decoder", _timecourse_link(result.request))],
-    )
-
-
-def _finding(result: Result[Reaction]) -> str:
-    """A peak among the reactions may be no more than the movement, so the best before them is given too."""
-    table, facts = result.table, result.facts
-    peak, reactions_ms = table.loc[table["score"].idxmax()], facts.get("first_reactions_ms")
-    title = f"{subject(result.request.label)} decoding peaks at {peak['score']:.2f} at {peak['stop_ms']:g} ms"
-    if result.partial:
-        return f"{title} ({facts['settings']} of {facts['grid_size']} settings so far)"
-    if reactions_ms is None or peak["stop_ms"] <= reactions_ms:
-        return title
-    before = table["score"][table["stop_ms"] <= reactions_ms]
-    return f"{title}, after reactions begin" + (
-        f"; {before.max():.2f} at best before them" if len(before) else ""
+        f"and leads it by {lead} on average. The title's test is of one linear decoder. "
+        "Drag to look closer.",
+        links=[("See a linear decoder over time", _timecourse_link(result.request))],
     )
 
 
 def _timecourse_link(request: Reaction) -> Link:
     """A linear decoder, which is quick enough for every time point and for permutations."""
-    shared = (
-        "label",
-        "split",
-        "where",
-        "start_ms",
-        "stop_ms",
-        "window_ms",
-        "history",
-        "trial_number",
-        "scale",
-    )
-    fields = {name: value for name, value in request.parameters().items() if name in shared}
+    own = ("where", "start_ms", "stop_ms", "window_ms", "history", "trial_number", "scale", "folds")
+    fields = {name: value for name, value in request.parameters().items() if name in (*own, "split")}
     decoder = {
         "classifier": "ridge" if request.regress else "lda",
         "smoothing": "exponential",
@@ -82,10 +58,6 @@ def effects(result: Result[Reaction]) -> Panel:
     table = result.tables["effects"]
     if table.empty:
         return Panel("Waiting for a second setting to compare")
-    winners = table.loc[table.groupby("choice", sort=False)["best"].idxmax()].set_index("choice")["value"]
-    named = [
-        f"{choice.lower()}: {winners[choice]}" for choice in ("Smoothing", "Decoder") if choice in winners
-    ]
     number, time_points = (
         partial(number_text, digits=3),
         counted(result.facts["informative_windows"], "time point"),
@@ -99,7 +71,7 @@ def effects(result: Result[Reaction]) -> Panel:
         "Chosen in training": table["chosen"].map("{:.0%}".format),
     }
     return Panel(
-        f"Best {'; best '.join(named)}" if named else "Which settings help",
+        result.findings["best"],
         table=pd.DataFrame(shown),
         caption=f"Over the {time_points} where the mean curve is at least "
         "halfway from chance to its peak. Gain is a value's mean score, less the average of its choice.",

@@ -3,66 +3,64 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.studies.survey import Survey
+from ....analysis.stats.finding import described
 from ....analysis.text import counted
-from ...plotting import maps, scores, theme
-from ...plotting.axes import Axes
+from ...plotting import maps, scores
 from ...plotting.marks import spread
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from ..population.grid import draw_grid, pair_text
 
 _MOST_MAPS = 4
-_MOST_NAMED_SESSIONS = 16
+_ROW_PX = 20
+
+
+def _colours(result: Result[Survey]) -> dict[str, str]:
+    colours = scores.palette(result.table["group"])
+    is_by_two_keys = len(result.request.by or ()) == 2 and all(group.count(", ") == 1 for group in colours)
+    return scores.by_two_keys(list(colours))[0] if is_by_two_keys else colours
+
+
+def _sorted(result: Result[Survey]) -> pd.DataFrame:
+    table, sort = result.table, result.request.sort
+    if sort == "score":
+        return table.sort_values("above_chance", ascending=False, kind="stable")
+    return table.sort_values("session", kind="stable") if sort == "name" else table
+
+
+def _click_caption(result: Result[Survey]) -> str:
+    return f"Click to decode a session{'' if result.request.preset == 'none' else ' without the preset'}."
 
 
 def sessions(result: Result[Survey]) -> Panel:
-    plot, grouped = Plot(bargap=0.3), result.table["group"].nunique() > 1
-    title, caption = (_by_group if grouped else _one_by_one)(plot.axes, result)
-    scores.score_axis(plot.axes, result)
-    caption += " Click to decode a session"
-    if result.request.preset != "none":
-        caption += " without the preset"
-    return Panel(title, plot, caption=f"{caption}.".lstrip())
-
-
-def _one_by_one(axes: Axes, result: Result[Survey]) -> tuple[str, str]:
-    """Bars from chance: in the study's order while each can be named, and else best first."""
-    table, chance, ranked = (
-        result.table,
-        result.facts.get("chance", 0),
-        len(result.table) > _MOST_NAMED_SESSIONS,
-    )
-    table = table.sort_values("score", ascending=False, kind="stable") if ranked else table
-    names, values = table["session"].tolist(), table["score"].to_numpy()
+    """A named bar from chance for each session, however many there are."""
+    table, chance, plot = _sorted(result), scores.chance_level(result), Plot(bargap=0.3)
+    names, values = table["session"], scores.as_drawn(result, table)["score"].to_numpy()
+    names = names.where(~names.duplicated(keep=False), names + ", " + table["context"])
     labels = [f"{name}: {value:.2f}" for name, value in zip(names, values, strict=True)]
-    places = np.arange(len(names)) + (1 if ranked else 0)
-    axes.bars(
-        places, values - chance, labels=labels, base=chance, customdata=table.index.tolist(), hoverinfo="text"
-    )
-    ends = [0, len(names) + 1] if ranked else scores.bar_range(len(names))
-    axes.x_axis(*(("Sessions, best first",) if ranked else ("Session", names)), range=ends)
-    if len(names) == 1:
-        return f"{scores.decoded(result)} scores {values[0]:.2f} in the only session", ""
-    axes.line(ends, [values.mean()] * 2, "mean", theme.HIGHLIGHT, 1.5, hoverinfo="y")
-    title = (
-        f"{scores.decoded(result)} averages {values.mean():.2f} over {counted(len(names), 'session')}; "
-        f"{names[values.argmax()]} is best, at {values.max():.2f}"
-    )
-    return title, ""
+    style = {"orientation": "h", "base": chance, "customdata": table.index.tolist(), "hoverinfo": "text"}
+    axes, colours = plot.axes, table["group"].map(_colours(result)).tolist()
+    axes.bars(values - chance, np.arange(len(table)), None, colours, labels, **style)
+    axes.vline(chance, "chance", dash="dash")
+    axes.x_axis(scores.score_title(result), autorangeoptions={"include": [chance - 0.02, chance + 0.15]})
+    axes.y_axis("", names.tolist(), range=[len(table) - 0.4, -0.6], showgrid=False)
+    heading = result.findings["best" if result.facts["ranked"] == "session" else "scores"]
+    return Panel(heading, plot, table, _click_caption(result), height=110 + _ROW_PX * max(len(table), 3))
 
 
-def _by_group(axes: Axes, result: Result[Survey]) -> tuple[str, str]:
-    groups, names, values = (result.table[name].to_numpy() for name in ("group", "session", "score"))
-    colours, means = scores.palette(groups), {}
-    if len(result.request.by or ()) == 2:
-        colours = scores.by_two_keys(list(colours))[0]
+def groups(result: Result[Survey]) -> Panel | None:
+    if result.facts["ranked"] != "group":
+        return None
+    plot, colours, table = Plot(), _colours(result), scores.as_drawn(result, result.table)
+    axes, means = plot.axes, table.groupby("group")["score"].mean()
+    groups, names, values = (table[name].to_numpy() for name in ("group", "session", "score"))
     for index, (group, colour) in enumerate(colours.items()):
         own = groups == group
-        means[group] = values[own].mean()
         x = index + spread(np.arange(own.sum()), own.sum())
         axes.line([index - 0.32, index + 0.32], [means[group]] * 2, colour=colour, hoverinfo="y")
         axes.points(
@@ -75,22 +73,19 @@ def _by_group(axes: Axes, result: Result[Survey]) -> tuple[str, str]:
             hoverinfo="text+y",
         )
     axes.x_axis("", list(colours), range=[-0.6, len(colours) - 0.4])
-    low, high = (
-        f"{means[group]:.2f} ({group})"
-        for group in (min(means, key=means.__getitem__), max(means, key=means.__getitem__))
-    )
-    title = f"{scores.decoded(result)} averages from {low} to {high}"
-    return title, "A point is a session, and a line its group's mean."
+    scores.score_axis(axes, result)
+    caption = f"A point is a session, and a line its group's mean. {_click_caption(result)}"
+    return Panel(result.findings["best"], plot, result.table.sort_values("group", kind="stable"), caption)
 
 
 def left_out(result: Result[Survey]) -> Panel:
     remarks = result.tables["remarks"]
     table = remarks[remarks["note"].str.startswith("Left out:")]
     if table.empty:
-        return Panel("Every chosen session passes the inclusion rules")
+        return Panel(described("every chosen session passes the inclusion rules"))
     reasons = table.assign(note=table["note"].str.removeprefix("Left out: "))
     shown = reasons.rename(columns={"session": "Session", "note": "Reason"})
-    return Panel(f"{counted(len(table), 'session is', 'sessions are')} left out", table=shown)
+    return Panel(described(f"{counted(len(table), 'session is', 'sessions are')} left out"), table=shown)
 
 
 def shared_pair(result: Result[Any]) -> Panel:
@@ -108,4 +103,4 @@ def shared_pair(result: Result[Any]) -> Panel:
             del axes.axis["y"]["title"]
         chosen.append(f"{pair_text(best)} for {kind}" if len(kinds) > 1 else pair_text(best))
     caption = "Mean score on the validation folds of all sessions of a kind; the chosen pair is framed."
-    return Panel(f"Validation chose {'; '.join(chosen)}", plot, caption=caption)
+    return Panel(described(f"the protocol uses {'; '.join(chosen)}"), plot, grid, caption)

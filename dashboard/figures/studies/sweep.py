@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ....analysis.core.result import Result
+from ....analysis.methods.studies.naming import setting_words, value_words
+from ....analysis.methods.studies.scores import above_chance
 from ....analysis.methods.studies.sweep import Sweep
-from ....analysis.methods.studies.sweeping import LENGTH, UNIT_COUNT, value_text
-from ....analysis.text import counted
-from ...plotting import scores
+from ....analysis.methods.studies.sweeping import LENGTH, UNIT_COUNT, is_number, value_text
+from ....analysis.methods.studies.swept import swept_class
+from ...plotting import scores, theme
 from ...plotting.axes import Axes
 from ...plotting.maps import colours_about
 from ...plotting.marks import error_bars, spread
@@ -22,43 +24,27 @@ _MOST_LINES = 6  # with more values of a second field, a map is easier to read
 _MOST_PANELS = 6
 
 
-def _valued(result: Result[Sweep], name: str, value: Any) -> str:
-    """Such as "window length 50 ms" or "classifier LDA"."""
-    if name == UNIT_COUNT:
-        return counted(int(value), "unit")
-    field, _, unit = result.facts["titles"][name].removesuffix(")").partition(" (")
-    text = scores.option_name(name, value)
-    return f"{field if len(field) == 1 else field.lower()} {text} {unit}".strip()
+def setting_of(request: Sweep, row: pd.Series) -> dict[str, Any]:
+    """The values that a row of a table has as numbers or text."""
+    return {
+        name: value
+        for grid in request.grids
+        for name, values in grid.items()
+        for value in values
+        if value_text(value) == value_text(row[name])
+    }
 
 
-def _setting(result: Result[Sweep], row: pd.Series) -> str:
-    given = (name for name in result.facts["titles"] if not pd.isna(row[name]) and row[name] != "")
-    return " and ".join(_valued(result, name, row[name]) for name in given)
+def _setting_name(result: Result[Sweep], setting: dict[str, Any]) -> str:
+    return setting_words(swept_class(result.request.of), setting)
 
 
-def _edge(result: Result[Sweep], best: pd.Series) -> str:
-    """A warning that a larger value may do better still."""
-    tried = {name: result.table[name] for name in result.request.factors if name != UNIT_COUNT}
-    numeric = {name: values for name, values in tried.items() if values.dtype.kind in "if"}
-    at_edge = [
-        name for name, values in numeric.items() if values.nunique() > 2 and best[name] == values.max()
-    ]
-    if not at_edge or result.partial:
-        return ""
-    if len(at_edge) == len(result.request.factors):
-        return ", the largest tried"
-    return f", the largest {scores.factor_name(result, at_edge[0])} tried"
-
-
-def _title(result: Result[Sweep]) -> str:
-    means = result.table
-    best = means.loc[means["score"].idxmax()]
-    group = f" ({best['group']})" if means["group"].nunique() > 1 else ""
-    own = means["score"][means["group"] == best["group"]]
-    if round(own.max(), 2) == round(own.min(), 2):
-        return f"{scores.decoded(result)} stays at {best.score:.2f} over these settings{group}"
-    peak = f"{best.score:.2f}{group} with {_setting(result, best)}"
-    return f"{scores.decoded(result)} peaks at {peak}{_edge(result, best)}"
+def _in_words(result: Result[Sweep], table: pd.DataFrame) -> pd.DataFrame:
+    """With the values that are not numbers as they are drawn."""
+    names = {
+        name: own for name, own in result.facts["value_names"].items() if table[name].dtype.kind not in "if"
+    }
+    return table.assign(**{name: table[name].map(own).fillna("") for name, own in names.items()})
 
 
 def _caption(result: Result[Sweep], as_map: bool) -> str:
@@ -71,16 +57,16 @@ def _caption(result: Result[Sweep], as_map: bool) -> str:
         )
     if LENGTH in request.factors and (result.table[LENGTH] < 0).any():
         text += "A negative length is the control: a window that ends at the event. "
-    if as_map and "chance" in result.facts:
-        text += f"White is chance ({result.facts['chance']:.2g}). "
+    if as_map:
+        text += f"White is chance ({scores.chance_level(result):.2g}); a cross was not tried. "
     return text if UNIT_COUNT in request.factors else f"{text}Click to open a setting."
 
 
 def summary(result: Result[Sweep]) -> Panel:
-    request, means = result.request, result.table
+    request, means, finding = result.request, scores.as_drawn(result, result.table), result.findings["best"]
     factors = request.factors
     if request.grid_of is not None or not factors:
-        return Panel(_title(result), table=means.round(3))
+        return Panel(finding, table=_in_words(result, result.table).round(3))
     many = len(factors) == 2 and len(request.second_values or ()) > _MOST_LINES
     as_map = len(factors) == 2 and (request.draw or ("map" if many else "lines")) == "map"
     groups = list(dict.fromkeys(means["group"]))
@@ -96,33 +82,31 @@ def summary(result: Result[Sweep]) -> Panel:
     caption = _caption(result, as_map) + (
         f" The first {len(panels)} groups are drawn." if 0 < len(panels) < len(groups) else ""
     )
-    return Panel(_title(result), plot, caption=caption, height=500 if rows > 1 else None)
+    return Panel(finding, plot, _in_words(result, result.table), caption, height=500 if rows > 1 else None)
 
 
-def _levels(values: Any) -> list[Any]:
-    """A field's values as the tables hold them, in the order in which they are drawn."""
-    numeric = all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
-    return sorted(set(values)) if numeric else list(dict.fromkeys(map(value_text, values)))
-
-
-def _names(field: object, values: list[Any]) -> list[str]:
-    return [scores.option_name(field, value) for value in values]
+def _levels(field: object, values: Any) -> dict[Any, str]:
+    """A field's values as the tables hold them, in the order in which they are drawn, with their names."""
+    if all(map(is_number, values)):
+        return {value: value_words(str(field), value) for value in sorted(values)}
+    return {value_text(value): value_words(str(field), value) for value in values}
 
 
 def _lines(axes: Axes, result: Result[Sweep], means: pd.DataFrame) -> None:
     request = result.request
-    field, across = str(request.vary), _levels(request.values)
-    colours = scores.palette(_levels(request.second_values) if request.second else result.table["group"])
+    field, names = str(request.vary), _levels(request.vary, request.values)
+    across = list(names)
+    colours = scores.palette(
+        _levels(request.second, request.second_values) if request.second else result.table["group"]
+    )
     series, title = means[request.second or "group"], result.facts["titles"][field]
     dashes = dict.fromkeys(colours, "solid")
     if not request.second and len(request.by or ()) == 2 and not isinstance(across[0], str):
         colours, dashes = scores.by_two_keys(list(colours))
     for index, (level, colour) in enumerate(colours.items()):
         part, name = means[series == level], level if len(colours) > 1 else None
-        if request.second and isinstance(level, str):
-            name = scores.option_name(request.second, level)
-        elif request.second:
-            name = _valued(result, request.second, level)
+        if request.second and len(part):
+            name = _setting_name(result, {request.second: setting_of(request, part.iloc[0])[request.second]})
         if isinstance(across[0], str):
             x = part[field].map(across.index) + spread(index, len(colours))
             _dots(axes, x, part, name, colour)
@@ -135,7 +119,7 @@ def _lines(axes: Axes, result: Result[Sweep], means: pd.DataFrame) -> None:
         scores.mean_line(axes, part[field], part, name, colour, dashes[level])
     scores.score_axis(axes, result)
     if isinstance(across[0], str):
-        axes.x_axis(title, _names(field, across), range=[-0.6, len(across) - 0.4])
+        axes.x_axis(title, list(names.values()), range=[-0.6, len(across) - 0.4])
     elif field in (LENGTH, "stop_ms"):
         margin = 0.03 * (across[-1] - across[0] or 1)
         first_ms, last_ms = across[0] - margin, across[-1] + margin
@@ -159,14 +143,12 @@ def _dots(axes: Axes, x: Any, means: pd.DataFrame, name: object, colour: str, **
 
 
 def _map(axes: Axes, result: Result[Sweep], means: pd.DataFrame) -> None:
-    request, every = result.request, result.table["score"]
-    across, up = _levels(request.values), _levels(request.second_values)
+    request, every = result.request, scores.as_drawn(result, result.table)["score"]
+    across, up = _levels(request.vary, request.values), _levels(request.second, request.second_values)
     pivoted = means.assign(row=means.index).pivot(
         index=request.second, columns=request.vary, values=["score", "row"]
     )
-    score, row = (pivoted[name].reindex(index=up, columns=across) for name in ("score", "row"))
-    chance = result.facts.get("chance")
-    colours = {"limits": (every.min(), every.max())} if chance is None else colours_about(chance, every)
+    score, row = (pivoted[name].reindex(index=list(up), columns=list(across)) for name in ("score", "row"))
     axes.heatmap(
         score,
         title=scores.score_title(result),
@@ -176,32 +158,36 @@ def _map(axes: Axes, result: Result[Sweep], means: pd.DataFrame) -> None:
         xgap=1,
         ygap=1,
         texttemplate="%{z:.2f}" if len(across) * axes.plot.columns <= 16 else "",
-        **colours,
+        **colours_about(scores.chance_level(result), every),
     )
-    axes.x_axis(result.facts["titles"][request.vary], _names(request.vary, across))
-    axes.y_axis(result.facts["titles"][request.second], _names(request.second, up))
+    untried_rows, untried_columns = np.nonzero(score.isna().to_numpy())
+    if len(untried_rows):  # blank would read as chance
+        cross = {"symbol": "x-thin", "size": 12, "line": {"width": 1.5, "color": theme.NEUTRAL}}
+        labels = ["not tried"] * len(untried_rows)
+        axes.points(untried_columns, untried_rows, None, theme.NEUTRAL, labels, cross, hoverinfo="text")
+    axes.x_axis(result.facts["titles"][request.vary], list(across.values()), range=[-0.5, len(across) - 0.5])
+    axes.y_axis(result.facts["titles"][request.second], list(up.values()), range=[-0.5, len(up) - 0.5])
 
 
 def curves(result: Result[Sweep]) -> Panel:
     table, factors, plot = result.tables["curves"], result.request.factors, Plot()
+    if "chance" not in result.facts:
+        table = table.assign(score=above_chance(table["score"], table["chance"]))
     settings = table.groupby(factors, sort=False, dropna=False)
-    names = [_setting(result, part.iloc[0]) for _, part in settings]
+    names = [_setting_name(result, setting_of(result.request, part.iloc[0])) for _, part in settings]
     ordinal = len(factors) == 1 and pd.api.types.is_numeric_dtype(table[factors[0]])
     colours = scores.palette(range(len(names)) if ordinal else names).values()
-    peaks = []
     for (_, part), name, colour in zip(settings, names, colours, strict=False):
         curve = part.groupby("stop_ms")["score"].mean()
         plot.axes.line(curve.index, curve, name if len(names) <= 10 else None, colour, hoverinfo="x+y+name")
-        peaks.append(curve.idxmax())
     plot.axes.time_axis(result, "Window's end")
     scores.score_axis(plot.axes, result)
     mark_reactions(
         plot.axes, result.facts["first_reactions_ms"], table["stop_ms"].min(), table["stop_ms"].max()
     )
     scores.fit_legend(plot)
-    when = " and ".join(
-        dict.fromkeys(f"{time:g}" for time in np.array(peaks)[[np.argmin(peaks), np.argmax(peaks)]])
-    )
-    title = f"The curves peak {'between' if ' and ' in when else 'at'} {when} ms"
     averaged = ", averaged over sessions" if result.facts["sessions"] > 1 else ""
-    return Panel(title, plot, caption=f"One time course a setting{averaged}.")
+    means = table.groupby([*factors, "stop_ms"], sort=False, dropna=False, as_index=False)["score"].mean()
+    return Panel(
+        result.findings["curves"], plot, _in_words(result, means), f"One time course a setting{averaged}."
+    )

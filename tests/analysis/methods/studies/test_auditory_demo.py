@@ -48,12 +48,14 @@ def test_behaving_beats_passive_for_tones_and_the_reverse_for_noise(unplanted):
 
 def test_the_perceived_class_beats_the_true_one_at_small_shifts(unplanted):
     def better_at(data):
-        tests = run("breakdown", data, sessions=BEHAVING_TONES).tables["follow_ups"]
+        tests = run("breakdown", data, sessions=BEHAVING_TONES, replicate="session").tables["follow_ups"]
         assert (tests["to"] == "perceived class").all()
         return tests["value"][(tests["p_bonferroni"] < 0.05) & (tests["difference"] > 0)].tolist()
 
     assert better_at("demo-auditory") == [1, 2, 4]
     assert better_at(unplanted) == []
+    over_subjects = run("breakdown", sessions=BEHAVING_TONES).finding.text
+    assert over_subjects.startswith("The perceived class is decoded better") and "6 animals" in over_subjects
 
 
 def test_the_low_bands_of_the_lfp_carry_most_and_beat_spikes(unplanted):

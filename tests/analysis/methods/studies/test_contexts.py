@@ -63,12 +63,12 @@ def test_four_times_the_trials_give_no_advantage():
         for day in range(16)
         for context, trials in (("behaving", 240), ("passive", 60))
     ]
-    result = contexts(sessions)
+    result = contexts(sessions, shrinkage=0.1)
     test = result.tables["tests"].iloc[0]
     assert abs(test["difference"]) < 0.035 and test["p_t"] > 0.05
     assert (result.tables["sides"].groupby("pair")["train_per_class"].nunique() == 1).all()
     unmatched = spikelens.run(
-        {"analysis": "survey", "data": Study.of("study", sessions), **WINDOW}, cache=False
+        {"analysis": "survey", "data": Study.of("study", sessions), "shrinkage": 0.1, **WINDOW}, cache=False
     )
     means = unmatched.table.groupby("group")["score"].mean()
     assert means["behaving"] - means["passive"] > 0.06

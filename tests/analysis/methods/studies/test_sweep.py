@@ -67,7 +67,7 @@ def test_unit_subsets_score_as_those_units_do():
 def test_only_new_points_are_computed(monkeypatch):
     decoded, original = [], variants._decode
     monkeypatch.setattr(
-        variants, "_decode", lambda *args: decoded.append(args[2][0].stop_ms) or original(*args)
+        variants, "_decode", lambda *args, drawn: decoded.append(args[2][0].stop_ms) or original(*args, drawn)
     )
     first = sweep(vary="stop_ms", values=[150, 200], seed=41, cache=True)
     second = sweep(vary="length_ms", values=[50, 100, 150], seed=41, cache=True)
@@ -104,7 +104,7 @@ def test_two_fields_across_a_study_split_by_a_key():
 def test_a_point_that_cannot_run_gets_a_sentence():
     result = sweep(vary="length_ms", values=[20, 100], bin_ms=50)
     assert result.table["length_ms"].tolist() == [100]
-    assert "at length_ms 20: bin_ms is 50 ms, longer than" in " ".join(result.notes)
+    assert "at window length 20 ms: bin_ms is 50 ms, longer than" in " ".join(result.notes)
 
 
 def test_lengths_and_bins_are_crossed_so_that_every_bin_fills_its_window():
@@ -113,7 +113,7 @@ def test_lengths_and_bins_are_crossed_so_that_every_bin_fills_its_window():
     assert (table["length_ms"] % table["bin_ms"] == 0).all() and not result.notes
     assert set(table["bin_ms"]) == set(result.request.second_values) and table["length_ms"].min() < 0
     assert (table["length_ms"].min(), table["length_ms"].max()) == (-160, 640)
-    assert "from -160 to 740 ms after onset (6 units, 90 trials)" in methods
+    assert "from -160 to 740 ms after onset" in methods and "6 units and 90 trials" in methods
     assert "stimulus into s0 (30 trials)" in methods and "interval" not in methods
 
 
@@ -197,7 +197,9 @@ def test_window_bin_and_channel_sweeps_of_real_tones(recordings):
     assert channels.is_monotonic_increasing and channels[10] > 1.5 * channels[1]
 
 
-@pytest.mark.parametrize(("analysis", "fields"), [("survey", {}), ("sweep", {"vary": "seed", "values": [0]})])
+@pytest.mark.parametrize(
+    ("analysis", "fields"), [("survey", {}), ("sweep", {"vary": "seed", "values": [0], "match": False})]
+)
 def test_passive_and_behaving_blocks_are_decoded_apart_unless_a_field_names_them(analysis, fields):
     session = replace(SESSION, trials=SESSION.trials.assign(context=["passive"] * 40 + ["behaving"] * 50))
     request = {"analysis": analysis, "data": session, **WINDOW, **fields}
@@ -210,3 +212,40 @@ def test_passive_and_behaving_blocks_are_decoded_apart_unless_a_field_names_them
     pooled = spikelens.run({**request, "where": {"context": ["passive", "behaving"]}})
     assert pooled.table["score"].tolist() == pytest.approx([decode(session)])
     assert len(spikelens.run({**request, "label": "context"}).table) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "present", "fields"),
+    [
+        ("start_ms", 100, {}),
+        ("stop_ms", 300, {}),
+        ("length_ms", 200, {}),
+        ("bin_ms", 40, {"bin_ms": 40}),
+        ("shrinkage", 0.2, {"shrinkage": 0.2}),
+        ("k", 7, {"classifier": "knn", "k": 7}),
+    ],
+)
+def test_default_values_surround_the_present_one(name, present, fields):
+    request = Sweep(data=SESSION, vary=name, **WINDOW, **fields)
+    values = request.resolve(Runner().context(request)).values
+    assert present in values[1:-1] and len(values) <= 9
+
+
+def test_impossible_windows_are_skipped_and_not_drawn_as_chance():
+    fields = {"values": [100, 200], "second": "stop_ms", "second_values": [150, 400], "draw": "map"}
+    result = sweep(vary="start_ms", **fields)
+    assert result.table[["start_ms", "stop_ms"]].to_numpy().tolist() == [[100, 150], [100, 400], [200, 400]]
+    assert "Skipped 1 setting" in result.notes[0]
+    crosses = result.figure().data[1]
+    assert (list(crosses.x), list(crosses.y), crosses.hovertext) == ([1], [0], ("not tried",))
+
+
+def test_editing_one_list_leaves_the_other_alone():
+    request = Sweep(data=SESSION, vary="length_ms", second="bin_ms", **WINDOW)
+    context = Runner().context(request)
+    usual = request.resolve(context)
+    assert request.replace(values=[80]).resolve(context).second_values == usual.second_values
+    assert request.replace(second_values=[20]).resolve(context).values == usual.values
+    assert {"bin_ms", "stop_ms"} <= usual.idle_fields(context) and "start_ms" not in usual.idle_fields(
+        context
+    )
