@@ -72,7 +72,7 @@ def with_matched_windows(selection: Selection, is_regression: bool = False) -> S
     delays[selection.rows] = own.min() if is_regression else matched_delays(own, codes)
     note = (
         f"The time of {ending.event} depends on {selection.label}, so windows are shortened until their "
-        f"length does not. They end at a median of {np.median(delays[selection.rows]) / TICKS_PER_MS:.4g} ms."
+        f"length does not. They end at a median of {np.median(delays[selection.rows]) / TICKS_PER_MS:.0f} ms."
     )
     matched = replace(ending, delays=delays, is_matched=True)
     return replace(selection, ending=matched, notes=(*selection.notes, note))

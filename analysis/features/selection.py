@@ -13,10 +13,11 @@ from ..data.clock import TICKS_PER_MS, ms_to_ticks
 from ..data.derived import rules_behind
 from ..data.session import Session, find_column
 from ..errors import InputError
-from ..text import as_text, counted, listing
-from .endings import NEVER, Ending, counts_until, differs_by_class, event_delays
+from ..text import counted, listing
+from .endings import NEVER, Ending, counts_until, event_delays
 from .filters import Filter, Value, chosen_units, find_values, matching_rows
 from .labels import Split, make_classes
+from .selection_facts import all_classes, typical_events_ms, uneven_loss_notes
 from .windows import Windows
 
 
@@ -180,21 +181,9 @@ class Selection:
             raise InputError(f"No trial was recorded {span}.{hint} Narrow start_ms and stop_ms.")
         marked = replace(self, observed=observed)
         marked = marked.keep_trials(observed.any(axis=1), f"not recorded throughout {span}")
-        marked = replace(marked, notes=(*marked.notes, *self._uneven_loss(~observed.any(axis=1))))
+        uneven = uneven_loss_notes(~observed.any(axis=1), self.codes, self.classes)
+        marked = replace(marked, notes=(*marked.notes, *uneven))
         return marked.keep_units(observed.any(axis=0), f"never recorded throughout {span}")
-
-    def _uneven_loss(self, is_lost: np.ndarray) -> list[str]:
-        """A note, if the range leaves out more of some classes, whose other trials are then not typical."""
-        if is_lost.sum() < 5 or not differs_by_class(is_lost.astype(float), self.codes):
-            return []
-        shares = np.bincount(self.codes, is_lost) / np.bincount(self.codes)
-        most, least = (
-            f"{shares[code]:.0%} of {as_text(self.classes[code])}"
-            for code in (shares.argmax(), shares.argmin())
-        )
-        return [
-            f"That is {most} but {least}. For a fair comparison, choose a range that all trials recorded."
-        ]
 
     def complete(self) -> Self:
         """Drop units or trials until every unit was recorded on every trial, as a decoder needs.
@@ -256,28 +245,12 @@ class Selection:
             "trials": len(self.rows),
             "units": len(self.units),
             "classes": list(self.classes),
-            "all_classes": self._all_classes(),
+            "all_classes": all_classes(self.session, self.label, self.classes),
             "trials_per_class": np.bincount(self.codes, minlength=len(self.classes)).tolist(),
-            "events_ms": self._typical_events_ms(),
+            "events_ms": typical_events_ms(self.session, self.align, self.rows),
             "derived": rules_behind(self.session, self.label),
             "left_out": [[each.size, each.noun, each.why] for each in self.left_out],
             "matched_windows": self.ending is not None and self.ending.is_matched,
-        }
-
-    def _all_classes(self) -> list[Value]:
-        """The label's classes before any filter, which fix each one's colour."""
-        session = self.session
-        every = session.coded(find_column(session.trials, self.label, "label"))[0] if self.label else []
-        return list(every if len(every) <= 100 and set(self.classes) <= set(every) else self.classes)
-
-    def _typical_events_ms(self) -> dict[str, float]:
-        zero = self.session.event_seconds(self.align)[self.rows]
-        events = [event for event in self.session.events if event not in ("start_time", "stop_time")]
-        delays = {event: self.session.event_seconds(event)[self.rows] - zero for event in events}
-        return {
-            event: round(1000 * float(np.median(delay[np.isfinite(delay)])), 3)
-            for event, delay in delays.items()
-            if np.isfinite(delay).any()
         }
 
 

@@ -141,10 +141,11 @@ def _window(view: View) -> Recipe:
     limits = -1000.0, 2000.0, 10.0
     with suppress(InputError):
         limits = _window_limits(view.context.session, getattr(view.request, "align", "onset"), view.page.name)
-    return Recipe("window", _window_control, ([_value(view, "start_ms"), _value(view, "stop_ms")], *limits))
+    ends = [_value(view, "start_ms"), _value(view, "stop_ms")]
+    return Recipe("window", _window_control, (ends, *limits, "stop_ms" in view.idle_fields))
 
 
-def _window_control(ends: list[Any], low: float, high: float, step: float) -> Control:
+def _window_control(ends: list[Any], low: float, high: float, step: float, is_stop_idle: bool) -> Control:
     start, stop = (
         end if isinstance(end, int | float) else limit for end, limit in zip(ends, (low, high), strict=True)
     )
@@ -155,13 +156,17 @@ def _window_control(ends: list[Any], low: float, high: float, step: float) -> Co
         max=max(high, stop),
         step=step,
         minRange=step,
+        disabled=is_stop_idle,
         size="sm",
         label=None,
         updatemode="drag",
         thumbFromLabel="Start of the window",
         thumbToLabel="End of the window",
     )
-    first, last = number("start_ms", "Start", ends[0], "ms"), number("stop_ms", "Stop", ends[1], "ms")
+    first, last = (
+        number("start_ms", "Start", ends[0], "ms"),
+        number("stop_ms", "Stop", ends[1], "ms", disabled=is_stop_idle),
+    )
     return Control("window", "Window", "The range of time around the event.", [first, slider, last])
 
 

@@ -27,8 +27,8 @@ def test_labels_are_made_from_each_other_kept_across_pages_and_removed(real):
     assert list(json.loads(fields(real)["derive"])[f"merged_{signed}"]["into"]) == ["left", "right"]
     assert "right" in real.page.locator(".legend").first.text_content()
     make(real, "previous", "feedback")
-    real.page.locator('#rail a[data-page="timecourse"]').click()
-    assert "previous feedback" in real.settle().titles()[0].lower()
+    real.page.locator('#tabs a[data-page="population"]').click()
+    assert not real.settle().messages() and fields(real)["label"] == "previous_feedback"
 
     real.page.locator(".control.derive button").click()
     assert real.page.get_by_role("button", name=f"Remove {signed}").is_disabled()
