@@ -169,6 +169,9 @@ def select_trials(
 
 def for_decoding(fields: FoldFields, selection: Selection, is_regression: bool = False) -> Selection:
     """Without stray classes, unless they were asked for, and with windows whose length tells no class."""
+    if isinstance(fields.folds, str) and fields.folds in selection.session.derived:
+        has_fold = selection.column(fields.folds, "folds").notna().to_numpy()
+        selection = selection.keep_trials(has_fold, f"with no value in {fields.folds}")
     if not is_regression:
         require_two_classes(selection)
     if not (isinstance(fields, LabelFields) and fields.classes):

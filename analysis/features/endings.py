@@ -38,14 +38,14 @@ def event_delays(session: Session, align: str, event: str) -> np.ndarray:
 
 
 def usual_delay_ms(session: Session, align: str, event: str, start_ms: float) -> float:
-    """The median time of the event, over the trials in which it comes after `start_ms`."""
-    delays_ms = np.round(event_delays(session, align, event) / TICKS_PER_MS, 3)
+    """The median time of the event in whole ms, over the trials in which it comes after `start_ms`."""
+    delays_ms = event_delays(session, align, event) / TICKS_PER_MS
     if not (delays_ms > start_ms).any():
         raise InputError(
             f"stop_event: {event} never comes later than {start_ms:g} ms after {align}. "
             "Choose a later event, or an earlier start_ms."
         )
-    return float(np.quantile(delays_ms[delays_ms > start_ms], 0.5, method="lower"))
+    return float(np.ceil(np.median(delays_ms[delays_ms > start_ms]) - 1e-6))
 
 
 def counts_until(

@@ -46,7 +46,7 @@ class Behaviour(StudyFields, EventFields, Request):
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (
-            f"Reaction times after {self.align} were counted in {self.bin_ms:g} ms bins. Skill is the Peirce "
+            f"Reaction times after onset were counted in {self.bin_ms:g} ms bins. Skill is the Peirce "
             "skill score of all of a session's responses against its stimuli."
         )
 
@@ -73,38 +73,42 @@ def _behaviour(request: Behaviour, context: Context) -> Result[Behaviour]:
     behaving = [source for source in sources if key_text(source, "context") != "passive"]
     for source, session in log.readable(behaving):
         try:
-            times_ms = _chosen_reactions_ms(request, session)
+            reactions_ms = _chosen_reactions_ms(request, session)
         except InputError as error:
             log.leave_out(source, error)
             continue
         group, skill = group_of(request, source), behavioural_skill(session)
-        groups.setdefault(group, []).append(times_ms)
-        row = {"session": source.short_name, "group": group, **_summary(times_ms, stop_ms)}
+        groups.setdefault(group, []).append(reactions_ms)
+        row = {"session": source.short_name, "group": group, **_summary(reactions_ms, stop_ms)}
         session_rows.append({**row, "skill": np.nan if skill is None else skill})
     if not groups:
         raise log.nothing_left()
-    by_group = {group: np.concatenate(parts) for group, parts in groups.items()}
-    pooled_ms = np.concatenate(list(by_group.values()))
+    by_group = {group: np.hstack(parts) for group, parts in groups.items()}
+    pooled_ms = np.hstack(list(by_group.values()))
     group_rows = [{"group": group, **_summary(each, stop_ms)} for group, each in by_group.items()]
     tables = {
-        "histograms": _histograms(by_group, _histogram_bins(pooled_ms, request.bin_ms)),
+        "histograms": _histograms(by_group, _histogram_bins(pooled_ms[0], request.bin_ms)),
         "groups": pd.DataFrame(group_rows),
         "sessions": pd.DataFrame(session_rows),
         "remarks": log.table(),
     }
-    return Result(request, tables, log.notes(), _summary(pooled_ms, stop_ms))
+    facts = {**_summary(pooled_ms, stop_ms), "align_ms": float(np.median(pooled_ms[0] - pooled_ms[1]))}
+    return Result(request, tables, log.notes(), facts)
 
 
 def _chosen_reactions_ms(fields: EventFields, session: Session) -> np.ndarray:
-    times_ms = reaction_times_ms(session, fields.align)[choose_trials(fields, session).rows]
-    if not np.isfinite(times_ms).any():
+    """[2, reaction]: each one's time after onset, which is its reaction time, and after the aligning event."""
+    rows = choose_trials(fields, session).rows
+    reactions_ms = np.array([reaction_times_ms(session, event)[rows] for event in ("onset", fields.align)])
+    if not (timed := np.isfinite(reactions_ms).all(axis=0)).any():
         raise InputError(f"it {_NO_TIMES}")
-    return np.asarray(times_ms[np.isfinite(times_ms)])
+    return reactions_ms[:, timed]
 
 
-def _summary(times_ms: np.ndarray, stop_ms: float) -> dict[str, float]:
+def _summary(reactions_ms: np.ndarray, stop_ms: float) -> dict[str, float]:
+    times_ms, aligned_ms = reactions_ms
     early, median = np.quantile(times_ms, [0.05, 0.5])
-    before_stop = float((times_ms < stop_ms).mean())
+    before_stop = float((aligned_ms < stop_ms).mean())
     return {"reactions": len(times_ms), "median_ms": median, "early_ms": early, "before_stop": before_stop}
 
 
@@ -116,7 +120,7 @@ def _histogram_bins(times_ms: np.ndarray, bin_ms: float) -> Windows:
 
 def _histograms(by_group: Mapping[str, np.ndarray], bins: Windows) -> pd.DataFrame:
     parts, edges = [], {"start_ms": bins.start_ms, "stop_ms": bins.stop_ms}
-    for group, times_ms in by_group.items():
+    for group, (times_ms, _) in by_group.items():
         counts = np.diff(np.searchsorted(np.sort(times_ms), np.r_[bins.start_ms, bins.stop_ms[-1]]))
         parts.append(pd.DataFrame({"group": group, **edges, "reactions": counts}))
     return pd.concat(parts, ignore_index=True)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.context import Context
+from ...core.fields.trials import Derive, derive_param
 from ...core.registry import register
 from ...core.request import Request
 from ...core.result import Result
@@ -35,6 +36,8 @@ class Overview(Request):
 
     analysis = "overview"
     scope = "any"
+
+    derive: Derive | None = derive_param()
 
     def compute(self, context: Context) -> Result[Any]:
         return _overview(self, context)

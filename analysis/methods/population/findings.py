@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ...core.fields.decoding import DecodingRequest
+from ...core.trials import stop_event
 from ...features.filters import in_words
 from ...stats.claims import Evidence, claim, least_p
 from ...stats.finding import Finding
 from ...stats.onsets import find_onset
-from ...wording.columns import noun, span_text
+from ...wording.columns import event_name, noun, span_text
 
 
 def evidence_of(facts: Mapping[str, Any], p: Any) -> Evidence:
@@ -61,11 +62,11 @@ def timecourse_finding(request: DecodingRequest, table: pd.DataFrame, facts: Map
 def window_finding(request: DecodingRequest, table: pd.DataFrame, facts: Mapping[str, Any]) -> Finding:
     """Whether the label is decodable in the one window of a table."""
     row, evidence = table.iloc[0], evidence_of(facts, table["p"])
-    span, score = span_text(row["start_ms"], row["stop_ms"]), f"{row['score']:.2f}"
-    observed = (
-        f"score {score}" if evidence.is_testable else f"{decoding_name(request)} scores {score} at {span}"
-    )
-    return claim(f"{decodable_statement(request)} at {span}", evidence, observed)
+    span, score = f"at {span_text(row['start_ms'], row['stop_ms'])}", f"{row['score']:.2f}"
+    if (event := stop_event(request)) is not None:
+        span = f"from {row['start_ms']:g} ms to {event_name(event)}"
+    observed = f"score {score}" if evidence.is_testable else f"{decoding_name(request)} scores {score} {span}"
+    return claim(f"{decodable_statement(request)} {span}", evidence, observed)
 
 
 def decoding_name(request: DecodingRequest) -> str:

@@ -6,6 +6,7 @@ from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.activity.behaviour import Behaviour
 from ....analysis.methods.studies.inclusion import Inclusion
+from ....analysis.wording.columns import event_name
 from ...plotting import theme
 from ...plotting.marks import spread
 from ...plotting.panel import Panel
@@ -32,13 +33,15 @@ def histograms(result: Result[Behaviour]) -> Panel:
         colour = theme.PALETTE[2] if len(panels) > 1 and not index else theme.ACCENT
         axes.bars((part["start_ms"] + part["stop_ms"]) / 2, part["reactions"], colour=colour)
         axes.vline(median)
-        axes.shade(*request.range_ms)
+        axes.shade(*(facts["align_ms"] + end_ms for end_ms in request.range_ms))
         axes.x_axis("Reaction time (ms)" if index >= len(panels) - columns else "", range=[first, last])
         axes.y_axis("Reactions" if index % columns == 0 else "")
     plot.hide_after(len(panels))
     amount, stop_ms = _share_that_come(facts["before_stop"]), request.range_ms[1]
     title = f"Median reaction {facts['median_ms']:.0f} ms; {amount} before the window ends at {stop_ms:,g} ms"
-    caption = "The window is shaded, and the median dotted. "
+    if request.align != "onset":
+        title += f" after {event_name(request.align)}"
+    caption = "Times are from onset. The window is shaded at its usual place, and the median dotted. "
     caption += "A decoder whose window holds reactions may read movement."
     return Panel(title, plot, caption=caption, height=100 + 140 * rows if rows > 1 else None)
 

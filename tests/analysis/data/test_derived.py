@@ -93,6 +93,13 @@ def test_the_previous_trial_is_taken_before_the_filter_and_the_rule_is_in_the_ca
     assert scores[0] > 0.95 and scores[1] < 0.7
 
 
+def test_a_derived_label_can_give_the_folds_and_shows_in_the_overview():
+    asked = {"data": remembering(), "derive": {"last": {"previous": "level"}}}
+    result = spikelens.run(asked | {"analysis": "decode", "folds": "last", "permutations": 0})
+    assert result.facts["trials"] == 119 and "“last” was the level on the preceding" in result.methods()
+    assert "last" in spikelens.run(asked | {"analysis": "overview"}).tables["labels"]["label"].tolist()
+
+
 def test_every_session_of_a_study_gets_the_labels():
     study = spikelens.Study.of("study", [remembering(f"s{seed}", seed) for seed in range(2)])
     rules = {"last": {"previous": "choice"}, "both": {"cross": ["last", "level"]}}

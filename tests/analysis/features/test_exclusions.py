@@ -41,6 +41,12 @@ def test_minus_zero_is_zero():
     assert str(result.facts["classes"]) == "[0.0, 1.0]" and result.facts["trials_per_class"] == [40, 40]
 
 
+def test_silent_units_are_named_as_the_cause_of_a_chance_score():
+    session = counted(np.outer(np.ones(40), [0, 5]), {"kind": np.arange(40) % 2})
+    result = spikelens.run({"analysis": "decode", "data": session, "units": [0], "permutations": 0})
+    assert any("None of these units fires" in note for note in result.notes)
+
+
 def test_sharp_tuning_in_sorted_rows_is_no_dropout():
     direction = np.repeat(np.arange(8) * 45, 30)
     rates = 20 * np.exp(-(((direction[:, None] - np.arange(8) * 45) / 25.0) ** 2))

@@ -109,6 +109,7 @@ def test_a_rate_is_decoded_up_to_the_event_though_no_later_spike_was_saved():
     assert result.table["score"][0] > 0.95 and result.facts["trials"] == 120
     assert result.request.start_ms == 0 and 530 < result.request.stop_ms < 570
     assert "from onset to the stop event" in result.methods()
+    assert "from 0 ms to the stop event" in result.finding.text
 
 
 @pytest.mark.parametrize(
@@ -128,3 +129,17 @@ def test_matched_windows_are_alike_in_every_class_and_never_longer(seed, classes
     matched = matched_delays(delays, codes)
     assert (matched <= delays).all()
     assert len({tuple(np.sort(matched[codes == code])) for code in range(classes)}) == 1
+
+
+def test_reaction_times_do_not_change_with_the_aligning_event(recordings):
+    asked = {
+        "analysis": "behaviour",
+        "data": recordings / "prefrontal-two-step",
+        "start_ms": 0,
+        "stop_ms": 50,
+    }
+    at_onset, later = (
+        spikelens.run(asked | {"align": event}).facts for event in ("onset", "reinforcer_time")
+    )
+    assert later["median_ms"] == at_onset["median_ms"] > 0
+    assert later["before_stop"] == 1 and at_onset["before_stop"] < 0.01
