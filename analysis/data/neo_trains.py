@@ -63,7 +63,7 @@ def _tell_apart(keys: Sequence[Hashable]) -> bool:
 def _unit_groups(block: Any, segments: Segments) -> dict[int, Any]:
     """Each train's Group, by the train's `id`. A Group with several trains of one segment is no unit."""
     segment_of = {id(train): index for index, part in enumerate(segments) for train in part}
-    groups = {}
+    groups: dict[int, Any] = {}
     for group in (inner for outer in getattr(block, "groups", ()) for inner in outer.walk()):
         own = [id(train) for train in group.spiketrains if id(train) in segment_of]
         if len({segment_of[train] for train in own}) == len(own):

@@ -102,6 +102,10 @@ def _spelling_notes(frame: pd.DataFrame) -> list[str]:
         words = [value for value in values if not re.fullmatch(r"[-+.\d]+", value)]
         if len(values) > 8 and 0 < len(words) <= len(values) / 5:
             notes.append(f"{name} is read as text, not numbers, because it holds {listing(words, 3)}.")
+        elif name.endswith("_ms") and words:
+            notes.append(
+                f"{name} is read as text, because it holds {listing(words, 3)}. Write plain numbers."
+            )
     return notes
 
 

@@ -44,6 +44,8 @@ def read(location: Location, description: Description) -> Session:
     found = list(collections(location.data, location.data))
     notes: list[str] = []
     spikes, units = _all_probes(location, found, description.reading.units, notes)
+    if unread := [path for one in found if (path := one.folder / "spike_times.npy").is_file()]:
+        notes.append(f"Left out {listing(map(shown, unread))} and Phy's labels; the ALF spikes are read.")
     trials = None
     if holders := [collection for collection in found if collection.of("trials")]:
         if location.tables("trials"):
@@ -129,11 +131,10 @@ def _sortings(
             folders = collection.name.split("/")
             probe = "-".join(filter(_PROBE.search, folders)) or folders[0]
             every.setdefault(probe, []).append((collection, files))
-        elif "clusters" in files:
-            notes.append(
-                f"Left out {collection.shown(files['clusters'])}, with no spikes.times.npy beside it."
-            )
-    if len(every) > 1 and every.pop("", None):
+        elif orphans := files.get("clusters") or files.get("table"):
+            notes.append(f"Left out {collection.shown(orphans)}, with no spikes.times.npy beside it.")
+    if len(every) > 1 and "" in every:
+        del every[""]
         notes.append("Left out the spikes beside the probes' folders, which may be the same ones merged.")
     chosen = {}
     for probe, sortings in every.items():

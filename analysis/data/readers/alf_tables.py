@@ -72,11 +72,14 @@ def described(collection: Collection, object_name: str, least_rows: int, notes: 
     rows = max(ranks)[-1] if ranks else max((len(piece.frame) for piece in by_id), default=0)
     if by_id and not by_row:
         rows = max(rows, least_rows)
-    aligned = [
-        _Piece(piece.dataset, piece.frame.set_index("cluster_id", drop=False).reindex(range(rows)))
-        for piece in by_id
-    ]
-    return _joined([*by_row, *aligned], rows, notes)
+    return _joined([*by_row, *(_by_cluster_id(piece, rows) for piece in by_id)], rows, notes)
+
+
+def _by_cluster_id(piece: _Piece, rows: int) -> _Piece:
+    """A table of metrics may lack a cluster's row. A whole one may instead keep the sorter's own ids."""
+    if len(piece.frame) == rows and piece.frame["cluster_id"].max() >= rows:
+        return piece
+    return _Piece(piece.dataset, piece.frame.set_index("cluster_id", drop=False).reindex(range(rows)))
 
 
 def _has_ids(frame: pd.DataFrame) -> bool:

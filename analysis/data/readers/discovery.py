@@ -12,7 +12,7 @@ from ..session import Session
 from . import alf, folder, nwb, phy, raster
 from .alf_files import DEPTH
 from .files import opening
-from .location import Listing, Location
+from .location import Listing, Location, description_in
 
 _DEEPEST = 6
 Reader = Callable[[Location, Description], Session]
@@ -57,14 +57,14 @@ def _descriptions(path: Path) -> tuple[Path, ...]:
     A session thus reads the same whether it is opened alone or with its study.
     """
     studies = takewhile(_may_be_a_study, path.parents[:_DEEPEST])
-    return tuple(place / "session.toml" for place in reversed([path, *studies]))
+    return tuple(map(description_in, reversed([path, *studies])))
 
 
 def _may_be_a_study(path: Path) -> bool:
     """False for a folder whose session.toml is about a session of its own."""
-    if not os.path.isfile(path / "session.toml"):  # noqa: PTH113 (Path.is_file raises if access is denied)
+    if not os.path.isfile(stated := description_in(path)):  # noqa: PTH113 (Path's raises if access is denied)
         return True
-    return not (_holds_activity(Listing.of(path)) or _stated([path / "session.toml"]).reading.path)
+    return not (_holds_activity(Listing.of(path)) or _stated([stated]).reading.path)
 
 
 def _holds_activity(listing: Listing) -> bool:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from ...errors import InputError
@@ -43,6 +44,19 @@ class Listing:
 
     def ending(self, *suffixes: str) -> list[Path]:
         return [path for name, path in self.files.items() if name.endswith(suffixes)]
+
+
+def description_in(folder: Path) -> Path:
+    """Its session.toml in whatever letter case, or where one would be."""
+    with suppress(OSError):
+        return _description_in(folder, folder.stat().st_mtime_ns)
+    return folder / "session.toml"
+
+
+@lru_cache(4_096)  # every session of a study asks of the same folders
+def _description_in(folder: Path, changed_ns: int) -> Path:
+    names = [path.name for path in folder.iterdir() if path.name.lower() == "session.toml"]
+    return folder / max(names, default="session.toml")
 
 
 @dataclass(frozen=True)

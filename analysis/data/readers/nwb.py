@@ -122,15 +122,12 @@ def _named(file: Any, is_wanted: Callable[[Any], bool]) -> dict[str, Any]:
 
 
 def _trial_tables(file: Any) -> dict[str, Any]:
-    """Tables of intervals or events. The latter are known by their column, as older pynwb has no class."""
-    from hdmf.common import DynamicTable
     from pynwb.epoch import TimeIntervals
+    from pynwb.event import EventsTable
 
-    def could_be_trials(one: Any) -> bool:
-        is_events = isinstance(one, DynamicTable) and "timestamp" in one.colnames
-        return (is_events or isinstance(one, TimeIntervals)) and one.name != "invalid_times"
-
-    return _named(file, could_be_trials)
+    return _named(
+        file, lambda one: isinstance(one, TimeIntervals | EventsTable) and one is not file.invalid_times
+    )
 
 
 def _candidates(tables: Mapping[str, Any], usual: str) -> list[str]:

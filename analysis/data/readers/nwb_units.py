@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...text import counted
-from ..areas import areas_in
+from ..areas import areas_in, known_areas
 from ..building.ids import encode
 from ..description import Description
 from ..table import Table, header_key
@@ -17,8 +17,6 @@ from .files import left_out_if_bad, opening, shown
 from .nwb_tables import by_row, frame_of, pointed_at, ragged, values_of
 
 _TETRODE = 4
-# The schema demands a location, so converters write one of these.
-_NOWHERE = ("", "unknown", "none", "n/a", "na", "nan", "unspecified", "not specified")
 
 
 def read_units(
@@ -68,11 +66,11 @@ def open_ended(starts: np.ndarray, stops: np.ndarray) -> pd.DataFrame:
 def _with_places(frame: pd.DataFrame, file: Any, table: Any, path: Path, notes: list[str]) -> pd.DataFrame:
     """With `channel`, `probe` and `area`: the unit's own, else its electrodes', else its group's."""
     groups = list(table["electrode_group"].data[:]) if "electrode_group" in table else [None] * len(frame)
-    areas = _known(areas_in(frame), len(frame))
+    areas = _areas_or_blanks(frame)
     places: dict[str, Any] = {}
     if file.electrodes is not None and (rows := _electrode_rows(frame, table, file.electrodes, path)):
         sites = frame_of(file.electrodes, path)[0]
-        site_areas, site_groups = _known(areas_in(sites), len(sites)), file.electrodes["group"].data[:]
+        site_areas, site_groups = _areas_or_blanks(sites), file.electrodes["group"].data[:]
         site_names = site_areas.to_numpy(object, na_value=None)
         votes = [Counter(filter(None, site_names[own])) for own in rows]
         if mixed := sum(len(vote) > 1 for vote, lacks in zip(votes, areas.isna(), strict=True) if lacks):
@@ -85,7 +83,7 @@ def _with_places(frame: pd.DataFrame, file: Any, table: Any, path: Path, notes: 
         groups = [site_groups[own[0]] if len(own) else group for own, group in zip(rows, groups, strict=True)]
         if max(map(len, rows)) <= _TETRODE:  # which goes by its first channel
             places["channel"] = sites["id"].reindex([min(own, default=-1) for own in rows]).array
-    areas = areas.fillna(_known(pd.Series([group and group.location for group in groups]), len(frame)))
+    areas = areas.fillna(known_areas(pd.Series([group and group.location for group in groups])))
     if areas.notna().any():
         places["area"] = areas
     if len(file.electrode_groups) > 1 and any(groups):
@@ -96,9 +94,9 @@ def _with_places(frame: pd.DataFrame, file: Any, table: Any, path: Path, notes: 
     return frame.assign(**{name: places[name] for name in sorted(places.keys() - own_columns)})
 
 
-def _known(areas: pd.Series | None, rows: int) -> pd.Series:
-    areas = (pd.Series([None] * rows) if areas is None else areas).astype("str")
-    return areas.mask(areas.str.strip().str.lower().isin(_NOWHERE))
+def _areas_or_blanks(frame: pd.DataFrame) -> pd.Series:
+    areas = areas_in(frame)
+    return pd.Series(index=frame.index, dtype="str") if areas is None else areas
 
 
 def _electrode_rows(frame: pd.DataFrame, table: Any, electrodes: Any, path: Path) -> list[np.ndarray]:
@@ -118,7 +116,7 @@ def _electrode_rows(frame: pd.DataFrame, table: Any, electrodes: Any, path: Path
 
 
 def _at_largest_waveform(rows: list[np.ndarray], table: Any, path: Path) -> list[np.ndarray]:
-    data = table["waveform_mean"].data if "waveform_mean" in table else np.empty(0)
+    data: Any = table["waveform_mean"].data if "waveform_mean" in table else np.empty(0)
     width = data.shape[2] if len(data.shape) == 3 else 0
     if width <= _TETRODE or any(len(own) != width for own in rows):
         return rows

@@ -3,6 +3,7 @@
 from uuid import UUID
 
 import numpy as np
+import pandas as pd
 import pytest
 from one.alf.io import save_object_npy
 from writers import counts_of, load, recording
@@ -111,3 +112,10 @@ def test_one_broken_probe_leaves_the_other(alf):
 
 def test_the_alf_folder_itself_opens_with_its_tasks(formats):
     assert len(load(formats / "awkward/alf-two-tasks/alf").trials) == 20
+
+
+@pytest.mark.parametrize(("ids", "expected"), [([2, 0], [2, -1, 1]), ([5, 9, 40], [1, 2, 3])])
+def test_metrics_are_joined_by_id_unless_the_ids_are_the_sorters(alf, ids, expected):
+    save(alf, "spikes", SPIKES)
+    pd.DataFrame({"cluster_id": ids, "snr": 1 + np.arange(len(ids))}).to_parquet(alf / "clusters.metrics.pqt")
+    assert load(alf).units["snr"].fillna(-1).tolist() == expected

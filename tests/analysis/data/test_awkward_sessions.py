@@ -50,3 +50,8 @@ def test_a_stimulus_set_with_few_repeats_is_not_split_like_a_measurement():
 def test_trials_after_the_spikes_end_are_pointed_out():
     session = spikelens.from_spikes({"onset": np.arange(1.0, 100, 10)}, {"a": np.arange(0, 60, 0.01)})
     assert "3 trials outside" in session.notes[0]
+
+
+def test_milliseconds_typed_with_their_unit_are_pointed_out():
+    session = spikelens.from_spikes({"onset": [1, 2], "reaction_ms": ["469 ms", "309 ms"]}, [[1.1, 2.1]])
+    assert session.notes[0].startswith("reaction_ms is read as text, because it holds 469 ms")

@@ -38,3 +38,8 @@ def test_a_session_gives_nothing_to_one_that_was_copied_into_it(tmp_path):
     (writers.tables(MADE, tmp_path) / "session.toml").write_text('subject = "rat"')
     (tmp_path / "copy").mkdir()
     assert load(writers.tables(MADE, tmp_path / "copy")).meta == {}
+
+
+def test_the_file_is_found_in_any_letter_case(tmp_path):
+    (writers.tables(MADE, tmp_path) / "Session.TOML").write_text('subject = "rat"')
+    assert load(tmp_path).meta == {"subject": "rat"}
