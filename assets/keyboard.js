@@ -30,8 +30,8 @@
       const custom = isMap ? trace.customdata?.[row]?.[index] : trace.customdata?.[index];
       graph.emit("plotly_click", { points: [{ x: trace.x[index], y: trace.y[isMap ? row : index], customdata: custom, data: trace }] });
     } else {
-      const point = { curveNumber: trace.index, pointNumber: isMap ? [row, index] : index };
-      Plotly.Fx.hover(graph, [point], trace.xaxis + trace.yaxis);
+      const point = isMap ? { xval: trace.x[index], yval: trace.y[row] } : [{ curveNumber: trace.index, pointNumber: index }];
+      Plotly.Fx.hover(graph, point, trace.xaxis + trace.yaxis);
     }
   }
 

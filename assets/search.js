@@ -1,8 +1,9 @@
 // The search box, which finds a page by its name and by the questions that it answers.
 (() => {
   const MOST_FOUND = 6;
-  const FILLERS = new Set("a an and are be by can do does for from how i in is it its me my of on or show the there to what with".split(" "));
-  const wordsOf = (text) => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => !FILLERS.has(word));
+  const FILLERS = new Set("a an and are be by can do does for from how i in is it its me my of on or show the there to what which with".split(" "));
+  const inOurWords = (text) => text.toLowerCase().replace(/\b(neuron|cell)s?\b/g, "units").replace(/behavior/g, "behaviour");
+  const wordsOf = (text) => (inOurWords(text).match(/[\p{L}\p{N}]+/gu) ?? []).filter((word) => !FILLERS.has(word));
   const stem = (word) => word.replace(/(?<=...)(ing|able|ed|es|e|s)$/, "").slice(0, 6);
   const holds = (text, wanted) => wordsOf(text).some((word) => word.startsWith(wanted));
   const element = (tag, properties) => Object.assign(document.createElement(tag), properties);

@@ -27,7 +27,6 @@ from .view import View
 
 _KEPT_BYTES = 40e6
 _MOST_ROWS = 10_000  # of a figure's numbers, on screen
-_LEAST_AXES_WIDTH = 2  # in twelfths. On a narrow screen, a figure that needs more is scrolled sideways.
 
 
 def show_cards(screen: Screen, view: View, pinned: View | None, turn: Turn, room: int | None) -> list[str]:
@@ -70,7 +69,8 @@ def _parts(view: View, slot: Slot, room: int | None) -> dict[str, Any]:
         look, (parts["other"]["children"], remarks) = "table numbers", _numbers(slot.name, panel.numbers())
         foot = [*remarks, *foot]
     elif panel.plot is not None:
-        least_width = min(12, _LEAST_AXES_WIDTH * panel.plot.columns) if room else 0
+        if room and panel.plot.columns > 2:  # too many axes to squeeze, so the figure scrolls sideways
+            least_width = min(12, 2 + 2 * panel.plot.columns)
         figure = panel.plot.figure(max(room, least_width) if room else width, height)
         look, parts["figure"] = "plot", {**packed(figure), "config": GRAPH_CONFIG}
         if card.on_range is not None and is_own:

@@ -118,14 +118,16 @@ def test_bad_addresses_give_a_sentence_and_can_be_mended(real, recordings):
         "nonsense": "There is no page 'nonsense'",
         f"psth?data={recordings / 'auditory-tones'}": "this server lists nothing called",
         "psth?data=../recordings/it-objects": "this server lists nothing called",
-        f"{PREMOTOR}&bin_ms=-1": "bin_ms cannot be -1",
-        f"{PREMOTOR}&where=[[": "where cannot be",
+        f"{PREMOTOR}&bin_ms=-1": "Bin cannot be -1",
+        f"{PREMOTOR}&where=[[": "Trials cannot be",
         f"{PREMOTOR}&start_ms=90000": "No trial was recorded",
-        f"{PREMOTOR}&label=choise": "Did you mean 'choice'?",
+        f"{PREMOTOR}&stop_ms=-900&start_ms=0": "Stop (-900) is not after Start (0)",
     }.items():
         (message,) = real.open(address).messages()
         assert cause in message
-    assert real.choose("label", "choice").messages() == []
+    assert real.open(f"{PREMOTOR}&bin_ms=-1").type("bin_ms", 50).messages() == []
+    assert real.open(f"{PREMOTOR}&label=choise").messages() == []
+    assert "dropped “choise”" in real.page.locator("#dropped").inner_text()
 
 
 def test_markup_in_the_data_stays_text(new_tab, tmp_path):

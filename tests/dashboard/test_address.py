@@ -16,7 +16,7 @@ fields = st.dictionaries(st.sampled_from(["label", "classes", "where", "unit"]),
 
 @given(fields, st.none() | fields, text.filter(bool))
 def test_an_address_reads_back_as_it_was(own, pin, data):
-    address = Address("psth", {"data": data, **own}, pin, ("a-tour", 3))
+    address = Address("psth", {"data": data, **own}, pin, ("a-tour", 3), frozenset({"curve", "hits"}))
     assert Address.parse(str(address)) == address
 
 
@@ -30,4 +30,7 @@ def test_an_address_can_be_typed():
 def test_filters_read_back_from_their_tags():
     conditions = {"side": ["left", "a = b"], "reaction_ms": {"min": "200", "max": "600"}}
     assert from_tags(to_tags(conditions), of_units=False) == conditions
+    conditions = {"<i>": {"above": "1", "below": "3", "not": ["2", ">"]}}
+    assert from_tags(to_tags(conditions), of_units=False) == conditions
+    assert from_tags(["a!=1", "b>2", "b<=3"], False) == {"a": {"not": ["1"]}, "b": {"above": "2", "max": "3"}}
     assert from_tags(["01", "1"], of_units=True) == ["01", "1"]
