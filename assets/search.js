@@ -21,7 +21,7 @@
     const score = (text) => weights.reduce((sum, [word, weight]) => sum + weight * holds(text, word), 0);
     for (const page of pages) {
       page.question = page.questions.reduce((best, other) => (score(other) > score(best) ? other : best));
-      page.score = score(`${page.name} ${page.tab.dataset.questions}`) + score(page.question) / 2 + score(page.name) / 2;
+      page.score = score(`${page.name} ${page.tab.dataset.questions}`) + (score(page.question) + score(page.name) + score(page.tab.dataset.page)) / 2;
     }
     return pages.filter((page) => page.score > 0).sort((a, b) => b.score - a.score).slice(0, MOST_FOUND);
   }

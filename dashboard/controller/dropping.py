@@ -62,7 +62,7 @@ def left_behind(before: View, after: Address) -> list[str]:
     texts = [
         setting_text(fields[name], value)
         for name, value in before.address.fields.items()
-        if name in fields and name not in after.fields and value
+        if name in fields and after.fields.get(name) != value and name != "data"
     ]
     return [f"Dropped what was chosen for {before.data_name}: {'; '.join(texts)}."] if texts else []
 

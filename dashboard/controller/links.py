@@ -82,6 +82,9 @@ def on_other_data(view: View, name: str, same_study: bool) -> Address:
         return declared[field].default is not None and picker.options is None
 
     fields = {field: value for field, value in view.address.fields.items() if carries_over(field, value)}
-    if isinstance(units := fields.get("units"), dict):  # ids beside other conditions
-        fields["units"] = {column: wanted for column, wanted in units.items() if column != "unit"}
-    return replace(view.address, fields={"data": name, **{k: v for k, v in fields.items() if k != "data"}})
+    fields.pop("data", None)
+    address = replace(view.address, fields={"data": name, **fields})
+    if isinstance(units := fields.get("units"), dict) and "unit" in units:  # ids beside other conditions
+        others = {column: wanted for column, wanted in units.items() if column != "unit"}
+        return address.changed({"units": others or None})
+    return address

@@ -63,7 +63,8 @@ def test_the_keyboard_reaches_a_page_a_picker_a_point_and_a_row(real):
     assert press(real, "Enter").page.url.endswith("/psth?data=premotor-decision")
 
     real.open(PSTH).page.locator(".control.label input").first.focus()
-    assert press(real, "ArrowDown", "ArrowDown", "Enter").fields["label"] != "choice"
+    press(real, "ArrowDown").page.wait_for_selector("[role=option]")
+    assert press(press(real, "ArrowDown", "ArrowDown"), "Enter").fields["label"] != "choice"
 
     real.page.locator('[data-card="heatmaps"] [data-action="export"]').focus()
     press(real, "Tab", "ArrowDown").page.wait_for_selector(".hovertext")

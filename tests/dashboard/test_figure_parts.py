@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spikelens
+from spikelens.analysis.wording import columns
 from spikelens.dashboard.figures.activity import psth
-from spikelens.dashboard.plotting import columns, marks, resolution, theme
+from spikelens.dashboard.plotting import marks, resolution, theme
 from spikelens.dashboard.plotting.plot import Plot
 
 
