@@ -37,6 +37,16 @@ WORKS = {
     "bootstrap to multi-level data in neuroscience. Neurons, Behavior, Data Analysis, and Theory 3(5).",
     "Walther et al., 2016": "Walther A, Nili H, Ejaz N, Alink A, Kriegeskorte N, Diedrichsen J (2016). "
     "Reliability of dissimilarity measures for multi-voxel pattern analysis. NeuroImage 137, 188–200.",
+    "Kanitscheider et al., 2015": "Kanitscheider I, Coen-Cagli R, Kohn A, Pouget A (2015). Measuring Fisher "
+    "information accurately in correlated neural populations. PLoS Computational Biology 11, e1004218.",
+    "Mazurek et al., 2014": "Mazurek M, Kager M, Van Hooser SD (2014). Robust quantification of orientation "
+    "selectivity and direction selectivity. Frontiers in Neural Circuits 8, 92.",
+    "Salinas and Abbott, 1994": "Salinas E, Abbott LF (1994). Vector reconstruction from firing rates. "
+    "Journal of Computational Neuroscience 1, 89–107.",
+    "Seung and Sompolinsky, 1993": "Seung HS, Sompolinsky H (1993). Simple models for reading neuronal "
+    "population codes. Proceedings of the National Academy of Sciences 90, 10749–10753.",
+    "Swindale, 1998": "Swindale NV (1998). Orientation tuning curves: empirical description and estimation "
+    "of parameters. Biological Cybernetics 78, 45–56.",
 }
 
 
