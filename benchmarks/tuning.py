@@ -8,7 +8,8 @@ import numpy as np
 from scipy.optimize import curve_fit
 from timing import Comparison, report, seconds
 
-from spikelens.analysis.methods.tuning.gaussian import fit_gaussians, gaussian
+from spikelens.analysis.methods.tuning.curves import fit_curves
+from spikelens.analysis.methods.tuning.gaussian import gaussian
 
 CURVES = 1000
 
@@ -40,7 +41,7 @@ def comparisons() -> Iterator[Comparison]:
     for stimuli, seconds_per_stimulus in ((9, 10), (22, 2), (60, 1)):
         x = np.linspace(0, 7, stimuli)
         curves = noisy_curves(x, seconds_per_stimulus, rng)
-        ours, peer = partial(fit_gaussians, x, curves), partial(curve_fit_loop, x, curves)
+        ours, peer = partial(fit_curves, x, curves), partial(curve_fit_loop, x, curves)
         our_r2, peer_r2 = ours()[1], peer()
         as_good = np.mean(our_r2 >= peer_r2 - 0.01)
         yield Comparison(

@@ -48,6 +48,10 @@ TUNING = Page(
         Card("errors", tuning_models.component_errors, on_click=_keep_components, width=6, height=250),
         Card("synthetic", tuning_models.synthetic_cells, height=260),
     ],
+    questions=[
+        "Which frequency, orientation or direction does each unit prefer?",
+        "How sharp is the tuning (width, OSI, DSI, von Mises fit)?",
+    ],
 )
 
 
@@ -65,6 +69,10 @@ INFORMATION = Page(
         Card("chernoff", information.chernoff_maps, on_click=_compare_at, height=270),
         Card("distances", information.chernoff_profile, height=250),
     ],
+    questions=[
+        "How fine a step can the units tell (Fisher information, threshold)?",
+        "Which group of units codes the stimulus best?",
+    ],
 )
 
 
@@ -78,6 +86,7 @@ DISCRIMINATION = Page(
         Card("estimation", discrimination.estimation_by_size, height=260),
         Card("range", discrimination.estimation_by_stimulus, height=260),
     ],
+    questions=["How often would an observer of these cells confuse two stimuli (d′, angular error)?"],
 )
 
 
@@ -93,6 +102,7 @@ LEARNING = Page(
         Card("curves", learning.tuning_curves, on_click=_train_at, height=230),
         Card("weights", learning.weight_changes, height=300),
     ],
+    questions=["How would perceptual learning change the tuning curves?"],
 )
 
 ENTRY = Entry("Tuning", "wave-sine", [TUNING, INFORMATION, DISCRIMINATION, LEARNING])

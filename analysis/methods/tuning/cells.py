@@ -1,14 +1,14 @@
 """Populations of Poisson cells with smooth tuning curves, and new ones like them."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from .components import Components
-from .gaussian import gaussian, gaussian_slope
+from .curves import curve_rates, curve_slopes
 
 _NEIGHBOURS = 3
 
@@ -47,9 +47,11 @@ class Cells(ABC):
     """Independent Poisson cells whose rates are smooth functions of the position on the stimulus axis."""
 
     parameters: np.ndarray  # [cell, parameter]
-    stimuli: np.ndarray  # the tested positions on the stimulus axis
+    stimuli: np.ndarray  # the tested positions on the stimulus axis, in rising order
     # Curves stay above this: near 0 Hz, a Poisson cell's information has no bound.
     floor_hz: float
+    period: float = field(default=0.0, kw_only=True)  # 0 for a line
+    contrast: float = field(default=1.0, kw_only=True)  # below 1, every curve is flattened about its mean
 
     @abstractmethod
     def _curves(self, x: np.ndarray) -> np.ndarray: ...
@@ -64,8 +66,11 @@ class Cells(ABC):
         return replace(self, parameters=self.parameters[cells])
 
     def grid(self, points: int) -> np.ndarray:
-        """Positions all over the tested range, denser where the stimuli are."""
+        """Positions all over the tested range or the circle, denser where the stimuli are."""
         count = len(self.stimuli)
+        if self.period:
+            places = np.linspace(0, count, count * max(1, points // count), endpoint=False)
+            return np.interp(places, np.arange(count + 1), np.r_[self.stimuli, self.stimuli[0] + self.period])
         return np.interp(np.linspace(0, count - 1, points), np.arange(count), self.stimuli)
 
     @cached_property
@@ -73,7 +78,7 @@ class Cells(ABC):
         """The gain and offset, both [cell, 1], that keep a curve's mean and raise its trough to the floor."""
         curves = self._curves(self.grid(8 * len(self.stimuli) - 7))
         mean, lowest = curves.mean(axis=1, keepdims=True), curves.min(axis=1, keepdims=True)
-        gain = ((mean - self.floor_hz) / np.maximum(mean - lowest, 1e-12)).clip(0, 1)
+        gain = self.contrast * ((mean - self.floor_hz) / np.maximum(mean - lowest, 1e-12)).clip(0, 1)
         return gain, mean * (1 - gain)
 
     def rates_hz(self, x: np.ndarray) -> np.ndarray:
@@ -90,14 +95,14 @@ class Cells(ABC):
         """New cells like these."""
 
 
-class GaussianCells(Cells):
-    """The parameters are amplitude, peak, width and baseline."""
+class FittedCells(Cells):
+    """Gaussian curves on a line, or von Mises curves on a circle, with the parameters of `fit_curves`."""
 
     def _curves(self, x: np.ndarray) -> np.ndarray:
-        return gaussian(self.parameters, x)
+        return curve_rates(self.parameters, x, self.period)
 
     def _slopes(self, x: np.ndarray) -> np.ndarray:
-        return gaussian_slope(self.parameters, x)
+        return curve_slopes(self.parameters, x, self.period)
 
     def sample(self, count: int, rng: np.random.Generator) -> Self:
         """Bumps and dips are drawn separately, so that no bump gets a dip's high baseline."""
@@ -112,7 +117,7 @@ class GaussianCells(Cells):
 
 @dataclass(frozen=True, eq=False)
 class ComponentCells(Cells):
-    """The parameters are scores on the components, which natural cubic splines join between stimuli."""
+    """The parameters are scores on the components, whose stimuli are joined by cubic splines."""
 
     components: Components
 
@@ -120,7 +125,12 @@ class ComponentCells(Cells):
         from scipy.interpolate import CubicSpline
 
         basis = np.vstack([self.components.mean, self.components.shapes])
-        smooth = CubicSpline(self.stimuli, basis, axis=1, bc_type="natural")(x, derivative)
+        knots = self.stimuli
+        if self.period:
+            knots, basis = np.r_[knots, knots[0] + self.period], np.c_[basis, basis[:, 0]]
+        smooth = CubicSpline(knots, basis, axis=1, bc_type="periodic" if self.period else "natural")(
+            x, derivative
+        )
         return np.asarray(smooth[0] + self.parameters @ smooth[1:])
 
     def _curves(self, x: np.ndarray) -> np.ndarray:

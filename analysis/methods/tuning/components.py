@@ -1,6 +1,7 @@
 """Principal components of tuning curves, as many as predict held-out trials best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +24,15 @@ class Components:
     def curves(self, scores: np.ndarray) -> np.ndarray:
         """[unit, stimulus], rebuilt from `scores[unit, component]`."""
         return np.asarray(self.mean + scores @ self.shapes)
+
+    def refitted(self, curves: np.ndarray) -> Self:
+        """As many components, of other `curves[unit, stimulus]`."""
+        mean, _, shapes = _decompose(curves)
+        return replace(self, mean=mean, shapes=shapes[: len(self.shapes)])
+
+    def in_order(self, stimuli: np.ndarray) -> Self:
+        """With the stimuli rearranged by these indices."""
+        return replace(self, mean=self.mean[stimuli], shapes=self.shapes[:, stimuli])
 
 
 def _decompose(curves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,16 +6,17 @@ from typing import TypeVar
 import numpy as np
 
 from ...core.context import Context
+from ...core.fields.folds import PERMUTATIONS
 from ...core.fields.study import StudyFields
 from ...core.sessions import chosen_sources, from_first_suitable, varying_keys
-from ...core.trials import resolve_trials, saved_view
+from ...core.trials import choose_trials, resolve_trials, saved_view
 from ...data.session import Session, find_column
 from ...features.defaults import default_label
 from ...features.epochs import response_stop_ms
 from ...features.filters import is_numeric
 from .fields import PopulationFields, StimulusRequest
 from .gaussian import FEWEST_STIMULI
-from .stimuli import default_axis
+from .stimuli import default_axis, default_period
 
 AnyRequest = TypeVar("AnyRequest", bound=StimulusRequest)
 MOST_LEVELS = 50  # of a second label
@@ -34,14 +35,14 @@ def resolve_stimulus(request: AnyRequest, context: Context) -> AnyRequest:
     Returns
     -------
     StimulusRequest
-        A copy with its label, range and axis set.
+        A copy with its label, range, axis and period set.
     """
     resolved = from_first_suitable(request, context, lambda own: with_session_defaults(request, own.session))
     return with_study_defaults(resolved, context)
 
 
 def with_session_defaults(request: AnyRequest, session: Session) -> AnyRequest:
-    """The Request with its label, range and axis taken from one session."""
+    """The Request with its label, range, axis and period taken from one session."""
     resolved = request.filled(label=request.label or _default_stimulus(session, request.analysis))
     resolved = resolve_trials(resolved, session)
     own_view = session.meta.get("view", {}).get(request.analysis, {})
@@ -54,7 +55,27 @@ def with_session_defaults(request: AnyRequest, session: Session) -> AnyRequest:
         resolved = resolved.replace(start_ms=0, stop_ms=stop_ms)
     label = find_column(session.trials, str(resolved.label), "label")
     values = np.unique(session.trials[label].dropna().to_numpy(np.float64))
-    return resolved.replace(label=label).filled(axis=default_axis(label, values))
+    resolved = resolved.replace(label=label).filled(permutations=PERMUTATIONS)
+    if resolved.period is None:
+        resolved = resolved.replace(period=_default_period(resolved, session, values))
+    return resolved.filled(axis="linear" if resolved.period else default_axis(label, values))
+
+
+def _default_period(request: StimulusRequest, session: Session, values: np.ndarray) -> float:
+    """The circle of all the label's values, or else of the chosen trials, which may leave out a blank."""
+    if request.axis == "octave":
+        return 0.0
+    label = str(request.label)
+    if period := default_period(label, values[np.isfinite(values)]):
+        return period
+    chosen = np.array(choose_trials(request.replace(units=None), session).classes, np.float64)
+    return default_period(label, chosen[np.isfinite(chosen)])
+
+
+def idle_stimulus_fields(request: StimulusRequest, context: Context) -> set[str]:
+    """For `idle_fields`: a circle has no octaves, and one session cannot be filtered."""
+    is_idle = {"axis": bool(request.period), "sessions": len(context.study.sources) == 1}
+    return {name for name, idle in is_idle.items() if idle}
 
 
 def with_study_defaults(request: AnyRequest, context: Context) -> AnyRequest:

@@ -1,7 +1,8 @@
 """Simulated discrimination and estimation of the stimulus, beside what Fisher information predicts."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,17 +12,37 @@ from ...core.context import Context
 from ...core.params import param
 from ...core.registry import register
 from ...core.result import Result
+from ...text import listing
+from ...wording.literature import cite
 from ...work import parallel_map, stage
 from . import readouts
 from .cells import Cells
-from .coding import compared_position, describe_cells, position_facts, resampled_units
-from .defaults import resolve_stimulus
+from .coding import compared_position, describe_cells, idle_coding_fields, position_facts, resampled_units
+from .coding_findings import discrimination_findings, information_finding
+from .defaults import idle_stimulus_fields, resolve_stimulus
 from .experiment import TESTS, TRAINING, Experiment
 from .fields import CodingFields, PopulationFields, StimulusRequest
 from .fisher import bootstrap_weights, poisson_fisher, threshold, with_interval
 from .gathering import describe_responses, gather_responses
-from .population import describe_fits, fit_population, modelled_groups, population_result
-from .stimuli import from_axis
+from .held_out import HeldOut, describe_held_out, held_out_groups
+from .population import (
+    FEWEST_CELLS,
+    Population,
+    describe_fits,
+    describe_tuned,
+    fit_population,
+    population_result,
+    untuned_notes,
+)
+from .stimuli import Scale
+from .wording import step_text, stimulus_text
+
+_COLUMNS = {
+    "discrimination": ["group", "readout", "against", "size", "step", "error", "low", "high"],
+    "d_prime": ["group", "readout", "d_prime", "low", "high"],
+    "estimation": ["group", "readout", "against", "size", "stimulus", "error", "low", "high"],
+}
+_MATCHED_POINTS = 61
 
 
 @register
@@ -56,21 +77,36 @@ class Discrimination(CodingFields, PopulationFields, StimulusRequest):
     def resolve(self, context: Context) -> Self:
         return resolve_stimulus(self, context)
 
+    def idle_fields(self, context: Context) -> set[str]:
+        return idle_stimulus_fields(self, context) | idle_coding_fields(self)
+
     def compute(self, context: Context) -> Result[Self]:
         with stage("Fitting tuning curves", 0, 0.1):
             responses = gather_responses(self, context, self.by)
             population = fit_population(responses, self)
-        members, notes = modelled_groups(population, self.model)
-        groups = {name: population.cells(self.model, rows) for name, rows in members.items()}
+            held_out, repeats, notes = held_out_groups(population, self.model)
+        members = population.members(self.model)
+        groups = {
+            name: _matched(population.cells(self.model, members[name]), own, self.window_s)
+            for name, own in held_out.items()
+            if own.has_information and name in members
+        }
+        notes += [*_left_out_notes(population, groups), *untuned_notes(population)]
         position = compared_position(responses, self.stimulus)
+        facts = {**position_facts(responses, position), "modelled_groups": list(groups), "repeats": repeats}
+        informative = {"information": information_finding(population, held_out)}
+        if not groups:
+            empty = {name: pd.DataFrame(columns=columns) for name, columns in _COLUMNS.items()}
+            return population_result(population, empty, notes, facts | {"step": None}, informative)
         design = Experiment.around(position, list(groups.values()), self.window_s, self.size, self.step)
-        facts = {**position_facts(self, design.position), "step": design.step}
+        facts["step"] = design.step
         rng = np.random.default_rng(self.seed)
         done: list[dict[str, pd.DataFrame]] = []
 
         def result() -> Result[Self]:
-            tables = {name: pd.concat([each[name] for each in done], ignore_index=True) for name in done[0]}
-            return population_result(population, tables, notes, {**facts, "modelled_groups": list(groups)})
+            tables = {name: pd.concat([each[name] for each in done], ignore_index=True) for name in _COLUMNS}
+            findings = discrimination_findings(self, self.size, tables, facts) | informative
+            return population_result(population, tables, notes, facts, findings)
 
         for index, (name, cells) in enumerate(groups.items()):
             with stage("Simulating observers", *np.interp([index, index + 1], [0, len(groups)], [0.1, 1])):
@@ -78,21 +114,48 @@ class Discrimination(CodingFields, PopulationFields, StimulusRequest):
                 runs = list(
                     parallel_map(design.simulate, list(zip(drawn, rng.spawn(len(drawn)), strict=True)))
                 )
-            tables = _tables(self, design, cells, runs, resampled_units(responses, members[name], rng), rng)
-            done.append({key: table.assign(group=name)[["group", *table]] for key, table in tables.items()})
+            unit_weights = resampled_units(responses, members[name], rng)
+            tables = _tables(self, responses.scale, design, cells, runs, unit_weights, rng)
+            done.append({key: table.assign(group=name)[_COLUMNS[key]] for key, table in tables.items()})
             context.publish(result)
         return result()
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return (
-            f"{describe_responses(self, facts)} {describe_fits(self, facts)} {describe_cells(self)} "
-            f"For each group, {self.populations} populations of {self.cells} "
-            f"cells were simulated. Stimuli {facts['step']:g} {self.axis_unit} apart around "
-            f"{facts['stimulus']:g} were discriminated on {TESTS} trials each by maximum likelihood, the "
-            f"optimal linear rule, and a linear SVM trained on {TRAINING} other trials each; errors were "
-            "compared with H(d′/2), where d′ = |δ|·√(N·J). The errors of maximum-likelihood and optimal "
-            "linear estimation were compared with the bound 1/√(N·J)."
+        opening = (
+            f"{describe_responses(self, facts)} {describe_fits(self, facts)} "
+            f"{describe_tuned(self, self.min_r2, facts)}"
         )
+        if not facts["modelled_groups"]:
+            return f"{opening} No group had both three tuned units and evidence of information to simulate."
+        errors = "angular errors" if self.period else "errors"
+        return (
+            f"{opening} {describe_cells(self)} {describe_held_out(facts)} The tuned units' curves were "
+            "flattened until their mean information was no more than their group's cross-validated one per "
+            f"recorded unit. For each group, {self.populations} populations of {self.cells} "
+            f"cells were simulated. Stimuli {step_text(self, facts['step'], 3)} apart around "
+            f"{stimulus_text(self, facts['stimulus'])} were discriminated on {TESTS} trials each by maximum "
+            f"likelihood, the optimal linear rule, and a linear SVM trained on {TRAINING} other trials each; "
+            f"errors were compared with H(d′/2), where d′ = |δ|·√(N·J) "
+            f"{cite('Seung and Sompolinsky, 1993')}. The {errors} of maximum-likelihood and optimal linear estimation "
+            f"{cite('Salinas and Abbott, 1994')} were compared with the bound 1/√(N·J)."
+        )
+
+
+def _matched(cells: Cells, held_out: HeldOut, window_s: float) -> Cells:
+    """The cells flattened until they carry, over all stimuli, what a recorded unit does on held-out trials.
+
+    Otherwise noise in the fits, and leaving out the untuned units, would both make observers too good.
+    """
+    x, contrasts = cells.grid(_MATCHED_POINTS), np.linspace(0, 1, 21)
+    reached = [poisson_fisher(replace(cells, contrast=each), x, window_s).mean() for each in contrasts]
+    wanted = max(held_out.fisher(x, window_s).mean(), 0)
+    return replace(cells, contrast=float(np.interp(np.sqrt(wanted), np.sqrt(reached), contrasts)))
+
+
+def _left_out_notes(population: Population, simulated: Container[str]) -> list[str]:
+    lacking = [f"'{group}'" for group in population.groups if group not in simulated]
+    need = f"needs {FEWEST_CELLS} tuned units, and evidence that its rates depend on the stimulus"
+    return [f"Left out {listing(lacking)}: to be simulated, a group {need}."] if lacking else []
 
 
 def _draw_populations(
@@ -108,6 +171,7 @@ def _draw_populations(
 
 def _tables(
     request: Discrimination,
+    scale: Scale,
     design: Experiment,
     cells: Cells,
     runs: list[dict[str, np.ndarray]],
@@ -142,7 +206,7 @@ def _tables(
             np.sqrt(simulated["estimation"]),
             against=np.where(np.arange(len(positions)) < len(design.sizes), "size", "stimulus"),
             size=estimated_sizes,
-            stimulus=from_axis(positions, request.axis),
+            stimulus=scale.values(positions),
         ),
     }
 

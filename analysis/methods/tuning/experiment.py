@@ -14,7 +14,7 @@ from .fisher import poisson_fisher, threshold
 TESTS, TRAINING = 200, 100  # trials of each stimulus, for each population
 _SIZE_FACTORS = 2.0 ** np.arange(-4, 3)
 _STEP_FACTORS = np.array([0.25, 0.5, 1, 1.5, 2])
-_ESTIMATED_STIMULI, _GRID_POINTS = 13, 161
+_ESTIMATED_STIMULI, _ESTIMATED_ANGLES, _GRID_POINTS = 13, 12, 161
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class Experiment:
     """What is simulated for each population, the same in every group. Stimuli are positions on the axis."""
 
     stimuli: np.ndarray
+    period: float
     window_s: float
     position: float
     size: int
@@ -52,25 +53,28 @@ class Experiment:
         -------
         Experiment
         """
-        stimuli = groups[0].stimuli
-        widest = 2 * float(np.abs(stimuli[[0, -1]] - position).min())
+        stimuli, period = groups[0].stimuli, groups[0].period
+        widest = period / 2 or 2 * float(np.abs(stimuli[[0, -1]] - position).min())
         if not widest:
             raise InputError(
                 "stimulus: it is at an end of the tested range, with no room for a step. Move it in."
             )
         if step is not None and step > widest:
-            raise InputError(f"step: {step:g} reaches outside the tested range. Keep it below {widest:.3g}.")
+            limit = "past half the circle" if period else "outside the tested range"
+            raise InputError(f"step: {step:g} reaches {limit}. Keep it below {widest:.3g}.")
         typical = np.median(
             [poisson_fisher(cells, np.array([position]), window_s).mean() for cells in groups]
         )
         step = step or float(f"{min(float(2 * threshold(size * typical)), widest / 2.2):.2g}")
         sizes = np.unique(np.ceil(size * _SIZE_FACTORS)).astype(int)
         steps = step * _STEP_FACTORS
-        return cls(stimuli, window_s, position, size, sizes, step, steps[steps <= widest])
+        return cls(stimuli, period, window_s, position, size, sizes, step, steps[steps <= widest])
 
     @cached_property
     def spread(self) -> np.ndarray:
-        """Stimuli to estimate. The ends are left out, since an estimate there can err to one side only."""
+        """Stimuli to estimate. A line's ends are left out, as an estimate there errs to one side only."""
+        if self.period:
+            return self.position + np.linspace(0, self.period, _ESTIMATED_ANGLES, endpoint=False)
         return np.quantile(self.stimuli, np.linspace(0, 1, _ESTIMATED_STIMULI + 2)[1:-1])
 
     @property
@@ -98,7 +102,9 @@ class Experiment:
 
         def estimate(x: np.ndarray, size: int) -> np.ndarray:
             counts = cells.rates_hz(x)[:size] * self.window_s
-            return readouts.estimation_errors(grid, grid_counts[:size], x, counts, TESTS // 2, rng)
+            return readouts.estimation_errors(
+                grid, grid_counts[:size], x, counts, TESTS // 2, rng, self.period
+            )
 
         by_size = discriminate(self.step, self.sizes.tolist())
         usual = by_size[:, self.sizes == self.size]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ...core.context import Context
-from ...core.sessions import SessionLog, chosen_sources
+from ...core.folds import label_nulls
+from ...core.sessions import SessionLog, chosen_sources, key_text
 from ...core.trials import describe_trials, select_trials
 from ...core.unit_pool import from_usable_sessions, missing_unit_notes, unit_name
 from ...data.session import Session
@@ -17,11 +18,13 @@ from ...errors import InputError
 from ...features.filters import Value, is_numeric
 from ...features.selection import Selection
 from ...features.windows import Windows
+from ...stats.nulls import Nulls
 from ...text import as_text, choose_from, counted, listing
+from ...wording.columns import noun
 from .fields import StimulusRequest
 from .gaussian import FEWEST_STIMULI
 from .responses import Responses, SessionRates
-from .stimuli import stimulus_codes
+from .stimuli import Scale, stimulus_codes
 
 _MOST_GROUPS = 12
 
@@ -57,23 +60,31 @@ def gather_responses(
     """
     log = SessionLog(context.study)
     found = from_usable_sessions(request, context, chosen_sources(request, context), log, _usable_trials)
-    stimuli, codes = _stimuli(request, np.concatenate([trials.values for _, trials in found]))
+    all_values = np.concatenate([trials.values for _, trials in found])
+    scale = Scale.of(all_values, request.axis, request.period)
+    stimuli, codes = _stimuli(request, all_values, scale)
     sessions, first_trial, first_unit = [], 0, 0
     for source, (selection, values, rates_hz) in found:
         own_codes = codes[first_trial : first_trial + len(values)]
-        log.remark(source, [*selection.notes, *_design_notes(selection, own_codes)])
+        nulls = _nulls(request, selection, own_codes)
+        log.remark(
+            source, [*selection.notes, *_design_notes(selection, scale.positions(values), own_codes, nulls)]
+        )
         rows = slice(first_unit, first_unit + len(selection.units))
-        sessions.append(SessionRates(rates_hz, own_codes, _levels(selection, second_label), rows))
+        levels = _levels(selection, second_label)
+        sessions.append(SessionRates(rates_hz, own_codes, levels, rows, nulls, key_text(source, "subject")))
         first_trial, first_unit = first_trial + len(values), rows.stop
     units = _units_table([(source, trials.selection) for source, trials in found], by, context)
     notes = [*missing_unit_notes(request, context, [*units["name"], *units["unit"]]), *log.notes()]
-    return Responses(request, units, stimuli, sessions, notes, log.table())
+    return Responses(request, units, stimuli, scale, sessions, notes, log.table())
 
 
 def describe_responses(request: StimulusRequest, facts: Mapping[str, Any]) -> str:
     """Sentences for a paper's methods: the trials, and the stimulus axis."""
-    scale = "an octave" if request.axis == "octave" else "a linear"
-    return f"{describe_trials(request, facts)} Rates were set against {request.label} on {scale} axis."
+    scale = "an octave axis" if request.axis == "octave" else "a linear axis"
+    if request.period:
+        scale = f"a circle of period {request.period:g}"
+    return f"{describe_trials(request, facts)} Rates were set against {noun(request.label)} on {scale}."
 
 
 def _usable_trials(request: StimulusRequest, session: Session) -> _Trials:
@@ -91,21 +102,31 @@ def _usable_trials(request: StimulusRequest, session: Session) -> _Trials:
     return _Trials(selection, values[usable], rates_hz)
 
 
-def _design_notes(selection: Selection, codes: np.ndarray) -> list[str]:
-    """Notes on a stimulus that was cut into bins, or given in blocks."""
-    stimuli, runs, notes = len(np.unique(codes)), 1 + np.count_nonzero(np.diff(codes)), []
-    if stimuli < len(selection.classes):
+def _nulls(request: StimulusRequest, selection: Selection, codes: np.ndarray) -> Nulls:
+    if request.permutations and np.bincount(codes).max() == 1:
+        return Nulls({}, 0, obstacle="no stimulus is repeated")
+    # Numbered by first appearance, so that the permutations do not depend on the stimuli's names.
+    return label_nulls(selection, request.permutations, request.seed, codes=pd.factorize(codes)[0])
+
+
+def _design_notes(selection: Selection, positions: np.ndarray, codes: np.ndarray, nulls: Nulls) -> list[str]:
+    """Notes on a stimulus that was cut into bins, or whose order allows no test."""
+    stimuli, notes = len(np.unique(codes)), []
+    if stimuli < len(np.unique(positions)):
         notes.append(f"{selection.label} has too many values for a curve, so it is cut into {stimuli} bins.")
-    if selection.session.ordered and runs <= min(2 * stimuli, len(codes) / 3):
-        notes.append(f"{selection.label} comes in long blocks, so a drift in rate can pass for tuning.")
+    if nulls.obstacle:
+        notes.append(
+            f"No unit counts as tuned: {nulls.obstacle}. With permutations set to 0, R² alone decides."
+        )
     return notes
 
 
-def _stimuli(request: StimulusRequest, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    stimuli, codes = stimulus_codes(values, request.axis)
+def _stimuli(request: StimulusRequest, values: np.ndarray, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
+    stimuli, codes = stimulus_codes(values, scale)
     if len(stimuli) < FEWEST_STIMULI:
+        place = f"on a circle of period {scale.period:g}" if scale.period else "here"
         raise InputError(
-            f"label: {request.label} has {counted(len(stimuli), 'value')} here "
+            f"label: {request.label} has {counted(len(stimuli), 'value')} {place} "
             f"({listing(stimuli.tolist())}), and a tuning curve needs at least {FEWEST_STIMULI}. "
             "Choose another label, or keep more trials."
         )
@@ -140,7 +161,7 @@ def _units_table(
         units["unit"] = units["unit"].map(as_text)
     if (groups := units["group"].nunique()) > _MOST_GROUPS:
         raise InputError(
-            f"by: {listing(keys)} makes {groups:,} groups, more than {_MOST_GROUPS}. Split by fewer keys."
+            f"by: {listing(keys)} makes {groups:,} groups, more than {_MOST_GROUPS}. Group by fewer keys."
         )
     return units
 

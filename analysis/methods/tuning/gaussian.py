@@ -6,8 +6,6 @@ basin with one matrix product, and damped Gauss-Newton steps on those two finish
 
 import numpy as np
 
-from ...work import chunks, parallel_map
-
 PARAMETERS = ("amplitude", "peak", "width", "baseline")
 FEWEST_STIMULI = 5  # one more than there are parameters
 _MARGIN = 0.25  # how far a peak may lie outside the tested range, as a share of that range
@@ -52,40 +50,22 @@ def gaussian_slope(parameters: np.ndarray, x: np.ndarray) -> np.ndarray:
     return np.asarray(-2 * amplitude * distance / width * np.exp(-(distance**2)))
 
 
-def fit_gaussians(x: np.ndarray, curves: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_gaussians(stimuli: np.ndarray, curves: np.ndarray) -> np.ndarray:
     """Fit a Gaussian bump or dip to each curve by least squares.
 
     Parameters
     ----------
-    x : array [stimulus]
+    stimuli : array [stimulus]
         Positions on the stimulus axis, in rising order.
     curves : array [curve, stimulus]
-        Mean rates, NaN where not measured.
+        Mean rates, with none missing.
 
     Returns
     -------
-    parameters : array [curve, 4]
-        Amplitude, peak, width and baseline. A flat curve has amplitude 0, and NaN for peak and width.
-    r2 : array [curve]
-        0 for a flat curve. With fewer than five measured stimuli, it and the parameters are NaN.
+    array [curve, 5]
+        Amplitude, peak, width, baseline and R². A flat curve has amplitude 0, R² 0, and no peak or width.
     """
-    fits = np.full((len(curves), 5), np.nan)
-    measured = np.isfinite(curves)
-    rows_by_measured: dict[bytes, list[int]] = {}
-    for row in np.flatnonzero(measured.sum(axis=1) >= FEWEST_STIMULI):
-        rows_by_measured.setdefault(measured[row].tobytes(), []).append(int(row))
-    batches = [rows[part] for rows in rows_by_measured.values() for part in chunks(len(rows), 500)]
-
-    def fit(rows: list[int]) -> np.ndarray:
-        return _fit(x[measured[rows[0]]], curves[rows][:, measured[rows[0]]])
-
-    for rows, fitted in zip(batches, parallel_map(fit, batches), strict=True):
-        fits[rows] = fitted
-    return fits[:, :4], fits[:, 4]
-
-
-def _fit(stimuli: np.ndarray, curves: np.ndarray) -> np.ndarray:
-    """Works on stimuli from 0 to 1 and on curves of mean 0 and length 1, whose residual is 1 − R²."""
+    # The search is on stimuli from 0 to 1, and on curves of mean 0 and length 1, whose residual is 1 − R².
     span, mean = np.ptp(stimuli), curves.mean(axis=1)
     x, length = (stimuli - stimuli[0]) / span, np.linalg.norm(curves - mean[:, None], axis=1)
     fits = np.c_[np.zeros(len(curves)), np.full((len(curves), 2), np.nan), mean, np.zeros(len(curves))]

@@ -16,14 +16,17 @@ from ...core.result import Result
 from ...core.sessions import chosen_sources
 from ...errors import InputError
 from ...text import counted
-from .defaults import resolve_stimulus
+from .curves import curve_rates, curve_slopes, parameter_names
+from .defaults import idle_stimulus_fields, resolve_stimulus
 from .fields import StimulusRequest
 from .gathering import describe_responses
-from .gaussian import FEWEST_STIMULI, PARAMETERS, gaussian, gaussian_slope
+from .gaussian import FEWEST_STIMULI
+from .learning_findings import learning_findings
 from .network import Task, local_weights, respond
-from .population import FEWEST_CELLS
-from .stimuli import Axis, from_axis, stimulus_codes, to_axis
+from .population import FEWEST_CELLS, describe_fits, describe_tuned
+from .stimuli import Axis, Scale, from_axis, stimulus_codes, to_axis
 from .tuning import Tuning
+from .wording import stimulus_text
 
 AnyLearning = TypeVar("AnyLearning", bound="Learning")
 _PENALTIES = (0.5, 1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10, 12, 15, 20, 25, 30, 50, 100)
@@ -44,9 +47,8 @@ def _stimuli(request: Any, context: Context) -> np.ndarray:
     if request.label not in session.trials:
         session = context.session
     values = session.trials[request.label].to_numpy(np.float64, na_value=np.nan)
-    return stimulus_codes(
-        values[np.isfinite(values) & ((values > 0) | (request.axis != "octave"))], request.axis
-    )[0]
+    values = values[np.isfinite(values) & ((values > 0) | (request.axis != "octave"))]
+    return stimulus_codes(values, Scale.of(values, request.axis, request.period))[0]
 
 
 @register
@@ -92,6 +94,15 @@ class Learning(StimulusRequest):
         place="folded",
     )
 
+    @property
+    def stimulus_name(self) -> str:
+        return str(self.label) if self.inputs == "fitted" else "stimulus"
+
+    def idle_fields(self, context: Context) -> set[str]:
+        if self.inputs == "fitted":
+            return idle_stimulus_fields(self, context)
+        return set(StimulusRequest.model_fields) - {"data", "trained"}
+
     def resolve(self, context: Context) -> Self:
         request = self
         if self.inputs == "fitted":
@@ -100,7 +111,7 @@ class Learning(StimulusRequest):
             with suppress(InputError):  # a note then says that the input is idealised
                 request = _resolve_fitted(self, context)
         if request.inputs != "fitted":
-            request = request.replace(inputs="idealised", axis="linear")
+            request = request.replace(inputs="idealised", axis="linear", period=0)
         stimuli = _stimuli(request, context)
         plastic_layers = self.depth if self.plastic == "all" else 1
         return request.filled(
@@ -113,19 +124,22 @@ class Learning(StimulusRequest):
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         how = "in closed form" if facts["closed_form"] else "by gradient descent from ΔW = 0"
-        opening = f"{describe_responses(self, facts)} " if self.inputs == "fitted" else ""
+        opening = ""
+        if self.inputs == "fitted":
+            fits = f"{describe_fits(self, facts)} {describe_tuned(self, facts['min_r2'], facts)}"
+            opening = f"{describe_responses(self, facts)} {fits} "
         return (
-            f"{opening}The Gaussian tuning curves of {facts['cells']} "
+            f"{opening}The {'von Mises' if self.period else 'Gaussian'} tuning curves of {facts['cells']} "
             f"{self.inputs} cells fed {counted(self.depth, self.transfer + ' layer')} of as many units. "
             f"The weights of {'every' if self.plastic == 'all' else 'the last'} layer were changed {how} to "
-            f"minimise E = −½σ²I + ½λ‖ΔW‖² at the stimulus {self.trained:g}, with λ = {self.penalty:g} times "
-            "the input's squared slope there."
+            f"minimise E = −½σ²I + ½λ‖ΔW‖² at the stimulus {stimulus_text(self, self.trained or 0)}, "
+            f"with λ = {self.penalty:g} times the input's squared slope there."
         )
 
 
 @dataclass(frozen=True, eq=False)
 class _InputLayer:
-    cells: np.ndarray  # [cell, 4] on the stimulus axis, in order of peak
+    cells: np.ndarray  # [cell, parameter] on the stimulus axis, in order of peak
     notes: list[str]
     facts: dict[str, Any]
 
@@ -160,23 +174,31 @@ def _fitted_layer(request: Learning, context: Context) -> _InputLayer:
     if len(fits) > _MOST_CELLS:
         notes = [f"{_MOST_CELLS} of the {len(fits):,} tuned cells are used, evenly by peak.", *notes]
         fits = fits.iloc[np.linspace(0, len(fits) - 1, _MOST_CELLS).round().astype(int)]
-    cells = fits.assign(peak=to_axis(fits["peak"].to_numpy(), request.axis))[list(PARAMETERS)].to_numpy()
-    facts = {name: tuning.facts[name] for name in ("classes", "trials", "units")}
-    return _InputLayer(cells, notes, facts)
+    fits = fits.assign(peak=to_axis(fits["peak"].to_numpy(), request.axis))
+    shared = ("classes", "subjects", "sessions", "trials", "units", "tuned", "nulls")
+    facts = {name: tuning.facts[name] for name in shared} | {"min_r2": tuning.request.min_r2}
+    return _InputLayer(fits[list(parameter_names(request.period or 0))].to_numpy(), notes, facts)
+
+
+def _positions(request: Learning, stimuli: list[float]) -> tuple[np.ndarray, int]:
+    """Points over the tested range or once round the circle, and the index of the trained one."""
+    assert request.trained is not None
+    first, last, trained = stimuli[0], stimuli[-1], request.trained
+    if request.period:
+        last, trained = first + request.period, first + (trained - first) % request.period
+    if not first <= trained <= last:
+        raise InputError(f"trained: {trained:g} is outside the range. Choose from {first:g} to {last:g}.")
+    low, at, high = to_axis(np.array([first, trained, last]), request.axis)
+    x = np.union1d(np.linspace(low, high, _POINTS).round(9), at.round(9))
+    return x, int(np.abs(x - at).argmin())
 
 
 def _train(request: AnyLearning, layer: _InputLayer) -> Result[AnyLearning]:
     """Train the network, and tabulate its curves and information before and after."""
     assert request.trained is not None and request.penalty is not None
-    first, last = layer.facts["classes"][0], layer.facts["classes"][-1]
-    if not first <= request.trained <= last:
-        raise InputError(
-            f"trained: {request.trained:g} is outside the range. Choose from {first:g} to {last:g}."
-        )
-    low, at, high = to_axis(np.array([first, request.trained, last]), request.axis)
-    x = np.union1d(np.linspace(low, high, _POINTS).round(9), at.round(9))
-    trained = int(np.abs(x - at).argmin())
-    rates_hz, slopes_hz = gaussian(layer.cells, x), gaussian_slope(layer.cells, x)
+    period = request.period or 0
+    x, trained = _positions(request, layer.facts["classes"])
+    rates_hz, slopes_hz = curve_rates(layer.cells, x, period), curve_slopes(layer.cells, x, period)
     peak_hz, steepness = np.abs(rates_hz).max(axis=1).mean(), np.linalg.norm(slopes_hz, axis=0)
     if steepness[trained] <= 1e-6 * steepness.max():
         raise InputError(
@@ -185,7 +207,7 @@ def _train(request: AnyLearning, layer: _InputLayer) -> Result[AnyLearning]:
     # Scale the slopes to ‖H‖ = 1 at the trained stimulus, so that λ means the same for any cells.
     signal, linear = (rates_hz / peak_hz, slopes_hz / steepness[trained]), request.transfer == "linear"
 
-    weights = local_weights(layer.cells[:, 1], _REACH * (high - low), request.depth)
+    weights = local_weights(layer.cells[:, 1], _REACH * (period or np.ptp(x)), request.depth, period)
     fixed = request.depth - 1 if request.plastic == "last" else 0
     below = respond(weights[:fixed], *signal, linear)
     task = Task(weights[fixed:], below[0][:, trained], below[1][:, trained], linear)
@@ -215,7 +237,9 @@ def _train(request: AnyLearning, layer: _InputLayer) -> Result[AnyLearning]:
         "steps": learnt.steps,
     }
     arrays = {"weights": weights[0], "change": change, "slope_change": (after[1] - before[1])[:, trained]}
-    return Result(request, tables, notes, layer.facts | facts, arrays)
+    most_changed = peaks[np.abs(arrays["slope_change"]).argmax()]
+    findings = learning_findings(request, request.inputs == "fitted", facts["gain"], most_changed, shares)
+    return Result(request, tables, notes, layer.facts | facts, arrays, findings)
 
 
 def _divergence_message(task: Task, penalty: float) -> str:

@@ -1,7 +1,9 @@
 """Linear Fisher information between neighbouring stimuli, from sets of units that were recorded together."""
 
 from collections import defaultdict
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,6 @@ from ...text import counted, listing
 from ...work import advance
 from .fisher import bootstrap_weights, linear_fisher, redraw_linear_fisher, with_interval
 from .responses import Responses, SessionRates
-from .stimuli import from_axis
 
 _MOST_UNITS = 20  # in a set, by default
 _FEWEST_SETS = 10  # with fewer, their spread understates the trial noise, so that is redrawn too
@@ -59,7 +60,7 @@ def linear_fisher_table(
     rows, refusals = [], list[str]()
     for index, (group, own) in enumerate(found.items()):
         advance(index / len(found))
-        rows += [(group, *row) for row in _group_rows(responses, own, units, refusals, rng)]
+        rows += [(group, *row) for row in sorted(_group_rows(responses, own, units, refusals, rng))]
     table = pd.DataFrame(rows, columns=_COLUMNS)
     if table.empty and size is not None:
         too_many = f"linear_units: no session has {counted(size, 'unit')} of one group. Lower it."
@@ -92,8 +93,8 @@ def _group_rows(
         sessions += [index] * len(dealt)
     pairs: dict[tuple[int, int], list[tuple[int, float, float]]] = defaultdict(list)
     for index, rates in enumerate(sets):
-        for first, second in zip(rates, list(rates)[1:], strict=False):
-            step = responses.positions[second] - responses.positions[first]
+        for first, second in _neighbours(responses, rates):
+            step = _step(responses, first, second)
             try:
                 estimate = linear_fisher(rates[first], rates[second], step)
             except InputError as refusal:
@@ -102,20 +103,31 @@ def _group_rows(
                 pairs[first, second].append((index, *estimate))
 
     rows, weights_of = [], dict[tuple[int, ...], np.ndarray]()
-    for (first, second), estimates in sorted(pairs.items()):
+    for (first, second), estimates in pairs.items():
         members, naive, corrected = zip(*estimates, strict=True)
         if members not in weights_of:
             weights_of[members] = bootstrap_weights(np.array(sessions)[list(members)], rng)
-        ends, mean = responses.positions[[first, second]], float(np.mean(corrected))
+        step, mean = _step(responses, first, second), float(np.mean(corrected))
         resampled = weights_of[members] @ corrected
         if len(members) < _FEWEST_SETS:
             sizes = [(len(sets[index][first]), len(sets[index][second])) for index in members]
-            errors = [redraw_linear_fisher(mean, *own, units, np.ptp(ends), rng) for own in sizes]
+            errors = [redraw_linear_fisher(mean, *own, units, step, rng) for own in sizes]
             resampled[1:] -= np.mean(errors, axis=0)
-        middle = float(from_axis(ends.mean(), responses.request.axis))
+        middle = float(responses.scale.values(responses.positions[first] + step / 2))
         stimuli = responses.stimuli[[first, second]]
         rows.append((middle, *stimuli, *with_interval(resampled), np.mean(naive), units, len(members)))
     return rows
+
+
+def _neighbours(responses: Responses, codes: Container[int]) -> Iterator[tuple[int, int]]:
+    """Each of these stimuli with the next along the axis. On a circle, the last is paired with the first."""
+    ordered = [code for code in responses.along_axis.tolist() if code in codes]
+    return pairwise(ordered + ordered[:1] if responses.scale.period and len(ordered) > 2 else ordered)
+
+
+def _step(responses: Responses, first: int, second: int) -> float:
+    step, period = responses.positions[second] - responses.positions[first], responses.scale.period
+    return float(step % period if period else step)
 
 
 def _by_stimulus(session: SessionRates, columns: np.ndarray) -> dict[int, np.ndarray]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...work import checkpoint
+from .stimuli import difference
 
 _MOST_CHANGE = 30  # a ‖ΔW‖ past this counts as divergence; the first weights have a gain of 1
 _MOST_STEPS = 2000
@@ -22,7 +23,7 @@ class Learnt:
     steps: int
 
 
-def local_weights(peaks: np.ndarray, reach: float, depth: int) -> np.ndarray:
+def local_weights(peaks: np.ndarray, reach: float, depth: int, period: float = 0) -> np.ndarray:
     """Make the initial weights, with which each unit averages the units below it that peak nearby.
 
     Parameters
@@ -33,13 +34,15 @@ def local_weights(peaks: np.ndarray, reach: float, depth: int) -> np.ndarray:
         The width of the Gaussian average, on that axis.
     depth : int
         The number of layers.
+    period : float
+        The length of the axis if it is a circle.
 
     Returns
     -------
     array [layer, to, from]
         Each layer's largest singular value is 1, so it amplifies no pattern.
     """
-    weights = np.exp(-(((peaks[:, None] - peaks) / reach) ** 2))
+    weights = np.exp(-((difference(peaks[:, None], peaks, period) / reach) ** 2))
     weights /= weights.sum(axis=1, keepdims=True)
     return np.tile(weights / np.linalg.norm(weights, 2), (depth, 1, 1))
 

@@ -9,36 +9,43 @@ import numpy as np
 import pandas as pd
 
 from ...core.result import Result
-from ...errors import InputError
+from ...stats.finding import Finding
 from ...stats.permutation import ALPHA
-from ...text import counted, listing
-from .cells import Cells, ComponentCells, GaussianCells
+from ...text import counted, joined, listing
+from ...wording.literature import cite
+from .cells import Cells, ComponentCells, FittedCells
 from .components import Components, fit_components
-from .fields import Model, PopulationFields
-from .gaussian import FEWEST_STIMULI, fit_gaussians
+from .curves import fit_curves, peak_count
+from .fields import Model, PopulationFields, StimulusRequest
+from .gaussian import FEWEST_STIMULI
 from .responses import Responses
+from .significance import TuningTest, tuning_test
 
 FEWEST_CELLS = 3  # that a group needs to be modelled
 
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """Every unit's Gaussian fit, and the Gaussian and principal-component models of the tuned units."""
+    """Every unit's fit and test, and the parametric and principal-component models of the tuned units."""
 
     responses: Responses
     fields: PopulationFields
-    parameters: np.ndarray  # [unit, 4], with peak and width on the axis
+    parameters: np.ndarray  # [unit, parameter], with peak and width on the axis
     r2: np.ndarray  # [unit]
-    p: np.ndarray  # [unit], of the ANOVA over stimuli
+    test: TuningTest
 
-    @property
+    @cached_property
     def tuned(self) -> np.ndarray:
-        """bool [unit]. With few stimuli a Gaussian fits noise well too, so the ANOVA must not fail either."""
-        return (self.r2 > self.fields.min_r2) & ~(self.p > ALPHA)
+        """bool [unit]. With few stimuli a curve fits noise too, so the test must pass unless it is off."""
+        fits_well = self.r2 > self.fields.min_r2
+        return fits_well & (self.test.p <= ALPHA) if self.responses.request.permutations else fits_well
 
     @cached_property
     def groups(self) -> list[str]:
         return list(self.responses.units["group"].unique())
+
+    def rows_of(self, group: str) -> np.ndarray:
+        return np.flatnonzero(self.responses.units["group"] == group)
 
     def in_model(self, model: Model) -> np.ndarray:
         """bool [unit]. The PCA model needs every stimulus in two folds, so that one can be held out."""
@@ -64,19 +71,41 @@ class Population:
 
     def cells(self, model: Model, rows: np.ndarray) -> Cells:
         """The units in these rows as Poisson cells."""
-        responses = self.responses
-        # The floor is half a spike in all the trials of one stimulus: a lower rate cannot be told from 0 Hz.
-        trials = responses.trials[rows]
-        floor_hz = 0.5 / (float(np.median(trials[trials > 0])) * responses.request.span_ms / 1000)
+        trials = self.responses.trials[rows]
+        floor_hz = rate_floor_hz(self.responses, float(np.median(trials[trials > 0])))
         if model == "gaussian":
-            return GaussianCells(self.parameters[rows], responses.positions, floor_hz)
+            return fitted_cells(self.responses, self.parameters[rows], floor_hz)
         assert self.components is not None
-        scores = self.components.scores(responses.mean_hz()[rows])
-        return ComponentCells(scores, responses.positions, floor_hz, self.components)
+        return component_cells(self.responses, self.components, self.responses.mean_hz()[rows], floor_hz)
+
+
+def rate_floor_hz(responses: Responses, repeats: float) -> float:
+    """Half a spike in all the repeats of one stimulus: a lower rate cannot be told from 0 Hz."""
+    return 0.5 / (repeats * responses.request.window_s)
+
+
+def fitted_cells(responses: Responses, parameters: np.ndarray, floor_hz: float) -> Cells:
+    """Cells with these fits. A flat curve has no peak or width, and any will do."""
+    stimuli = np.sort(responses.positions)
+    return FittedCells(np.nan_to_num(parameters, nan=1), stimuli, floor_hz, period=responses.scale.period)
+
+
+def component_cells(
+    responses: Responses, components: Components, curves_hz: np.ndarray, floor_hz: float
+) -> Cells:
+    """Cells with `curves_hz[unit, stimulus]` rebuilt from the components."""
+    order, scores = responses.along_axis, components.scores(curves_hz)
+    return ComponentCells(
+        scores,
+        responses.positions[order],
+        floor_hz,
+        components.in_order(order),
+        period=responses.scale.period,
+    )
 
 
 def fit_population(responses: Responses, fields: PopulationFields) -> Population:
-    """Fit a Gaussian to each unit's mean rates, and test whether its rate depends on the stimulus.
+    """Fit a curve to each unit's mean rates, and test whether its rate depends on the stimulus.
 
     Parameters
     ----------
@@ -89,38 +118,8 @@ def fit_population(responses: Responses, fields: PopulationFields) -> Population
     -------
     Population
     """
-    parameters, r2 = fit_gaussians(responses.positions, responses.mean_hz())
-    return Population(responses, fields, parameters, r2, responses.anova_p())
-
-
-def modelled_groups(population: Population, model: Model) -> tuple[dict[str, np.ndarray], list[str]]:
-    """Find the groups that have enough tuned units, for an analysis that needs at least one.
-
-    Parameters
-    ----------
-    population : Population
-    model : {"gaussian", "pca"}
-
-    Returns
-    -------
-    members : dict of array
-        The rows of each such group's units.
-    notes : list of str
-        On the groups that are left out.
-    """
-    members = population.members(model)
-    if not members:
-        mend = "Set the window on the response, lower min_r2, or split by fewer keys."
-        if model == "pca" and population.members("gaussian"):
-            mend = "The PCA model needs two trials of every stimulus; choose the Gaussian model."
-        raise InputError(
-            f"{population.in_model(model).sum()} of {counted(len(population.r2), 'unit')} can be modelled as "
-            f"tuned to {population.responses.request.label}, and a group needs {FEWEST_CELLS}. {mend}"
-        )
-    notes = []
-    if lacking := [f"'{group}'" for group in population.groups if group not in members]:
-        notes.append(f"Left out {listing(lacking)}: fewer than {FEWEST_CELLS} tuned units.")
-    return members, notes
+    parameters, r2 = fit_curves(responses.positions, responses.mean_hz(), responses.scale.period)
+    return Population(responses, fields, parameters, r2, tuning_test(responses))
 
 
 def population_result(
@@ -128,6 +127,7 @@ def population_result(
     tables: dict[str, pd.DataFrame],
     notes: list[str],
     facts: dict[str, Any],
+    findings: dict[str, Finding],
     arrays: dict[str, np.ndarray] | None = None,
 ) -> Result[Any]:
     """An analysis's Result, with the table, notes and facts that all analyses of a population share."""
@@ -140,26 +140,54 @@ def population_result(
         "classes": responses.stimuli.tolist(),
         "trials_per_class": np.bincount(codes).tolist(),
         "groups": population.groups,
+        "sessions": len(responses.sessions),
+        "subjects": len(set(responses.subjects) - {""}),
+        "nulls": list(dict.fromkeys(name for session in responses.sessions for name in session.nulls.draws)),
     }
     return Result(
         responses.request,
         {**tables, "remarks": responses.remarks},
-        [*notes, *_untuned_notes(population), *responses.notes],
+        [*notes, *_circle_notes(responses.request), *responses.notes],
         shared_facts | facts,
         arrays or {},
+        findings,
     )
 
 
-def describe_fits(fields: PopulationFields, facts: Mapping[str, Any]) -> str:
-    """Sentences for a paper's methods: the fit, and which units count as tuned."""
+def describe_fits(request: StimulusRequest, facts: Mapping[str, Any]) -> str:
+    """Sentences for a paper's methods: the fit, and the test of each unit."""
+    curve = "f(x) = a·exp(−((x − b)/c)²) + d"
+    if request.period:
+        has_two = peak_count(request.period, len(facts["classes"])) == 2
+        peaks = "two von Mises peaks of one width, half a period apart," if has_two else "one von Mises peak"
+        curve = f"{peaks} on a baseline {cite('Swindale, 1998')}"
+    text = f"Each unit's mean rates were fitted by least squares with {curve}."
+    if not facts["nulls"]:
+        return f"{text} No test of tuning was made."
+    nulls = joined(f"{request.permutations:,} {name}s" for name in facts["nulls"])
+    larger = ""
+    if len(facts["nulls"]) > 1:
+        larger = f", taking the larger p to guard against drift {cite('Harris, 2020')}"
     return (
-        "Each unit's mean rates were fitted by least squares with "
-        f"f(x) = a·exp(−((x − b)/c)²) + d. The {facts['tuned']} units with R² > {fields.min_r2:g} whose "
-        f"rate depended on the stimulus (one-way ANOVA, p ≤ {ALPHA}) entered the population models."
+        f"{text} The share of a unit's variance that the stimulus explains was tested against {nulls} of "
+        f"the stimuli{larger}. Its sum over a set of units was tested against the same permutations."
     )
 
 
-def _untuned_notes(population: Population) -> list[str]:
+def describe_tuned(request: StimulusRequest, min_r2: float, facts: Mapping[str, Any]) -> str:
+    """A sentence for a paper's methods: which units count as tuned."""
+    test = f" and an uncorrected p ≤ {ALPHA}" if request.permutations else ""
+    return f"Units with R² > {min_r2:g}{test} counted as tuned ({facts['tuned']:,} of {facts['units']:,})."
+
+
+def _circle_notes(request: StimulusRequest) -> list[str]:
+    if not request.period:
+        return []
+    return [f"{request.label} is taken to wrap around every {request.period:g}. For a line, set Period to 0."]
+
+
+def untuned_notes(population: Population) -> list[str]:
+    """A note for each reason that keeps units out of the population models."""
     names, min_r2 = population.responses.units["name"].to_numpy(), population.fields.min_r2
     is_silent = ~np.nan_to_num(population.responses.mean_hz()).any(axis=1)
     is_flat = population.parameters[:, 0] == 0
@@ -169,7 +197,7 @@ def _untuned_notes(population: Population) -> list[str]:
         "with the same rate for every stimulus": is_flat & ~is_silent,
         f"recorded with fewer than {FEWEST_STIMULI} stimuli": has_no_fit & ~is_silent,
         f"with R² ≤ {min_r2:g}": ~fits_well & ~is_flat & ~has_no_fit,
-        f"with a good fit to what may be noise (ANOVA p > {ALPHA})": fits_well & ~population.tuned,
+        "with a good fit to what may be noise or drift": fits_well & ~population.tuned,
     }
     return [
         f"The population model leaves out {counted(int(which.sum()), 'unit')} {why}: "

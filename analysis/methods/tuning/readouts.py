@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...decoding.classifiers import svm
+from .stimuli import difference
 
 DISCRIMINATORS = ("maximum likelihood", "optimal linear", "SVM")
 ESTIMATORS = ("maximum likelihood", "optimal linear")
@@ -94,6 +95,7 @@ def estimation_errors(
     counts: np.ndarray,
     tests: int,
     rng: np.random.Generator,
+    period: float = 0,
 ) -> np.ndarray:
     """Simulate observers who estimate the stimulus from Poisson spike counts.
 
@@ -110,6 +112,8 @@ def estimation_errors(
     tests : int
         The trials of each.
     rng : Generator
+    period : float
+        On a circle, errors go the shorter way round, and the linear observer estimates a cosine and a sine.
 
     Returns
     -------
@@ -122,17 +126,23 @@ def estimation_errors(
     Neuroscience 1, 89.
     """
     spikes = rng.poisson(counts.T[:, None], (len(x), tests, len(counts))).astype(np.float64)
-    likeliest = _interpolated_peak(grid, spikes @ np.log(grid_counts) - grid_counts.sum(axis=0))
+    likeliest = _interpolated_peak(grid, spikes @ np.log(grid_counts) - grid_counts.sum(axis=0), period)
     mean = grid_counts.mean(axis=1)
     signal = grid_counts - mean[:, None]
-    weights = np.linalg.solve(signal @ signal.T + len(grid) * np.diag(mean), signal @ grid)
-    linear = grid.mean() + (spikes - mean) @ weights
-    return np.asarray(((np.array([likeliest, linear]) - x[:, None]) ** 2).mean(axis=2))
+    target = np.exp(2j * np.pi * grid / period) if period else grid
+    weights = np.linalg.solve(signal @ signal.T + len(grid) * np.diag(mean), signal @ target)
+    linear = target.mean() + (spikes - mean) @ weights
+    if period:
+        linear = np.angle(linear) * period / (2 * np.pi)
+    return np.asarray((difference(np.array([likeliest, linear]), x[:, None], period) ** 2).mean(axis=2))
 
 
-def _interpolated_peak(grid: np.ndarray, heights: np.ndarray) -> np.ndarray:
+def _interpolated_peak(grid: np.ndarray, heights: np.ndarray, period: float) -> np.ndarray:
     """Where `heights[..., grid]` is highest, by a parabola through the top point and its neighbours."""
     top = heights.argmax(axis=-1)
+    if period:  # each end gets its neighbour across the seam
+        grid, top = np.r_[grid[-1] - period, grid, grid[0] + period], top + 1
+        heights = np.concatenate([heights[..., -1:], heights, heights[..., :1]], axis=-1)
     around = top.clip(1, len(grid) - 2)[..., None] + [-1, 0, 1]
     x = grid[around]
     slopes, middles = (

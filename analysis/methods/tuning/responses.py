@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ...features.labels import rank_within
+from ...stats.nulls import Nulls
 from .fields import StimulusRequest
-from .stimuli import to_axis
+from .stimuli import Scale
 
 FOLDS = 10
 
@@ -21,6 +22,8 @@ class SessionRates:
     codes: np.ndarray  # [trial], index into the stimuli
     levels: np.ndarray  # [trial], the second label, or NaN
     units: slice  # rows of `Responses.units`
+    nulls: Nulls
+    subject: str  # empty if the session names none
 
     def totals(self, bins: np.ndarray, count: int, power: int = 1) -> np.ndarray:
         """[unit, bin]: the sum of rate**power over the observed trials in each of `count` bins.
@@ -45,15 +48,26 @@ class Responses:
 
     request: StimulusRequest
     units: pd.DataFrame  # session, unit, group, and a name that is unique in the study
-    stimuli: np.ndarray  # in the label's own unit
+    stimuli: np.ndarray  # in the label's own unit, in rising order
+    scale: Scale
     sessions: list[SessionRates]
     notes: list[str]  # what was left out, and why
     remarks: pd.DataFrame  # the same, session by session
 
     @cached_property
     def positions(self) -> np.ndarray:
-        """[stimulus]: the stimuli on the axis."""
-        return to_axis(self.stimuli, self.request.axis)
+        """[stimulus]: the stimuli on the axis. On a circle, any of them may be the one at 0."""
+        return self.scale.positions(self.stimuli)
+
+    @cached_property
+    def along_axis(self) -> np.ndarray:
+        """The indices of the stimuli, by rising position."""
+        return np.argsort(self.positions)
+
+    @cached_property
+    def subjects(self) -> np.ndarray:
+        """[unit]: the subject's name."""
+        return np.concatenate([[each.subject] * each.rates_hz.shape[1] for each in self.sessions])
 
     @cached_property
     def by_fold(self) -> tuple[np.ndarray, np.ndarray]:
@@ -97,6 +111,25 @@ class Responses:
         between = _ratio(np.nansum(self.trials * (means - overall[:, None]) ** 2, axis=1), seen - 1)
         within = _ratio(np.nansum(self._sum_of_squares, axis=1), total - seen)
         return np.asarray(fdtrc(seen - 1, total - seen, between / np.maximum(within, 1e-12)))
+
+    def halves_hz(self, turn: float, most_repeats: int | None = None) -> np.ndarray:
+        """[2, unit, stimulus]: mean rates from two sets of trials that share none.
+
+        Each set is a run of consecutive repeats, so the two lie apart in time. `turn`, from 0 to 1, moves
+        both runs through the session. Together they hold at most `most_repeats` of a stimulus.
+        """
+        halves = np.full((2, *self.trials.shape), np.nan)
+        for each in self.sessions:
+            for code in np.unique(each.codes):
+                rates_hz = each.rates_hz[each.codes == code]
+                is_seen = ~np.isnan(rates_hz)
+                repeats = is_seen.sum(axis=0)
+                length = np.minimum(repeats, most_repeats or repeats) // 2
+                place = (is_seen.cumsum(axis=0) - 1 - (turn * repeats / 2).astype(int)) % repeats.clip(1)
+                for half, start in enumerate((0, repeats // 2)):
+                    is_taken = is_seen & (place >= start) & (place < start + length)
+                    halves[half, each.units, code] = _ratio(rates_hz.sum(axis=0, where=is_taken), length)
+        return halves
 
     def areas(self, levels: np.ndarray) -> np.ndarray:
         """[unit, level, stimulus]: mean rates at these values of the second label."""

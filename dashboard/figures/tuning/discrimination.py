@@ -8,20 +8,16 @@ import pandas as pd
 from ....analysis.core.result import Result
 from ....analysis.methods.tuning.discrimination import Discrimination
 from ....analysis.methods.tuning.readouts import DISCRIMINATORS
-from ....analysis.wording.numbers import rounded
+from ....analysis.methods.tuning.wording import at_stimulus, step_unit
 from ...plotting import theme
 from ...plotting.marks import error_bars
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot
 from .stimulus import (
-    at_stimulus,
     group_colours,
     line_with_band,
     log_ticks,
-    of_group,
     plot_per_group,
-    step_text,
-    step_unit,
     stimulus_axis,
     trained_caption,
 )
@@ -67,52 +63,42 @@ def _panels(result: Result[Discrimination], table: str, against: str) -> tuple[P
         elif against == "size":
             axes.x_axis("Cells", type="log", tickvals=rows["size"].unique()[::2].tolist())
         else:
-            axes.x_axis(f"Step ({step_unit(result)})", rangemode="tozero", nticks=5, tickangle=0)
+            axes.x_axis(f"Step ({step_unit(result.request)})", rangemode="tozero", nticks=5, tickangle=0)
         if table == "discrimination":
             axes.hline(0.5, "chance" if axes is plot.axes else "")
             axes.y_axis("Error", range=[-0.015, 0.56], tickformat=".0%")
         else:
-            finite = rows["error"][np.isfinite(rows["error"])]
+            finite = rows["error"][np.isfinite(rows["error"]) & (rows["error"] > 0)]
             ends = np.array([0.7 * finite.min(), 1.4 * finite.max()])
-            axes.y_axis(f"RMS error ({step_unit(result)})", range=np.log10(ends).tolist(), **log_ticks(*ends))
+            error = "RMS angular error" if result.request.period else "RMS error"
+            axes.y_axis(
+                f"{error} ({step_unit(result.request)})", range=np.log10(ends).tolist(), **log_ticks(*ends)
+            )
     return plot, height, rows
 
 
-def _lowest(rows: pd.DataFrame) -> tuple[pd.Series, str]:
-    """The errors by readout in the group that maximum likelihood does best in, and words that name it."""
-    errors = rows.pivot_table("error", "group", "readout")
-    group = errors[_LIKELIEST].idxmin()
-    return errors.loc[group], of_group(group)
-
-
 def error_by_size(result: Result[Discrimination]) -> Panel:
+    if result.table.empty:
+        return Panel(result.finding, caption="No group has the tuned cells to simulate.")
     plot, height, rows = _panels(result, "discrimination", "size")
-    size = result.request.size
-    errors, whose = _lowest(rows[rows["size"] == size])
-    title = (
-        f"{size} cells{whose} confuse stimuli {step_text(result, result.facts['step'], 3)} apart on "
-        f"{errors[_LIKELIEST]:.1%} of trials; theory says {errors['theory']:.1%}"
-    )
     caption = (
-        f"Simulated Poisson cells, around {at_stimulus(result)}. Theory is the error that their "
-        "Fisher information predicts for large populations. "
+        f"Simulated Poisson cells, around {at_stimulus(result.request, result.facts['stimulus'])}. Theory is "
+        "the error that their Fisher information predicts for large populations. "
         "Bands are 95% bootstrap intervals over units, and bars over the populations drawn."
     )
-    return Panel(title, plot, caption=caption, height=height)
+    return Panel(result.findings["size"], plot, rows, caption, height=height)
 
 
-def error_by_step(result: Result[Discrimination]) -> Panel:
+def error_by_step(result: Result[Discrimination]) -> Panel | None:
+    if result.table.empty:
+        return None
     plot, height, rows = _panels(result, "discrimination", "step")
-    step = rows["step"].min()
-    errors, whose = _lowest(rows[rows["step"] == step])
-    title = (
-        f"A step of {step_text(result, step)} raises the error of {result.request.size} "
-        f"cells{whose} to {errors[_LIKELIEST]:.0%}"
-    )
-    return Panel(title, plot, height=height)
+    return Panel(result.findings["step"], plot, rows, height=height)
 
 
-def d_primes(result: Result[Discrimination]) -> Panel:
+def d_primes(result: Result[Discrimination]) -> Panel | None:
+    if result.table.empty:
+        return None
     table, groups, plot = result.tables["d_prime"], result.facts["modelled_groups"], Plot()
     _add_key(plot, ["theory", *DISCRIMINATORS])
     for row, (group, own) in enumerate(table.groupby("group", sort=False)):
@@ -128,39 +114,24 @@ def d_primes(result: Result[Discrimination]) -> Panel:
             )
     plot.axes.x_axis(f"d′ of {result.request.size} cells", rangemode="tozero", showgrid=True)
     plot.axes.y_axis("", groups, range=[len(groups) - 0.5, -0.5], visible=groups != ["all"])
-    means = table.groupby("readout")["d_prime"].mean()
-    shares = means / (means["theory"] or np.inf)
-    title = (
-        f"Fitted d′ is {shares[_LIKELIEST]:.0%} of theory for maximum likelihood, "
-        f"and {shares['SVM']:.0%} for the SVM"
-    )
     caption = (
         "d′ is the distance between the two stimuli's responses, in standard deviations. It is fitted to "
         "each curve of error against the number of cells."
     )
-    return Panel(title, plot, caption=caption, height=120 + 45 * len(groups))
+    return Panel(result.findings["d_prime"], plot, table, caption, height=120 + 45 * len(groups))
 
 
-def estimation_by_size(result: Result[Discrimination]) -> Panel:
+def estimation_by_size(result: Result[Discrimination]) -> Panel | None:
+    if result.table.empty:
+        return None
     plot, height, rows = _panels(result, "estimation", "size")
-    size = rows["size"].max()
-    errors, whose = _lowest(rows[rows["size"] == size])
-    title = (
-        f"{size} cells{whose} estimate {at_stimulus(result)} to within "
-        f"{step_text(result, errors[_LIKELIEST])}; the bound is {rounded(errors['bound'], 2)}"
-    )
     caption = "The title gives maximum likelihood's error. No unbiased estimate beats the Cramér–Rao bound."
-    return Panel(title, plot, caption=caption, height=height)
+    return Panel(result.findings["estimation"], plot, rows, caption, height=height)
 
 
-def estimation_by_stimulus(result: Result[Discrimination]) -> Panel:
+def estimation_by_stimulus(result: Result[Discrimination]) -> Panel | None:
+    if result.table.empty:
+        return None
     plot, height, rows = _panels(result, "estimation", "stimulus")
-    errors = rows.pivot_table("error", ["group", "stimulus"], "readout")
-    ratios = errors.div(errors["bound"], axis=0).median()
-    title = (
-        f"Maximum likelihood typically errs by {ratios[_LIKELIEST]:.1f}× the bound, and the linear "
-        f"estimate by {ratios['optimal linear']:.1f}×"
-    )
-    return Panel(
-        title, plot, caption=f"For {result.request.size} cells.{trained_caption(result)}", height=height
-    )
+    caption = f"For {result.request.size} cells.{trained_caption(result)}"
+    return Panel(result.findings["range"], plot, rows, caption, height=height)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....analysis.core.result import Result
 from ....analysis.methods.tuning.learning import Learning
-from ....analysis.methods.tuning.stimuli import to_axis
+from ....analysis.methods.tuning.wording import step_unit
 from ....analysis.text import counted
 from ....analysis.wording.columns import unit_of
 from ....analysis.wording.numbers import rounded
@@ -12,7 +12,7 @@ from ...plotting import theme
 from ...plotting.axes import LOWER_BAR, UPPER_BAR, Axes
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot
-from .stimulus import step_text, step_unit, stimulus_axis, stimulus_text, trained_caption
+from .stimulus import stimulus_axis, trained_caption
 
 _CURVES = 14
 
@@ -26,15 +26,13 @@ def information(result: Result[Learning]) -> Panel:
     plot.axes.line(table["stimulus"], table["before"], "before", theme.NEUTRAL)
     plot.axes.line(table["stimulus"], table["after"], "after", theme.ACCENT, 2.5)
     _stimulus_axis(plot.axes, result)
-    unit = step_unit(result).replace("octaves", "octave") if request.inputs == "fitted" else "unit"
+    unit = (
+        step_unit(request).replace("octaves", "octave").replace("°", "degree")
+        if request.inputs == "fitted"
+        else "unit"
+    )
     plot.axes.y_axis(
         f"Information × σ² (Hz²/{unit}²)", range=[0, 1.2 * table[["before", "after"]].max(axis=None)]
-    )
-    gain, trained = result.facts["gain"], stimulus_text(result, float(request.trained or 0))
-    subject = "Learning" if request.inputs == "fitted" else "In idealised cells, learning"
-    title = (
-        f"{subject} multiplies the Fisher information at {trained} by "
-        f"{rounded(gain)}, and lowers the threshold by {1 - gain**-0.5:.0%}"
     )
     how = "in closed form" if result.facts["closed_form"] else f"in {counted(result.facts['steps'], 'step')}"
     layers = counted(request.depth, f"{request.transfer} layer")
@@ -42,7 +40,7 @@ def information(result: Result[Learning]) -> Panel:
         f"{result.facts['cells']} {request.inputs} cells under {layers}, "
         f"solved {how}; σ is the output's noise. Click a curve to train there."
     )
-    return Panel(title, plot, caption=caption)
+    return Panel(result.findings["gain"], plot, table, caption)
 
 
 def tuning_curves(result: Result[Learning]) -> Panel:
@@ -60,13 +58,8 @@ def tuning_curves(result: Result[Learning]) -> Panel:
             axes.line(stimuli, curves[unit], None, colour, 3 if unit == most_changed else 1.3)
         _stimulus_axis(axes, result)
         axes.y_axis("Rate (Hz)")
-    side = np.diff(to_axis(np.array([result.request.trained, peaks[most_changed]]), result.request.axis))[0]
-    title = (
-        f"The slope changes most in a unit tuned {step_text(result, abs(side))} "
-        f"{'above' if side > 0 else 'below'} the trained stimulus"
-    )
     caption = f"{len(shown)} of the last layer's {cells} units, that one in bold." + trained_caption(result)
-    return Panel(title, plot, caption=caption)
+    return Panel(result.findings["curves"], plot, table[table["unit"].isin(shown + 1)], caption)
 
 
 def weight_changes(result: Result[Learning]) -> Panel:
@@ -94,8 +87,5 @@ def weight_changes(result: Result[Learning]) -> Panel:
         axes.y_axis(f"Receiving unit: {peak}", names)
         axes.vline(trained)
         axes.hline(trained, dash="dot")
-    where = f", in layer {shares.argmax() + 1}" if len(shares) > 1 else ""
-    up_to = "up to " if len(layers) > 1 else ""
-    title = f"The weights change by {up_to}{shares.max():.0%} of their norm{where}"
     caption = "Units are in order of their input cell's peak; dotted lines are the trained stimulus."
-    return Panel(title, plot, caption=caption)
+    return Panel(result.findings["weights"], plot, caption=caption)

@@ -8,41 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ....analysis.core.result import Result
-from ....analysis.wording.columns import amount, axis_title, noun, unit_of
-from ....analysis.wording.numbers import rounded
+from ....analysis.wording.columns import axis_title
 from ...plotting import theme
 from ...plotting.axes import Axes
 from ...plotting.plot import Plot
 
 _MOST_COLUMNS = 4
-
-
-def of_group(group: str) -> str:
-    return "" if group == "all" else f" ({group})"
-
-
-def stimulus_text(result: Result[Any], stimulus: float, digits: int = 4) -> str:
-    return amount(result.request.label, rounded(stimulus, digits))
-
-
-def step_unit(result: Result[Any]) -> str:
-    """The unit of widths, steps and thresholds."""
-    return "octaves" if result.request.axis == "octave" else unit_of(result.request.label)
-
-
-def step_text(result: Result[Any], step: float, digits: int = 2) -> str:
-    """A width, step or threshold, with its unit if the label has one."""
-    if result.request.axis != "octave":
-        return stimulus_text(result, step, digits)
-    number = rounded(step, digits)
-    return "1 octave" if number == "1" else f"{number} octaves"
-
-
-def at_stimulus(result: Result[Any]) -> str:
-    request, stimulus = result.request, result.facts["stimulus"]
-    if stimulus == request.trained:
-        return "the trained stimulus"
-    return f"{noun(request.label)} {stimulus_text(result, stimulus)}"
 
 
 def log_ticks(low: float, high: float, most: int = 6) -> dict[str, Any]:
@@ -56,6 +27,8 @@ def log_ticks(low: float, high: float, most: int = 6) -> dict[str, Any]:
 
 
 def stimulus_scale(result: Result[Any], most_ticks: int = 6) -> dict[str, Any]:
+    if result.request.period in (180, 360):
+        return {"dtick": result.request.period / 4}
     if result.request.axis != "octave":
         return {"nticks": most_ticks}
     low, high = result.facts["classes"][0], result.facts["classes"][-1]
@@ -67,13 +40,20 @@ def stimulus_axis(axes: Axes, result: Result[Any], title: str | None = None, **o
     request, stimuli = result.request, result.facts["classes"]
     most_ticks = 4 if axes.plot.columns > 2 else 7
     axes.x_axis(
-        axis_title(request.label) if title is None else title,
+        axis_title(request.stimulus_name) if title is None else title,
         tickangle=0,
         **stimulus_scale(result, most_ticks),
         **options,
     )
-    if request.trained is not None and stimuli[0] <= request.trained <= stimuli[-1]:
-        axes.vline(request.trained, "trained" if axes is axes.plot.axes and not axes.plot.headings else "")
+    trained = request.trained
+    if trained is not None and request.period:
+        trained = stimuli[0] + (trained - stimuli[0]) % request.period
+    if trained is not None and (request.period or stimuli[0] <= trained <= stimuli[-1]):
+        axes.vline(trained, "trained" if axes is axes.plot.axes and not axes.plot.headings else "")
+
+
+def curve_name(result: Result[Any]) -> str:
+    return "von Mises" if result.request.period else "Gaussian"
 
 
 def trained_caption(result: Result[Any]) -> str:
@@ -105,6 +85,6 @@ def line_with_band(axes: Axes, x: ArrayLike, rows: pd.DataFrame, column: str, na
 
 
 def clicked_stimulus(result: Result[Any], x: float) -> float:
-    """Short enough for an address, and inside the tested range."""
-    stimuli = result.facts["classes"]
-    return float(np.clip(float(f"{x:.5g}"), stimuli[0], stimuli[-1]))
+    """Short enough for an address, and on a line inside the tested range."""
+    stimuli, short = result.facts["classes"], float(f"{x:.5g}")
+    return short if result.request.period else float(np.clip(short, stimuli[0], stimuli[-1]))

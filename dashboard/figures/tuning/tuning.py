@@ -5,17 +5,17 @@ import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
-from ....analysis.methods.tuning.gaussian import PARAMETERS, gaussian
+from ....analysis.methods.tuning.curves import curve_rates, parameter_names
 from ....analysis.methods.tuning.stimuli import from_axis, to_axis
 from ....analysis.methods.tuning.tuning import Tuning
-from ....analysis.text import as_text, counted
-from ....analysis.wording.columns import axis_title, named, noun
-from ....analysis.wording.numbers import p_text
+from ....analysis.methods.tuning.tuning_findings import area_finding, shown_row, unit_finding
+from ....analysis.text import counted
+from ....analysis.wording.columns import axis_title, noun
 from ...plotting import theme
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot
-from ...plotting.rates import unit_name
-from .stimulus import plot_per_group, step_text, stimulus_axis, stimulus_text, trained_caption
+from .polar import polar_axes
+from .stimulus import curve_name, plot_per_group, stimulus_axis, trained_caption
 
 
 def heatmap_rows(result: Result[Tuning], group: str) -> np.ndarray:
@@ -42,33 +42,28 @@ def heatmaps(result: Result[Tuning]) -> Panel:
         stimulus_axis(axes, result)
         names = result.table["name"].iloc[rows].tolist()
         axes.y_axis("Units, by best stimulus" if index == 0 else "", names, autorange="reversed", tickvals=[])
-    title = (
-        f"{facts['tuned']:,} of {counted(facts['units'], 'unit')} {'is' if facts['tuned'] == 1 else 'are'} "
-        f"tuned to {noun(result.request.label)} (R² above {result.request.min_r2:g})"
-    )
     caption += f" Click a row for that unit's curve.{trained_caption(result)}"
-    return Panel(title, plot, caption=caption, height=height)
+    table = result.table[["name", "group"]].join(pd.DataFrame(shown, columns=_rate_columns(result)))
+    table = table.iloc[np.concatenate([heatmap_rows(result, group) for group in facts["groups"]])]
+    return Panel(result.findings["tuned"], plot, table, caption, height=height)
 
 
-def _chosen_row(result: Result[Tuning]) -> int:
-    table, wanted = result.table, result.request.unit
-    if wanted is None:
-        return int((table["r2"].fillna(-1) + table["tuned"]).argmax())
-    rows = np.flatnonzero(table["name"] == as_text(wanted))
-    if not len(rows):
-        raise InputError(f"unit: '{wanted}' is not among the units shown. Click a row of the heatmap.")
-    return int(rows[0])
+def _rate_columns(result: Result[Tuning]) -> list[str]:
+    return [f"Rate at {stimulus:.10g} (Hz)" for stimulus in result.facts["classes"]]
 
 
 def unit_curve(result: Result[Tuning]) -> Panel:
-    row, axis, size = _chosen_row(result), result.request.axis, len(result.facts["classes"])
+    request, row, size = result.request, shown_row(result), len(result.facts["classes"])
     fit, curve = result.table.iloc[row], result.tables["curves"].iloc[row * size : (row + 1) * size]
-    plot, stimuli = Plot(), curve["stimulus"].to_numpy()
+    stimuli, period = curve["stimulus"].to_numpy(), request.period or 0
+    plot = Plot(1, 2, widths=[3, 2], gaps=(0.03, 0)) if period else Plot()
+    x, fitted_hz = _fitted_curve(request, stimuli, fit)
     if np.isfinite(fit["peak"]):
-        x = np.linspace(to_axis(stimuli[0], axis), to_axis(stimuli[-1], axis), 200)
-        parameters = fit[list(PARAMETERS)].to_numpy(np.float64)
-        parameters[1] = to_axis(parameters[1], axis)
-        plot.axes.line(from_axis(x, axis), gaussian(parameters[None], x)[0], "Gaussian")
+        plot.axes.line(x, fitted_hz, curve_name(result))
+    if period:
+        polar = polar_axes(plot[0, 1], request, np.fmax.reduce(np.r_[curve["rate_hz"], fitted_hz]), "Hz")
+        polar.loop(x, fitted_hz, theme.ACCENT)
+        polar.points(stimuli, curve["rate_hz"], theme.NEUTRAL)
     if curve["pca_hz"].notna().all():
         name = "PCA, " + counted(result.facts["components"], "component")
         plot.axes.line(stimuli, curve["pca_hz"], name, theme.PALETTE[1], 1.5, "dash")
@@ -84,39 +79,29 @@ def unit_curve(result: Result[Tuning]) -> Panel:
     caption = "Points are means with their standard errors."
     if not fit["tuned"]:
         caption += " The unit is left out of the population models."
-    return Panel(f"{unit_name(fit['name'])} {_finding(result, fit)}", plot, caption=caption)
+    return Panel(unit_finding(result), plot, curve, caption)
 
 
-def _finding(result: Result[Tuning], fit: pd.Series) -> str:
-    if np.isnan(fit["r2"]):
-        return "was recorded with too few stimuli for a fit"
-    if fit["amplitude"] == 0:
-        return "has flat tuning" if fit["baseline"] else "is silent in this window"
-    if fit["r2"] <= result.request.min_r2:
-        return f"is poorly fitted by a Gaussian (R² {fit['r2']:.2f})"
-    if not fit["tuned"]:
-        return f"varies no more than noise would ({p_text(fit['p'])})"
-    return (
-        f"{'peaks' if fit['amplitude'] > 0 else 'dips'} at {stimulus_text(result, fit['peak'], 3)}, "
-        f"width {step_text(result, fit['width'])} (R² {fit['r2']:.2f})"
-    )
+def _fitted_curve(request: Tuning, stimuli: np.ndarray, fit: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Stimuli and rates, over the tested range or once round the circle."""
+    period = request.period or 0
+    first, last = to_axis(stimuli[[0, -1]], request.axis)
+    x = np.linspace(first, first + period if period else last, 200)
+    parameters = fit[list(parameter_names(period))].to_numpy(np.float64, copy=True)
+    parameters[1] = to_axis(parameters[1], request.axis)
+    return from_axis(x, request.axis), curve_rates(parameters[None], x, period)[0]
 
 
 def response_area(result: Result[Tuning]) -> Panel:
-    request, row = result.request, _chosen_row(result)
-    name, stimuli = unit_name(result.table["name"].iloc[row]), result.facts["classes"]
+    request, row, stimuli = result.request, shown_row(result), result.facts["classes"]
     if "areas_hz" not in result.arrays or np.isnan(area := result.arrays["areas_hz"][row]).all():
         raise InputError(f"second_label: these trials give no map against {request.second_label}.")
     plot, levels = Plot(), result.arrays["levels"].tolist()
     plot.axes.heatmap(area, stimuli, None, "Rate (Hz)")
     stimulus_axis(plot.axes, result)
     plot.axes.y_axis(axis_title(request.second_label), levels)
-    if not np.nanmax(area):
-        return Panel(f"{name} is silent at every {noun(request.second_label)}", plot)
-    level, stimulus = np.unravel_index(np.nanargmax(area), area.shape)
-    where = f"{stimulus_text(result, stimuli[stimulus])} and {named(request.second_label, levels[level])}"
-    return Panel(
-        f"{name} fires most at {where}",
-        plot,
-        caption=f"Click a row to fit at that {noun(request.second_label)} alone.",
+    table = pd.DataFrame({request.second_label: levels}).join(
+        pd.DataFrame(area, columns=_rate_columns(result))
     )
+    caption = f"Click a row to fit at that {noun(request.second_label)} alone."
+    return Panel(area_finding(result), plot, table, caption)

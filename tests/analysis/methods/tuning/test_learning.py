@@ -104,3 +104,9 @@ def test_a_split_or_grouping_in_a_stored_request_changes_nothing():
     stored, plain = learning(split="median", by=["day"]), learning()
     assert stored.request == plain.request
     assert not {"split", "by"} & set(stored.request.parameters(defaults=True))
+
+
+def test_an_idealised_model_borrows_no_unit_from_the_data():
+    result = learning(data="demo-learning/naive-1", label="frequency_hz", inputs="idealised")
+    assert result.findings == learning().findings
+    assert not any("Hz" in finding.text for finding in result.findings.values())

@@ -10,16 +10,17 @@ from sklearn.decomposition import PCA
 from spikelens import InputError
 from spikelens.analysis.methods.tuning import fisher as information
 from spikelens.analysis.methods.tuning import readouts
-from spikelens.analysis.methods.tuning.cells import ComponentCells, GaussianCells, sample_like
+from spikelens.analysis.methods.tuning.cells import ComponentCells, FittedCells, sample_like
 from spikelens.analysis.methods.tuning.components import fit_components
-from spikelens.analysis.methods.tuning.gaussian import fit_gaussians, gaussian
+from spikelens.analysis.methods.tuning.curves import fit_curves
+from spikelens.analysis.methods.tuning.gaussian import gaussian
 from spikelens.analysis.methods.tuning.stimuli import default_axis
 
 X = np.linspace(0, 8, 17)
 
 
 def random_cells(count, rng):
-    return GaussianCells(rng.uniform([20, 0, 0.8, 2], [60, 8, 2, 10], (count, 4)), X, 0.01)
+    return FittedCells(rng.uniform([20, 0, 0.8, 2], [60, 8, 2, 10], (count, 4)), X, 0.01)
 
 
 @given(
@@ -28,7 +29,7 @@ def random_cells(count, rng):
 def test_an_exact_curve_is_recovered_in_any_unit(height, dip, peak, width, baseline, decade):
     planted = np.array([[-height if dip else height, peak, width, baseline]])
     scale = 10.0**decade
-    found, r2 = fit_gaussians(scale * (X - 3), gaussian(planted, X))
+    found, r2 = fit_curves(scale * (X - 3), gaussian(planted, X))
     assert found[0] / [1, scale, scale, 1] + [0, 3, 0, 0] == pytest.approx(planted[0], abs=1e-3)
     assert r2[0] == pytest.approx(1)
 
@@ -39,7 +40,7 @@ def test_fits_are_as_good_as_curve_fit_started_at_the_truth(x):
     rng = np.random.default_rng(0)
     planted = random_cells(100, rng).parameters
     curves = rng.poisson(gaussian(planted, x) * 4) / 4
-    found, r2 = fit_gaussians(x, curves)
+    found, r2 = fit_curves(x, curves)
     assert r2 == pytest.approx(1 - ((curves - gaussian(found, x)) ** 2).mean(axis=1) / curves.var(axis=1))
     for curve, start, ours in zip(curves, planted, r2, strict=True):
         best = optimize.curve_fit(
@@ -50,7 +51,7 @@ def test_fits_are_as_good_as_curve_fit_started_at_the_truth(x):
 
 def test_noise_gives_no_towering_bump_between_stimuli():
     x, curves = np.array([0, 1, 2, 4, 8, 16, 32.0]), np.random.default_rng(0).normal(size=(500, 7))
-    found, _ = fit_gaussians(x, curves)
+    found, _ = fit_curves(x, curves)
     drawn = gaussian(found, np.linspace(0, 32, 200))
     assert (np.ptp(drawn, axis=1) < 3 * np.ptp(curves, axis=1)).all()
 
@@ -58,7 +59,7 @@ def test_noise_gives_no_towering_bump_between_stimuli():
 def test_flat_and_unmeasured_curves():
     curves = np.tile(gaussian(np.array([[10, 4, 1, 2]]), X), (4, 1))
     curves[0], curves[1], curves[2, ::3], curves[3, 4:] = 0, 0.1 * 3, np.nan, np.nan
-    found, r2 = fit_gaussians(X, curves)
+    found, r2 = fit_curves(X, curves)
     expected = [[0, np.nan, np.nan, 0], [0, np.nan, np.nan, 0.3], [10, 4, 1, 2], [np.nan] * 4]
     np.testing.assert_allclose(found, expected, atol=1e-5)
     np.testing.assert_allclose(r2, [0, 0, 1, np.nan])
@@ -114,12 +115,12 @@ def test_cells_from_the_pca_model_are_new_and_like_the_recorded_ones():
     assert len(np.unique(drawn[:, 0])) > 2900
     assert np.corrcoef(drawn.T) == pytest.approx(np.corrcoef(curves.T), abs=0.12)
     assert np.ptp(drawn, axis=1).mean() == pytest.approx(np.ptp(curves, axis=1).mean(), rel=0.05)
-    assert np.median(fit_gaussians(X, drawn)[1]) > 0.98
+    assert np.median(fit_curves(X, drawn)[1]) > 0.98
 
 
 def test_a_lone_dip_lends_its_baseline_to_no_bump():
     rng = np.random.default_rng(0)
-    cells = GaussianCells(np.vstack([random_cells(9, rng).parameters, [-200, 4, 6, 250]]), X, 0.01)
+    cells = FittedCells(np.vstack([random_cells(9, rng).parameters, [-200, 4, 6, 250]]), X, 0.01)
     drawn = cells.sample(1000, rng).parameters
     assert np.array_equal(drawn[:, 0] < 0, drawn[:, 3] > 10)
     assert np.mean(drawn[:, 0] < 0) == pytest.approx(0.1, abs=0.03)
@@ -128,7 +129,7 @@ def test_a_lone_dip_lends_its_baseline_to_no_bump():
 def test_fisher_information_of_a_dense_population_has_its_closed_form():
     # With no baseline, cells that tile the axis at density ρ give 2·√π·ρ·T·a / c.
     peaks = np.arange(-2, 10, 0.01)
-    cells = GaussianCells(np.c_[0 * peaks + 30, peaks, 0 * peaks + 1.5, 0 * peaks + 1e-9], X, 1e-12)
+    cells = FittedCells(np.c_[0 * peaks + 30, peaks, 0 * peaks + 1.5, 0 * peaks + 1e-9], X, 1e-12)
     total = information.poisson_fisher(cells, np.array([4.0]), 0.2).sum()
     assert total == pytest.approx(2 * np.sqrt(np.pi) * 100 * 0.2 * 30 / 1.5, rel=1e-4)
 
@@ -253,4 +254,4 @@ def test_maximum_likelihood_reaches_the_bound_and_the_linear_estimate_is_least_s
 def test_a_noisy_peak_near_an_end_of_few_stimuli_is_seldom_taken_for_a_dip():
     x = np.arange(10.0, 90, 10)
     curves = gaussian(np.array([[20.0, 72, 25, 5]]), x) + np.random.default_rng(0).normal(0, 2.5, (500, 8))
-    assert (fit_gaussians(x, curves)[0][:, 0] < 0).mean() < 0.02
+    assert (fit_curves(x, curves)[0][:, 0] < 0).mean() < 0.02

@@ -78,7 +78,7 @@ def test_curves_errors_and_p_match_pandas_and_scipy():
     curves = result.tables["curves"]
     assert curves["rate_hz"].tolist() == pytest.approx(rates.mean().tolist())
     assert curves["standard_error_hz"].tolist() == pytest.approx(rates.sem().tolist())
-    assert result.table.loc[0, "p"] == pytest.approx(stats.f_oneway(*(own for _, own in rates)).pvalue)
+    assert result.table.loc[0, "p_anova"] == pytest.approx(stats.f_oneway(*(own for _, own in rates)).pvalue)
 
 
 def test_correlations_match_scipy():
@@ -102,20 +102,26 @@ def test_silent_and_flat_units_stay_in_the_table_with_a_note():
     assert noted(result, "silent in this window: 0.")
     assert "Unit 0 is silent in this window" in titles(result)
     with_silent, without = (run("information", session, units=ids).table for ids in ([0, 1, 2, 3], [1, 2, 3]))
-    pd.testing.assert_frame_equal(with_silent, without)
+    kept = ["stimulus", "information", "threshold"]
+    pd.testing.assert_frame_equal(with_silent[kept], without[kept])
 
 
 def test_a_silent_session_has_notes_and_no_information():
     session = tuned_session([[0, 0, 1, 0]] * 3)
-    assert titles(run("tuning", session))[0].startswith("0 of 3 units")
+    assert titles(run("tuning", session))[0].startswith("No evidence that the units are tuned")
     for analysis in ANALYSES[1:]:
-        with pytest.raises(InputError, match="0 of 3 units can be modelled"):
+        with pytest.raises(InputError, match="Every unit is silent"):
             run(analysis, session)
 
 
-@pytest.mark.parametrize("analysis", ANALYSES)
-def test_one_trial_of_each_stimulus_still_draws(analysis):
-    assert titles(run(analysis, tuned_session(PLANTED * [20, 1, 1, 20], repeats=1)))
+def test_one_trial_of_each_stimulus_is_fitted_but_not_tested():
+    session = tuned_session(PLANTED * [20, 1, 1, 20], repeats=1)
+    result = run("tuning", session)
+    assert "no stimulus is repeated" in titles(result)[0] and not result.table["tuned"].any()
+    assert run("tuning", session, permutations=0).table["tuned"].all()
+    for analysis in ANALYSES[1:]:
+        with pytest.raises(InputError, match="Too few trials"):
+            run(analysis, session)
 
 
 def test_unobserved_trials_are_not_silence():
@@ -132,9 +138,9 @@ def test_a_measurement_is_binned_and_blocks_are_pointed_out():
     values = np.sort(np.random.default_rng(0).uniform(-40, 40, 1500))
     result = run("tuning", tuned_session(values=values, repeats=1), label="angle")
     assert result.table["peak"].tolist() == pytest.approx(PLANTED[:, 1], abs=1.5)
-    assert noted(result, "cut into 24 bins") and not noted(result, "long blocks")
+    assert noted(result, "cut into 24 bins") and not noted(result, "too few blocks")
     blocked = session_from_rates(np.full((90, 1, 1), 10.0), [0, 500], {"angle": np.repeat(ANGLES, 10)})
-    assert noted(run("tuning", blocked), "long blocks")
+    assert noted(run("tuning", blocked), "too few blocks")
 
 
 @pytest.mark.parametrize(
@@ -185,7 +191,7 @@ def test_groups_of_unlike_size_are_matched():
     result = run("information", tuned_session(np.tile(PLANTED, (5, 1)), repeats=300, units=areas), by="area")
     assert result.facts["matched_units"] == 4 and set(result.tables["linear_fisher"]["units"]) == {4}
     assert result.tables["ratios"].loc[0, "ratio"] < 1.15
-    assert "no group has reliably the most" in titles(result)[0]
+    assert titles(result)[0].startswith("No evidence that one group is best")
 
 
 @pytest.mark.parametrize("analysis", ANALYSES)
@@ -253,11 +259,10 @@ def test_the_real_tones_tell_nothing_before_they_sound(recordings):
 
 
 @pytest.mark.parametrize(("gain", "stop_ms"), [(0, 1000), (1, 250)])
-def test_the_default_window_ends_with_a_clear_response_and_an_angle_gets_a_note(gain, stop_ms):
+def test_the_default_window_ends_with_a_clear_response(gain, stop_ms):
     angles = np.random.default_rng(0).permutation(np.arange(180) % 9 * 20)
     rates = np.full((180, 4, 3), 10.0)
     rates[..., 1] += gain * 90 * np.exp(-(((angles[:, None] - [0, 60, 80, 100]) / 30) ** 2))
     session = session_from_rates(rates, [-300, 0, 200, 1000], {"orientation": angles})
     result = spikelens.run({"analysis": "tuning", "data": session})
     assert result.request.range_ms == pytest.approx((0, stop_ms), abs=50)
-    assert any("wrap around" in note and "1 tuned unit " in note for note in result.notes) == bool(gain)

@@ -1,0 +1,51 @@
+"""Stimuli and steps as they stand in a sentence or on an axis."""
+
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from ...text import as_text
+from ...wording.columns import amount, noun, unit_of
+from ...wording.numbers import rounded
+from .fields import StimulusRequest
+
+
+def _unit_column(request: StimulusRequest) -> str:
+    """A name that ends in the stimulus's unit. A circle of 180 or 360 is in degrees by default."""
+    name = request.stimulus_name
+    return f"{name}_deg" if request.period in (180, 360) and unit_of(name) == noun(name) else name
+
+
+def stimulus_text(request: StimulusRequest, stimulus: float, digits: int = 4) -> str:
+    return amount(_unit_column(request), rounded(stimulus, digits))
+
+
+def step_unit(request: StimulusRequest) -> str:
+    """The unit of widths, steps and thresholds."""
+    return "octaves" if request.axis == "octave" else unit_of(_unit_column(request))
+
+
+def step_text(request: StimulusRequest, step: float, digits: int = 2) -> str:
+    """A width, step or threshold, with its unit if the label has one."""
+    if request.axis != "octave":
+        return stimulus_text(request, step, digits)
+    number = rounded(step, digits)
+    return "1 octave" if number == "1" else f"{number} octaves"
+
+
+def at_stimulus(request: StimulusRequest, stimulus: float) -> str:
+    if stimulus == request.trained:
+        return "the trained stimulus"
+    return f"{noun(request.stimulus_name)} {stimulus_text(request, stimulus)}"
+
+
+def extent(values: Iterable[float], write: Callable[[float], str]) -> str:
+    """One value, or the least and the greatest of several. It names no winner."""
+    values = list(values)
+    return " to ".join(dict.fromkeys([write(float(np.min(values))), write(float(np.max(values)))]))
+
+
+def unit_text(name: object) -> str:
+    """Such as "unit 7". An id such as "neuron_7" gets no prefix."""
+    text = as_text(name)
+    return text if text.lower().startswith(("unit", "neuron", "cell")) else f"unit {text}"
