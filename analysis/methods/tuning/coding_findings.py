@@ -40,7 +40,7 @@ def best_group_finding(
     means = pd.Series({group: own.mean() for group, own in comparison.means.items()})
     leader, *rivals = means.sort_values(ascending=False, kind="stable").index
     tests = {f"“{rival}”": comparison.evidence(leader, rival) for rival in rivals}
-    observed = f"information {extent(table['information'], _two_digits)} at {place}"
+    observed = f"Fisher information {extent(table['information'], _two_digits)}"
     found = f"at {place}, “{leader}” has the most information per unit, {comparison.scope}"
     evidence = groups[leader].evidence
     if not evidence.passes and any(own.evidence.passes for own in groups.values()):
@@ -65,11 +65,11 @@ def measure_findings(
         means = extent(linear.groupby("group")["information"].mean(), _two_digits)
         together = counted(linear["units"].iloc[0], "unit")
         trials = f"measured on trials, the information of {together} averages {means}"
-    distances = extent(tables["chernoff"]["distance"], _two_digits)
+    distance = _two_digits(tables["chernoff"]["distance"].median())
     return {
         "threshold": described(threshold),
         "linear": described(trials),
-        "chernoff": described(f"Chernoff distances between stimuli run from {distances}, for {units}"),
+        "chernoff": described(f"the median Chernoff distance between two stimuli is {distance}, for {units}"),
         "distances": described(
             f"distances from {stimulus_text(request, facts['nearest_stimulus'])} to every stimulus"
         ),

@@ -47,7 +47,7 @@ def with_session_defaults(request: AnyRequest, session: Session) -> AnyRequest:
     resolved = resolve_trials(resolved, session)
     own_view = session.meta.get("view", {}).get(request.analysis, {})
     start_is_given = request.start_ms is not None or "start_ms" in own_view
-    if not start_is_given and resolved.range_ms[0] < 0 < resolved.range_ms[1]:
+    if not start_is_given and not resolved.stop_event and resolved.range_ms[0] < 0 < resolved.range_ms[1]:
         # Time before the stimulus, or after the response, would dilute the tuning.
         stop_ms = request.stop_ms or saved_view(session.meta, request.analysis).get("stop_ms")
         if stop_ms != resolved.stop_ms:
@@ -73,8 +73,12 @@ def _default_period(request: StimulusRequest, session: Session, values: np.ndarr
 
 
 def idle_stimulus_fields(request: StimulusRequest, context: Context) -> set[str]:
-    """For `idle_fields`: a circle has no octaves, and one session cannot be filtered."""
-    is_idle = {"axis": bool(request.period), "sessions": len(context.study.sources) == 1}
+    """For `idle_fields`: a circle has no octaves, an event sets the stop, and one session needs no filter."""
+    is_idle = {
+        "axis": request.period,
+        "stop_ms": request.stop_event,
+        "sessions": len(context.study.sources) == 1,
+    }
     return {name for name, idle in is_idle.items() if idle}
 
 

@@ -136,8 +136,8 @@ class Discrimination(CodingFields, PopulationFields, StimulusRequest):
             f"{stimulus_text(self, facts['stimulus'])} were discriminated on {TESTS} trials each by maximum "
             f"likelihood, the optimal linear rule, and a linear SVM trained on {TRAINING} other trials each; "
             f"errors were compared with H(d′/2), where d′ = |δ|·√(N·J) "
-            f"{cite('Seung and Sompolinsky, 1993')}. The {errors} of maximum-likelihood and optimal linear estimation "
-            f"{cite('Salinas and Abbott, 1994')} were compared with the bound 1/√(N·J)."
+            f"{cite('Seung and Sompolinsky, 1993')}. The {errors} of maximum-likelihood and optimal linear "
+            f"estimation {cite('Salinas and Abbott, 1994')} were compared with the bound 1/√(N·J)."
         )
 
 

@@ -8,7 +8,7 @@ from ...core import options
 from ...core.context import Context
 from ...core.fields.folds import PermutationFields
 from ...core.fields.study import SessionFields
-from ...core.fields.trials import LabelFields, TrialFields
+from ...core.fields.trials import LabelFields, StopEventFields, TrialFields
 from ...core.params import Values, param
 from ...core.request import Request
 from .stimuli import Axis
@@ -16,7 +16,7 @@ from .stimuli import Axis
 Model = Literal["gaussian", "pca"]
 
 
-class StimulusRequest(SessionFields, PermutationFields, TrialFields, LabelFields, Request):
+class StimulusRequest(SessionFields, PermutationFields, StopEventFields, TrialFields, LabelFields, Request):
     """The trials of a session or a study, with a numeric label as the stimulus axis."""
 
     scope = "any"

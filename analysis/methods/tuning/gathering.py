@@ -1,5 +1,6 @@
 """Gathering each unit's rate on each trial, against a numeric stimulus, from a session or a study."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
@@ -15,7 +16,9 @@ from ...core.unit_pool import from_usable_sessions, missing_unit_notes, unit_nam
 from ...data.session import Session
 from ...data.study import Source
 from ...errors import InputError
+from ...features.decodable import rounded_apart, with_matched_windows
 from ...features.filters import Value, is_numeric
+from ...features.labels import is_continuous
 from ...features.selection import Selection
 from ...features.windows import Windows
 from ...stats.nulls import Nulls
@@ -75,8 +78,11 @@ def gather_responses(
         sessions.append(SessionRates(rates_hz, own_codes, levels, rows, nulls, key_text(source, "subject")))
         first_trial, first_unit = first_trial + len(values), rows.stop
     units = _units_table([(source, trials.selection) for source, trials in found], by, context)
-    notes = [*missing_unit_notes(request, context, [*units["name"], *units["unit"]]), *log.notes()]
-    return Responses(request, units, stimuli, scale, sessions, notes, log.table())
+    selections = {source.short_name: trials.selection for source, trials in found}
+    notes = [f"{listing(names, 4)}: {mend}" for mend, names in rounded_apart(selections).items()]
+    notes += [*missing_unit_notes(request, context, [*units["name"], *units["unit"]]), *log.notes()]
+    facts = _selection_facts(list(selections.values()))
+    return Responses(request, units, stimuli, scale, sessions, notes, log.table(), facts)
 
 
 def describe_responses(request: StimulusRequest, facts: Mapping[str, Any]) -> str:
@@ -97,9 +103,23 @@ def _usable_trials(request: StimulusRequest, session: Session) -> _Trials:
     if request.axis == "octave":
         usable, why = usable & (values > 0), f"whose {label} has no place on an octave axis"
     selection, window = selection.keep_trials(usable, why), Windows.single(*request.range_ms)
+    selection = with_matched_windows(selection, is_continuous(column))
     selection = selection.keep_units(np.any(selection.observed, 0), "not recorded on the trials left")
     rates_hz = np.where(selection.observed, selection.counts(window)[..., 0] / window.length_s, np.nan)
     return _Trials(selection, values[usable], rates_hz)
+
+
+def _selection_facts(selections: Sequence[Selection]) -> dict[str, Any]:
+    """What `describe_trials` says of derived labels, exclusions and windows, over all the sessions."""
+    facts, sizes = [selection.facts() for selection in selections], Counter[tuple[str, str]]()
+    for selection in selections:
+        for left_out in selection.left_out:
+            sizes[left_out.noun, left_out.why] += left_out.size
+    return {
+        "derived": facts[0]["derived"],
+        "left_out": [[size, *reason] for reason, size in sizes.items()],
+        "matched_windows": any(own["matched_windows"] for own in facts),
+    }
 
 
 def _nulls(request: StimulusRequest, selection: Selection, codes: np.ndarray) -> Nulls:

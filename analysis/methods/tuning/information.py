@@ -96,9 +96,9 @@ class Information(CodingFields, PopulationFields, StimulusRequest):
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         text = (
             f"{describe_responses(self, facts)} {describe_fits(self, facts)} {describe_cells(self)} "
-            f"{describe_held_out(facts)} Chernoff distances were cross-validated likewise. Both were averaged "
-            f"over a group's units and scaled to {counted(facts['matched_units'], 'unit')}. The threshold was "
-            f"1/√J {cite('Seung and Sompolinsky, 1993')}"
+            f"{describe_held_out(facts)} Chernoff distances were cross-validated likewise. Both were "
+            f"averaged over a group's units and scaled to {counted(facts['matched_units'], 'unit')}. The "
+            f"threshold was 1/√J {cite('Seung and Sompolinsky, 1993')}"
         )
         text += ", given only for a group that passed the test of tuning." if self.permutations else "."
         if over := facts["compared_over"]:

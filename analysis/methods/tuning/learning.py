@@ -175,7 +175,7 @@ def _fitted_layer(request: Learning, context: Context) -> _InputLayer:
         notes = [f"{_MOST_CELLS} of the {len(fits):,} tuned cells are used, evenly by peak.", *notes]
         fits = fits.iloc[np.linspace(0, len(fits) - 1, _MOST_CELLS).round().astype(int)]
     fits = fits.assign(peak=to_axis(fits["peak"].to_numpy(), request.axis))
-    shared = ("classes", "subjects", "sessions", "trials", "units", "tuned", "nulls")
+    shared = ("classes", "subjects", "sessions", "trials", "units", "tuned", "nulls", "derived", "left_out")
     facts = {name: tuning.facts[name] for name in shared} | {"min_r2": tuning.request.min_r2}
     return _InputLayer(fits[list(parameter_names(request.period or 0))].to_numpy(), notes, facts)
 

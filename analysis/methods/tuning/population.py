@@ -134,6 +134,7 @@ def population_result(
     responses = population.responses
     codes = np.concatenate([session.codes for session in responses.sessions])
     shared_facts = {
+        **responses.facts,
         "trials": len(codes),
         "units": len(population.r2),
         "tuned": int(population.tuned.sum()),

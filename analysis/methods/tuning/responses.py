@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,6 +54,7 @@ class Responses:
     sessions: list[SessionRates]
     notes: list[str]  # what was left out, and why
     remarks: pd.DataFrame  # the same, session by session
+    facts: dict[str, Any]  # and for a methods paragraph
 
     @cached_property
     def positions(self) -> np.ndarray:

@@ -41,8 +41,11 @@ def at_stimulus(request: StimulusRequest, stimulus: float) -> str:
 
 def extent(values: Iterable[float], write: Callable[[float], str]) -> str:
     """One value, or the least and the greatest of several. It names no winner."""
-    values = list(values)
-    return " to ".join(dict.fromkeys([write(float(np.min(values))), write(float(np.max(values)))]))
+    least, greatest = (write(float(end)) for end in np.quantile(list(values), [0, 1], method="nearest"))
+    number, _, unit = least.partition(" ")
+    if least == greatest:
+        return least
+    return f"{number if greatest.endswith(f' {unit}') else least} to {greatest}"
 
 
 def unit_text(name: object) -> str:

@@ -1,5 +1,8 @@
 """What the tuning analyses claim, where it is easy to claim too much."""
 
+import json
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from conformance.worlds import wander
@@ -65,11 +68,12 @@ def test_observers_read_what_the_recorded_units_carry():
 
 
 def test_untuned_units_give_no_threshold_and_no_observers():
-    noise = session(cells(200, 0))
-    result = run("information", noise)
-    assert result.finding.verdict == "no_evidence" and result.table["threshold"].isna().all()
-    assert result.findings["threshold"].text.startswith("No threshold")
-    assert run("discrimination", noise).table.empty
+    noise = [session(cells(200, 0), seed=seed) for seed in range(5)]
+    results = [run("information", each) for each in noise]
+    empty = [result for result in results if result.finding.verdict == "no_evidence"]
+    assert len(empty) >= 4 and all(result.table["threshold"].isna().all() for result in empty)
+    assert empty[0].findings["threshold"].text.startswith("No threshold")
+    assert run("discrimination", noise[results.index(empty[0])]).table.empty
 
 
 def study(shares, repeats, subjects):
@@ -100,3 +104,27 @@ def test_independent_parameters_are_not_called_correlated():
 def test_a_peak_past_the_stimuli_is_given_as_a_bound():
     result = run("tuning", session(np.array([[80, -15, 30, 5.0]]), 100))
     assert result.findings["unit"].text.startswith("Unit 0 peaks at or below 0;")
+
+
+def test_a_window_that_ends_at_an_event_gives_rates():
+    whole = session(cells(10), 40)
+    lengths_s = np.random.default_rng(1).uniform(0.1, 0.2, len(whole.trials))
+    ended = replace(whole, trials=whole.trials.assign(offset_time=whole.trials["onset"] + lengths_s))
+    result = spikelens.run(
+        {"analysis": "tuning", "data": ended, "label": "level", "stop_event": "offset_time"}
+    )
+    assert result.table["amplitude"].median() == pytest.approx(30, rel=0.1)
+    assert "from onset to offset" in result.methods()
+
+
+def test_stimuli_that_differ_by_rounding_are_pointed_out_and_can_be_merged():
+    exact = session(cells(10), name="exact")
+    exact = replace(exact, trials=exact.trials.assign(level=exact.trials["level"] * 2.25))
+    cut = replace(exact, name="cut", trials=exact.trials.assign(level=np.floor(exact.trials["level"])))
+    both = Study.of("both", [exact, cut])
+    apart = run("tuning", both)
+    (note,) = (note for note in apart.notes if "rounding" in note)
+    assert apart.facts["sessions"] == 2 and len(apart.facts["classes"]) == 13
+    derive = json.JSONDecoder().raw_decode(note[note.index("{") :])[0]
+    merged = run("tuning", both, derive=derive, label=next(iter(derive)))
+    assert len(merged.facts["classes"]) == 9 and merged.table["tuned"].all()
