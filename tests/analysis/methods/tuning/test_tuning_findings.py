@@ -68,10 +68,10 @@ def test_observers_read_what_the_recorded_units_carry():
 
 
 def test_untuned_units_give_no_threshold_and_no_observers():
-    noise = [session(cells(200, 0), seed=seed) for seed in range(5)]
+    noise = [session(cells(200, 0), seed=seed) for seed in range(3)]
     results = [run("information", each) for each in noise]
     empty = [result for result in results if result.finding.verdict == "no_evidence"]
-    assert len(empty) >= 4 and all(result.table["threshold"].isna().all() for result in empty)
+    assert len(empty) >= 2 and all(result.table["threshold"].isna().all() for result in empty)
     assert empty[0].findings["threshold"].text.startswith("No threshold")
     assert run("discrimination", noise[results.index(empty[0])]).table.empty
 

@@ -138,9 +138,9 @@ def test_a_measurement_is_binned_and_blocks_are_pointed_out():
     values = np.sort(np.random.default_rng(0).uniform(-40, 40, 1500))
     result = run("tuning", tuned_session(values=values, repeats=1), label="angle")
     assert result.table["peak"].tolist() == pytest.approx(PLANTED[:, 1], abs=1.5)
-    assert noted(result, "cut into 24 bins") and not noted(result, "too few blocks")
+    assert noted(result, "cut into 24 bins") and not noted(result, "told from drift")
     blocked = session_from_rates(np.full((90, 1, 1), 10.0), [0, 500], {"angle": np.repeat(ANGLES, 10)})
-    assert noted(run("tuning", blocked), "too few blocks")
+    assert noted(run("tuning", blocked), "told from drift")
 
 
 @pytest.mark.parametrize(
