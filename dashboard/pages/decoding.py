@@ -21,21 +21,27 @@ def _show_window(result: Result[Timecourse], click: Click) -> Link:
     return Link({"at_ms": click.x})
 
 
+def _is_one_decoder(request: Timecourse) -> bool:
+    return not request.averages_sessions
+
+
+def _has_classes(request: Timecourse) -> bool:
+    return _is_one_decoder(request) and not request.regresses
+
+
+def _regresses(request: Timecourse) -> bool:
+    return _is_one_decoder(request) and request.regresses
+
+
 TIMECOURSE = Page(
     Timecourse,
     "Time course",
     [
         Card("curve", timecourse.curve, on_click=_show_window, on_range=set_window),
-        Card("beyond", timecourse.beyond, height=200),
-        Card(
-            "hits",
-            timecourse.hit_rates,
-            on_click=_show_window,
-            when=lambda request: not request.regresses,
-            width=7,
-        ),
-        Card("confusion", timecourse.predictions, when=lambda request: not request.regresses, width=5),
-        Card("predictions", timecourse.predictions, when=lambda request: request.regresses),
+        Card("beyond", timecourse.beyond, when=_is_one_decoder, height=200),
+        Card("hits", timecourse.hit_rates, on_click=_show_window, when=_has_classes, width=7),
+        Card("confusion", timecourse.predictions, when=_has_classes, width=5),
+        Card("predictions", timecourse.predictions, when=_regresses),
     ],
     questions=["When can the label be read out, and with what latency?"],
 )

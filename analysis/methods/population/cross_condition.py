@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.context import Context
+from ...core.folds import check_classes
 from ...core.problem.prepare import prepare
 from ...core.problem.problem import Problem
 from ...core.problem.reading import counted_windows, stated_windows, unused_time_notes
@@ -101,6 +102,8 @@ def decode_across_conditions(request: Any, context: Context) -> Result[Any]:
 def _usable_values(request: Any, context: Context) -> tuple[list[Value], list[str]]:
     """The values of the second label that have enough trials of every class, and a note on the others."""
     chosen = choose_decoded(request, context.session)
+    if not request.regresses:
+        check_classes(chosen)
     column = chosen.column(request.across, "across")
     if is_continuous(column) or column.nunique() > _MOST_VALUES:
         raise InputError(

@@ -23,8 +23,8 @@ def standard_errors(
     Parameters
     ----------
     scores : array [group]
-    jackknife : list of arrays [part]
-        For each group, its score with each part of its units silenced in turn.
+    jackknife : list of arrays [half, part]
+        For each group, its score on two halves of the trials, with each part of its units silenced in turn.
     metric : str
     tested : int array [class]
         The numbers of tested trials.
@@ -32,21 +32,21 @@ def standard_errors(
     Returns
     -------
     array [group]
-        The jackknife holds the units' tuning and their own noise, but not the noise that they share. So a
-        share of trials is given at least its binomial error.
+        For a share of trials, the binomial variance plus the units' variance, which is what both halves agree
+        on. For other scores, the whole jackknife variance, which holds both and errs on the large side.
 
     References
     ----------
     Efron and Stein (1981), Annals of Statistics 9, 586–596. Agresti and Coull (1998), The American
     Statistician 52, 119–126.
     """
-    variances = np.array([len(each) * each.var() for each in jackknife])
-    if metric in _SHARES:
-        tested = tested[tested > 0]
-        trials = tested.sum() if metric == "accuracy" else len(tested) ** 2 / (1 / tested).sum()
-        shares = (scores * trials + 2) / (trials + 4)
-        variances = np.maximum(variances, shares * (1 - shares) / (trials + 4))
-    return np.asarray(np.sqrt(variances))
+    deviations = [each - each.mean(axis=1, keepdims=True) for each in jackknife]
+    if metric not in _SHARES:
+        return np.array([np.linalg.norm(each.mean(axis=0)) for each in deviations])
+    trials = tested.sum() if metric == "accuracy" else len(tested) ** 2 / (1 / tested).sum()
+    shares = (scores * trials + 2) / (trials + 4)
+    of_units = np.array([max(first @ second, 0) for first, second in deviations])
+    return np.asarray(np.sqrt(of_units + shares * (1 - shares) / (trials + 4)))
 
 
 def with_intervals(groups: pd.DataFrame, errors: np.ndarray, parts: np.ndarray, metric: str) -> pd.DataFrame:

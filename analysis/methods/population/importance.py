@@ -91,8 +91,8 @@ class Importance(BinFields, DecodingRequest):
         text += (
             f" Each {group} was decoded from up to {self.subsets} random subsets of "
             f"{counted(facts['matched_units'], 'unit')}, and their mean score is reported. Its standard "
-            f"error came from a jackknife over units {cite('Efron and Stein, 1981')}, and for a share of "
-            "trials was at least the binomial one."
+            f"error came from a jackknife over units {cite('Efron and Stein, 1981')}, together with the "
+            "sampling error of the tested trials."
         )
         if facts["nulls"]:
             text += (
@@ -197,7 +197,7 @@ def _with_intervals(groups: pd.DataFrame, matched: MatchedGroups, metric: str) -
     problem, jackknife = matched.problem, matched.jackknife()
     tested = np.unique(problem.truth[problem.fold >= 0], return_counts=True)[1]
     errors = standard_errors(groups["score"].to_numpy(), jackknife, metric, tested)
-    return with_intervals(groups, errors, np.array([len(each) for each in jackknife]), metric)
+    return with_intervals(groups, errors, np.array([each.shape[1] for each in jackknife]), metric)
 
 
 def _prepare_with_units(request: Importance, context: Context) -> tuple[Problem, pd.DataFrame]:

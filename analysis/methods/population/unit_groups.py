@@ -11,16 +11,16 @@ from ...core.fields.decoding import DecodingRequest
 from ...core.problem.decoder import make_decoder
 from ...core.problem.problem import Problem
 from ...decoding.contributions import subset_scores
-from ...decoding.plan import Plan
+from ...decoding.plan import Plan, Split
 from ...decoding.validation import Decoder, null_maxima
 from ...errors import InputError
 from ...features.filters import distinct
-from ...features.labels import is_continuous
+from ...features.labels import is_continuous, rank_within
 from ...text import as_text, counted, listing
 from ...work import chunks, parallel_map
 
 MOST_GROUPS = 100
-_JACKKNIFE_PARTS = 20
+_JACKKNIFE_PARTS = 12
 _USUAL_UNITS = 10  # by default, groups under this size are left out, so that the others keep more units
 
 
@@ -109,16 +109,24 @@ class MatchedGroups:
         return list(parallel_map(of_group, chunks(len(self.names), 1)))
 
     def jackknife(self) -> list[np.ndarray]:
-        """For each group, [part]: its mean over the same subsets, with one part of its units silenced."""
-        plan = self.problem.plans[0]
+        """For each group, [half, part]: its mean over the subsets, with one part of its units silenced.
+
+        The two halves are of the tested trials, dealt alternately within each class.
+        """
+        plan, truth = self.problem.plans[0], self.problem.truth
         values = np.pad(plan.arrange(self.problem.features.values), [(0, 0), (0, 0), (0, 1)])
-        plan, silent = replace(plan, donors=None), values.shape[2] - 1
+        half = rank_within(truth if plan.classes else np.zeros(len(truth), np.int64)) % 2
+        plans, silent = [], values.shape[2] - 1
+        for each in (0, 1):
+            splits = [Split(split.train, split.test[half[split.test] == each]) for split in plan.splits]
+            plans.append(replace(plan, splits=[split for split in splits if len(split.test)], donors=None))
 
         def of_group(group: int) -> np.ndarray:
             columns, parts = self.columns[group], self.parts[group]
             masked = np.where(parts == np.unique(parts)[:, None, None], silent, columns)
-            scores = subset_scores(values, plan, self.decoder, masked.reshape(-1, columns.shape[1]))
-            return np.asarray(scores.reshape(len(masked), -1).mean(axis=1))
+            subsets = masked.reshape(-1, columns.shape[1])
+            scores = [subset_scores(values, each, self.decoder, subsets) for each in plans]
+            return np.asarray(np.reshape(scores, (2, len(masked), -1)).mean(axis=2))
 
         return list(parallel_map(of_group, range(len(self.names))))
 

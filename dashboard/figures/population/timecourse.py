@@ -33,6 +33,8 @@ def shown_window(result: Result[Timecourse]) -> int:
 
 
 def curve(result: Result[Timecourse]) -> Panel:
+    if result.request.averages_sessions:
+        return _average(result)
     table, facts = result.table, result.facts
     time_ms, scores = table["stop_ms"].to_numpy(), table["score"].to_numpy()
     low, high = decode.score_range(result, scores)
@@ -62,7 +64,29 @@ def curve(result: Result[Timecourse]) -> Panel:
         event != result.request.align and ends[0] < at < ends[1] for event, at in facts["events_ms"].items()
     ):
         caption += " Event times are medians."
-    return Panel(result.finding, plot, table, caption, decode.untested_links(result))
+    links = decode.untested_links(result)
+    if facts.get("pseudo_population"):
+        caption = f"Units pooled. {caption}"
+        links.append(("Sessions averaged", Link({"study_view": "sessions_averaged"})))
+    return Panel(result.finding, plot, table, caption, links)
+
+
+def _average(result: Result[Timecourse]) -> Panel:
+    table, sessions, plot = result.table, result.tables["sessions"], Plot(hovermode="x")
+    axes, time_ms, known = plot.axes, table["stop_ms"].to_numpy(), table.dropna(subset="low")
+    each = sessions.pivot_table("score", "session", "stop_ms")
+    ends = [table["start_ms"].iloc[0], time_ms[-1]]
+    low, high = decode.score_range(result, sessions["score"].to_numpy())
+    decode.mark_chance(axes, result, ends)
+    axes.strokes(each.columns.to_numpy(), each.dropna().to_numpy(), theme.faded(theme.NEUTRAL, 0.35))
+    axes.band(known["stop_ms"], known["low"], known["high"], "95% interval")
+    axes.line(time_ms, table["score"], "mean", width=3, mode="lines" if len(table) > 12 else "lines+markers")
+    decode.mark_significant(axes, result.tables["significant"].to_numpy(), result.request.step_ms or 0, high)
+    axes.time_axis(result, "Window's end", range=ends)
+    axes.y_axis(result.facts["metric_title"], range=[low, high + 0.05 * (high - low)])
+    caption = "Sessions averaged: the mean over animals of each one's sessions. Thin lines are sessions."
+    links = [("Units pooled", Link({"study_view": None})), *decode.untested_links(result)]
+    return Panel(result.finding, plot, table, caption, links)
 
 
 def beyond(result: Result[Timecourse]) -> Panel | None:
