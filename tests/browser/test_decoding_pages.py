@@ -13,3 +13,11 @@ def test_a_cell_of_the_grid_opens_its_decoding(demo):
     fields = demo.fields
     assert "/decode" in demo.page.url
     assert (fields["classifier"], float(fields["C"]), float(fields["gamma"])) == ("svm", 4, 0.01)
+
+
+def test_a_pair_of_conditions_opens_its_transfer_with_the_same_classifier(real):
+    address = "generalisation?data=premotor-decision&label=choice&across=difficulty&step_ms=200"
+    real.open(f"{address}&classifier=prototype&permutations=0")
+    real.click("conditions", 0.6, 0.3)
+    assert "across" not in real.fields and real.fields["classifier"] == "prototype"
+    assert "from difficulty" in real.titles()[0]

@@ -110,7 +110,7 @@ def test_noise_is_rarely_significant_and_is_called_noise():
 
 def test_no_test_trial_trains():
     """With more units than trials, any fit reads its own training trials without fault."""
-    result = run(session_of(*planted([0] * 300, 100), area=["a", "b"] * 150), permutations=0)
+    result = run(session_of(*planted([0] * 300, 100), area=["a", "b"] * 150), permutations=0, shrinkage=0.1)
     assert max(result.facts["score"], *result.tables["groups"]["score"]) < 0.62
     assert abs(result.table["loss"].mean()) < 0.02
 
