@@ -77,7 +77,7 @@ def lost_units(session: Recording) -> np.ndarray:
         return np.zeros(len(session.units), bool)
     totals = trial_totals(session)
     seen = totals.observed[totals.observed.any(axis=1)]
-    lost: np.ndarray = ~seen.all(axis=0) | ~totals.counts.any(axis=0)
+    lost = ~np.asarray(seen.all(axis=0) & totals.counts.any(axis=0))
     lost[[silence.unit for silence in find_silences(session) if silence.unit is not None]] = True
     return lost
 

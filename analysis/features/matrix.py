@@ -13,8 +13,6 @@ from .selection import Selection
 from .smoothing import Kernel, smoothed_counts
 from .windows import Windows
 
-_SILENT_NOTE = "None of these units fires in this range, so there is nothing to decode from."
-
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -69,8 +67,7 @@ def spike_features(selection: Selection, windows: Windows, kernel: Kernel | None
     units, constant = np.flatnonzero(firing), _is_constant(values)
     if constant.any() and not constant.all():
         values, units = values[..., ~constant], units[~constant]
-    notes = () if values[:, 0].any() or values.any() else (_SILENT_NOTE,)
-    return Features(np.ascontiguousarray(values), units, notes=notes)
+    return Features(np.ascontiguousarray(values), units)
 
 
 def _is_constant(values: np.ndarray) -> np.ndarray:

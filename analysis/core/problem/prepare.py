@@ -58,6 +58,8 @@ def prepare(request: DecodingRequest, context: Context, read: Reader | None = No
         problem = assemble(request, *pool_sessions(request, context.study, read_session))
     else:
         problem = prepare_session(request, decoded_trials(request, context.session), read_session)
+    if request.reads_spikes and not (problem.features.values[:, 0].any() or problem.features.values.any()):
+        problem.notes.append("None of these units fires in this range, so there is nothing to decode from.")
     return replace(problem, facts={**problem.facts, "is_transfer": any(transfers)})
 
 

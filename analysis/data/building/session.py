@@ -63,12 +63,12 @@ def build_session(
     elif not lfp.is_continuous:
         session = _cut_into_trials(session, trials, abs(lfp.start_s) + lfp.sample_count / lfp.rate_hz)
     if session.origins is None:
-        if isinstance(session.activity, SpikeTrains) and observed is None:
-            if (saved := saved_stretches(session.activity, trials.frame)) is not None:
+        if isinstance(trains := session.activity, SpikeTrains) and observed is None:
+            if (saved := saved_stretches(trains, trials.frame)) is not None:
                 note = "Spikes were saved only around the trials, so the time between them is not recorded."
                 session = _noted(replace(session, observed=saved), note)
             if invalid is None:
-                session = _noted(session, *beyond_the_spikes(session.activity, trials.frame["onset"]))
+                session = _noted(session, *beyond_the_spikes(trains, trials.frame["onset"]))
         session = _with_observed(_in_recorded_order(session, trials), description, observed, invalid)
     elif observed is not None:
         raise observed.error(

@@ -97,7 +97,7 @@ def _behaviour(request: Behaviour, context: Context) -> Result[Behaviour]:
 
 
 def _chosen_reactions_ms(fields: EventFields, session: Session) -> np.ndarray:
-    """[2, reaction]: each one's time after onset, which is its reaction time, and after the aligning event."""
+    """[2, reaction]: the reaction time, which is from onset, and the time after the aligning event."""
     rows = choose_trials(fields, session).rows
     reactions_ms = np.array([reaction_times_ms(session, event)[rows] for event in ("onset", fields.align)])
     if not (timed := np.isfinite(reactions_ms).all(axis=0)).any():
