@@ -11,7 +11,7 @@ from ..analysis.core.params import from_text, to_text
 from ..analysis.core.request import Request
 from ..analysis.runtime.dispatch import without_ignored_fields
 
-HOME = "overview"
+HOME = "atlas"
 # The pickers in the bar, which are kept when the page changes, even through a page that lacks some.
 SHARED_FIELDS = ("data", *LabelFields.model_fields, *TrialFields.model_fields)
 

@@ -4,6 +4,7 @@ from ...analysis.errors import InputError
 from ...analysis.runtime.plugins import load_installed_plugins
 from ..components.page import CustomPage, Entry, Page
 from . import (
+    atlas,
     clusters,
     contexts,
     decoding,
@@ -18,6 +19,7 @@ from . import (
 )
 
 _BUILT_IN = [
+    atlas.ENTRY,
     recordings.ENTRY,
     psth.ENTRY,
     units.ENTRY,

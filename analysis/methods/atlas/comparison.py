@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...stats.claims import Evidence
-from ...stats.paired import t_test, welch_test
+from ...stats.paired import t_interval, t_test, welch_test
 from .tables import above_chance
 
 FEWEST_SUBJECTS = 3  # for subjects to be the replicates
@@ -28,6 +28,12 @@ class Contrast:
     def difference(self) -> np.ndarray:
         """[window]: the first less the second."""
         return np.asarray(self.first.mean(axis=0) - self.second.mean(axis=0))
+
+    def interval(self) -> np.ndarray:
+        """[2, window]: the 95% interval of the difference by Student's t; NaN unless the rows are paired."""
+        if not self.is_paired:
+            return np.full((2, self.first.shape[1]), np.nan)
+        return np.transpose([t_interval(window) for window in (self.first - self.second).T])
 
     def evidence(self, windows: np.ndarray | list[int]) -> Evidence:
         """The two-sided t test of the mean over these windows."""

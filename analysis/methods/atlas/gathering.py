@@ -79,6 +79,7 @@ class Gathering:
             **{name: sum(each[name] for each in used) for name in ("units", "trials")},
             **{name: used[0][name] for name in ("metric_title", "events_ms")},
             "by_label": {label: own for each in reversed(used) for label, own in each["by_label"].items()},
+            "obstacles": obstacles,
             "first_reactions_ms": float(np.median(reactions_ms)) if reactions_ms else None,
         }
         notes = [
