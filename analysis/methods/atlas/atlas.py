@@ -10,13 +10,13 @@ from ...core.fields.study import SessionFields
 from ...core.params import Values, param
 from ...core.registry import register
 from ...core.result import Result
-from ...core.sessions import chosen_sources, key_text
+from ...core.sessions import chosen_sources, from_first_suitable, key_text
 from ...data.study import Source
 from ...errors import InputError
 from ...work import stage
 from .defaults import resolve_atlas
 from .description import describe_atlas
-from .fields import AtlasRequest
+from .fields import AtlasRequest, timecourse_of
 from .gathering import Gathering
 from .session import SessionAtlas
 
@@ -54,7 +54,8 @@ class Atlas(SessionFields, AtlasRequest):
         return describe_atlas(self, facts)
 
     def idle_fields(self, context: Context) -> set[str]:
-        idle = set()
+        timecourse = timecourse_of(self, self.label_names[0])
+        idle = from_first_suitable(self, context, timecourse.idle_fields) & type(self).model_fields.keys()
         if self.label is None:  # `labels` chooses; these show only while they narrow the atlas
             idle |= {name for name in ("label", "classes", "split") if getattr(self, name) is None}
         if self.split_by is None:
