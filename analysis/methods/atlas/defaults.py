@@ -115,7 +115,7 @@ def _with_groups(request: "Atlas", context: Context) -> "Atlas":
         _check_column(request, context, "units", request.by, "by")
         if request.unit_count is not None:
             return request
-    column, needed = request.by or "area", request.unit_count or request.fewest_units
+    column, needed = request.by or "area", request.fewest_units if request.unit_count is None else 1
     found = _large_groups(request, context, column, needed)
     defaults: dict[str, Any] = {"by": column if found else "none", "unit_count": 0}
     if len(found) > 1:
