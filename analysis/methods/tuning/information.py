@@ -79,7 +79,7 @@ class Information(CodingFields, PopulationFields, StimulusRequest):
         tables |= {"linear_fisher": linear, "chernoff": chernoff}
         notes += [*linear_notes, *_other_label_notes(self, context.session)]
         nearest = np.abs(difference(responses.positions, position, responses.scale.period)).argmin()
-        facts = position_facts(responses, position) | {
+        facts: dict[str, Any] = position_facts(responses, position) | {
             "nearest_stimulus": float(responses.stimuli[nearest]),
             "matched_units": size,
             "repeats": repeats,

@@ -184,7 +184,7 @@ def describe_tuned(request: StimulusRequest, min_r2: float, facts: Mapping[str, 
 def _circle_notes(request: StimulusRequest) -> list[str]:
     if not request.period:
         return []
-    return [f"{request.label} is taken to wrap around every {request.period:g}. For a line, set Period to 0."]
+    return [f"The stimuli are taken to lie on a circle of {request.period:g}. For a line, set Period to 0."]
 
 
 def untuned_notes(population: Population) -> list[str]:

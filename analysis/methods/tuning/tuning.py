@@ -61,7 +61,7 @@ class Tuning(PopulationFields, StimulusRequest):
         200, "Synthetic cells", "How many each model draws for each group.", ge=1, le=5000, place="folded"
     )
     unit: Value | None = param(
-        None, "Unit", "The unit whose curve is shown.", options=unit_names, empty="best fitted", display=True
+        None, "Unit", "The unit whose curve is shown.", options=unit_names, empty="best tuned", display=True
     )
 
     def resolve(self, context: Context) -> Self:

@@ -16,6 +16,7 @@ from .correlations import FEWEST_TO_TEST
 from .fields import StimulusRequest
 from .population import FEWEST_CELLS, Population
 from .stimuli import to_axis
+from .von_mises import widest
 from .wording import step_text, stimulus_text, unit_text
 
 
@@ -112,9 +113,12 @@ def _shape(request: StimulusRequest, stimuli: Sequence[float], fit: pd.Series) -
         side, end = ("below", stimuli[0]) if fit["peak"] <= stimuli[0] else ("above", stimuli[-1])
         return f"{verb} at or {side} {stimulus_text(request, end, 6)}"
     positions, bound = to_axis(np.array(stimuli), request.axis), ""
+    most = np.ptp(positions)
+    if request.period:
+        most = widest(request.period, peaks=2 if fit["opposite_amplitude"] else 1)
     if fit["width"] <= 1.001 * np.diff(positions).min() / 2:
         bound = "at most "
-    elif fit["width"] >= 0.999 * (request.period / np.pi if request.period else np.ptp(positions)):
+    elif fit["width"] >= 0.999 * most:
         bound = "at least "
     return (
         f"{verb} at {stimulus_text(request, fit['peak'], 3)}, width {bound}{step_text(request, fit['width'])}"

@@ -11,7 +11,8 @@ import numpy as np
 from .stimuli import difference, is_orientation
 
 _TURN = 2 * np.pi
-_WIDEST = 2.0  # in radians: κ = ½. Wider curves all look like a cosine, at any amplitude
+# In radians, by the number of peaks: κ = ½ and 1.5. Wider curves all look like a cosine, at any amplitude.
+_WIDEST = {1: 2.0, 2: np.sqrt(2 / 1.5)}
 _LEAST_REACH = 0.36  # a peak must be above 1/e of its height at some stimulus, or any height would fit
 _MOST_STEPS = 60
 _NUDGE = 1e-6
@@ -20,6 +21,11 @@ _NUDGE = 1e-6
 def concentration(width: np.ndarray, period: float) -> np.ndarray:
     """κ, from a width in the unit of the period."""
     return np.asarray(2 * (period / (_TURN * width)) ** 2)
+
+
+def widest(period: float, peaks: int) -> float:
+    """The greatest width that a fit can have, in the unit of the period."""
+    return float(_WIDEST[peaks] * period / _TURN)
 
 
 def von_mises(parameters: np.ndarray, x: np.ndarray, period: float) -> np.ndarray:
@@ -99,6 +105,14 @@ def fit_von_mises(stimuli: np.ndarray, curves: np.ndarray, period: float, peaks:
     Swindale (1998). Orientation tuning curves: empirical description and estimation of parameters.
     Biological Cybernetics 78, 45.
     """
+    one = _fit(stimuli, curves, period, 1)
+    if peaks == 1:
+        return one
+    two = _fit(stimuli, curves, period, 2)  # a single peak may be wider than either of two
+    return np.where(two[:, -1:] > one[:, -1:], two, one)
+
+
+def _fit(stimuli: np.ndarray, curves: np.ndarray, period: float, peaks: int) -> np.ndarray:
     x, mean = _TURN * stimuli / period, curves.mean(axis=1)
     length = np.linalg.norm(curves - mean[:, None], axis=1)
     fits = np.tile([0, np.nan, np.nan, 0, 0, 0], (len(curves), 1))
@@ -142,17 +156,19 @@ def _heights(shapes: np.ndarray, matches: np.ndarray) -> np.ndarray:
     return np.where((both > 0).all(axis=0), both / determinant, alone * [first_is_better, ~first_is_better])
 
 
-def _narrowest(x: np.ndarray, peak: np.ndarray) -> np.ndarray:
+def _narrowest(x: np.ndarray, peak: np.ndarray, peaks: int) -> np.ndarray:
     """Half the smallest step, or the distance to the nearest stimulus if that is more."""
     nearest = np.abs(difference(peak[:, None], x, _TURN)).min(axis=1)
-    return np.maximum(nearest, np.diff(x, append=x[0] + _TURN).min() / 2).clip(max=_WIDEST)
+    return np.maximum(nearest, np.diff(x, append=x[0] + _TURN).min() / 2).clip(max=_WIDEST[peaks])
 
 
 def _grid_start(x: np.ndarray, y: np.ndarray, peaks: int) -> np.ndarray:
     """[2, curve]: the best peak and width of a grid."""
     places = np.linspace(0, len(x), min(4 * len(x), 96), endpoint=False)
     centres = np.interp(places, np.arange(len(x) + 1), np.r_[x, x[0] + _TURN])
-    grid = np.array([np.tile(centres, 7), np.geomspace(1.1 * _narrowest(x, centres), _WIDEST, 7).ravel()])
+    grid = np.array(
+        [np.tile(centres, 7), np.geomspace(1.1 * _narrowest(x, centres, peaks), _WIDEST[peaks], 7).ravel()]
+    )
     shapes = _shapes(x, grid[0], grid[1], peaks)[1]
     matches = y @ shapes.swapaxes(1, 2)
     return grid[:, (_heights(shapes, matches) * matches).sum(axis=0).argmax(axis=1)]
@@ -176,11 +192,13 @@ def _refine(x: np.ndarray, y: np.ndarray, best: np.ndarray, peaks: int) -> np.nd
         )
         slopes /= _NUDGE
         widens = np.vecdot(slopes[1], left) > 0
-        slopes[1, np.where(widens, point[1] >= _WIDEST, point[1] <= _narrowest(x, point[0]))] = 0
+        slopes[
+            1, np.where(widens, point[1] >= _WIDEST[peaks], point[1] <= _narrowest(x, point[0], peaks))
+        ] = 0
         normal = np.einsum("ics,jcs->cij", slopes, slopes)
         normal += np.eye(2) * (normal * damping[live, None, None] + 1e-12)
         moved = point + np.linalg.solve(normal, np.vecdot(slopes, left).T[..., None])[..., 0].T
-        moved[1] = moved[1].clip(_narrowest(x, moved[0]), _WIDEST)
+        moved[1] = moved[1].clip(_narrowest(x, moved[0], peaks), _WIDEST[peaks])
         reached = _residuals(x, y[live], moved, peaks)
         before, after = np.vecdot(left, left), np.vecdot(reached, reached)
         better = after < before

@@ -10,19 +10,19 @@ from ...wording.numbers import rounded
 from .fields import StimulusRequest
 
 
-def _unit_column(request: StimulusRequest) -> str:
+def unit_column(request: StimulusRequest) -> str:
     """A name that ends in the stimulus's unit. A circle of 180 or 360 is in degrees by default."""
     name = request.stimulus_name
     return f"{name}_deg" if request.period in (180, 360) and unit_of(name) == noun(name) else name
 
 
 def stimulus_text(request: StimulusRequest, stimulus: float, digits: int = 4) -> str:
-    return amount(_unit_column(request), rounded(stimulus, digits))
+    return amount(unit_column(request), rounded(stimulus, digits))
 
 
 def step_unit(request: StimulusRequest) -> str:
     """The unit of widths, steps and thresholds."""
-    return "octaves" if request.axis == "octave" else unit_of(_unit_column(request))
+    return "octaves" if request.axis == "octave" else unit_of(unit_column(request))
 
 
 def step_text(request: StimulusRequest, step: float, digits: int = 2) -> str:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.methods.tuning.information import Information
-from ....analysis.methods.tuning.wording import step_unit
+from ....analysis.methods.tuning.wording import step_unit, unit_column
 from ....analysis.text import counted
 from ....analysis.wording.columns import axis_title
 from ...plotting.panel import Link, Panel
@@ -114,7 +114,7 @@ def chernoff_maps(result: Result[Information]) -> Panel:
             matrix, stimuli, stimuli, "Chernoff distance", (0, table["distance"].abs().max()), None, not index
         )
         stimulus_axis(axes, result)
-        axes.y_axis(axis_title(result.request.label), **stimulus_scale(result))
+        axes.y_axis(axis_title(unit_column(result.request)), **stimulus_scale(result))
     caption = "Brighter pairs are easier: an ideal observer's error is at most ½·exp(−distance)."
     caption += trained_caption(result)
     return Panel(result.findings["chernoff"], plot, table, caption, height=height)

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ....analysis.core.result import Result
+from ....analysis.methods.tuning.wording import unit_column
 from ....analysis.wording.columns import axis_title
 from ...plotting import theme
 from ...plotting.axes import Axes
@@ -28,7 +29,7 @@ def log_ticks(low: float, high: float, most: int = 6) -> dict[str, Any]:
 
 def stimulus_scale(result: Result[Any], most_ticks: int = 6) -> dict[str, Any]:
     if result.request.period in (180, 360):
-        return {"dtick": result.request.period / 4}
+        return {"dtick": result.request.period / (4 if most_ticks > 4 else 2)}
     if result.request.axis != "octave":
         return {"nticks": most_ticks}
     low, high = result.facts["classes"][0], result.facts["classes"][-1]
@@ -40,7 +41,7 @@ def stimulus_axis(axes: Axes, result: Result[Any], title: str | None = None, **o
     request, stimuli = result.request, result.facts["classes"]
     most_ticks = 4 if axes.plot.columns > 2 else 7
     axes.x_axis(
-        axis_title(request.stimulus_name) if title is None else title,
+        axis_title(unit_column(request)) if title is None else title,
         tickangle=0,
         **stimulus_scale(result, most_ticks),
         **options,

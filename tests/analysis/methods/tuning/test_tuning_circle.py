@@ -14,7 +14,7 @@ from synthetic import session_from_rates
 import spikelens
 from spikelens.analysis.methods.tuning.curves import fit_curves
 from spikelens.analysis.methods.tuning.stimuli import default_period
-from spikelens.analysis.methods.tuning.von_mises import von_mises, von_mises_slope
+from spikelens.analysis.methods.tuning.von_mises import von_mises, von_mises_slope, widest
 from spikelens.dashboard.pages import all_pages
 
 DIRECTIONS = np.arange(0, 360, 30.0)
@@ -83,7 +83,8 @@ def test_fits_are_exact_without_noise_and_as_good_as_scipy_with_it(period, count
     assert r2 == pytest.approx(
         1 - ((curves - von_mises(found, x, period)) ** 2).mean(axis=1) / curves.var(axis=1)
     )
-    bounds = [0, -np.inf, period / count / 2, -np.inf, 0], [np.inf, np.inf, period / np.pi, np.inf, np.inf]
+    most = widest(period, peaks=2 if period == 360 else 1)
+    bounds = [0, -np.inf, period / count / 2, -np.inf, 0], [np.inf, np.inf, most, np.inf, np.inf]
     for curve, start, ours in zip(curves, cells, r2, strict=True):
 
         def residuals(parameters, curve=curve):
@@ -92,6 +93,13 @@ def test_fits_are_exact_without_noise_and_as_good_as_scipy_with_it(period, count
         free = slice(5 if period == 360 else 4)
         best = optimize.least_squares(residuals, start[free], bounds=np.array(bounds)[:, free])
         assert ours > 1 - np.mean(best.fun**2) / curve.var() - 0.002
+
+
+def test_cosine_tuning_fits_well_and_two_broad_peaks_keep_a_sane_height():
+    angles = np.radians(DIRECTIONS - 50)
+    found, r2 = fit_curves(DIRECTIONS, 10 + 5 * np.cos([angles, 2 * angles]), 360)
+    assert (r2 > 0.98).all() and angle_between(found[:, 1], 50, 180).max() < 1
+    assert (found[:, 0] < 20).all()
 
 
 @pytest.mark.parametrize("period", [180, 360])
