@@ -94,12 +94,9 @@ class SvmGrid(
         return score_grid(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        decode, gammas = _as_decode(self), _gammas(self, facts["features"])
-        spans = [
-            f"{counted(len(set(values)), 'value')} of {name} from {min(values):.3g} to {max(values):.3g}"
-            for name, values in (("C", self.C_values), ("gamma", gammas))
-        ]
-        grid = f" The same folds served {joined(spans)}; no setting was tested against chance or another."
+        decode, grids = _as_decode(self), (self.C_values, _gammas(self, facts["features"]))
+        Cs, gammas = (joined([f"{each:.4g}" for each in values], 64) for values in grids)
+        grid = f" The same folds served C of {Cs}, with gamma of {gammas}. No setting was tested."
         return describe_decoding(decode, {**facts, "varied": ["C", "gamma"]}) + grid
 
 

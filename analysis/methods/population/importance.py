@@ -33,7 +33,7 @@ from ...wording.columns import noun
 from ...wording.literature import cite
 from ...work import stage
 from .decode import Decode
-from .findings import decodable_statement, evidence_of
+from .findings import decodable_statement, decoding_name, evidence_of
 from .group_ranking import best_group, standard_errors, with_intervals
 from .training_test import describe_training_test, within_training
 from .unit_groups import MOST_GROUPS, MatchedGroups, group_units
@@ -182,11 +182,10 @@ def measure_importance(request: Importance, context: Context) -> Result[Importan
 def _findings(
     request: Importance, tables: dict[str, pd.DataFrame], facts: dict[str, Any]
 ) -> dict[str, Finding]:
-    units, score = counted(len(tables["units"]), "unit"), f"{facts['score']:.2f}"
     evidence = evidence_of(facts, np.nan if facts["p"] is None else facts["p"])
-    observed = f"{units} together score {score}" + (
-        "" if evidence.is_testable else f" for {noun(request.label)}"
-    )
+    observed = f"all units together score {facts['score']:.2f}"
+    if not evidence.is_testable:
+        observed = f"{decoding_name(request)} scores {facts['score']:.2f} from all units together"
     best = described("no groups of units were compared")
     if "low" in tables.get("groups", ()):
         best = best_group(tables["groups"], str(request.unit_column), facts)

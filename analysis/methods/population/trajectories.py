@@ -33,11 +33,12 @@ from ...stats.nulls import Nulls
 from ...text import counted, listing
 from ...wording.columns import noun
 from ...wording.literature import cite
+from ...wording.numbers import rounded
 from ...work import advance, parallel_map, stage
 from .findings import onset_phrase
 from .geometry import Distances, class_means, principal_axes, soft_gains
 
-_USUAL_BINS = 16
+_USUAL_BINS = 24
 _FEWEST_TRIALS = 4  # of a class: two in each half
 _BATCH_VALUES = 4_000_000
 
@@ -157,7 +158,7 @@ def trace_population(request: Trajectories, context: Context) -> Result[Trajecto
             f"the population's activity differs by {label}",
             nulls.evidence(least_p(table["p"])),
         )
-        peak = f"the distance is largest at {windows.stop_ms[distance.argmax()]:g} ms"
+        peak = f"peak squared distance {rounded(distance.max(), 2)}"
         finding = claim(statement, evidence, peak, f"{statement} {onset_phrase(table)}")
         findings = {"distance": finding, **descriptions}
         return Result(request, {**tables, "distance": table}, notes, facts, _tree(pairs), findings)

@@ -62,7 +62,10 @@ def paths(result: Result[Trajectories]) -> Panel | None:
             f"{which}axis": {"title": {"text": title}, **look}
             for which, title in zip("xyz", titles, strict=False)
         }
-        plot.layout.update(scene={**scene, "aspectmode": "cube"}, margin={"l": 0, "r": 0, "t": 20, "b": 0})
+        camera = {"eye": {"x": 1.9, "y": 1.9, "z": 1.1}}  # far enough that a narrow card shows the titles
+        plot.layout.update(
+            scene={**scene, "aspectmode": "cube", "camera": camera}, margin={"l": 0, "r": 0, "t": 20, "b": 0}
+        )
     else:
         axes.x_axis(titles[0])
         axes.y_axis(titles[1])

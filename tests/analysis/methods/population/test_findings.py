@@ -156,7 +156,7 @@ def test_a_grid_names_no_best_setting():
     request = {"analysis": "grid", "data": World().make(0), "label": "stimulus", "C_values": [1, 4]}
     result = spikelens.run(request, cache=False)
     assert result.findings["best"].verdict == "untestable" and "C =" not in result.finding.text
-    assert "2 values of C from 1 to 4" in result.methods() and "(C 1" not in result.methods()
+    assert "C of 1 and 4" in result.methods() and "(C 1" not in result.methods()
 
 
 def test_cards_hold_their_own_numbers_and_the_table_s_trial_ids():
