@@ -24,7 +24,7 @@ def transfer_text(request: DecodingRequest) -> str:
     """As in "from context passive to context behaving"."""
     sides = []
     for side, conditions in (("train", request.train_where), ("test", request.test_where)):
-        parts = [getattr(request, f"{side}_session", None), conditions and in_words(conditions)]
+        parts = [getattr(request, f"{side}_session", None), in_words(conditions or {})]
         sides.append(" with ".join(filter(None, parts)) or "all trials")
     return "from {} to {}".format(*sides)
 

@@ -188,7 +188,7 @@ def _read_rates(request: Trajectories, session: Session, bins: Windows) -> tuple
         len(bins) * len(selection.classes) ** 2, "Bins × pairs of classes", "Use longer bins"
     )
     counts = smoothed_counts(selection, bins, request.kernel)
-    fires = counts.any(axis=(0, 2))
+    fires = np.asarray(counts.any(axis=(0, 2)))
     if not fires.any():
         raise InputError("units: every chosen unit is silent in this range. Choose other units or times.")
     rates_hz = counts[:, fires].transpose(2, 0, 1) / np.float32(bins.length_s[0])

@@ -38,7 +38,7 @@ def pairs(result: Result[Any]) -> Panel:
     table, axes = result.tables["conditions"], plot.axes
     table = table[table["stop_ms"] == shown.stop_ms]
     scores, across = table["score"].to_numpy().reshape(len(values), -1), result.request.across
-    look = {"xgap": 1, "ygap": 1, "texttemplate": "%{z:.2f}" if len(values) <= 6 else ""}
+    look: dict[str, Any] = {"xgap": 1, "ygap": 1, "texttemplate": "%{z:.2f}" if len(values) <= 6 else ""}
     axes.heatmap(scores, title=result.facts["metric_title"], **look, **colours_about(shown.chance, scores))
     ends = [-0.5, len(values) - 0.5]
     axes.x_axis(axis_title(across, "tested"), values, range=ends, constrain="domain")

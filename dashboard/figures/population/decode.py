@@ -61,7 +61,7 @@ def balance_links(result: Result) -> list[tuple[str, Link]]:
     return [] if result.request.regresses else [(f"Balance over {noun(other)}", link)]
 
 
-def beyond(result: Result[Decode]) -> Panel | None:
+def beyond(result: Result) -> Panel | None:
     if "beyond" not in result.findings:
         return None
     table = result.tables.get("beyond")

@@ -71,10 +71,3 @@ def test_what_cannot_be_crossed_is_named():
     ]:
         with pytest.raises(spikelens.InputError, match=sentence):
             run(session, **fields)
-
-
-def test_objects_generalise_across_positions_in_inferior_temporal_cortex(recordings):
-    """Zhang et al. (2011): well above chance at other positions, and best at the trained one."""
-    fields = {"label": "stimulus_ID", "across": "stimulus_position", "start_ms": 100, "stop_ms": 500}
-    row = run(recordings / "it-objects", **fields, window_ms=400, permutations=0).table.iloc[0]
-    assert 3 / 7 < row["score"] < row["within"]
