@@ -17,11 +17,13 @@ from ...analysis.wording.numbers import p_text
 from .conditions import to_tags
 from .widgets import widget_for
 
-# Quoted text is the user's own. A field of one word could be any word, so it counts only where it is marked.
+# Quoted text is the user's own. A field of one word could be any word, so it counts only where it is marked,
+# or where that word would make no sense.
 _FIELD = re.compile(
     r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"
     | `(?P<marked>\w+)`
     | (?:^|(?<=[.:]\ ))(?P<opening>\w+)(?=:\ |\ cannot\ be\ )
+    | (?:(?<=with\ )|(?<=in\ )|(?<=[Ss]et\ ))(?P<bare>where|derive|by|vary)(?=[.,]|\ to\ )
     | (?<![\w/.-])(?P<joined>[^\W_]+(?:_[^\W_]+)+)(?![\w/-]|\.\w)""",
     re.VERBOSE,
 )

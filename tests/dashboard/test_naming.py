@@ -11,6 +11,7 @@ from spikelens.dashboard.components.naming import filters_text, naming_pickers, 
         ("stop_ms (5) is not after start_ms (9).", "Stop (5) is not after Start (9)."),
         ("folds cannot be 1: too few. Raise `folds`.", "Folds cannot be 1: too few. Raise Folds."),
         ("Left out day-1: where: no trial is left.", "Left out day-1: Trials: no trial is left."),
+        ("Keep fewer with where.", "Keep fewer with Trials."),
         ("window_ms: too long. Shorten window_ms.", "Window length: too long. Shorten “Window length”."),
         (
             "The unit's spikes end before stop_ms, as the others' do.",
