@@ -126,5 +126,17 @@ def _lists_all_its_values(view: View, name: str, moved: bool) -> bool:
     picker = picker_of(info)
     if picker.options is None or picker.own_words or widget_for(info) not in ("choice", "choices"):
         return False
-    # A study's options may be those of its first sessions only.
-    return not view.pools_sessions or name in view.refused or (picker.display and moved)
+    if name in view.refused:
+        return True
+    if view.pools_sessions:  # whose options may be those of its first sessions only
+        return picker.display and moved
+    if picker.display or widget_for(info) == "choices":
+        return True
+    # A column that is not offered, such as the trial's number, may serve all the same.
+    return moved and view.error is None and _is_no_column(view, view.address.fields[name])
+
+
+def _is_no_column(view: View, value: Any) -> bool:
+    return all(
+        value not in list(table) for table in (view.context.session.trials, view.context.session.units)
+    )

@@ -23,6 +23,7 @@ from spikelens.dashboard.pages import all_pages
 
 PAGES = {name: page for name, page in all_pages().items() if isinstance(page, Page)}
 EVERY_VALUE = bool(os.environ.get("SPIKELENS_EVERY_PICKER"))
+UNASKED = "address => document.documentElement.dataset.busy === 'false' && spikelens.here() === address"
 
 
 def first_page_of_each_picker():
@@ -54,6 +55,12 @@ def changes(view, field):
     ]
 
 
+def go(tab, address):
+    with tab.page.expect_response("**/exchange"):
+        tab.page.evaluate("address => spikelens.go(address)", str(address))
+    tab.page.wait_for_timeout(50)
+
+
 def assert_current(tab, catalog):
     try:
         tab.page.wait_for_selector(
@@ -76,16 +83,21 @@ def test_every_picker(demo, name):
     view, trials = open_view(Address(name), catalog), []
     for (field, _), page in first_page_of_each_picker().items():
         if page == name:
-            needs = picker_of(PAGES[name].request.model_fields[field]).when
+            picker = picker_of(PAGES[name].request.model_fields[field])
+            needs = picker.when
             address = Address(name, {key: values[0] for key, values in needs.items()})
-            trials += [(address, change) for change in changes(open_view(address, catalog), field)]
+            is_fixed = not needs and picker.options is None
+            trials += [(address, change, is_fixed) for change in changes(open_view(address, catalog), field)]
     presets = list(presets_of(view))[: None if EVERY_VALUE else 1]
-    trials += [(Address(name), ({"input": "ready_made"}, {"value": preset})) for preset in presets]
+    trials += [(Address(name), ({"input": "ready_made"}, {"value": preset}), False) for preset in presets]
     assert (tab.messages(), tab.collisions()) == ([], [])
-    for address, change in trials:
-        with tab.page.expect_response("**/exchange"):
-            tab.page.evaluate("address => spikelens.go(address)", str(address))
-        tab.page.wait_for_timeout(50)
+    for address, change, is_fixed in trials:
+        if is_fixed:  # the picker is the same at any address, so its starting one need not be painted
+            tab.page.evaluate("address => history.replaceState(null, '', address)", str(address))
+        else:
+            go(tab, address)
         tab.page.evaluate("async ([id, props]) => { dash_clientside.set_props(id, props) }", change)
         tab.page.wait_for_timeout(60)
+        if is_fixed and tab.page.evaluate(UNASKED, str(address)):  # it had that value already
+            go(tab, address)
         assert_current(tab, catalog)

@@ -73,6 +73,18 @@ def test_exports_reproduce_the_figures_numbers(real, tmp_path):
     assert download(real, "PNG", tmp_path).read_bytes().startswith(b"\x89PNG")
 
 
+def test_export_waits_for_the_page_and_starts_no_work_of_its_own(real):
+    real.open("decode?data=premotor-decision&permutations=0")
+    slow = "decode?data=premotor-decision&classifier=svm&permutations=99999"
+    real.page.evaluate("address => spikelens.go(address)", slow)
+    real.page.get_by_label("Export").first.click()
+    real.page.get_by_text("Waiting for the result").wait_for()
+    real.page.get_by_role("button", name="Cancel").click()
+    real.page.get_by_text("Resume it to export").wait_for()
+    real.page.go_back()
+    real.page.get_by_text("Its numbers (CSV)").wait_for()
+
+
 def test_an_image_of_simulated_data_says_so(demo, tmp_path):
     demo.open("psth").page.get_by_label("Export").first.click()
     assert "(simulated" in download(demo, "SVG", tmp_path).read_text("utf-8")
@@ -114,14 +126,21 @@ def test_make_edit_present_and_export_a_tour(demo, browser, tmp_path):
     assert demo.settle().fields["bin_ms"] == 20
 
 
+def test_the_first_visit_offers_each_tour_until_one_is_taken(new_tab, demo_server):
+    demo = new_tab(demo_server).open("")
+    links = demo.page.locator("#welcome a")
+    assert links.all_inner_texts() == [tour.name for tour in shipped_tours().values()]
+    links.first.click()
+    assert demo.settle().page.locator("#caption p").is_visible()
+    assert not demo.open("overview").page.locator("#welcome").is_visible()
+
+
 @pytest.mark.parametrize("tour", shipped_tours().values(), ids=shipped_tours())
-def test_the_first_visit_offers_each_tour_and_every_step_opens(new_tab, demo_server, tour):
-    demo = new_tab(demo_server)
-    demo.open("").page.locator("#welcome").get_by_text(tour.name).click()
+def test_every_step_of_a_tour_opens(demo, tour):
+    demo.open("tours").page.locator("#welcome").get_by_text(tour.name).dispatch_event("click")
     for step in tour.steps:
         assert demo.settle().page.locator("#caption p").inner_text() == step.caption
-        assert demo.messages() == [], step.caption
+        assert (demo.messages(), demo.page.locator("#dropped").inner_text()) == ([], ""), step.caption
         assert len(demo.titles()) >= len(step.cards) > 0
         assert demo.page.locator(f"[data-card={step.cards[0]}]").is_visible()
         demo.page.keyboard.press("ArrowRight")
-    assert not demo.open("overview").page.locator("#welcome").is_visible()

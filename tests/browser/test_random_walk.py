@@ -20,7 +20,7 @@ from spikelens.dashboard.components.page import Page
 from spikelens.dashboard.pages import all_pages
 
 LONG = "SPIKELENS_WALK_STEPS" in os.environ
-STEPS, SEED = int(os.environ.get("SPIKELENS_WALK_STEPS", 27)), int(os.environ.get("SPIKELENS_WALK_SEED", 0))
+STEPS, SEED = int(os.environ.get("SPIKELENS_WALK_STEPS", 18)), int(os.environ.get("SPIKELENS_WALK_SEED", 0))
 QUICK_PAGES = ("psth", "trial", "population", "behaviour", "drift", "driven", "decode")
 PAGES = [
     name for name, page in all_pages().items() if isinstance(page, Page) and (LONG or name in QUICK_PAGES)

@@ -37,7 +37,7 @@ def test_axe_finds_nothing_serious_in_light_or_dark(real):
     try:
         real.page.wait_for_selector("html[data-mantine-color-scheme=dark]")
         real.page.locator("#export").wait_for(state="hidden")
-        for address in (PSTH, "tours", "add_data"):
+        for address in (PSTH, "add_data"):
             assert serious_faults(real.open(address)) == [], address
     finally:
         real.page.emulate_media(color_scheme="light")

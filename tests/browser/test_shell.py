@@ -86,10 +86,8 @@ def test_a_heatmap_row_opens_its_unit_and_a_drag_sets_the_window(real):
     assert real.page.get_by_label("Start", exact=True).input_value() == "200 ms"
 
 
-def test_a_slider_answers_while_it_moves_and_is_one_step_of_history(new_tab, real_server):
-    real = new_tab(real_server)
+def test_a_slider_answers_while_it_moves_and_is_one_step_of_history(real):
     real.open(f"{PREMOTOR}&bin_ms=1")
-    steps = real.page.evaluate("history.length")
     track = real.page.locator(".control.bin_ms .mantine-Slider-track").bounding_box()
     real.page.mouse.move(track["x"], track["y"] + 2)
     real.page.mouse.down()
@@ -99,8 +97,9 @@ def test_a_slider_answers_while_it_moves_and_is_one_step_of_history(new_tab, rea
         seen.append(real.settle().fields["bin_ms"])
     real.page.mouse.up()
     assert 1 < seen[0] < seen[1]
-    assert real.page.evaluate("history.length") == steps + 1
     assert real.page.locator(".control.bin_ms input").first.input_value() == f"{seen[1]} ms"
+    real.page.go_back()
+    assert real.settle().fields["bin_ms"] == 1
 
 
 def test_a_tab_in_the_background_goes_on_to_the_finished_result(real):

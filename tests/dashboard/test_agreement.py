@@ -92,6 +92,11 @@ def test_a_label_that_the_data_lacks_is_dropped_with_its_classes_and_a_wrong_num
     assert tab.messages == ["Stop (-50) is not after Start (0). Move one of them."]
 
 
+def test_a_column_that_works_as_a_label_stays_though_it_is_not_offered(tab):
+    tab.open(f"decode?data={CHARLIE}&{QUICK}&label=reinforcer_time").set("data", JACOB)
+    assert (tab.fields["label"], tab.dropped, tab.messages) == ("reinforcer_time", [], [])
+
+
 def test_a_derived_label_is_offered_and_filtered_by(tab):
     derive = 'derive={"before":{"previous":"side"}}'
     tab.open(f'decode?data={CHARLIE}&{QUICK}&label=before&where={{"before":[1,2]}}&{derive}')
