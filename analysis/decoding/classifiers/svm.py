@@ -1,24 +1,24 @@
-"""Support-vector machines: scikit-learn's solver, on a kernel matrix that C values and permutations share."""
+"""Support-vector machines: one kernel matrix serves all C values and permutations."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import combinations
-from typing import Literal
 
 import numpy as np
 
 from ... import settings
-from ...work import checkpoint, chunks
+from ...work import checkpoint
 from ..training import Training
-from .closed_form import dot
+from .kernel_matrix import KernelName as KernelName
+from .kernel_matrix import fill_kernel, typical_value
+from .smo import UNFITTED, fit_pairs
 
-KernelName = Literal["linear", "poly", "rbf"]
-DEGREE = 3
 EPSILON = 0.1  # of the regression's tube, in standard deviations of the training targets
-# A huge C on classes that overlap could otherwise run for hours, out of reach of cancelling.
-_MOST_ITERATIONS = 1_000_000
-_VALUES_PER_CHUNK = 60_000
+# A huge C on classes that overlap could otherwise run for hours. A regression cannot be cancelled mid-fit.
+_MOST_STEPS, _MOST_REGRESSION_STEPS = 10_000_000, 1_000_000
+_WORK_PER_CHECKPOINT = 50_000_000  # steps × trials: some tens of milliseconds
+_SINGLE_PRECISION_REACH = 100  # of C × the kernel; beyond it, rounding comes near the solver's tolerance
+_NEARLY_ALL = 0.9
 _notes: ContextVar[list[str]] = ContextVar("svm_notes")
 
 
@@ -76,98 +76,108 @@ def svm_grid(
     scaled = training.centred if kernel == "rbf" else training.scaled
     train = scaled(training.features)
     both = np.concatenate([train, scaled(test)], axis=1)
-    if kernel != "rbf" or max(C_values) > 100:
-        both = both.astype(np.float64)  # a large C magnifies the kernel's rounding error
-    left, right = both, both[:, : training.size]
-    if kernel == "rbf":
-        # With two more columns, one product gives −½ of the squared distances.
-        halves = -0.5 * dot(both, both)
-        left = np.concatenate([both, halves, np.ones_like(halves)], axis=2)
-        right = np.concatenate([both, np.ones_like(halves), halves], axis=2)[:, : training.size]
+    widths = [gamma or 1 / test.shape[2] for gamma in gammas]
+    reach = max(C_values) * typical_value(train, kernel, max(widths))
+    both = both.astype(np.float32 if training.classes and reach <= _SINGLE_PRECISION_REACH else np.float64)
     fit = _classify if training.classes else _regress
     shape = (len(test), len(training.labels), max(training.classes, 1), test.shape[1])
     decision_values = np.zeros((len(gammas), len(C_values), *shape))
-    matrix = np.empty((both.shape[1], training.size))
+    matrix = np.empty((both.shape[1], training.size), both.dtype)
     for window in range(len(test)):
-        for gamma, of_gamma in zip(gammas, decision_values, strict=True):
-            _fill_kernel(matrix, left[window], right[window], kernel, gamma or 1 / test.shape[2])
+        for gamma, of_gamma in zip(widths, decision_values, strict=True):
+            fill_kernel(matrix, both[window], kernel, gamma)
             for permutation, labels in enumerate(training.labels):
-                by_cost = of_gamma[:, window, permutation]
-                for index, C in enumerate(C_values):
-                    checkpoint()
-                    if not fit(matrix[: training.size], matrix[training.size :], labels, C, by_cost[index]):
-                        # With no multiplier at its bound, every larger C has the same solution.
-                        by_cost[index + 1 :] = by_cost[index]
-                        break
+                fit(
+                    matrix[: training.size],
+                    matrix[training.size :],
+                    labels,
+                    C_values,
+                    of_gamma[:, window, permutation],
+                )
     return training.unless_constant(decision_values.reshape(-1, *shape))
 
 
-def _fill_kernel(
-    matrix: np.ndarray, left: np.ndarray, right: np.ndarray, kernel: KernelName, gamma: float
-) -> None:
-    """A few rows at a time, so that each step finds the last one's result in the processor's cache."""
-    columns = np.ascontiguousarray(right.T) * {"linear": 1, "poly": gamma, "rbf": 2 * gamma}[kernel]
-    for rows in chunks(len(left), _VALUES_PER_CHUNK // len(right)):
-        values = left[rows] @ columns
-        if kernel == "rbf":
-            np.exp(values.clip(-60, 0, out=values), out=values)  # smaller numbers are slow to compute with
-        matrix[rows] = values**DEGREE if kernel == "poly" else values
-
-
-def solve(matrix: np.ndarray, targets: np.ndarray, C: float, **options: object) -> tuple[np.ndarray, ...]:
-    """Support rows, their number per class, multipliers and intercepts.
-
-    `SVC.fit` wraps this call in checks that take as long as a small fit, and hold the GIL.
-    """
-    from sklearn.svm import _libsvm
-
-    _libsvm.set_verbosity_wrap(0)
-    support, _, per_class, multipliers, intercepts, _, _, unfinished, _ = _libsvm.fit(
-        matrix,
-        targets.astype(np.float64),
-        kernel="precomputed",
-        C=C,
-        shrinking=int(C > 2),
-        max_iter=_MOST_ITERATIONS,
-        **options,
-    )
-    if unfinished:
-        note = f"Some fits with C = {C:g} did not converge, so their scores may be off. Lower C."
-        if note not in (notes := _notes.get([])):
-            notes.append(note)
-    return support, per_class, multipliers, intercepts
-
-
 def _classify(
-    matrix: np.ndarray, with_test: np.ndarray, labels: np.ndarray, C: float, out: np.ndarray
-) -> bool:
-    """Fill `out` [class, test] with the margin, or the votes of all pairs. Says if a bound was reached."""
-    sizes = np.bincount(labels)
+    matrix: np.ndarray, with_test: np.ndarray, labels: np.ndarray, C_values: Sequence[float], out: np.ndarray
+) -> None:
+    """Fill `out` [C, class, test] with the margin, or all pairs' votes. Each fit starts from the last."""
+    classes = out.shape[1]
+    sizes = np.bincount(labels, minlength=classes)
     present = np.flatnonzero(sizes)
     if len(present) < 2:
-        return False
-    labels = np.searchsorted(present, labels)  # libsvm takes the weights to be of classes 0, 1, 2...
-    weights = len(labels) / (len(present) * sizes[present])
-    support, per_class, multipliers, intercepts = solve(matrix, labels, C, class_weight=weights)
-    if len(present) == 2:
-        out[present[1]] = -(with_test.take(support, axis=1) @ multipliers[0] + intercepts[0])
-    else:
-        # Row j of a class's multipliers is for its contest with the j-th of the other classes.
-        members = np.split(np.arange(len(support)), np.cumsum(per_class)[:-1])
-        pulls = np.array([multipliers[:, each] @ with_test[:, support[each]].T for each in members])
-        first, second = np.array(list(combinations(range(len(present)), 2))).T
-        first_wins = pulls[first, second - 1] + pulls[second, first] + intercepts[:, None] > 0
-        winners = present[np.where(first_wins, first[:, None], second[:, None])]
-        np.add.at(out, (winners, np.arange(out.shape[1])), 1)
-    return bool((np.abs(multipliers) >= (1 - 1e-9) * C * weights[labels[support]]).any())
+        return
+    weights = (sizes > 0) * len(labels) / (len(present) * np.maximum(sizes, 1))
+    coefficients, labels = np.zeros((classes, len(labels))), np.ascontiguousarray(labels, np.int64)
+    for place, C in enumerate(C_values):
+        if place:
+            is_bound = np.abs(coefficients) == C_values[place - 1] * weights[labels]
+            if not is_bound.any():  # every larger C then has the same solution
+                out[place:] = out[place - 1]
+                return
+            grown = np.sign(coefficients) * (C * weights[labels])
+            coefficients = np.where(is_bound, grown, coefficients * (C / C_values[place - 1]))
+            # With all multipliers at their bounds, rounding sets the intercept. Starting anew is then quick,
+            # and gives the intercept that this C gives alone.
+            if is_bound.sum() > _NEARLY_ALL * (len(present) - 1) * len(labels):
+                coefficients[:] = 0
+        intercepts, steps_left = (
+            np.full((classes, classes), UNFITTED),
+            np.full((classes, classes), _MOST_STEPS),
+        )
+        checkpoint()
+        while not fit_pairs(
+            matrix, labels, C * weights, coefficients, intercepts, steps_left, _WORK_PER_CHECKPOINT
+        ):
+            checkpoint()
+        if not steps_left.all():
+            _note_unfinished(C)
+        if len(present) == 2:
+            margins = with_test @ coefficients.sum(axis=0).astype(matrix.dtype)
+            out[place, present[1]] = margins + intercepts[present[0], present[1]]
+        else:
+            out[place, present] = _votes(with_test, labels, present, coefficients, intercepts)
+
+
+def _votes(
+    with_test: np.ndarray,
+    labels: np.ndarray,
+    present: np.ndarray,
+    coefficients: np.ndarray,
+    intercepts: np.ndarray,
+) -> np.ndarray:
+    """[class of `present`, test]: how many of its contests with the other classes each class wins."""
+    pulls = np.array(
+        [coefficients[np.ix_(present, own)] @ with_test.T[own] for own in labels == present[:, None]]
+    )
+    margins = pulls + pulls.swapaxes(0, 1) + intercepts[np.ix_(present, present)][..., None]
+    is_contest = (present[:, None] < present)[..., None]
+    return (is_contest & (margins < 0)).sum(axis=1) + (is_contest & (margins >= 0)).sum(axis=0)
 
 
 def _regress(
-    matrix: np.ndarray, with_test: np.ndarray, values: np.ndarray, C: float, out: np.ndarray
-) -> bool:
+    matrix: np.ndarray, with_test: np.ndarray, values: np.ndarray, C_values: Sequence[float], out: np.ndarray
+) -> None:
     """The targets are z-scored, so that C and the tube mean the same in any unit."""
+    from sklearn import config_context
+    from sklearn.svm import SVR
+
     mean, spread = values.mean(), values.std() or 1.0
-    targets = (values - mean) / spread
-    support, _, multipliers, intercepts = solve(matrix, targets, C, svm_type=3, epsilon=EPSILON)
-    out[0] = mean + spread * (with_test[:, support] @ multipliers[0] + intercepts[0])
-    return bool((np.abs(multipliers) >= (1 - 1e-9) * C).any())
+    for place, C in enumerate(C_values):
+        checkpoint()
+        model = SVR(
+            kernel="precomputed", C=C, epsilon=EPSILON, shrinking=C > 2, max_iter=_MOST_REGRESSION_STEPS
+        )
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            model.fit(matrix, (values - mean) / spread)
+        if model.fit_status_:
+            _note_unfinished(C)
+        multipliers = model.dual_coef_[0]
+        out[place:, 0] = mean + spread * (with_test[:, model.support_] @ multipliers + model.intercept_[0])
+        if (np.abs(multipliers) < (1 - 1e-9) * C).all():  # every larger C then has the same solution
+            return
+
+
+def _note_unfinished(C: float) -> None:
+    note = f"Some fits with C = {C:g} did not converge, so their scores may be off. Lower C."
+    if note not in (notes := _notes.get([])):
+        notes.append(note)

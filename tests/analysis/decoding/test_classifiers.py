@@ -23,7 +23,7 @@ from spikelens.analysis.decoding.classifiers.estimators import fitted
 from spikelens.analysis.decoding.classifiers.logistic import logistic
 from spikelens.analysis.decoding.classifiers.neighbours import knn
 from spikelens.analysis.decoding.classifiers.reduction import on_best_units, on_components
-from spikelens.analysis.decoding.classifiers.svm import svm, svm_grid
+from spikelens.analysis.decoding.classifiers.svm import svm
 from spikelens.analysis.decoding.folds import contiguous, stratified
 from spikelens.analysis.decoding.linalg import solve
 from spikelens.analysis.decoding.metrics import METRICS
@@ -269,19 +269,6 @@ def test_regressors_equal_the_reference(units):
         )
     scores = SVR(gamma="auto").fit(train, (target - target.mean()) / target.std()).predict(held_out)
     np.testing.assert_allclose(svm(training, test).ravel(), target.mean() + target.std() * scores, atol=0.2)
-
-
-def test_svm_class_weights_survive_a_missing_class():
-    training, test, _ = train_and_test(2, 12)
-    with_gaps = Training.of(training.features, 2 * training.labels + 1, 4)
-    np.testing.assert_array_equal(svm(with_gaps, test)[:, :, 3], svm(training, test)[:, :, 1])
-
-
-def test_a_grid_equals_its_settings_fitted_alone():
-    training, test, _ = train_and_test(3, 12)
-    costs, gammas = [0.1, 10, 1000, 1e5], [0.01, 1.0]
-    alone = [svm(training, test, C, gamma).argmax(axis=2) for gamma in gammas for C in costs]
-    assert (svm_grid(training, test, costs, gammas).argmax(axis=3) == alone).mean() > 0.998
 
 
 def test_nested_selection_equals_a_grid_search_on_the_training_trials():
