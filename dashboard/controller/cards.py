@@ -101,7 +101,7 @@ def _numbers(name: str, table: pd.DataFrame) -> tuple[Any, list[html.P]]:
 
 
 def _foot(view: View, slot: Slot, panel: Panel) -> list[Any]:
-    foot: list[Any] = [html.P(naming_pickers(panel.caption, view.page.request))] if panel.caption else []
+    foot: list[Any] = [html.P(naming_pickers(panel.footnote, view.page.request))] if panel.footnote else []
     if (result := slot.described) is not None:
         lines = {"facts": describe(result), "filters": filters_text(result.request, view.idle_fields)}
         foot = [

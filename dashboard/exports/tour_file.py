@@ -49,7 +49,7 @@ def _drawn(step: Step, catalog: Catalog, outcomes: Outcomes) -> dict[str, Any]:
                 and panel.table is not None
                 and panel.table.to_html(index=False, border=0, na_rep=""),
                 "facts": slot.result and subtitle(panel, slot.result),
-                "caption": panel.caption,
+                "caption": panel.footnote,
             }
         )
     return {"cards": cards, "methods": slots[0].result and methods_paragraph(slots[0].result)}

@@ -50,6 +50,9 @@ class Panel:
         Shown under the figure, each with its text.
     height
         In pixels, where the content decides it; by default the card's.
+    caveats
+        Short sentences without which the figure would be misread, such as "One trial in 5 is drawn."
+        They stand before the caption, and stay on an exported image.
     """
 
     heading: Finding | str
@@ -58,10 +61,15 @@ class Panel:
     caption: str = ""
     links: Sequence[tuple[str, Link]] = ()
     height: int | None = None
+    caveats: Sequence[str] = ()
 
     @property
     def title(self) -> str:
         return str(self.heading)
+
+    @property
+    def footnote(self) -> str:
+        return " ".join(filter(None, [*self.caveats, self.caption]))
 
     def numbers(self) -> pd.DataFrame:
         """The card's own numbers. A card of words has none."""
