@@ -1,6 +1,9 @@
 """Decoding beside MNE and scikit-learn: the same simulated session and folds, and all cores for both.
 
-Our time is that of `spikelens.run`, binning included. The peers are handed the binned counts.
+    python benchmarks/decoding.py [CLASSIFIER or grid ...]
+
+Our time is that of `spikelens.run`, binning included. The peers are handed the binned counts. They run on
+evenly spaced windows, or on some folds of the grid, and their time is scaled up.
 """
 
 import os
@@ -33,6 +36,7 @@ from spikelens.analysis.methods.population.grid import powers_of_two
 from spikelens.analysis.work import THREADS
 
 TRIALS, UNITS, WINDOWS, FOLDS = 580, 64, 200, 10
+SAMPLED_WINDOWS, SAMPLED_FOLDS = slice(2, None, 5), 4
 RANGE = {"start_ms": -200, "stop_ms": 840}
 SLIDING = {**RANGE, "window_ms": 45, "step_ms": 5}
 
@@ -48,9 +52,9 @@ PEERS = {
     "poisson": (MultinomialNB(fit_prior=False), 200),
     "gaussian": (scaled(GaussianNB(priors=[0.5, 0.5])), 200),
     "lda": (scaled(LinearDiscriminantAnalysis("lsqr", shrinkage=0.1, priors=[0.5, 0.5])), 100),
-    "knn": (scaled(KNeighborsClassifier(10)), 10),
-    "logistic": (scaled(LogisticRegression(class_weight="balanced")), 4),
-    "svm": (scaled(SVC(gamma="auto", class_weight="balanced")), 4),
+    "knn": (scaled(KNeighborsClassifier(10)), 25),
+    "logistic": (scaled(LogisticRegression(class_weight="balanced")), 12),
+    "svm": (scaled(SVC(gamma="auto", class_weight="balanced")), 10),
 }
 
 
@@ -81,15 +85,16 @@ def comparisons(only: list[str] | None = None) -> Iterator[Comparison]:
             {"analysis": analysis, "data": session, "label": "stimulus", **fields}, cache=False
         )
 
-    def sliding(estimator: Any, windows: slice = slice(None)) -> np.ndarray:
+    def sliding(estimator: Any, windows: slice) -> np.ndarray:
         sliding = SlidingEstimator(estimator, scoring="balanced_accuracy")
         return cross_val_multiscore(sliding, counts[..., windows], codes, cv=folds, n_jobs=THREADS)
 
-    sliding(PEERS["prototype"][0], slice(2))  # starts the peer's worker processes
     for name, (estimator, goal) in PEERS.items():
         if only and name not in only:
             continue
-        peer_s = seconds(partial(sliding, estimator), repeats=1, warm_up=False)
+        sliding(estimator, slice(2))  # starts the peer's worker processes, and their imports
+        peer_s = seconds(partial(sliding, estimator, SAMPLED_WINDOWS), repeats=1, warm_up=False)
+        peer_s *= WINDOWS / len(range(WINDOWS)[SAMPLED_WINDOWS])
         course = partial(ours, "timecourse", classifier=name, **SLIDING)
         ours_s = seconds(partial(course, permutations=0), repeats=10 if goal >= 100 else 2)
         yield Comparison(f"Time course, `{name}`", "MNE `SlidingEstimator`", ours_s, peer_s, goal)
@@ -102,12 +107,13 @@ def comparisons(only: list[str] | None = None) -> Iterator[Comparison]:
         costs, gammas = powers_of_two(-5, 15), powers_of_two(-15, 5)
         grid = partial(ours, "grid", start_ms=100, stop_ms=145, C_values=costs, gamma_values=gammas)
         values = {"svc__C": costs, "svc__gamma": gammas}
+        sampled = list(folds.split())[:SAMPLED_FOLDS]
         search = GridSearchCV(
-            PEERS["svm"][0], values, scoring="balanced_accuracy", cv=folds, n_jobs=THREADS, refit=False
+            PEERS["svm"][0], values, scoring="balanced_accuracy", cv=sampled, n_jobs=THREADS, refit=False
         )
         window = selection.counts(Windows.single(100, 145))[..., 0].astype(np.float64)
-        peer_s = seconds(partial(search.fit, window, codes), repeats=1, warm_up=False)
-        yield Comparison("11 × 11 grid of C and γ", "`GridSearchCV`", seconds(grid, 2, False), peer_s, 4)
+        peer_s = seconds(partial(search.fit, window, codes), repeats=1, warm_up=False) * FOLDS / len(sampled)
+        yield Comparison("11 × 11 grid of C and γ", "`GridSearchCV`", seconds(grid, 2), peer_s, 10)
 
 
 if __name__ == "__main__":
