@@ -95,11 +95,10 @@ class Trajectories(PermutationFields, SmoothingFields, TrialFields, LabelFields,
         if facts["nulls"]:
             sentences.append(f"It was recomputed for {facts['nulls']} of the labels.")
             sentences.append(describe_nulls(facts["nulls"], "distance, relative to the bin's variance"))
-        if len(facts["classes"]) > 2:
-            sentences.append(
-                f"Classes were joined by average linkage of the root of their mean distance from "
-                f"{facts['tree_start_ms']:g} ms on."
-            )
+        sentences.append(
+            "Classes were joined by average linkage of the root of their mean distance from "
+            f"{facts['tree_start_ms']:g} ms on."
+        )
         return " ".join(sentences)
 
 
@@ -244,9 +243,7 @@ def _tables(
 
 
 def _tree(pairs: np.ndarray) -> dict[str, np.ndarray]:
-    """SciPy's linkage matrix of the classes, if there are enough for a tree."""
-    if len(pairs) < 3:
-        return {}
+    """SciPy's linkage matrix of the classes."""
     from scipy.cluster.hierarchy import linkage
 
     lengths = np.sqrt(pairs[np.triu_indices(len(pairs), 1)].clip(min=0))

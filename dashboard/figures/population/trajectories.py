@@ -111,9 +111,7 @@ def components(result: Result[Trajectories]) -> Panel:
     return Panel(described("each component over time, on the held-out half"), plot, result.table)
 
 
-def tree(result: Result[Trajectories]) -> Panel | None:
-    if "linkage" not in result.arrays:
-        return None
+def tree(result: Result[Trajectories]) -> Panel:
     from scipy.cluster.hierarchy import dendrogram
 
     drawn, plot = dendrogram(result.arrays["linkage"], no_plot=True), Plot()

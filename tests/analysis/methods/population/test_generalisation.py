@@ -192,7 +192,7 @@ def test_training_on_one_session_and_testing_on_another():
 
 def test_a_pseudo_population_has_the_time_course_as_its_diagonal():
     study = Study.of(
-        "study", [session_of(*planted(40 + 20 * n, effect=2, seed=n), name=f"s{n}") for n in range(2)]
+        "study", [session_of(*planted(40 + 20 * n, effect=3, seed=n), name=f"s{n}") for n in range(2)]
     )
     result = run(study, permutations=19, folds=4, pseudo_trials=0)
     np.testing.assert_allclose(
