@@ -75,7 +75,7 @@ def _held_conditions(view: View, name: str) -> tuple[Any, list[str]]:
     except ValidationError:
         return value, []  # the card says what is wrong
     lists_ids = not isinstance(parsed, Mapping)
-    if table_name == "sessions" or (lists_ids and view.pools_sessions):
+    if table_name == "sessions" or (lists_ids and (table_name != "units" or view.pools_sessions)):
         return value, []
     conditions = {"unit": parsed} if lists_ids else parsed
     unmet = conditions
