@@ -1,6 +1,7 @@
 """Making the two sides of a pair comparable: the same classes, units and number of training examples."""
 
 from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 from ...core.context import Context
 from ...core.folds import check_classes
@@ -14,6 +15,8 @@ from ...features.filters import Value, chosen_units, held_values
 from ...text import as_text, counted, listing
 from ..population.decode import Decode
 from .equalising import few_examples_notes
+
+_lost_by_session: WeakKeyDictionary[Session, set[str]] = WeakKeyDictionary()
 
 
 def check_side(request: Decode, context: Context) -> None:
@@ -78,9 +81,16 @@ def match_sides(
     return [side.replace(train_per_class=max(fewest, 1)) for side in sides], notes
 
 
+def _lost_ids(session: Session) -> set[str]:
+    """Finding them takes longer than decoding, so they are kept for as long as the session is loaded."""
+    if session not in _lost_by_session:
+        _lost_by_session[session] = set(map(as_text, session.unit_ids[lost_units(session)].tolist()))
+    return _lost_by_session[session]
+
+
 def _without_lost_units(sides: list[Decode], sessions: Sequence[Session], notes: list[str]) -> list[Decode]:
     """A unit that fell silent would lower the score of the later side only. They are named in `notes`."""
-    lost = {as_text(unit) for session in sessions for unit in session.unit_ids[lost_units(session)].tolist()}
+    lost = _lost_ids(sessions[0]) | _lost_ids(sessions[1])
     if not lost:
         return sides
     chosen = [

@@ -25,7 +25,7 @@ def follows_the_response(trials, units, meta):
 CASES = [
     Case(
         "contexts",
-        RESPONSE,
+        {**RESPONSE, "folds": 3},
         PAIRS,
         planted={
             "best": replace(PAIRS, sessions=4, subjects=4).with_effects(

@@ -225,9 +225,10 @@ def test_ablation_equals_decoding_and_reports_empty_bands():
     others = [band for band in BANDS_HZ if band not in ("DC", "beta")]
     for arm, bands in {("alone", "theta", True): ["DC", "theta"], ("without", "beta", False): others}.items():
         assert score[arm] == run("decode", session, features="bands", bands=bands, **WINDOW).table["score"][0]
-    assert (
-        "beta" in ablation_figures.alone(result).title and "beta" in ablation_figures.left_out(result).title
-    )
+    assert "beta" in ablation_figures.alone(result).title
+    assert result.table.loc[result.table["change"].idxmin(), "band"] == "beta"
+    longer = run("ablation", session_of(*recording(200)), bands=["DC", "theta", "beta"], **WINDOW)
+    assert ablation_figures.left_out(longer).title.startswith("The score falls without beta")
 
 
 def test_low_bands_carry_most_in_the_auditory_demo():
