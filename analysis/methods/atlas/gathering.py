@@ -37,6 +37,8 @@ class Gathering:
 
     def add(self, source: Source, result: Result[SessionAtlas]) -> None:
         name, subject, facts = source.short_name, key_text(source, "subject"), result.facts
+        if name in self._facts:
+            name = f"{name} ({len(self._facts) + 1})"
         self._facts[name] = facts
         self._too_small += [(name, group, units) for group, units in facts["too_small"].items()]
         self.log.remark(source, result.notes)

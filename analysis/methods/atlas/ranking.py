@@ -47,7 +47,7 @@ def best_finding(request: AtlasRequest, tables: dict[str, pd.DataFrame]) -> Find
         # A failed test decides it, whatever the rivals that cannot be tested would have shown.
         rivals = {name: test if test.is_testable else Evidence(1.0) for name, test in rivals.items()}
     if any_p <= ALPHA < leader["p"]:  # the highest score may be noise, so it beats no rival
-        rivals = dict.fromkeys(rivals, Evidence(leader["p"]))
+        rivals = {name: replace(test, p=leader["p"]) for name, test in rivals.items()}
     ranked_noun = "label" if ranks_labels else group_noun(request)
     purpose = "" if ranks_labels else f" for {noun(leader['label'])}"
     sentence = f"the best {ranked_noun}{purpose} is {names[0]}{_scope(contrasts[0])}"

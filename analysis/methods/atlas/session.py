@@ -16,11 +16,12 @@ from ...core.problem.prepare import prepare_session, with_baseline
 from ...core.problem.reading import counted_windows, read_features, stated_windows
 from ...core.problem.trials import choose_decoded, decoded_trials
 from ...core.result import Result
+from ...data.activity import SpikeTrains
 from ...data.session import Session
 from ...decoding.design import SessionDesign
 from ...errors import InputError
 from ...features.selection import Selection
-from ...text import as_text, counted
+from ...text import counted
 from ...work import stage
 from ..population.timecourse import Timecourse
 from .blocks import block_filters, matched
@@ -209,8 +210,12 @@ def _problems(alike: list[_Chosen], gathered: _Gathered) -> list[tuple[_Chosen, 
 
 def _session_seed(seed: int, session: Session) -> int:
     """Sessions with the same order of trials must not share permutations, or their nulls would add up."""
-    keys = [as_text(session.meta.get(key)) for key in ("subject", "date")]
-    return zlib.crc32(repr([seed, session.name, *keys]).encode())
+    activity, sample = session.activity, []
+    if activity is not None:  # sessions made in memory may have one name
+        sample = (
+            activity.offsets if isinstance(activity, SpikeTrains) else activity.counts[0].sum(1)
+        ).tolist()
+    return zlib.crc32(repr([seed, session.name, sample]).encode())
 
 
 def _as_result(request: SessionAtlas, gathered: _Gathered) -> Result[SessionAtlas]:

@@ -148,6 +148,11 @@ def test_sessions_with_the_same_trials_get_different_permutations():
     assert (one["nulls"] == other["nulls"]).mean() < 0.3
 
 
+def test_sessions_with_one_name_stay_apart():
+    result = atlas([replace(session, name="day") for session in sessions_of()])
+    assert result.facts["sessions"] == result.tables["sessions"]["session"].nunique() == 4
+
+
 def test_it_fills_in_and_claims_nothing_until_it_is_done():
     partial = []
     request = Atlas(data=SMALL.make(1), labels=["stimulus", "response"], permutations=19, **WINDOWS)
