@@ -16,16 +16,15 @@ from ...features.decodable import rounded_apart
 from ...features.matrix import Features, side_by_side
 from ...features.selection import Selection
 from ...stats.nulls import Nulls
-from ...stats.rearranging import block_starts
 from ...text import counted, listing
 from ...work import stage
 from ..fields.decoding import DecodingRequest
 from ..fields.folds import FOLDS
-from ..folds import label_nulls, trial_groups
 from ..sessions import SessionLog
 from ..unit_pool import class_names, from_each_session, in_order
 from .decoder import takes_diagonal_covariance
 from .design import sampling_of
+from .shares import joint_blocks, joint_groups, least_confounded, share_of
 from .trials import decoded_trials, trial_roles, trial_strata
 
 # The trials joined into one pseudo-trial share their class and this: whether they train, whether they are
@@ -38,19 +37,6 @@ class _Member:
     name: str
     selection: Selection
     conditions: list[tuple[Any, Setting]]  # each trial's class and setting
-
-
-@dataclass(frozen=True, eq=False)
-class _Share:
-    """The trials that one session gives. Arrays are [trial]."""
-
-    name: str
-    selection: Selection
-    codes: np.ndarray  # [trial, class or setting]
-    nulls: Nulls
-    groups: np.ndarray | None
-    blocks: np.ndarray | None  # None unless the label has blocks, and they can be held out
-    fewest_blocks: int  # of any condition; 0 if the label has none
 
 
 def pool_sessions(
@@ -92,8 +78,8 @@ def pool_sessions(
     for number, member in enumerate(members):
         places = np.array([index.get(pair, -1) for pair in member.conditions])
         selection = member.selection.keep_trials(places >= 0, "of a kind that most sessions lack")
-        shares.append(_share(request, member.name, selection, pairs[places[places >= 0]], number))
-    shares = _least_confounded(shares, notes)
+        shares.append(share_of(request, member.name, selection, pairs[places[places >= 0]], number))
+    shares = least_confounded(shares, notes)
     in_blocks = [share.fewest_blocks for share in shares if share.blocks is not None]
     if in_blocks and min(in_blocks) < folds:
         notes.append(
@@ -108,8 +94,8 @@ def pool_sessions(
         session=np.repeat(np.arange(len(sizes)), sizes),
         labels=np.concatenate(codes)[:, 0],
         setting=np.concatenate(codes)[:, 1],
-        groups=_joint_groups([share.groups for share in shares], sizes),
-        blocks=_joint_blocks([share.blocks for share in shares], sizes),
+        groups=joint_groups([share.groups for share in shares], sizes),
+        blocks=joint_blocks([share.blocks for share in shares], sizes),
         trainable=np.array(trainable),
         testable=np.array(testable),
         strata=pd.factorize(pd.Series(strata))[0] if request.balance_over else None,
@@ -123,12 +109,20 @@ def pool_sessions(
     )
     nulls = joint_nulls([share.nulls for share in shares], sizes) if request.permutations else Nulls({}, 0)
     per_class = np.bincount(design.plans()[0].labels[0], minlength=len(classes))
+    first = selections[0].facts()
+    excluded: Counter[tuple[str, str]] = Counter()
+    for each in (each for selection in selections for each in selection.left_out):
+        excluded[each.noun, each.why] += each.size
+    if len(shares) < len(members):
+        excluded["session", "in which the label could not be told from time"] = len(members) - len(shares)
     facts = {
+        **{name: first[name] for name in ("events_ms", "derived", "matched_windows")},
+        "left_out": [[size, noun, why] for (noun, why), size in excluded.items()],
+        "subjects": len({selection.session.meta.get("subject") for selection in selections} - {None, ""}),
         "trials": int(per_class.sum()),
         "units": sum(len(selection.units) for selection in selections),
         "classes": classes,
         "trials_per_class": per_class.tolist(),
-        "events_ms": selections[0].facts()["events_ms"],
         "folds": f"{folds} stratified folds{' of whole blocks' if in_blocks else ''}",
         "sessions": len(shares),
         "pseudo_population": True,
@@ -204,50 +198,6 @@ def _in_common(
     if few := [name for name in short if not any(name in names for names in rounded.values())]:
         notes.append(f"Left out sessions with fewer than {possible} trials of some class: {listing(few)}.")
     return [member for member in members if member.name not in short], conditions, possible
-
-
-def _share(
-    request: DecodingRequest, name: str, selection: Selection, codes: np.ndarray, number: int
-) -> _Share:
-    """Nulls are set up even with no test, so that a test does not change which sessions are used."""
-    labels, settings = codes.T
-    groups, seed = trial_groups(selection, request.group_by), request.seed + number
-    nulls = label_nulls(
-        selection, request.permutations or 1, seed, group_by=request.group_by, codes=labels, alike=[settings]
-    )
-    starts, blocks, fewest = block_starts(labels), None, 0
-    if selection.session.ordered and len(starts) < len(labels):
-        blocks = np.searchsorted(starts, np.arange(len(labels)), side="right")
-        fewest = int(pd.Series(blocks).groupby([labels, settings]).nunique().min())
-    return _Share(name, selection, codes, nulls, groups, blocks if fewest > 1 else None, fewest)
-
-
-def _least_confounded(shares: list[_Share], notes: list[str]) -> list[_Share]:
-    """Leave out sessions whose label cannot be told from time, as long as others remain."""
-    reasons: list[Callable[[_Share], str]] = [
-        lambda share: "a class is one block, which cannot be held out" if share.fewest_blocks == 1 else "",
-        lambda share: share.nulls.obstacle,
-    ]
-    for reason_of in reasons:
-        if all(map(reason_of, shares)):
-            continue
-        for reason in dict.fromkeys(filter(None, map(reason_of, shares))):
-            names = [share.name for share in shares if reason_of(share) == reason]
-            notes.append(f"Left out {listing(names)}: {reason}.")
-        shares = [share for share in shares if not reason_of(share)]
-    return shares
-
-
-def _joint_blocks(blocks: list[np.ndarray | None], sizes: list[int]) -> np.ndarray | None:
-    joint = _joint_groups(blocks, sizes)
-    return None if joint is None else np.where(np.repeat([own is None for own in blocks], sizes), -1, joint)
-
-
-def _joint_groups(groups: list[np.ndarray | None], sizes: list[int]) -> np.ndarray | None:
-    if all(group is None for group in groups):
-        return None
-    own = [np.arange(size) if group is None else group for group, size in zip(groups, sizes, strict=True)]
-    return np.concatenate([group * len(own) + session for session, group in enumerate(own)])
 
 
 def _left_out(selections: list[Selection]) -> list[str]:
