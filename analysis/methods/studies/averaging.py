@@ -28,7 +28,7 @@ def is_quick(request: Decode) -> bool:
 def draws_in_one_batch(point: Point) -> bool:
     """Whether `score_draws` can decode a quick point. One draw is left to `decode`, and so has its score."""
     request = point.request
-    if point.draws is None or point.draws.count == 1 or request.regresses:
+    if point.draws is None or point.draws.repeats == 1 or request.regresses:
         return False
     by_trial = request.balance_over or request.shuffle_noise or request.scale == "baseline"
     return not by_trial and not request.transfers and request.fold_scheme != "random"
@@ -50,7 +50,7 @@ def score_draws(point: Point, problem: Problem, features: np.ndarray, units: np.
     """Decode `features` [trial, feature], whose units are `units`, under the Problem of `without_draws`."""
     request, draws = point.request, point.draws
     assert draws is not None
-    columns = np.broadcast_to(np.arange(len(units)), (draws.count, len(units)))
+    columns = np.broadcast_to(np.arange(len(units)), (draws.repeats, len(units)))
     if draws.units is not None:
         subsets = _subsets(np.unique(units[units >= 0]), draws, request.seed)
         columns = np.array([np.flatnonzero(np.isin(units, subset) | (units < 0)) for subset in subsets])
@@ -93,7 +93,7 @@ def _requests_of(point: Point) -> list[Any]:
 
 def _subsets(units: np.ndarray, draws: Draws, seed: int) -> list[np.ndarray]:
     rng = np.random.default_rng([seed, 8])
-    return [units[np.sort(rng.permutation(len(units))[: draws.units])] for _ in range(draws.count)]
+    return [units[np.sort(rng.permutation(len(units))[: draws.units])] for _ in range(draws.repeats)]
 
 
 def _mean_result(results: list[Result[Any]]) -> Result[Any]:

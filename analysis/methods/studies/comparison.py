@@ -168,7 +168,7 @@ def _matched_points(run: StudyRun, key: str, values: Sequence[Any], arms: Sequen
             continue
         for point, child in zip(both, children, strict=True):
             run.log.remark(point.source, notes)
-            points.append(replace(point, request=child.replace(repeats=draws.count), draws=draws))
+            points.append(replace(point, request=child.replace(repeats=draws.repeats), draws=draws))
             run.note_matched(points[-1])
     return points
 

@@ -31,7 +31,7 @@ def draws_for(sessions: int) -> int:
 class Draws(NamedTuple):
     """How often a matched point is decoded, and on how many of its units."""
 
-    count: int
+    repeats: int
     units: int | None = None  # None for all
     unit_ids: tuple[Any, ...] = ()  # that they are drawn from
 

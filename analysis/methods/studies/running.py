@@ -70,7 +70,7 @@ class StudyRun:
     def note_matched(self, point: Point) -> None:
         """Keep the number of draws, and the range of the sizes that points were cut to."""
         assert point.draws is not None
-        self._matched["draws"] = point.draws.count
+        self._matched["draws"] = point.draws.repeats
         for name, size in (
             ("matched_units", point.draws.units),
             ("matched_trials", point.request.train_per_class),

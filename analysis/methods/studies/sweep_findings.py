@@ -43,7 +43,7 @@ def best_setting(request: "Sweep", entries: Sequence[Entry], context: Context) -
         ([entry for entry in entries if entry.name == name] for name in names), key=mean_above_chance
     )
     for field, value in leader[0].point.setting.items():
-        tried = [entry.point.setting.get(field) for entry in entries]
+        tried: list[Any] = [entry.point.setting.get(field) for entry in entries]
         if field != UNIT_COUNT and all(map(is_number, tried)) and len(set(tried)) > 2 and value == max(tried):
             larger = f"no larger {field_noun(swept_class(request.of), field)} was tried"
             return replace(finding, text=f"{finding.text}; {larger}")
