@@ -23,7 +23,8 @@ _FIELD = re.compile(
     r"""(?<!\w)'[^']*'(?!\w)|"[^"]*"
     | `(?P<marked>\w+)`
     | (?:^|(?<=[.:]\ ))(?P<opening>\w+)(?=:\ |\ cannot\ be\ )
-    | (?:(?<=with\ )|(?<=in\ )|(?<=[Ss]et\ ))(?P<bare>where|derive|by|vary)(?=[.,]|\ to\ )
+    | (?:(?<=with\ )|(?<=in\ ))(?P<bare>where|derive|by|vary)(?=[.,])
+    | (?<=\b[Ss]et\ )(?P<set>\w+)(?=\ to\ )
     | (?<![\w/.-])(?P<joined>[^\W_]+(?:_[^\W_]+)+)(?![\w/-]|\.\w)""",
     re.VERBOSE,
 )
@@ -86,8 +87,10 @@ def filters_text(request: Request, idle_fields: Collection[str] = ()) -> str:
 
 
 def verdict_text(heading: Finding | str) -> str:
-    """Such as "Supported, p = 0.005". A message, and work that is under way, have none."""
+    """Such as "Supported, p = 0.005", or only p if the title opens with its verdict. A message has none."""
     if isinstance(heading, str) or heading == UNFINISHED:
         return ""
     name, _ = VERDICTS[heading.verdict]
-    return name if heading.p is None else f"{name}, {p_text(heading.p)}"
+    if heading.p is None:
+        return name
+    return p_text(heading.p) if heading.text.startswith(name) else f"{name}, {p_text(heading.p)}"

@@ -75,6 +75,16 @@ def test_the_keyboard_reaches_a_page_a_picker_a_point_and_a_row(real):
     assert press(real, "Enter").fields["data"] == "prefrontal-two-step/jacob-08"
 
 
+def test_rows_are_ticked_and_used_from_the_keyboard(real):
+    real.open('atlas?data=prefrontal-two-step/charlie-07&labels=["side"]&permutations=0')
+    card = real.page.locator('[data-card="rows"]')
+    card.get_by_role("gridcell", name="ACC", exact=True).first.focus()
+    before = press(real, "Space").fields
+    card.get_by_role("button", name="Draw these rows").press("Enter")
+    real.page.wait_for_url("**ACC*")
+    assert "DLPFC" not in real.settle().page.url and real.fields.items() >= before.items()
+
+
 @pytest.mark.parametrize("size", [(390, 750), (820, 1100)], ids=["phone", "tablet"])
 def test_a_small_screen_has_a_figure_in_view_and_its_pickers_a_tap_away(real, size):
     real.page.set_viewport_size({"width": size[0], "height": size[1]})

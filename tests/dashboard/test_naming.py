@@ -11,7 +11,7 @@ from spikelens.dashboard.components.naming import filters_text, naming_pickers, 
         ("stop_ms (5) is not after start_ms (9).", "Stop (5) is not after Start (9)."),
         ("folds cannot be 1: too few. Raise `folds`.", "Folds cannot be 1: too few. Raise Folds."),
         ("Left out day-1: where: no trial is left.", "Left out day-1: Trials: no trial is left."),
-        ("Keep fewer with where.", "Keep fewer with Trials."),
+        ("Keep fewer with where, or set folds to 2.", "Keep fewer with Trials, or set Folds to 2."),
         ("window_ms: too long. Shorten window_ms.", "Window length: too long. Shorten “Window length”."),
         (
             "The unit's spikes end before stop_ms, as the others' do.",
@@ -45,3 +45,4 @@ def test_a_verdict_has_its_p_and_unfinished_work_has_none():
     headings = [Finding("", "supported", 0.005), Finding("", "no_evidence", 0.4), Finding("", "untestable")]
     texts = [verdict_text(heading).replace("\xa0", " ") for heading in (*headings, described(""), UNFINISHED)]
     assert texts == ["Supported, p = 0.005", "No evidence, p = 0.40", "Not tested", "Descriptive", ""]
+    assert verdict_text(Finding("No evidence of drift", "no_evidence", 0.4)).split() == ["p", "=", "0.40"]
