@@ -63,13 +63,24 @@ def rows_finding(result: Result[Any], rows: list[LabelAndGroup]) -> Finding:
     if len(labels) == 1:
         statement = f"{noun(labels[0])} is decodable"
         sentence = (
-            f"{statement} {joined((f'in {name} {when}' if groups else when for name, when in found), 4)}"
+            f"{statement} in {_timed(found)}" if groups else f"{statement} {_when(result.table, *rows[0])}"
         )
         statement += f" in {' or '.join(groups)}" if groups else ""
     else:
         statement = f"any of these {len(rows)} rows is decodable"
-        sentence = f"decodable: {joined((f'{name} {when}' for name, when in found), 4)}"
+        sentence = f"decodable: {_timed(found)}"
     return claim(statement, evidence, "" if evidence.passes else f"peak {table['peak'].max():.2f}", sentence)
+
+
+def _timed(found: list[tuple[str, str]]) -> str:
+    """Names with their onsets, each onset said once: "V1 and V2 from 80 ms, and PPC from 200 ms"."""
+    by_onset: dict[str, list[str]] = {}
+    for name, when in found:
+        by_onset.setdefault(when, []).append(name)
+    parts = [f"{joined(names)} {when}" for when, names in by_onset.items()]
+    if 1 < len(parts) < len(found):
+        return f"{', '.join(parts[:-1])}, and {parts[-1]}"
+    return joined(parts, 4)
 
 
 def _when(atlas: pd.DataFrame, label: str, group: str) -> str:
@@ -113,5 +124,5 @@ def _of_label(request: AtlasRequest, atlas: pd.DataFrame, rows: pd.DataFrame, ev
     else:
         named = exemplars(found.dropna(subset="sustained_from_ms"), _MOST_NAMED)["group"]
         sentence += ": " if len(named) == len(found) else ", among them "
-        sentence += joined(f"{group} {when(group)}" for group in named)
+        sentence += _timed([(group, when(group)) for group in named])
     return claim(statement, evidence, "", sentence)

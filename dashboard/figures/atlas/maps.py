@@ -76,7 +76,7 @@ def _caption(result: Result[Atlas]) -> str:
     if result.table["p"].notna().any():
         caption = f"Boxed: p ≤ 0.05, corrected over the whole atlas. {caption}"
         if result.facts["subjects"] > 1:
-            caption += " Animals: in how many the effect is seen on its own."
+            caption += " Animals: how many show it on their own."
     if result.request.unit_count:
         caption += f" Scores are means over sets of {counted(result.request.unit_count, 'unit')}."
     return caption

@@ -68,7 +68,7 @@ def _grid(result: Result[Atlas], rows: pd.DataFrame, labels: list[str], groups: 
     peaks[y, x] = rows["above_chance"]
     gap, hover = 3 if len(groups) <= 24 else 1, "%{y}, %{x}: %{z}<extra></extra>"
     look = {"xgap": gap, "ygap": 3, "hovertemplate": hover}
-    axes.heatmap(peaks, None, None, ABOVE_CHANCE, (-limit, limit), 0, {"nticks": 4}, **look)
+    axes.heatmap(peaks, None, None, ABOVE_CHANCE, (-limit, limit), 0, {"nticks": 5}, **look)
     is_significant = (rows["p"] <= ALPHA).to_numpy()
     colours = np.where(rows["above_chance"] > 0.65 * limit, "#FFFFFF", theme.INK)[is_significant].tolist()
     marker = {"size": 7 if len(groups) <= 24 else 4.5, "opacity": 1, "line": {"width": 0}}
