@@ -28,7 +28,7 @@ def simulate(parameters: Mapping[str, Any], meta: Mapping[str, Any], rng: np.ran
     sizes = [len(classes) for classes in labels.values()]
     codes = dict(zip(labels, np.unravel_index(rng.permutation(count) % np.prod(sizes), sizes), strict=True))
     trials = pd.DataFrame({"onset": onsets, **{name: np.array(labels[name])[codes[name]] for name in labels}})
-    trains, units = [], []
+    trains, areas = [], []
     for area, planted in parameters["areas"].items():
         if meta["subject"] in planted.get("missed_in", ()):
             continue
@@ -41,9 +41,10 @@ def simulate(parameters: Mapping[str, Any], meta: Mapping[str, Any], rng: np.ran
                 log_gain = log_gain + preference[codes[name], None] * _course(code, parameters["rise_ms"])
             rate_hz = parameters["rate_hz"] * rng.lognormal(0, 0.3)
             trains.append(poisson_train(rate_hz * np.exp(log_gain), onsets, _EDGES_MS / 1000, rng))
-            units.append({"unit": len(units) + 1, "area": area})
+            areas.append(area)
     observed = Intervals(*(seconds_to_ticks(onsets + edge_ms / 1000) for edge_ms in _EDGES_MS[[0, -1]]))
-    return Simulated(trials, pd.DataFrame(units), SpikeTrains.from_seconds(trains), observed)
+    units = pd.DataFrame({"unit": 1 + np.arange(len(areas)), "area": areas})
+    return Simulated(trials, units, SpikeTrains.from_seconds(trains), observed)
 
 
 def _course(code: Mapping[str, float], rise_ms: float) -> np.ndarray:

@@ -5,6 +5,7 @@ matrices of a few dozen rows. These operations let a kernel do without both. LLV
 vectors the processor has. An array is read and written along its last axis, which must have length `LANES`.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir  # type: ignore[import-untyped]
@@ -14,6 +15,8 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+# An intrinsic is called without its first parameter, which numba's type hints do not say.
+_operation: Callable[[Callable[..., Any]], Any] = intrinsic
 
 
 class _Lanes(types.Type):
@@ -44,7 +47,7 @@ def _fits(array: Any, indices: Any) -> bool:
     return bool(array.dtype == types.float32 and array.layout == "C" and array.ndim == len(indices) + 1)
 
 
-@intrinsic
+@_operation
 def load(typing: Any, array: Any, indices: Any) -> Any:
     """`array[indices]`, for a tuple that leaves the last axis."""
 
@@ -54,7 +57,7 @@ def load(typing: Any, array: Any, indices: Any) -> Any:
     return (_LANES(array, indices), code) if _fits(array, indices) else None
 
 
-@intrinsic
+@_operation
 def store(typing: Any, array: Any, indices: Any, lanes: Any) -> Any:
     """`array[indices] = lanes`."""
 
@@ -65,7 +68,7 @@ def store(typing: Any, array: Any, indices: Any, lanes: Any) -> Any:
     return (types.none(array, indices, _LANES), code) if _fits(array, indices) else None
 
 
-@intrinsic
+@_operation
 def spread(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 
@@ -76,7 +79,7 @@ def spread(typing: Any, value: Any) -> Any:
     return _LANES(types.float32), code
 
 
-@intrinsic
+@_operation
 def add_product(typing: Any, total: Any, left: Any, right: Any) -> Any:
     """`total + left * right`."""
 
@@ -87,7 +90,7 @@ def add_product(typing: Any, total: Any, left: Any, right: Any) -> Any:
     return _LANES(_LANES, _LANES, _LANES), code
 
 
-@intrinsic
+@_operation
 def where_greater(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     """`np.where(left > right, then, otherwise)`."""
 

@@ -1,5 +1,7 @@
 """The group time course of the chosen rows of an atlas, and the difference between two of them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -89,8 +91,8 @@ def _draw_thin(axes: Axes, lines: pd.DataFrame, colour: str, position: int) -> N
         return np.c_[lines[column].to_numpy().reshape(count, -1), np.full(count, gap)].ravel()
 
     names = broken("name", "").tolist()
-    click = {"customdata": names, "meta": position} if lines["is_session"].all() else {}
-    hover = {"hovertext": list(map(plain, names)), "hoverinfo": "text+y"}
+    click: dict[str, Any] = {"customdata": names, "meta": position} if lines["is_session"].all() else {}
+    hover: dict[str, Any] = {"hovertext": list(map(plain, names)), "hoverinfo": "text+y"}
     axes.line(
         broken("stop_ms", np.nan),
         broken("score", np.nan),
