@@ -17,7 +17,6 @@ from ...core.problem.problem import Problem, Scored
 from ...core.problem.reading import counted_windows, unused_time_notes
 from ...core.registry import register
 from ...core.result import Result
-from ...decoding.validation import cross_validate
 from ...features.windows import Windows
 from .beyond import BeyondFields, describe_beyond, with_beyond
 from .findings import window_finding
@@ -46,15 +45,6 @@ class Decode(BeyondFields, BinFields, DecodingRequest):
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return describe_decoding(self, facts) + describe_training_test(facts) + describe_beyond(self, facts)
-
-
-def decode_briefly(request: Decode, context: Context) -> Result[Decode]:
-    """The score with no test, no predictions, and a confusion table of counts alone."""
-    problem, details = prepare(request, context), {}
-    outcome = cross_validate(problem.features.values, problem.plans, problem.decoder)
-    if outcome.confusion.size:
-        details["confusion"] = pd.DataFrame({"trials": outcome.confusion.ravel()})
-    return _result(request, problem, Scored(outcome, np.full(1, np.nan)), details)
 
 
 def _result(
