@@ -19,7 +19,7 @@ from . import protocol
 from .fields import SessionwiseRequest
 from .naming import setting_words
 
-DRAWS = 20  # of matched training trials or units; enough that the seed moves a score by about 0.005
+DRAWS = 20  # of matched training trials or units; the seed then moves a score by about 0.005
 FEWEST_DRAWS = 5
 
 

@@ -187,7 +187,7 @@ def test_a_rare_class_that_starves_the_training_is_noted():
     sessions = [side("passive"), side("behaving")]
     for session in sessions:
         session.trials.loc[[5, 50, 100], "stimulus"] = "catch"
-    assert "leaves 2 training examples of every class" in " ".join(contexts(sessions).notes)
+    assert "leaves 2 training examples of every class" in " ".join(contexts(sessions, folds=3).notes)
 
 
 def test_sessions_are_not_held_in_memory(monkeypatch):

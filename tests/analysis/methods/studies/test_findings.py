@@ -57,8 +57,14 @@ def test_passive_and_behaving_ferrets_score_alike_whatever_the_seed(recordings):
         assert result.finding.verdict == "no_evidence" and "stimulus" in result.finding.text
         assert (result.tables["tests"]["p_t"] > 0.05).all()
         assert (result.facts["subjects"], result.facts["sessions"]) == (3, 8)
-    first, second = (result.table["behaving"] - result.table["passive"] for result in results)
-    assert (first - second).abs().median() < 0.006
+    data = recordings / "ferret-engagement"
+    single = [run("contexts", data, seed=seed, repeats=1, **fields) for seed in range(2)]
+
+    def seed_effect(two_results):
+        first, second = (result.table["behaving"] - result.table["passive"] for result in two_results)
+        return np.linalg.norm(first - second)
+
+    assert seed_effect(results) < seed_effect(single) / 2
 
 
 def test_many_days_of_three_animals_are_three_replicates():
