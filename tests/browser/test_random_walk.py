@@ -52,7 +52,7 @@ class Walker:
         if box := self.any_of(f":is({controls}) input[aria-haspopup]:enabled"):
             box.focus()
             box.press("ArrowDown")
-            if option := self.any_of("[role=option]"):
+            if option := self.any_of("[role=option]:not([data-checked])"):
                 option.click()
             self.page.evaluate("document.activeElement.blur()")
 
@@ -165,14 +165,15 @@ def assert_agrees(tab, recordings):
 def test_what_is_drawn_is_always_what_the_address_gives(real, recordings):
     walker = Walker(real.open("psth?data=prefrontal-two-step/charlie-07"), SEED)
     kinds = ["picker", "picker", "filter", "session", "link", "point", "other_page", "back", "cancel"]
-    visited, figures = set(), 0
+    visited, figures, undrawn = set(), 0, 0
     for step in range(STEPS):
         if step % len(kinds) == 0:
             walker.rng.shuffle(kinds)
-        kind = kinds[step % len(kinds)]
+        kind = "other_page" if undrawn >= 2 else kinds[step % len(kinds)]  # the data does not suit the page
         getattr(walker, kind)()
         walker.rest()
         print(step, kind, real.page.url)  # shown if the test fails
-        figures += assert_agrees(real, recordings)
+        draws = assert_agrees(real, recordings)
+        figures, undrawn = figures + draws, 0 if draws else undrawn + 1
         visited.add(real.page.url)
     assert len(visited) > STEPS / 4 and figures > STEPS / 2
