@@ -8,14 +8,16 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..errors import InputError
 from ..text import choose_from
 
 TimeUnit = Literal["s", "ms", "us", "samples"]
+Axis = Literal["trial", "unit", "condition", "bin", "spike"]
+_OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
 class Reading(BaseModel):
@@ -30,6 +32,8 @@ class Reading(BaseModel):
     decimal: Literal[".", ","] | None = None
     encoding: Literal["utf-8", "utf-16", "cp1250", "cp1251", "cp1252", "mac-roman", "cp932", "gbk"] = "utf-8"
     ignore_columns: tuple[str, ...] = ()
+    events: tuple[str, ...] = ()  # trials columns that are events, though they do not end in _time
+    reaction_s: str | None = None  # the column of reaction times, if it is in seconds
     intervals: str | None = None
     units: str | None = None
     lfp: str | None = None
@@ -47,6 +51,29 @@ class Reading(BaseModel):
         return self.sample_rate
 
 
+class Variables(BaseModel):
+    """The `[variables]` table: what the variables of a plain MATLAB or NumPy file are."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    spikes: str | None = None
+    counts: str | None = None
+    axes: Annotated[tuple[Axis, ...], _OneOrMore] = ()
+    spike_units: str | None = None
+    spike_trials: str | None = None
+    bin_ms: float | None = Field(default=None, gt=0)
+    start_ms: float | None = None
+    bin_times: str | None = None
+    bin_marks: Literal["start", "centre", "end"] | None = None
+    trials: Annotated[tuple[str, ...], _OneOrMore] = ()
+    units: Annotated[tuple[str, ...], _OneOrMore] = ()
+    conditions: Annotated[tuple[str, ...], _OneOrMore] = ()
+
+    @property
+    def activity(self) -> str | None:
+        return self.spikes or self.counts
+
+
 class _Checked(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -55,6 +82,7 @@ class _Checked(BaseModel):
     columns: dict[str, str | dict[str, str]] = {}
     view: dict[str, Any] = {}
     reading: Reading | None = None
+    variables: Variables | None = None
 
 
 @dataclass(frozen=True)
@@ -74,7 +102,8 @@ class Description:
             problem = error.errors()[0]
             key = ".".join(map(str, problem["loc"]))
             if problem["type"] == "extra_forbidden":
-                mend = choose_from(problem["loc"][-1], Reading.model_fields)
+                table = Variables if problem["loc"][0] == "variables" else Reading
+                mend = choose_from(problem["loc"][-1], table.model_fields)
                 raise InputError(f"{source}: there is no setting {key}. {mend}") from None
             raise InputError(f"{source}: {key} cannot be {problem['input']!r}. {problem['msg']}.") from None
         if misplaced := sorted(
@@ -89,7 +118,7 @@ class Description:
         return cls(meta, reading)
 
     @classmethod
-    def read(cls, paths: Iterable[Path]) -> Self:
+    def read(cls, paths: Iterable[Path], overrides: Mapping[str, Any] | None = None) -> Self:
         """From those of the files that exist; a later one overrides an earlier one, key by key."""
         values: dict[str, Any] = {}
         for path in filter(os.path.isfile, paths):
@@ -101,10 +130,12 @@ class Description:
                     f"{source} cannot be read: {error}. It must be TOML in UTF-8, with text in quotes."
                 ) from None
             cls.of(stated, source)  # so that an error names the file that holds it
-            for key, value in stated.items():
-                both_tables = isinstance(value, dict) and isinstance(values.get(key), dict)
-                values[key] = values[key] | value if both_tables else value
-        return cls.of(values)
+            values = overridden(values, stated)
+        return cls.of(overridden(values, overrides or {}))
+
+    @property
+    def variables(self) -> Variables:
+        return Variables(**self.meta.get("variables", {}))
 
     def column(self, role: str) -> str:
         """The name that `[columns]` gives to a role."""
@@ -119,6 +150,15 @@ class Description:
     def with_defaults(self, **meta: Any) -> Self:
         """With what a data file says of itself, where session.toml is silent."""
         return type(self)({**meta, **self.meta}, self.reading)
+
+
+def overridden(values: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    """Key by key, and within a table entry by entry."""
+    merged = dict(values)
+    for key, value in later.items():
+        both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = merged[key] | value if both_tables else value
+    return merged
 
 
 def _as_json(value: Any) -> Any:

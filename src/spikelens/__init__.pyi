@@ -21,6 +21,7 @@ from .analysis.data.memory import from_counts as from_counts
 from .analysis.data.memory import from_neo as from_neo
 from .analysis.data.memory import from_pynapple as from_pynapple
 from .analysis.data.memory import from_spikes as from_spikes
+from .analysis.data.readers import from_file as from_file
 from .analysis.data.references import open_data as open_data
 from .analysis.data.session import Session as Session
 from .analysis.data.study import Study as Study

@@ -11,11 +11,13 @@ import pandas as pd
 from ...text import as_text, counted, listing
 from ..clock import FOREVER, TICKS_PER_SECOND, Intervals, seconds_to_ticks
 from ..description import Description, state
-from ..table import Table, as_float64, rows_text
+from ..session import find_column
+from ..table import Table, as_float64, header_key, rows_text
 from .ids import encode, matched
 
 LONGEST_S = 0.9 * FOREVER / TICKS_PER_SECOND
 _ROLES = ("trial", "group", "context", "start_time", "stop_time")
+_UNIT_OR_TIME = re.compile(r"(?<=[a-z\d])Times?$|(?i:(?<=.)([ _]times?)?[ _]*[ _(\[][mu]?s(ec)?[)\]]?$)")
 
 
 def tidy_labels(table: Table) -> Table:
@@ -45,7 +47,8 @@ def tidy_labels(table: Table) -> Table:
 
 def checked_trials(given: Table, description: Description) -> Table:
     """With its events in seconds and its labels tidy, still in the order given."""
-    table = given.with_roles(description.for_table("trials"), ["onset"], _ROLES)
+    named = description.for_table("trials")
+    table = _with_stated_times(given, named).with_roles(named, ["onset"], _ROLES)
     if not len(table):
         raise table.error("there are no trials. Add a row for each.")
     frame = table.frame
@@ -74,6 +77,24 @@ def checked_trials(given: Table, description: Description) -> Table:
         known = table.frame["context"].str.lower()
         table.frame["context"] = known.where(known.isin(["passive", "behaving"]), table.frame["context"])
     return replace(table, notes=(*table.notes, *_spelling_notes(table.frame)))
+
+
+def _with_stated_times(table: Table, description: Description) -> Table:
+    """With stated events under names that end in `_time`, and reaction times in seconds as `reaction_ms`."""
+    reading, frame = description.reading, table.frame.copy(deep=False)
+    roles = {header_key(description.column(role)) for role in ("onset", *_ROLES)}
+    for stated in reading.events:
+        name = find_column(frame, stated, f"{table.name}, events")
+        if not header_key(name).endswith(("_time", "_times")):
+            event = f"{_UNIT_OR_TIME.sub('', name.strip())}_time"
+            if header_key(event) in map(header_key, frame.columns):
+                event = f"{name}_event_time"
+            frame[event] = table.numbers(name)
+            frame = frame if header_key(name) in roles else frame.drop(columns=name)
+    if reading.reaction_s:
+        name = find_column(frame, reading.reaction_s, f"{table.name}, reaction_s")
+        frame = frame.drop(columns=name).assign(reaction_ms=np.round(1000.0 * table.numbers(name), 6))
+    return replace(table, frame=frame)
 
 
 def _is_event(table: Table, name: str) -> bool:

@@ -3,9 +3,11 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from ...errors import InputError
 from ...text import listing
+from ..session import Session
 from ..study import Source, Study
 from .discovery import Found, find_in_file, find_in_folder
 from .location import Listing
@@ -14,6 +16,28 @@ from .location import Listing
 def open_path(path: Path) -> Source | Study:
     """The session at a path, or the study of all the sessions at any depth inside it."""
     return _opened(*_find(path))
+
+
+def from_file(path: str | os.PathLike[str], **meta: Any) -> Session:
+    """Read one session, with the keys of session.toml as keywords.
+
+    Parameters
+    ----------
+    path : str or path
+        A file or a session's folder, in any format.
+    **meta
+        Keys of session.toml, such as `variables` and `reading`. They override those of one beside the file.
+
+    Returns
+    -------
+    Session
+    """
+    if not os.path.exists(path := Path(path).expanduser()):  # noqa: PTH110 (Path's raises on a long name)
+        raise InputError(f"path: '{path}' does not exist. Give a session's file or folder.")
+    path, found = _find(path)
+    if len(found) > 1:
+        raise InputError(f"{path.name} holds {len(found):,} sessions. Give the path of one.")
+    return found[0].read(meta)
 
 
 def open_all(path: Path) -> list[Source | Study]:
@@ -31,9 +55,9 @@ def _find(path: Path) -> tuple[Path, list[Found]]:
     found = find_in_file(path) if path.is_file() else find_in_folder(path)
     if not found:
         raise InputError(
-            f"{path.name} holds no session that can be read. Give an NWB or raster file; a Phy, Kilosort or "
-            "ALF folder; a folder with tables named trials and spikes; or a folder of these. Tables with "
-            "other names can be added on the dashboard's Add data page."
+            f"{path.name} holds no session that can be read. Give an NWB, MATLAB, NumPy or raster file; a "
+            "Phy, Kilosort or ALF folder; a folder with tables named trials and spikes; or a folder of "
+            "these. Tables with other names can be added on the dashboard's Add data page."
         )
     return (path.parent if path.is_file() and found[0].path != path else path), found
 

@@ -1,16 +1,18 @@
 """Finding the sessions in a folder, by the names of its files."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from ...errors import InputError
 from ..description import Description
 from ..session import Session
-from . import alf, folder, nwb, phy, raster
+from . import alf, arrays, folder, nwb, phy, raster
 from .alf_files import DEPTH
+from .array_files import ARRAY_SUFFIXES
 from .files import opening
 from .location import Listing, Location, description_in
 
@@ -24,8 +26,8 @@ class Found:
     location: Location
     reader: Reader
 
-    def describe(self) -> Description:
-        description = self.location.describe()
+    def describe(self, overrides: Mapping[str, Any] | None = None) -> Description:
+        description = Description.read(self.location.descriptions, overrides)
         if self.reader is nwb.read:
             return description.with_defaults(**nwb.own_meta(self.location.data))
         if self.reader is raster.read and self.location.data.is_file():
@@ -33,9 +35,9 @@ class Found:
             return description.with_defaults(view={"whole_study": True, **description.meta.get("view", {})})
         return description
 
-    def read(self) -> Session:
+    def read(self, overrides: Mapping[str, Any] | None = None) -> Session:
         with opening(self.path, "a session"):  # whatever is wrong with one, the rest of its study must open
-            return self.reader(self.location, self.describe())
+            return self.reader(self.location, self.describe(overrides))
 
     def under(self, owner: Path, alone: bool) -> "Found":
         """With another folder's tables; if it is the only session, as that folder's own."""
@@ -90,28 +92,57 @@ def find_in_file(path: Path) -> list[Found]:
         return [replace(one, location=replace(one.location, sides=(path.parent,) * alone))]
     if raster.site_files(replace(listing, files={path.name.lower(): path})):
         return [_in_file(path, raster.site_name(path), raster.read)]
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        stated = _stated_arrays(listing)
+        own = [one for one in stated if one.path == path]
+        if len(stated) == 1 and not own:
+            return find_in_folder(path.parent, 0)
+        is_part = _holds_activity(listing) or alf.recognises(listing) or phy.recognises(listing)
+        if own or path.suffix.lower() == ".mat" or not (is_part or path.name.lower() == "lfp.npz"):
+            one = own[0] if own else _of_arrays(path, listing.ending(*ARRAY_SUFFIXES))
+            alone = len(stated or _unstated_arrays(listing)) == 1
+            return [replace(one, location=replace(one.location, sides=(path.parent,) * alone))]
     known = ("session.toml", "params.py", "counts.npz", "lfp.npz", "trials.", "spikes.", "units.", "spike_")
     return find_in_folder(path.parent, 0) if path.name.lower().startswith(known) else []
 
 
 def find_in_folder(path: Path, depth: int = _DEEPEST, follow: bool = True) -> list[Found]:
+    """Files of arrays that nothing describes are sessions only where there is no other."""
+    found = _find_in_folder(path, depth, follow, unstated=False)
+    if all(map(_is_empty, found)):
+        return _find_in_folder(path, depth, follow, unstated=True)
+    return found
+
+
+def _is_empty(found: Found) -> bool:
+    listing = Listing.of(found.path)
+    return found.reader is folder.read and not (_holds_activity(listing) or "lfp.npz" in listing.files)
+
+
+def _find_in_folder(path: Path, depth: int, follow: bool, unstated: bool) -> list[Found]:
     listing = Listing.of(path)
     stated = listing.files.get("session.toml")
     if stated and follow and (target := _stated([stated]).reading.path):
         return _elsewhere(path, path / Path(target).expanduser())
-    if _holds_activity(listing):
-        return [_in_folder(path, folder.read)]
-    for recognises, reader in ((alf.recognises, alf.read), (phy.recognises, phy.read)):
-        if recognises(listing):
-            return [_in_folder(path, reader)]
-    files = [_in_file(file, file.stem, nwb.read) for file in listing.ending(".nwb")] + _sites(listing)
+    if not (of_arrays := _stated_arrays(listing)):
+        if _holds_activity(listing):
+            return [_in_folder(path, folder.read)]
+        for recognises, reader in ((alf.recognises, alf.read), (phy.recognises, phy.read)):
+            if recognises(listing):
+                return [_in_folder(path, reader)]
+    files = [_in_file(file, file.stem, nwb.read) for file in listing.ending(".nwb")]
+    files += of_arrays or _sites(listing)
+    if unstated and not files:
+        files = _unstated_arrays(listing)
     # A link back to an outer folder would list its sessions again.
     inner = [
         one
         for one in listing.folders
         if not (one.is_symlink() and path.resolve().is_relative_to(one.resolve()))
     ]
-    found = files + [one for child in inner if depth for one in find_in_folder(child, depth - 1, follow)]
+    found = files + [
+        one for child in inner if depth for one in _find_in_folder(child, depth - 1, follow, unstated)
+    ]
     has_trials = bool(listing.tables("trials"))
     if has_trials and found and all(one.reader is alf.read for one in found):
         return [_in_folder(path, alf.read)]
@@ -133,6 +164,34 @@ def _stated(paths: Sequence[Path]) -> Description:
         return Description()
 
 
+def _of_arrays(path: Path, beside: Sequence[Path]) -> Found:
+    one = _in_file(path, path.stem, arrays.read)
+    return replace(one, location=replace(one.location, companions=[file for file in beside if file != path]))
+
+
+def _stated_arrays(listing: Listing) -> list[Found]:
+    """The files that hold the variable which their session.toml names as the spikes or counts."""
+    if not (paths := listing.ending(*ARRAY_SUFFIXES)):
+        return []
+    shared = _descriptions(listing.folder)
+    usual = _stated(shared).variables
+
+    def is_session(path: Path) -> bool:
+        own = listing.files.get(f"{path.stem.lower()}.toml")
+        return arrays.holds_activity(path, _stated([*shared, own]).variables if own else usual)
+
+    sessions = list(filter(is_session, paths))
+    others = [path for path in paths if path not in sessions]
+    return [_of_arrays(path, others) for path in sessions]
+
+
+def _unstated_arrays(listing: Listing) -> list[Found]:
+    """Each .mat or .npz file, or else the .npy files together. Reading one lists its variables."""
+    paths = [path for path in listing.ending(*ARRAY_SUFFIXES) if path.name.lower() != "lfp.npz"]
+    whole = [path for path in paths if path.suffix.lower() != ".npy"]
+    return [_of_arrays(path, paths) for path in whole or paths[:1]]
+
+
 def _sites(listing: Listing) -> list[Found]:
     if not (paths := raster.site_files(listing)):
         return []
@@ -145,7 +204,7 @@ def _sites(listing: Listing) -> list[Found]:
 def _elsewhere(owner: Path, target: Path) -> list[Found]:
     """A session.toml that names its data's path, for data in a folder that cannot be written to."""
     found = find_in_folder(target, follow=False) if target.is_dir() else []
-    if target.is_file() and target.suffix.lower() in (".nwb", ".mat", ".csv"):
+    if target.is_file() and target.suffix.lower() in (".nwb", ".csv", *ARRAY_SUFFIXES):
         found = find_in_file(target)
     if not found:
         return [_in_folder(owner, _missing)]

@@ -40,6 +40,7 @@ def with_side_files(
     observed: Table | None = None,
     invalid: Table | None = None,
     lfp: Lfp | None = None,
+    lfp_file: Path | None = None,
     notes: Sequence[str] = (),
 ) -> Session:
     """A session of what a format's own files gave, completed or replaced by a session folder's files.
@@ -67,7 +68,7 @@ def with_side_files(
         observed=preferring_side("observed", observed),
         invalid=invalid,
     )
-    path = location.file("lfp.npz")
+    path = lfp_file or location.file("lfp.npz")
     if activity is None:
         return build(lfp=_read_lfp(path) if path else lfp, notes=notes)
     if path or lfp:

@@ -68,9 +68,7 @@ class Location:
     sides: Sequence[Path]
     descriptions: Sequence[Path]
     depth: int = 0  # how many levels of folders inside `data` hold its files
-
-    def describe(self) -> Description:
-        return Description.read(self.descriptions)
+    companions: Sequence[Path] = ()  # files of arrays that may hold further variables
 
     def file(self, name: str) -> Path | None:
         return next(filter(None, (Listing.of(side).files.get(name) for side in self.sides)), None)
@@ -86,7 +84,7 @@ class Location:
 
     def stamp(self) -> str:
         """Of the files alone: a folder's own times change whenever an editor leaves a lock file in it."""
-        paths = {*self.descriptions, *([] if self.data.is_dir() else [self.data])}
+        paths = {*self.descriptions, *self.companions, *([] if self.data.is_dir() else [self.data])}
         listings = [Listing.of(folder) for folder in {self.data, *self.sides}]
         for level in range(self.depth + 1):
             paths.update(path for listing in listings for path in listing.files.values())

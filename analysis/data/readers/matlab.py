@@ -3,6 +3,8 @@
 import struct
 import warnings
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,15 +26,40 @@ def mat_variables(path: Path) -> list[str]:
 
 
 def read_mat(path: Path, names: list[str]) -> dict[str, Any]:
-    import h5py
+    """Simplified to lists and dicts, with vectors flat."""
     import pymatreader
+
+    with _measured(path):
+        return dict(pymatreader.read_mat(path, variable_names=names))
+
+
+def whole_variables(path: Path) -> list[str]:
+    """Unlike `mat_variables`, with the names of tables, strings and categoricals."""
+    import matio
+
+    with opening(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
+        return [name for name in matio.whosmat(path) if name and not name.startswith("__")]
+
+
+def read_whole(path: Path, names: list[str]) -> dict[str, Any]:
+    """With the shapes of cell and struct arrays, and with tables, strings and categoricals."""
+    import matio
+
+    with _measured(path):
+        content = matio.load_from_mat(path, variable_names=names)
+    return {name: content[name] for name in names}
+
+
+@contextmanager
+def _measured(path: Path) -> Iterator[None]:
+    import h5py
 
     with opening(path, "a MATLAB file"), warnings.catch_warnings(action="ignore"):
         if h5py.is_hdf5(path):
             _check_hdf5(path)
         elif may_unpack_too_far(path):
             _check_streams(path)
-        return dict(pymatreader.read_mat(path, variable_names=names))
+        yield
 
 
 def _check_hdf5(path: Path) -> None:
