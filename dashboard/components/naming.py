@@ -44,7 +44,7 @@ def _titles(request_class: type[Request]) -> dict[str, str]:
     return {name: info.title or name for name, info in fields.items()}
 
 
-def naming_pickers(text: str, request_class: type[Request]) -> str:
+def naming_pickers(text: str, request_class: type[Request] = Decode) -> str:
     """An error or a note, with the names of fields replaced by the titles of their pickers."""
 
     def title_of(found: re.Match[str]) -> str:

@@ -26,6 +26,10 @@ def _page_link(text: str, page_name: str, **props: Any) -> html.A:
     return html.A(text, href=page_name, **data)
 
 
+def _named(text: str) -> dict[str, Any]:
+    return {"aria-label": text}
+
+
 def _holding(entry: Entry) -> dict[str, Any]:
     """The attribute by which the browser's script finds the open page's entry and tabs."""
     return {"data-holds": " ".join(page.name for page in entry.pages)}
@@ -33,7 +37,7 @@ def _holding(entry: Entry) -> dict[str, Any]:
 
 def _tabs(entries: Sequence[Entry]) -> html.Div:
     rows = [
-        html.Nav([_tab(page) for page in entry.pages], **_holding(entry) | {"aria-label": entry.title})
+        html.Nav([_tab(page) for page in entry.pages], **_named(entry.title), **_holding(entry))
         for entry in entries
     ]
     return html.Div(rows, id="tabs")
@@ -46,7 +50,7 @@ def _tab(page: Page | CustomPage) -> html.A:
 
 
 def _search() -> html.Div:
-    named: dict[str, Any] = {"aria-label": "Find a page by your question"}
+    named = _named("Find a page by your question")
     box = dmc.TextInput(id="question", placeholder="Ask or search  /", size="xs", **named)
     return html.Div([box, html.Div(id="found", role="status")], id="search", role="search")
 
@@ -59,8 +63,7 @@ def _rail(entries: Sequence[Entry]) -> html.Nav:
     brand = [html.Img(src="assets/logo.svg", alt=""), html.B("Spikelens")]
     switch = button("", "theme", "sun-moon", "Light or dark", className="quiet")
     parts = [html.Div([*brand, switch], className="brand"), _search(), html.Div(items, className="pages")]
-    named: dict[str, Any] = {"aria-label": "Subjects"}
-    return html.Nav(parts, id="rail", **named)
+    return html.Nav(parts, id="rail", **_named("Subjects"))
 
 
 def _welcome() -> html.Div:

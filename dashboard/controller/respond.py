@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dash import html
 from dash.development.base_component import Component
 
-from ...analysis.core.request import Request
 from ...analysis.runtime.job import sentence_for
 from ...analysis.runtime.jobs import Jobs
 from ...analysis.text import counted
@@ -36,7 +35,7 @@ def respond(message: Message, catalog: Catalog, jobs: Jobs) -> Reply | Cancelled
         return Cancelled(cancelled=True)
     cancelled = types[-1:] == ["cancel"]  # the changes before it are kept, but not computed
     before = address = Address.parse(message.address)
-    screen, view, stale, dropped, progress = Screen(message.shown), None, [], [], None
+    screen, view, stale, dropped, progress = Screen(message.shown), None, [], list[str](), None
     turn = (Stopped if cancelled else Turn)(jobs, message.tab, message.turn, message.polling)
     try:
         for action in message.actions:  # in a turn of their own, so that the old address's jobs are not kept
@@ -50,7 +49,7 @@ def respond(message: Message, catalog: Catalog, jobs: Jobs) -> Reply | Cancelled
             progress = _progress(view, turn)
             _show_frame(screen, view, catalog)
     except Exception as error:
-        sentence = naming_pickers(sentence_for(error), Request)
+        sentence = naming_pickers(sentence_for(error))
         notice = [html.Header(html.H2(sentence)), html.Footer(html.A("Start again", href=HOME))]
         view, screen = None, Screen(message.shown)  # without whatever was set before the error
         _show_instead(screen, sentence, lambda: html.Section(notice, className="card message"))
