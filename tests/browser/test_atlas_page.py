@@ -5,7 +5,9 @@ def test_the_home_page_is_the_atlas_whose_rows_lead_to_a_comparison_and_a_sessio
     demo.click("maps", 0.5, 0.07).click("summary", 0.35, 0.16)
     assert demo.fields["rows"] == ["stimulus: V1", "stimulus: PPC"]
     assert any(title.startswith("V1 scores above PPC") for title in demo.titles())
-    demo.page.locator('[data-card="sessions"] .ag-row').get_by_text("mouse-a-naive").first.click()
+    sessions = demo.page.locator('[data-card="sessions"]')
+    sessions.scroll_into_view_if_needed()
+    sessions.locator('.ag-row[row-index="0"] .ag-cell').last.click()
     demo.page.wait_for_url("**/timecourse?*")
     fields = demo.settle().fields
     assert (fields["data"], fields["units"]) == ("demo-flow/mouse-a-naive", {"area": ["V1"]})
