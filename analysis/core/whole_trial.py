@@ -4,6 +4,7 @@ from ..data.session import Session
 from ..errors import InputError
 from ..features.defaults import default_range_ms, round_duration_ms
 from ..features.epochs import whole_trial_stop_ms
+from ..features.normalisation import Normalisation
 from .fields.rates import TraceFields
 from .fields.trials import TrialFields
 from .trials import AnyRequest, resolve_trials
@@ -40,7 +41,7 @@ def trace_bin_ms(fields: TrialFields, session: Session) -> float:
     return round_duration_ms(session, max(fields.span_ms / 600, min(10, fields.span_ms / 50)))
 
 
-def describe_traces(fields: TraceFields) -> str:
+def describe_traces(fields: TraceFields, normalisation: Normalisation) -> str:
     """A sentence for a paper's methods."""
-    scaled = _NORMALISED[fields.normalisation]
+    scaled = _NORMALISED[normalisation]
     return f"Rates were computed in {fields.bin_ms:g} ms bins with {fields.kernel}{scaled}."

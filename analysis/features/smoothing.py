@@ -224,7 +224,7 @@ def spikes_and_seconds(
         spikes[groups[trials[0]]] += count
         exposure[groups[trials[0]]] += seen
     if kernel:
-        spikes, exposure = (_convolve(each, padded, bins, kernel) for each in (spikes, exposure))
+        spikes, exposure = (convolve(each, padded, bins, kernel) for each in (spikes, exposure))
     return spikes, exposure * bins.length_s
 
 
@@ -249,7 +249,7 @@ def _pad(selection: Selection, bins: Windows, kernel: Kernel) -> tuple[Windows, 
     return Windows(starts, starts + width), run * selection.observed
 
 
-def _convolve(values: np.ndarray, padded: Windows, bins: Windows, kernel: Kernel) -> np.ndarray:
+def convolve(values: np.ndarray, padded: Windows, bins: Windows, kernel: Kernel) -> np.ndarray:
     """[..., padded bin] to [..., bin], as small matrix products that skip what the kernel cannot reach."""
     out = np.empty((*values.shape[:-1], len(bins)))
     before, after = ms_to_ticks(kernel.tails_ms)

@@ -14,9 +14,13 @@ from .windows import Windows
 _GROUPS = 20
 
 
-def deal_trials(trials: int, rng: np.random.Generator) -> np.ndarray:
-    """Assign the trials at random to 20 groups of nearly equal size, and return each trial's group."""
-    return rng.permutation(trials) % _GROUPS
+def deal_trials(trials: int) -> np.ndarray:
+    """Each trial's group, of 20 of nearly equal size.
+
+    Golden-ratio steps spread every group over the session, and fall in step with no cycle of conditions.
+    """
+    rank = np.argsort(np.argsort(np.arange(trials) * (1 + 5**0.5) / 2 % 1))
+    return np.asarray(rank * min(trials, _GROUPS) // trials)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +46,8 @@ class Traces:
         )
 
     @classmethod
-    def side_by_side(cls, parts: Sequence["Traces"], keep: np.ndarray) -> Self:
-        """Join several sessions' units, and keep those in the mask. Missing groups are filled with zeros."""
+    def side_by_side(cls, parts: Sequence["Traces"]) -> Self:
+        """Join several sessions' units. Missing groups are filled with zeros."""
         groups = max(len(part.trials) for part in parts)
 
         def padded(array: np.ndarray) -> np.ndarray:
@@ -52,7 +56,10 @@ class Traces:
             return np.concatenate([array, np.zeros((groups - len(array), *array.shape[1:]))])
 
         columns = zip(*(vars(part).values() for part in parts), strict=True)
-        return cls(*(np.hstack(list(map(padded, arrays))).compress(keep, axis=1) for arrays in columns))
+        return cls(*(np.hstack(list(map(padded, arrays))) for arrays in columns))
+
+    def of_units(self, keep: np.ndarray) -> Self:
+        return type(self)(*(array.compress(keep, axis=1) for array in vars(self).values()))
 
     def baseline_hz(self, repeats: np.ndarray) -> np.ndarray:
         means = _weighted(repeats, self.baseline_sums_hz) / np.maximum(

@@ -1,4 +1,4 @@
-"""Corrections of p values for the number of tests. Both control the family-wise error rate."""
+"""Corrections of p values for the number of tests."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,11 @@ def holm(p: ArrayLike) -> np.ndarray:
 def bonferroni(p: ArrayLike) -> np.ndarray:
     """Each of the p values [test] times their number, at most 1. A NaN counts as a test, and stays NaN."""
     return _corrected(p, "bonferroni")
+
+
+def false_discovery(p: ArrayLike) -> np.ndarray:
+    """Benjamini and Hochberg's correction of p values [test]: the false discovery rate at which each passes."""
+    return _corrected(p, "fdr_bh")
 
 
 def _corrected(p: ArrayLike, method: str) -> np.ndarray:

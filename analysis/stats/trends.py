@@ -10,6 +10,7 @@ from ..work import advance, chunks
 from .permutation import permutation_p
 
 Statistic = Literal["rising", "slopes"]
+STRETCHES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +50,24 @@ def fit_lines(numbers: np.ndarray, rates: np.ndarray) -> Lines:
     return Lines(slope, mean - slope * middle, mean, r)
 
 
+def trend_p(numbers: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """[unit]: the two-sided p of a straight line through the means of up to 20 stretches of trials.
+
+    Neighbouring trials are not independent, but whole stretches nearly are unless the rate drifts. The
+    parameters are those of `fit_lines`. A unit that was recorded in fewer than three stretches gets 1.
+    """
+    from scipy.special import betainc
+
+    firsts = np.unique(np.arange(STRETCHES) * len(numbers) // STRETCHES)
+    sums, counts = (np.add.reduceat(each, firsts) for each in (np.nan_to_num(rates), 1.0 * np.isfinite(rates)))
+    middles = np.add.reduceat(numbers, firsts) / np.diff(np.r_[firsts, len(numbers)])
+    r = fit_lines(middles, sums / np.where(counts > 0, counts, np.nan)).r
+    freedom = (counts > 0).sum(axis=0) - 2
+    return np.where(freedom > 0, betainc(freedom.clip(min=1) / 2, 0.5, (1 - r**2).clip(0, 1)), 1.0)
+
+
 @dataclass(frozen=True, eq=False)
-class Association:
+class LinkTest:
     """A statistic, and its values `nulls` [permutation] under the shuffles."""
 
     observed: float
@@ -68,7 +85,7 @@ def associate(
     permutations: int,
     rng: np.random.Generator,
     electrodes: np.ndarray | None = None,
-) -> Association:
+) -> LinkTest:
     """Test whether slopes differ between clusters.
 
     Parameters
@@ -88,7 +105,7 @@ def associate(
 
     Returns
     -------
-    Association
+    LinkTest
         The observed statistic, its null values and its `p`.
     """
     _, codes, members = np.unique(clusters, return_inverse=True, return_counts=True)
@@ -110,7 +127,7 @@ def associate(
         draws = rng.bit_generator.random_raw(shape).view(np.uint32)
         nulls[part] = measure(_shuffled_sums(values[order], codes[order], *layout, draws))
         advance(part.stop / permutations)
-    return Association(float(measure(np.bincount(codes, values)[:, None])[0]), nulls)
+    return LinkTest(float(measure(np.bincount(codes, values)[:, None])[0]), nulls)
 
 
 @numba.njit(nogil=True, cache=True)

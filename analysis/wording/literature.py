@@ -2,6 +2,16 @@
 
 # By the short form that stands in the text.
 WORKS = {
+    "Benjamini and Hochberg, 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false discovery rate: a "
+    "practical and powerful approach to multiple testing. Journal of the Royal Statistical Society B 57, "
+    "289–300.",
+    "Hennig, 2007": "Hennig C (2007). Cluster-wise assessment of cluster stability. Computational Statistics "
+    "and Data Analysis 52, 258–271.",
+    "van Rossum, 2001": "van Rossum MCW (2001). A novel spike distance. Neural Computation 13, 751–763.",
+    "Ward, 1963": "Ward JH (1963). Hierarchical grouping to optimize an objective function. Journal of the "
+    "American Statistical Association 58, 236–244.",
+    "Welch, 1967": "Welch PD (1967). The use of fast Fourier transform for the estimation of power spectra. "
+    "IEEE Transactions on Audio and Electroacoustics 15, 70–73.",
     "Besag and Clifford, 1991": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. "
     "Biometrika 78, 301–304.",
     "Bernardi et al., 2020": "Bernardi S, Benna MK, Rigotti M, Munuera J, Fusi S, Salzman CD (2020). The "

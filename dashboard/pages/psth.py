@@ -17,7 +17,8 @@ def _show_unit(result: Result[Psth], click: Click) -> Link:
 
 
 def _raster_request(result: Result[Psth]) -> Raster:
-    return result.request.recast(Raster, units=[psth.chosen_unit(result)])
+    shape, width_ms = result.facts["drawn_kernel"]
+    return result.request.recast(Raster, units=[psth.chosen_unit(result)], smoothing=shape, smoothing_ms=width_ms)
 
 
 PSTH = Page(
@@ -26,8 +27,10 @@ PSTH = Page(
     [
         Card("heatmaps", psth.heatmaps, on_click=_show_unit, on_range=set_window, height=280),
         Card("raster", psth.raster, request=_raster_request, width=6, height=230),
-        Card("rates", psth.unit_rates, on_range=set_window, width=6, height=230),
+        Card("rates", psth.unit_rates, request=_raster_request, on_range=set_window, width=6, height=230),
+        Card("classes", psth.unit_map, on_range=set_window),
     ],
+    questions=["How does each unit respond to each class?", "What does one neuron's raster look like?"],
 )
 
 
@@ -42,10 +45,11 @@ TRIAL = Page(
         Card("raster", trial.raster, on_range=set_window, height=340),
         Card("smoothed", trial.smoothed, on_click=_open_psth, height=340),
     ],
+    questions=['What did all units do in one trial?'],
 )
 
 
-POPULATION = Page(PopulationRates, "Mean rate", [Card("rates", population.rates, on_range=set_window)])
+POPULATION = Page(PopulationRates, "Mean rate", [Card("rates", population.rates, on_range=set_window)], questions=["How does the mean firing rate differ between classes and contexts?"])
 
 
 def _show_channel(result: Result[EvokedLfp], click: Click) -> Link:
@@ -60,6 +64,7 @@ LFP = Page(
         Card("channels", lfp.channels, on_click=_show_channel, width=6, height=260),
         Card("spectra", lfp.spectra, width=6, height=260),
     ],
+    questions=['What is the evoked field potential (ERP), and its power spectrum?'],
 )
 
 ENTRY = Entry("PSTH", "grid-dots", [PSTH, TRIAL, POPULATION, LFP])

@@ -1,23 +1,33 @@
-"""What figures of firing rates share: the colours of a heatmap, and the words for a unit and a peak."""
+"""What figures of firing rates share: maps and their colours, curves, and a unit's name."""
 
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from ...analysis.errors import InputError
+from ...analysis.features.windows import Windows
 from ...analysis.core.result import Result
 from ...analysis.features.normalisation import NEUTRAL, SCALE_NAMES, Normalisation
-from ...analysis.text import as_text
+from ...analysis.text import as_sentence, as_text
 from ...analysis.wording.columns import named
 from ...analysis.wording.numbers import rounded
+from ...analysis.wording.units import unit_text
 from . import theme
-from .axes import event_name
+from .axes import Axes
 from .resolution import MOST_ROWS, averaged
 
 
 def unit_name(unit: object) -> str:
     """A unit's name in a sentence: "Unit 7". An id such as "neuron_7" gets no prefix."""
-    text = as_text(unit)
-    return text if text.lower().startswith(("unit", "neuron", "cell", "lfp")) else f"Unit {text}"
+    return as_sentence(unit_text(unit))
+
+
+def row_of(units: pd.DataFrame, wanted: object) -> int:
+    """Where a table lists the unit that a picker names."""
+    if not len(rows := np.flatnonzero(units["unit"].map(as_text) == as_text(wanted))):
+        raise InputError(f"unit: '{wanted}' is not among the units shown. Click a row of the heatmap.")
+    return int(rows[0])
 
 
 def unit_hover(units: int) -> str:
@@ -26,11 +36,23 @@ def unit_hover(units: int) -> str:
     return unit + "%{x} ms: %{z}<extra></extra>"
 
 
-def peak_text(result: Result[Any], rate_hz: float, time_ms: float, name: object) -> str:
-    """Such as "peaks at 30 Hz, 210 ms after onset (choice left)", where `name` is the class."""
-    when = f"{abs(time_ms):,g} ms {'before' if time_ms < 0 else 'after'} {event_name(result.request.align)}"
-    which = f" ({named(result.request.label, name)})" if len(result.facts["classes"]) > 1 else ""
-    return f"peaks at {rounded(rate_hz)} Hz, {when}{which}"
+def draw_rates(axes: Axes, values: np.ndarray, bins: Windows, **look: Any) -> None:
+    """A heatmap of [row, bin]. `look` goes to `Axes.heatmap`."""
+    axes.heatmap(values, (bins.start_ms + bins.stop_ms) / 2, **look)
+    if len(bins) == 1:  # Plotly cannot tell a lone column's width from its centre
+        axes.plot.traces[-1]["x"] = np.r_[bins.start_ms, bins.stop_ms]
+
+
+def draw_rate_curve(axes: Axes, curve: pd.DataFrame, name: object, colour: str, width: float = 1.8) -> None:
+    """`rate_hz` ± `error_hz` at the bins' middles: a line in a band, or a point with a bar for one bin."""
+    x, rate, error = (curve["start_ms"] + curve["stop_ms"]) / 2, curve["rate_hz"], curve["error_hz"]
+    if len(curve) == 1:
+        bar = {"array": error.fillna(0).to_numpy(), "color": colour, "thickness": 1.3}
+        axes.points(x, rate, name, colour, error_y=bar)
+        return
+    if error.notna().all():
+        axes.band(x, rate - error, rate + error, colour=colour)
+    axes.line(x, rate, name, colour, width)
 
 
 def rate_colours(values: np.ndarray, how: Normalisation) -> dict[str, Any]:

@@ -1,10 +1,9 @@
-"""The fields of mean rates over time: their bins, their smoothing and their scale."""
+"""The fields of mean rates over time: their bins and their smoothing."""
 
 from typing import Any
 
 from pydantic import BaseModel
 
-from ...features.normalisation import Normalisation
 from ...features.smoothing import Kernel, Smoothing
 from ..params import DURATIONS_MS, param
 
@@ -44,11 +43,8 @@ class SmoothingFields(BaseModel, defer_build=True):
 
 
 class TraceFields(SmoothingFields):
-    """Smooth, normalised rates over the whole trial."""
+    """Smooth rates over the whole trial."""
 
     bin_ms: float | None = bin_param("The spacing of the samples.", place="folded")
     smoothing: Smoothing = smoothing_param("gaussian")
     smoothing_ms: float = width_param(50)
-    normalisation: Normalisation = param(
-        "baseline", "Normalisation", "Divide by the pre-stimulus rate; `change` also subtracts 1."
-    )

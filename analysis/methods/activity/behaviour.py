@@ -6,6 +6,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from ...features.selection import select
+from ...stats.finding import Finding, described
+from ...wording.columns import event_name
+from .findings import study_counts
 from ...core.context import Context
 from ...core.fields.study import StudyFields
 from ...core.fields.trials import EventFields
@@ -14,7 +18,7 @@ from ...core.registry import register
 from ...core.request import Request
 from ...core.result import Result
 from ...core.sessions import SessionLog, chosen_sources, from_first_suitable, group_of, key_text, split_keys
-from ...core.trials import choose_trials, resolve_trials
+from ...core.trials import resolve_trials
 from ...data.session import Session
 from ...errors import InputError
 from ...features.behaviour import reaction_times_ms
@@ -69,6 +73,7 @@ def _behaviour(request: Behaviour, context: Context) -> Result[Behaviour]:
     assert request.bin_ms is not None
     log, stop_ms, session_rows = SessionLog(context.study), request.range_ms[1], []
     groups: dict[str, list[np.ndarray]] = {}
+    used: list[str] = []
     sources = chosen_sources(request, context)
     behaving = [source for source in sources if key_text(source, "context") != "passive"]
     for source, session in log.readable(behaving):
@@ -78,6 +83,7 @@ def _behaviour(request: Behaviour, context: Context) -> Result[Behaviour]:
             log.leave_out(source, error)
             continue
         group, skill = group_of(request, source), behavioural_skill(session)
+        used.append(source.name)
         groups.setdefault(group, []).append(reactions_ms)
         row = {"session": source.short_name, "group": group, **_summary(reactions_ms, stop_ms)}
         session_rows.append({**row, "skill": np.nan if skill is None else skill})
@@ -92,23 +98,55 @@ def _behaviour(request: Behaviour, context: Context) -> Result[Behaviour]:
         "sessions": pd.DataFrame(session_rows),
         "remarks": log.table(),
     }
-    facts = {**_summary(pooled_ms, stop_ms), "align_ms": float(np.median(pooled_ms[0] - pooled_ms[1]))}
-    return Result(request, tables, log.notes(), facts)
+    facts = {
+        **_summary(pooled_ms, stop_ms),
+        **study_counts(context, used),
+        "trials": pooled_ms.shape[1],
+        "align_ms": float(np.nanmedian(pooled_ms[0] - pooled_ms[1])),
+    }
+    findings = {"reactions": _reactions_finding(request, facts), "skill": _skill_finding(tables["sessions"])}
+    return Result(request, tables, log.notes(), facts, findings=findings)
+
+
+def _reactions_finding(fields: EventFields, facts: Mapping[str, Any]) -> Finding:
+    end = f"{fields.range_ms[1]:,g} ms" + ("" if fields.align == "onset" else f" after {event_name(fields.align)}")
+    early = _share_that_come(facts["before_stop"])
+    return described(f"Median reaction {facts['median_ms']:.0f} ms; {early} before the window ends at {end}")
+
+
+def _share_that_come(share: float) -> str:
+    if share == 0:
+        return "none comes"
+    if share == 1:
+        return "all come"
+    if share < 0.01:
+        return "under 1% come"
+    return "over 99% come" if share > 0.99 else f"{share:.0%} come"
+
+
+def _skill_finding(sessions: pd.DataFrame) -> Finding:
+    skill = sessions["skill"].dropna()
+    if len(skill) < 2:
+        return described(f"The animal's skill score is {skill.iloc[0]:.2f}" if len(skill) else "No skill is scored")
+    return described(f"Skill scores run from {skill.min():.2f} to {skill.max():.2f} over {len(skill):,} sessions")
 
 
 def _chosen_reactions_ms(fields: EventFields, session: Session) -> np.ndarray:
-    """[2, reaction]: the reaction time, which is from onset, and the time after the aligning event."""
-    rows = choose_trials(fields, session).rows
+    """[2, reaction]: the reaction time, which is from onset, and the time after the aligning event.
+
+    A trial that lacks that event keeps its reaction time.
+    """
+    rows = select(session, where=fields.where).rows
     reactions_ms = np.array([reaction_times_ms(session, event)[rows] for event in ("onset", fields.align)])
-    if not (timed := np.isfinite(reactions_ms).all(axis=0)).any():
+    if not np.isfinite(reactions_ms).all(axis=0).any():
         raise InputError(f"it {_NO_TIMES}")
-    return reactions_ms[:, timed]
+    return reactions_ms[:, np.isfinite(reactions_ms[0])]
 
 
 def _summary(reactions_ms: np.ndarray, stop_ms: float) -> dict[str, float]:
     times_ms, aligned_ms = reactions_ms
     early, median = np.quantile(times_ms, [0.05, 0.5])
-    before_stop = float((aligned_ms < stop_ms).mean())
+    before_stop = float((aligned_ms[np.isfinite(aligned_ms)] < stop_ms).mean())
     return {"reactions": len(times_ms), "median_ms": median, "early_ms": early, "before_stop": before_stop}
 
 

@@ -6,6 +6,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ...stats.corrections import holm
+from ...wording.literature import cite
+from .findings import drift_findings, unit_drift_finding
 from ...core import options
 from ...core.context import Context
 from ...core.fields.trials import TrialFields
@@ -20,7 +23,7 @@ from ...errors import InputError
 from ...features.epochs import epoch_rates, range_rates
 from ...features.filters import Value
 from ...features.selection import Selection
-from ...stats.trends import fit_lines
+from ...stats.trends import STRETCHES, fit_lines, trend_p
 
 WHOLE = "whole trial"
 # Odd trials sort the heatmap and even trials are shown. Otherwise noise would look like drift.
@@ -52,7 +55,9 @@ class Drift(TrialFields, Request):
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (
             f"{describe_trials(self, facts)} A unit's drift is the least-squares slope of its rate over "
-            "trial number, for the whole range and for each epoch between two consecutive task events."
+            "trial number, for the whole range and for each epoch between two consecutive task events. "
+            f"It was tested by Student's t for the line through the mean rates of up to {STRETCHES} stretches "
+            f"of consecutive trials, two-sided and corrected over units {cite('Holm, 1979')}."
         )
 
 
@@ -66,9 +71,14 @@ def _drift(request: Drift, session: Session) -> Result[Drift]:
     by_epoch = pd.concat(lines, names=["epoch", None]).reset_index("epoch").reset_index(drop=True)
     sorting = fit_lines(selection.rows[SORTING], rates_hz[SORTING])
     order = np.argsort(-sorting.slope / np.where(sorting.mean > 0, sorting.mean, 1), kind="stable")
-    tables = {"units": lines[WHOLE], "epochs": by_epoch}
-    arrays = {"trial_numbers": selection.rows + 1, "rates_hz": rates_hz.astype(np.float32), "order": order}
-    return Result(request, tables, list(selection.notes), selection.facts(), arrays)
+    units = lines[WHOLE].assign(p=holm(trend_p(selection.rows + 1, rates_hz)))
+    trials = pd.DataFrame({"trial": selection.trial_ids, "number": selection.rows + 1})
+    tables = {"units": units, "epochs": by_epoch, "trials": trials}
+    arrays = {"rates_hz": rates_hz.astype(np.float32), "order": order}
+    steepest = units.iloc[[units["slope_hz_per_trial"].abs().argmax()]].to_dict("records")[0]
+    findings = drift_findings(units, len(epochs) - 1) | {"unit": unit_drift_finding(steepest)}
+    facts = selection.facts() | {"steepest": steepest["unit"]}
+    return Result(request, tables, list(selection.notes), facts, arrays, findings)
 
 
 def _lines_table(selection: Selection, rates_hz: np.ndarray) -> pd.DataFrame:

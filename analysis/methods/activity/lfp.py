@@ -6,6 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ...features.defaults import default_range_ms
+from ...stats.finding import described
+from ...text import counted
+from ...wording.columns import event_name
+from ...wording.literature import cite
 from ...core.context import Context
 from ...core.fields.signals import Channels, channel_options
 from ...core.fields.trials import EventFields, LabelFields, silences_param
@@ -17,7 +22,7 @@ from ...core.request import Request
 from ...core.result import Result
 from ...core.trials import choose_trials, describe_trials, resolve_trials
 from ...data.session import Session
-from ...features.lfp import LfpSelection, samples_in
+from ...features.lfp import LfpSelection, cut_range_ms, lfp_of, samples_in
 from ...features.windows import Windows
 from ...work import advance
 
@@ -44,7 +49,7 @@ class EvokedLfp(EventFields, LabelFields, Request):
         display=True,
     )
     subtract_baseline: bool = param(
-        True, "Subtract baseline", "Takes each trial's mean before the event from its trace."
+        True, "Subtract baseline", "Takes each trial's mean before the event from its trace, also if the window starts later."
     )
     segment_ms: float = param(
         250,
@@ -69,31 +74,53 @@ class EvokedLfp(EventFields, LabelFields, Request):
         request = resolve_trials(self, context.session)
         return request.replace(**range_within_lfp(request, self, context.session))
 
+    def idle_fields(self, context: Context) -> set[str]:
+        session = context.session
+        is_idle = {
+            "subtract_baseline": _baseline_start_ms(self, session) is None,
+            "drop_silences": session.activity is None,
+            "channels": lfp_of(session).channel_count == 1,
+            "channel": len(_shown_channels(self, context)) == 1,
+        }
+        return {name for name, idle in is_idle.items() if idle}
+
     def compute(self, context: Context) -> Result[Any]:
         return _evoked_lfp(self, context.session)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        baseline = ", less each trial's mean before the event," if facts["baseline_subtracted"] else ""
+        baseline = ""
+        if facts["baseline_subtracted"]:
+            baseline = ", less each trial's mean from {:g} to {:g} ms,".format(*facts["baseline_ms"])
         return (
             f"{describe_trials(self, facts)} Field potentials{baseline} were averaged over trials. "
             f"Spectra from {facts['response_from_ms']:g} ms on were each trial's Welch estimate, with "
-            f"half-overlapping Hann segments of {facts['segment_ms']:.4g} ms, averaged."
+            f"half-overlapping Hann segments of {facts['segment_ms']:.4g} ms, averaged {cite('Welch, 1967')}."
         )
+
+
+def _baseline_start_ms(request: EvokedLfp, session: Session) -> float | None:
+    """The range's start if that is before the event, or else the default range's; None if neither is."""
+    if (start_ms := request.range_ms[0]) >= 0:
+        start_ms = default_range_ms(session, request.align)[0]
+        if not lfp_of(session).is_continuous and request.align == "onset":
+            start_ms = max(start_ms, cut_range_ms(lfp_of(session))[0])
+    return start_ms if -start_ms * lfp_of(session).rate_hz >= 1000 else None
 
 
 def _evoked_lfp(request: EvokedLfp, session: Session) -> Result[EvokedLfp]:
     if request.drop_silences:
         session = session.without_silences()
-    chosen, start_ms = without_units(choose_trials(request, session)), request.range_ms[0]
-    selection = LfpSelection.of(chosen, request.channels, *request.range_ms)
+    chosen, (start_ms, stop_ms) = without_units(choose_trials(request, session)), request.range_ms
+    first_ms = _baseline_start_ms(request, session) if request.subtract_baseline else None
+    selection = LfpSelection.of(chosen, request.channels, start_ms if first_ms is None else first_ms, stop_ms)
+    baseline_ms = None if first_ms is None else (first_ms, min(0.0, stop_ms))
     rate_hz = selection.lfp.rate_hz
     samples = samples_in(request.span_ms / 1000, rate_hz)
     time_ms = start_ms + selection.offset_ms(start_ms) + np.arange(samples) * 1000 / rate_hz
     before_event = int(np.count_nonzero(time_ms < 0))
-    baseline_samples = before_event if request.subtract_baseline else 0
     periods = _periods(before_event, samples)
     segment = max(_FEWEST_SAMPLES, round(request.segment_ms / 1000 * rate_hz))
-    mean, error, spectra = _class_means(selection, request.range_ms, baseline_samples, periods, segment)
+    mean, error, spectra = _class_means(selection, request.range_ms, _levels(selection, baseline_ms), periods, segment)
     by_period = [
         _table(selection, period=name, frequency_hz=frequency_hz, power=power)
         for name, (frequency_hz, power) in spectra.items()
@@ -107,11 +134,24 @@ def _evoked_lfp(request: EvokedLfp, session: Session) -> Result[EvokedLfp]:
         **selection.facts(),
         "channel_ids": list(selection.channels),
         "unit": selection.lfp.unit,
-        "baseline_subtracted": baseline_samples > 0,
+        "baseline_subtracted": baseline_ms is not None,
+        "baseline_ms": baseline_ms and list(baseline_ms),
         "response_from_ms": 0 if response_start else start_ms,
         "segment_ms": 1000 * min(segment, samples - response_start) / rate_hz,
     }
-    return Result(request, tables, list(selection.notes), facts)
+    notes = list(selection.notes)
+    if first_ms is not None and first_ms < start_ms:
+        notes.append(f"The baseline is the mean over the {-first_ms:g} ms before {event_name(request.align)}.")
+    amount = f"{counted(len(selection.channels), 'channel')} over {counted(len(selection.rows), 'trial')}"
+    return Result(request, tables, notes, facts, findings={"channels": described(f"Mean potential of {amount}")})
+
+
+def _levels(selection: LfpSelection, baseline_ms: tuple[float, float] | None) -> np.ndarray:
+    """[trial, channel, 1]: the mean over the baseline, or 0 without one."""
+    levels = np.zeros((len(selection.rows), len(selection.channels), 1))
+    for trials, cut in selection.cut(Windows.single(*baseline_ms)) if baseline_ms else ():
+        levels[trials] = cut[0].mean(axis=-1, keepdims=True, dtype=np.float64)
+    return levels
 
 
 def _periods(before_event: int, samples: int) -> dict[str, slice]:
@@ -126,7 +166,7 @@ def _periods(before_event: int, samples: int) -> dict[str, slice]:
 def _class_means(
     selection: LfpSelection,
     range_ms: tuple[float, float],
-    baseline_samples: int,
+    levels: np.ndarray,
     periods: Mapping[str, slice],
     segment: int,
 ) -> tuple[np.ndarray, np.ndarray, dict[str, tuple[np.ndarray, np.ndarray]]]:
@@ -137,9 +177,7 @@ def _class_means(
     sizes = np.bincount(selection.codes)
     sums, squares, power, frequencies, done = 0.0, 0.0, dict.fromkeys(periods, 0.0), {}, 0
     for trials, cut in selection.cut(Windows.single(*range_ms)):
-        traces, in_class = cut[0].astype(np.float64), np.eye(len(sizes))[selection.codes[trials]].T
-        if baseline_samples:
-            traces -= traces[..., :baseline_samples].mean(axis=-1, keepdims=True)
+        traces, in_class = cut[0] - levels[trials], np.eye(len(sizes))[selection.codes[trials]].T
         sums += np.tensordot(in_class, traces, 1)
         squares += np.tensordot(in_class, traces**2, 1)
         for name, period in periods.items():

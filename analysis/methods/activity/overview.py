@@ -1,6 +1,7 @@
 """What a study or session holds, and all that was left out or assumed in reading it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...stats.finding import Finding, described
 from ...core.context import Context
 from ...core.fields.trials import Derive, derive_param
 from ...core.registry import register
@@ -20,7 +22,7 @@ from ...data.totals import TrialTotals, trial_totals
 from ...errors import InputError
 from ...features.filters import distinct, is_numeric
 from ...features.labels import is_continuous
-from ...text import as_text, counted, listing
+from ...text import as_text, counted, joined, listing
 from ...work import advance, stage
 from ..studies.inclusion import Inclusion
 
@@ -41,6 +43,10 @@ class Overview(Request):
 
     def compute(self, context: Context) -> Result[Any]:
         return _overview(self, context)
+
+    def methods_text(self, facts: Mapping[str, Any]) -> str:
+        totals = joined(counted(count, noun) for noun, count in facts["totals"].items() if count)
+        return f"The recordings held {totals}. A unit's rate is its mean over all its recorded trials."
 
 
 def _overview(request: Overview, context: Context) -> Result[Overview]:
@@ -137,13 +143,31 @@ class _Gathered:
         ]
         facts = {
             "session_count": len(self.study.sources),
+            "totals": {
+                "session": len(self.rows) - len(self.unreadable),
+                **{noun: sum(int(row.get(f"{noun}s", 0)) for row in self.rows) for noun in ("unit", "trial")},
+            },
             "unreadable": list(self.unreadable),
             "description": self.study.description,
             "credits": list(self.credits),
             "events": list(self.events),
             "class_counts": {label: list(map(list, found.items())) for label, found in classes.items()},
         }
-        return Result(request, tables, notes, facts, self.arrays)
+        return Result(request, tables, notes, facts, self.arrays, {"contents": _contents(sessions, facts)})
+
+
+def _contents(sessions: pd.DataFrame, facts: Mapping[str, Any]) -> Finding:
+    if "units" not in sessions:
+        return described("No session can be read")
+    amounts = " and ".join(counted(int(sessions[f"{noun}s"].sum()), noun) for noun in ("unit", "trial"))
+    if facts["session_count"] > 1:
+        broken = f"; {len(facts['unreadable']):,} cannot be read" if facts["unreadable"] else ""
+        return described(f"{counted(facts['session_count'], 'session')} with {amounts}{broken}")
+    only = sessions.iloc[0]
+    seconds = only["last_event_s"] - only["first_event_s"]
+    length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
+    span = f" over {length}" if only["clock"] == "continuous" else ", each on its own clock"
+    return described((amounts if only["units"] else f"LFP alone, on {counted(int(only['trials']), 'trial')}") + span)
 
 
 def _as_texts(values: dict[str, Any]) -> dict[str, str | None]:

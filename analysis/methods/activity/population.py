@@ -6,6 +6,11 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from ...core.problem.reading import unused_time_notes
+from ...features.selection import Selection
+from ...stats.finding import described
+from ...work import chunks
+from .findings import by_label, study_counts
 from ...core.blocks import within
 from ...core.context import Context
 from ...core.fields.rates import bin_param
@@ -23,10 +28,11 @@ from ...features.behaviour import first_reactions_ms, stimulus_label
 from ...features.defaults import round_duration_ms
 from ...features.smoothing import Kernel, mean_rates
 from ...features.windows import Windows
-from ...text import as_text
+from ...text import as_text, counted
 
 Rates = TypeVar("Rates", bound="PopulationRates")
 MOST_CLASSES = 50
+_VALUES_PER_CHUNK = 2_000_000
 
 
 @register
@@ -48,7 +54,8 @@ class PopulationRates(StudyFields, TrialFields, LabelFields, Request):
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         return (
             f"{describe_trials(self, facts)} Rates in {self.bin_ms:g} ms bins were averaged over trials, "
-            "then over a session's units, then over sessions."
+            "then over a session's units, then over sessions. The standard error is over sessions, or over "
+            "trials where there is one session."
         )
 
 
@@ -63,6 +70,9 @@ def _population_rates(request: PopulationRates, context: Context) -> Result[Popu
     log, bins = SessionLog(context.study), Windows.bins(*request.range_ms, request.bin_ms)
     curves: dict[tuple[str, Any], list[np.ndarray]] = {}
     reactions: dict[str, list[float]] = {}
+    firsts: dict[tuple[str, Any], Selection] = {}  # of each curve that has one session so far
+    units: dict[str, int] = {}
+    trials = 0
     for source, session in log.readable(chosen_sources(request, context)):
         for block in log.blocks(source, session, request):
             group = group_of(request, block)
@@ -75,24 +85,45 @@ def _population_rates(request: PopulationRates, context: Context) -> Result[Popu
                 log.leave_out(block, error)
                 continue
             log.remark(source, selection.notes)
-            for name, curve in zip(class_names(request, selection), rates_hz, strict=True):
-                curves.setdefault((group, name), []).append(curve)
+            units[source.name], trials = max(units.get(source.name, 0), len(selection.units)), trials + len(selection.rows)
+            for code, name in enumerate(class_names(request, selection)):
+                if (group, name) in curves:
+                    firsts.pop((group, name), None)
+                else:
+                    firsts[group, name] = selection.keep_trials(selection.codes == code)
+                curves.setdefault((group, name), []).append(rates_hz[code])
             if (first_ms := first_reactions_ms(session, request.align, selection.rows)) is not None:
                 reactions.setdefault(group, []).append(first_ms)
     if not curves:
         raise log.nothing_left()
-    parts = [_mean_over_sessions(*key, np.array(each), bins) for key, each in curves.items()]
+    parts = [_mean_over_sessions(*key, np.array(each), bins, firsts.get(key)) for key, each in curves.items()]
     facts = {
+        **study_counts(context, units.keys()),
+        "units": sum(units.values()),
+        "trials": trials,
         "classes": in_order({name for _, name in curves}),
         "first_reactions_ms": {group: float(np.median(times)) for group, times in reactions.items()},
     }
     tables = {"rates": pd.concat(parts, ignore_index=True), "remarks": log.table()}
-    return Result(request, tables, log.notes(), facts)
+    amount = f"{counted(sum(units.values()), 'unit')} in {counted(len(units), 'session')}"
+    findings = {"rates": described(f"Mean rate of {amount}{by_label(request.label, facts)}")}
+    return Result(request, tables, [*log.notes(), *unused_time_notes(request, bins)], facts, findings=findings)
 
 
-def _mean_over_sessions(group: str, name: Any, curves: np.ndarray, bins: Windows) -> pd.DataFrame:
-    """The table's rows for one group and class, from Hz [session, bin]."""
-    error = curves.std(axis=0, ddof=1) / np.sqrt(len(curves)) if len(curves) > 1 else np.nan
+def _error_over_trials(selection: Selection, bins: Windows) -> np.ndarray:
+    """[bin]: the standard error of the rate averaged over units."""
+    trials, means = np.arange(len(selection.rows)), []
+    for part in chunks(len(trials), _VALUES_PER_CHUNK // (len(selection.units) * len(bins))):
+        some = selection.keep_trials((trials >= part.start) & (trials < part.stop))
+        means.append(some.counts(bins).mean(axis=1, where=some.observed[..., None]))
+    return pd.DataFrame(np.concatenate(means) / bins.length_s).sem().to_numpy()
+
+
+def _mean_over_sessions(
+    group: str, name: Any, curves: np.ndarray, bins: Windows, only: Selection | None
+) -> pd.DataFrame:
+    """The table's rows for one group and class, from Hz [session, bin], and the trials of an `only` session."""
+    error = curves.std(axis=0, ddof=1) / np.sqrt(len(curves)) if only is None else _error_over_trials(only, bins)
     times = {"start_ms": bins.start_ms, "stop_ms": bins.stop_ms}
     rates = {"rate_hz": curves.mean(axis=0), "error_hz": error, "sessions": len(curves)}
     return pd.DataFrame({"group": group, "class": as_text(name), **times, **rates})

@@ -6,6 +6,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ...core.fields.rates import SmoothingFields, bin_param
+from ...core.problem.reading import unused_time_notes
+from ...features.smoothing import Kernel, convolve, mean_rates
+from ...stats.finding import described
+from ...text import counted
+from ...wording.units import unit_text
+from .findings import by_label
 from ...core.context import Context
 from ...core.fields.trials import LabelFields, TrialFields
 from ...core.registry import register
@@ -16,32 +23,66 @@ from ...core.unit_pool import UnitPool
 from ...data.activity import SpikeTrains
 from ...data.clock import TICKS_PER_MS, ms_to_ticks
 from ...errors import InputError
-from ...features.defaults import resolution_ms
+from ...features.defaults import resolution_ms, round_duration_ms
 from ...features.selection import Selection
 from ...features.windows import Windows
 
 
 @register
-class Raster(TrialFields, LabelFields, Request):
-    """One unit's spike times on each trial, grouped by class."""
+class Raster(SmoothingFields, TrialFields, LabelFields, Request):
+    """One unit's spike times on each trial, grouped by class, and its mean rates."""
 
     analysis = "raster"
     scope = "any"
     label_use = "optional"
 
+    bin_ms: float | None = bin_param("The width of the mean rates' bins.")
+
+    @property
+    def bins(self) -> Windows:
+        assert self.bin_ms is not None, "resolve the request first"
+        return Windows.bins(*self.range_ms, self.bin_ms)
+
     def resolve(self, context: Context) -> Self:
-        return resolve_trials(self, context.session)
+        request = resolve_trials(self, context.session)
+        return request.filled(bin_ms=round_duration_ms(context.session, request.span_ms / 60))
 
     def compute(self, context: Context) -> Result[Self]:
         pool = UnitPool.gather(self, context, lambda selection, notes: None)
         if len(pool.unit_ids) != 1:
             raise InputError("units: a raster shows one unit. Name one.")
         selection = pool.selections[0]
-        table = _raster_table(selection, self.range_ms)
-        return Result(self, {"spikes": table}, list(selection.notes), selection.facts())
+        spikes, rates = _raster_table(selection, self.range_ms), _rates_table(selection, self.bins, self.kernel)
+        name, facts = unit_text(pool.unit_ids[0]), selection.facts()
+        findings = {
+            "spikes": described(f"{name}: {counted(len(spikes), 'spike')} in {counted(facts['trials'], 'trial')}"),
+            "rates": described(f"{name}: mean rate{by_label(self.label, facts)}"),
+        }
+        notes = [*selection.notes, *unused_time_notes(self, self.bins)]
+        return Result(self, {"spikes": spikes, "rates": rates}, notes, facts, findings=findings)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return describe_trials(self, facts)
+        return (
+            f"{describe_trials(self, facts)} Mean rates and their standard errors over trials were computed "
+            f"in {self.bin_ms:g} ms bins, with {self.kernel}."
+        )
+
+
+def _rates_table(selection: Selection, bins: Windows, kernel: Kernel) -> pd.DataFrame:
+    """Each class's mean rate, and its standard error over trials."""
+    counts = selection.counts(bins)[:, 0].astype(np.float64)
+    if kernel:  # rescaled at the ends of the range, which at most overstates the error there
+        counts = convolve(counts, bins, bins, kernel) / convolve(np.ones(len(bins)), bins, bins, kernel)
+    errors = pd.DataFrame(counts / bins.length_s).groupby(selection.codes).sem().to_numpy()
+    return pd.DataFrame(
+        {
+            "class": pd.Series(selection.classes).array.repeat(len(bins)),
+            "start_ms": np.tile(bins.start_ms, len(errors)),
+            "stop_ms": np.tile(bins.stop_ms, len(errors)),
+            "rate_hz": mean_rates(selection, bins, kernel).ravel(),
+            "error_hz": errors.ravel(),
+        }
+    )
 
 
 def _raster_table(selection: Selection, range_ms: tuple[float, float]) -> pd.DataFrame:
@@ -50,7 +91,7 @@ def _raster_table(selection: Selection, range_ms: tuple[float, float]) -> pd.Dat
     line = np.argsort(np.argsort(selection.codes, kind="stable"))
     return pd.DataFrame(
         {
-            "trial": selection.rows[trial],
+            "trial": selection.trial_ids[trial],
             "class": pd.Series(selection.classes).array.take(selection.codes[trial]),
             "line": line[trial],
             "time_ms": time_ms,

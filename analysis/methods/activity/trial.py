@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ...core.problem.reading import unused_time_notes
+from ...stats.finding import described
 from ...core.context import Context
 from ...core.fields.rates import TraceFields
 from ...core.fields.trials import TrialFields
@@ -23,7 +25,7 @@ from ...features.normalisation import Normalisation, normalise
 from ...features.selection import Selection
 from ...features.smoothing import mean_rates
 from ...features.windows import Windows
-from ...text import as_text, listing
+from ...text import as_text, counted, listing
 
 
 @register
@@ -33,7 +35,7 @@ class Trial(TraceFields, TrialFields, Request):
     analysis = "trial"
 
     number: int | None = param(
-        None, "Trial", "Its place in the session, from 1; by default the first chosen.", ge=1, le=10**9
+        None, "Trial number", "Its place in the session, from 1; by default the first chosen.", ge=1, le=10**9
     )
     normalisation: Normalisation = param(
         "none",
@@ -53,7 +55,7 @@ class Trial(TraceFields, TrialFields, Request):
         return _single_trial(self, context.session)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return f"{describe_trials(self, facts)} {describe_traces(self)}"
+        return f"{describe_trials(self, facts)} {describe_traces(self, self.normalisation)}"
 
 
 def _single_trial(request: Trial, session: Session) -> Result[Trial]:
@@ -76,7 +78,7 @@ def _single_trial(request: Trial, session: Session) -> Result[Trial]:
     tables = {"rates": _rates_table(trial, bins, rates_hz, normalised)}
     if isinstance(session.activity, SpikeTrains):
         tables["spikes"] = _spikes_table(session.activity, trial, bins)
-    notes = [*trial.notes, *baseline_notes]
+    notes = [*trial.notes, *baseline_notes, *unused_time_notes(request, all_bins)]
     if len(bins) < len(all_bins):
         notes.append("This trial was recorded from {:g} to {:g} ms only.".format(*recorded_ms))
     labels = trial.trials[session.labels]
@@ -86,7 +88,15 @@ def _single_trial(request: Trial, session: Session) -> Result[Trial]:
         "previous": numbers[numbers < request.number][-1:].tolist(),
         "next": numbers[numbers > request.number][:1].tolist(),
     }
-    return Result(request, tables, notes, facts)
+    name = f"trial {as_text(trial.trial_ids.tolist()[0])}"
+    if name != f"trial {request.number}":
+        name += f" (number {request.number} of the session)"
+    spikes, units = counted(int(tables["rates"]["spikes"].sum()), "spike"), counted(len(trial.units), "unit")
+    findings = {
+        "spikes": described(f"{name}: {spikes} from {units}"),
+        "rates": described(f"{name}: rates of up to {rates_hz.max():.0f} Hz"),
+    }
+    return Result(request, tables, notes, facts, findings=findings)
 
 
 def _recorded_bins(trial: Selection, bins: Windows) -> Windows:

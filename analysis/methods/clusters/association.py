@@ -7,6 +7,11 @@ from typing import Any, Self, get_args
 import numpy as np
 import pandas as pd
 
+from ...stats.claims import Evidence
+from ...stats.permutation import ALPHA, permutation_p
+from ...stats.trends import LinkTest
+from ...wording.literature import cite
+from .findings import link_finding
 from ...core import options
 from ...core.context import Context
 from ...core.params import param
@@ -14,11 +19,12 @@ from ...core.registry import register
 from ...core.result import Result
 from ...core.whole_trial import require_order
 from ...data.session import Session, find_column
-from ...errors import InputError
 from ...stats.trends import Statistic, associate
 from ...text import counted
 from .clusters import Clusters
 from .fields import ClusteringRequest, describe_clustering, resolve_clustering
+
+_COLUMNS = ["statistic", "shuffled", "observed", "p"]
 
 
 @register
@@ -31,7 +37,7 @@ class Association(ClusteringRequest):
         10_000,
         "Permutations",
         "How often the slopes are shuffled among the clusters.",
-        ge=19,
+        ge=1,
         le=1_000_000,
         slider=(1000, 10_000, 100_000),
     )
@@ -53,39 +59,64 @@ class Association(ClusteringRequest):
         return _test_clusters(self, context.session, context.run(self.recast(Clusters, resamples=0)))
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
+        if not facts["tested"]:
+            return describe_clustering(self, facts)
         whole = ", and of whole electrodes with equally many units" if facts["by_electrode"] else ""
         return (
             f"{describe_clustering(self, facts)} Drift is the least-squares slope of a unit's rate over "
             "trial number. The standard deviation over clusters of their share of rising units, and the "
             "share of the slopes' variance that lies between clusters, were each compared with "
-            f"{self.permutations:,} permutations of units{whole}."
+            f"{self.permutations:,} permutations of units{whole} {cite('Phipson and Smyth, 2010')}."
+            + (" The findings rest on the permutations of electrodes." if whole else "")
         )
 
 
 def _test_clusters(
     request: Association, session: Session, clustered: Result[Clusters]
 ) -> Result[Association]:
-    units = clustered.table.query("status == 'member'").drop(columns="status").reset_index(drop=True)
+    units = clustered.table.query("status == 'member'").drop(columns=["status", "nearest"], errors="ignore").reset_index(drop=True)
     if not 1 < clustered.facts["clusters"] < len(units):
-        raise InputError(
-            "clusters: the test needs at least two clusters, and more units than clusters. "
-            "Change the number of clusters, the cut or the branches."
-        )
+        return _untestable(request, units, clustered)
     electrodes, notes = _electrode_codes(session, request.electrode, units["unit"])
     shuffles = {"units": None} if electrodes is None else {"electrodes": electrodes, "units": None}
     clusters, slopes = units["cluster"].to_numpy(), units["slope_hz_per_trial"].to_numpy()
-    rng, rows, nulls = np.random.default_rng(request.seed), [], []
+    rng, rows, nulls, findings = np.random.default_rng(request.seed), [], [], {}
     for shuffled, statistic in product(shuffles, get_args(Statistic)):
         test = associate(clusters, slopes, statistic, request.permutations, rng, shuffles[shuffled])
         rows.append((statistic, shuffled, test.observed, test.p))
         nulls.append(test.nulls)
-    tests = pd.DataFrame(rows, columns=["statistic", "shuffled", "observed", "p"])
+        if statistic not in findings:
+            findings[statistic] = link_finding(statistic, _evidence(test), test.observed)
+    tests = pd.DataFrame(rows, columns=_COLUMNS)
     return Result(
         request,
         {"tests": tests, "units": units, "clusters": clustered.tables["clusters"]},
         [*clustered.notes, *notes],
-        {**clustered.facts, "by_electrode": electrodes is not None},
+        {**clustered.facts, "by_electrode": electrodes is not None, "tested": True},
         {"nulls": np.array(nulls, np.float32)},
+        findings,
+    )
+
+
+def _evidence(test: LinkTest) -> Evidence:
+    """No test, if even the most extreme shuffle would not have passed."""
+    if not (evidence := Evidence.of_permutations(test.p, len(test.nulls))).is_testable:
+        return evidence
+    if permutation_p(max(test.observed, test.nulls.max()), test.nulls, tolerance=1e-12) > ALPHA:
+        return Evidence(obstacle="these units cannot be rearranged in enough ways")
+    return evidence
+
+
+def _untestable(request: Association, units: pd.DataFrame, clustered: Result[Clusters]) -> Result[Association]:
+    clusters = counted(clustered.facts["clusters"], "cluster")
+    evidence = Evidence(obstacle=f"{clusters} of {counted(len(units), 'unit')} in all allow no test")
+    tests = pd.DataFrame(columns=_COLUMNS).astype(dict(zip(_COLUMNS, (str, str, float, float), strict=True)))
+    return Result(
+        request,
+        {"tests": tests, "units": units, "clusters": clustered.tables["clusters"]},
+        clustered.notes,
+        {**clustered.facts, "tested": False},
+        findings={statistic: link_finding(statistic, evidence) for statistic in get_args(Statistic)},
     )
 
 

@@ -1,8 +1,7 @@
 """The clusters taken from a tree: which units they hold, and how well they match those of a resample."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -30,13 +29,6 @@ class Clustering:
         """bool [cluster, unit]"""
         return self.labels == np.arange(1, self.labels.max() + 1)[:, None]
 
-    def numbered_like(self, other: "Clustering") -> Self:
-        """Renumber the clusters to agree with `other`, which has equally many, for the most units."""
-        from scipy.optimize import linear_sum_assignment
-
-        _, match = linear_sum_assignment(self.members.astype(float) @ other.members.T, maximize=True)
-        return replace(self, labels=np.r_[0, match + 1][self.labels])
-
     def overlap(self, other: Tree) -> np.ndarray:
         """[cluster]: the Jaccard index with its best match in another tree, cut into equally many."""
         if self.cut is None:  # a choice by hand cannot be repeated, so any branch may match
@@ -45,14 +37,12 @@ class Clustering:
             branches = other.branches_after(other.merges_for(len(self.members), self.smallest), self.smallest)
         return other.best_overlap(self.members, branches)
 
-    def assign(self, fires: np.ndarray, activity: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each unit's cluster and status. An outlier gets the nearest cluster, a silent unit the flattest."""
+    def nearest(self, in_tree: np.ndarray, activity: np.ndarray) -> np.ndarray:
+        """Each unit's own or nearest cluster; for a unit that is not in the tree, the flattest."""
         means = self.members / self.members.sum(axis=1, keepdims=True)
-        cluster = np.full(len(fires), (means @ activity).std(axis=1).argmin() + 1)
-        cluster[fires] = np.where(self.labels > 0, self.labels, (means @ self.distances).argmin(axis=0) + 1)
-        status = np.full(len(fires), "silent", object)
-        status[fires] = np.where(self.labels > 0, "member", "outlier")
-        return cluster, status
+        cluster = np.full(len(in_tree), (means @ activity).std(axis=1).argmin() + 1)
+        cluster[in_tree] = np.where(self.labels > 0, self.labels, (means @ self.distances).argmin(axis=0) + 1)
+        return cluster
 
 
 def cluster_units(
@@ -63,6 +53,7 @@ def cluster_units(
     ids: np.ndarray,
 ) -> Clustering:
     """Grow the tree of `distances`, with units that peak early in `activity` drawn first, and cut it."""
+    assert request.linkage is not None
     tree = Tree.grow(distances, request.linkage, rank=activity.argmax(axis=1))
     branches, cut, smallest, notes = _choose_branches(request, tree, ids)
     return Clustering(repeats, distances, tree, branches, tree.label(branches), cut, smallest, notes)
@@ -92,7 +83,7 @@ def _choose_branches(
         if len(branches := tree.branches_after(merges, smallest)) == request.clusters:
             break
     if len(branches) < request.clusters:
-        notes.append(f"Only {tree.leaves} units fire, so there are as many clusters.")
+        notes.append(f"Only {tree.leaves} units are in the tree, so there are as many clusters.")
     elif smallest < request.smallest:
         notes.append(
             f"No cut gives {request.clusters} clusters of at least {request.smallest} units, so they may be "

@@ -5,6 +5,11 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
+from ...features.normalisation import Normalisation
+from ...text import counted
+from ...wording.literature import cite
+from ...wording.options import written
+from .profiles import FALSE_DISCOVERY_RATE
 from ...core.context import Context
 from ...core.fields.rates import TraceFields
 from ...core.fields.trials import TrialFields
@@ -24,6 +29,12 @@ Branch = tuple[Value, Value]
 class ClusteringRequest(TraceFields, TrialFields, Request):
     """What every clustering needs: the distance between units, the linkage, and where the tree is cut."""
 
+    preset: Literal["none", "thesis"] = param(
+        "none",
+        "Preset",
+        "The defaults of Martšenko (2014): all units, rates over baseline, cosine distance, average linkage.",
+        resets=("normalisation", "distance", "linkage", "responsive_only", "cut", "branches"),
+    )
     clusters: int | None = param(
         None,
         "Clusters",
@@ -59,8 +70,18 @@ class ClusteringRequest(TraceFields, TrialFields, Request):
         filters="units",
         place="hidden",
     )
-    distance: Literal["cosine", "correlation", "euclidean", "van_rossum"] = param(
-        "cosine", "Distance", "Between mean rates over time; van Rossum compares spikes, trial by trial."
+    responsive_only: bool | None = param(
+        None, "Responsive units only", "Sets aside units whose time course does not repeat between trials."
+    )
+    normalisation: Normalisation | None = param(
+        None,
+        "Normalisation",
+        "By default z-scores for the Euclidean distance, and else the rate divided by the pre-stimulus rate.",
+    )
+    distance: Literal["euclidean", "cosine", "correlation", "van_rossum"] | None = param(
+        None,
+        "Distance",
+        "Between mean rates over time, Euclidean by default; van Rossum compares spikes, trial by trial.",
     )
     tau_ms: float = param(
         200,
@@ -72,15 +93,23 @@ class ClusteringRequest(TraceFields, TrialFields, Request):
         slider=(2, 5, 10, 25, 50, 100, 200, 500),
         when={"distance": ("van_rossum",)},
     )
-    linkage: Linkage = param(
-        "average", "Linkage", "Two clusters are as far apart as their mean, farthest or nearest pair."
+    linkage: Linkage | None = param(
+        None,
+        "Linkage",
+        "Ward's, the default for the Euclidean distance, merges the clusters that add least variance. The "
+        "others compare their mean, farthest or nearest pair.",
     )
     held_out: bool = param(
-        True,
+        False,
         "Show held-out trials",
-        "Draws the tree of half of the trials beside the other half, where noise cannot pass for a type.",
+        "Clusters half of the trials, and draws the tree beside the other half.",
         place="folded",
     )
+
+    @property
+    def scale(self) -> Normalisation:
+        assert self.normalisation is not None, "resolve the request first"
+        return self.normalisation
 
     @property
     def bins(self) -> Windows:
@@ -89,10 +118,15 @@ class ClusteringRequest(TraceFields, TrialFields, Request):
 
 
 def resolve_clustering(request: AnyClustering, context: Context) -> AnyClustering:
-    """The Request with its range, its bin, and the number and least size of its clusters filled in."""
+    """The Request with its range, its bin, its method, and the number and least size of its clusters filled in."""
     request = resolve_whole_trial(request, context.session)
     units = estimate_unit_count(request, context)
+    is_thesis = request.preset == "thesis"
+    request = request.filled(distance="cosine" if is_thesis else "euclidean", responsive_only=not is_thesis)
+    is_ward = not is_thesis and request.distance == "euclidean"
     return request.filled(
+        normalisation="zscore" if is_ward else "baseline",
+        linkage="ward" if is_ward else "average",
         bin_ms=trace_bin_ms(request, context.session),
         clusters=min(6, max(2, round(units**0.5))),
         smallest=max(1, units // 100),
@@ -111,12 +145,28 @@ def estimate_unit_count(fields: TrialFields, context: Context) -> int:
 
 def describe_clustering(request: ClusteringRequest, facts: Mapping[str, Any]) -> str:
     """Sentences for a paper's methods: the trials, the rates, the distance and the cut."""
-    distance = {
-        "van_rossum": f"the single-trial van Rossum distance (time constant {request.tau_ms:g} ms)",
-        "euclidean": "the Euclidean distance between their trial-averaged rates",
-    }.get(request.distance, f"the {request.distance} distance between their trial-averaged rates")
-    how = "chosen by hand from" if request.branches else "cut from"
-    return (
-        f"{describe_trials(request, facts)} {describe_traces(request)} Units were clustered by {distance} "
-        f"with {request.linkage} linkage, and {facts['clusters']} clusters were {how} the tree."
-    )
+    sentences = [describe_trials(request, facts), describe_traces(request, request.scale)]
+    if request.preset == "thesis":
+        sentences.append(f"The clustering follows that of a short-term memory study {cite('Martšenko, 2014')}.")
+    if facts["unresponsive"] is not None:
+        sentences.append(
+            "A unit counted as responsive if its time course repeated between groups of trials, by a "
+            f"sign-flip test at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%} "
+            f"{cite('Benjamini and Hochberg, 1995')}. This set aside {counted(facts['unresponsive'], 'unit')}."
+        )
+    if facts["silent"]:
+        sentences.append(f"We excluded {counted(facts['silent'], 'unit')} with no spike in the range.")
+    if not facts["clusters"]:
+        return " ".join([*sentences, "Too few units were left to cluster."])
+    distance = f"the {written(request.distance)} distance between their trial-averaged rates"
+    if request.distance == "van_rossum":
+        distance = f"a single-trial spike distance with a time constant of {request.tau_ms:g} ms"
+        distance += f" {cite('van Rossum, 2001')}"
+    linkage = f"Ward's linkage {cite('Ward, 1963')}" if request.linkage == "ward" else f"{request.linkage} linkage"
+    trials = " on half of the trials" if facts["held_out"] else ""
+    clusters = counted(facts["clusters"], "cluster")
+    cut = f"{clusters} were chosen by hand" if facts["cut"] is None else f"the tree was cut into {clusters}"
+    sentences.append(f"Units were clustered{trials} by {distance} with {linkage}, and {cut}.")
+    if facts["outliers"]:
+        sentences.append(f"The clusters leave out {counted(facts['outliers'], 'outlying unit')}.")
+    return " ".join(sentences)

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-Linkage = Literal["average", "complete", "single"]
+Linkage = Literal["ward", "average", "complete", "single"]
 
 
 def trace_distances(traces: np.ndarray, distance: str) -> np.ndarray:
@@ -58,8 +58,9 @@ class Tree:
         ----------
         distances : array [leaf, leaf]
             Symmetric distances.
-        linkage : {"average", "complete", "single"}
-            Whether two clusters are as far apart as their mean, farthest or nearest pair.
+        linkage : {"ward", "average", "complete", "single"}
+            Whether two clusters are as far apart as the variance that their merger adds, or as their mean,
+            farthest or nearest pair. Ward's needs distances that are Euclidean in some space.
         rank : array [leaf], optional
             Of two branches, the one whose leaves have the lower mean rank is drawn first.
 

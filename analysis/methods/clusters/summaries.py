@@ -9,6 +9,7 @@ from .fields import ClusteringRequest
 
 DOMINANT = 0.7  # share of the units
 _RELIABLE = 0.2  # correlation between the time courses of two halves of the trials
+STABLE = 0.75  # mean Jaccard index
 
 
 def cluster_table(units: pd.DataFrame, members: np.ndarray) -> pd.DataFrame:
@@ -47,7 +48,7 @@ def quality_notes(request: ClusteringRequest, summary: pd.DataFrame, has_halves:
             "is small between all rates that stay near their baseline. To compare the responses alone, "
             "set normalisation to change."
         )
-    if has_halves and len(noisy := summary["cluster"][summary["reliability"] < _RELIABLE]):
+    if has_halves and not request.responsive_only and len(noisy := summary["cluster"][summary["reliability"] < _RELIABLE]):
         notes.append(
             f"In {'clusters' if len(noisy) > 1 else 'cluster'} {listing(noisy)}, most units' time courses "
             f"hardly repeat between halves of the trials (r < {_RELIABLE}): they are flat, or noise."
@@ -56,15 +57,15 @@ def quality_notes(request: ClusteringRequest, summary: pd.DataFrame, has_halves:
 
 
 def status_notes(units: pd.DataFrame) -> list[str]:
-    """Say which units are silent, and how many are outliers."""
+    """Say which units are in no cluster, and why."""
     notes = []
     if len(silent := units["unit"][units["status"] == "silent"]):
+        notes.append(f"Left {counted(len(silent), 'silent unit')} out of the tree: {listing(silent, 4)}.")
+    if unresponsive := int((units["status"] == "unresponsive").sum()):
         notes.append(
-            f"Left {counted(len(silent), 'silent unit')} out of the tree ({listing(silent, 4)}); the table "
-            "lists them with the flattest cluster."
+            f"Set aside {counted(unresponsive, 'unit')} whose time course does not repeat between halves of "
+            "the trials."
         )
     if outliers := int((units["status"] == "outlier").sum()):
-        notes.append(
-            f"Left {counted(outliers, 'outlier')} out of the clusters; the table lists each with the nearest."
-        )
+        notes.append(f"Left {counted(outliers, 'outlier')} out of the clusters.")
     return notes

@@ -37,23 +37,11 @@ def histograms(result: Result[Behaviour]) -> Panel:
         axes.x_axis("Reaction time (ms)" if index >= len(panels) - columns else "", range=[first, last])
         axes.y_axis("Reactions" if index % columns == 0 else "")
     plot.hide_after(len(panels))
-    amount, stop_ms = _share_that_come(facts["before_stop"]), request.range_ms[1]
-    title = f"Median reaction {facts['median_ms']:.0f} ms; {amount} before the window ends at {stop_ms:,g} ms"
-    if request.align != "onset":
-        title += f" after {event_name(request.align)}"
     caption = "Times are from onset. The window is shaded at its usual place, and the median dotted. "
     caption += "A decoder whose window holds reactions may read movement."
-    return Panel(title, plot, caption=caption, height=100 + 140 * rows if rows > 1 else None)
-
-
-def _share_that_come(share: float) -> str:
-    if share == 0:
-        return "none comes"
-    if share == 1:
-        return "all come"
-    if share < 0.01:
-        return "under 1% come"
-    return "over 99% come" if share > 0.99 else f"{share:.0%} come"
+    hidden = [f"The first {_MOST_PANELS} panels are drawn."] if len(medians) >= _MOST_PANELS else []
+    height = 100 + 140 * rows if rows > 1 else None
+    return Panel(result.finding, plot, table, caption, height=height, caveats=hidden)
 
 
 def skill(result: Result[Behaviour]) -> Panel:
@@ -70,13 +58,10 @@ def skill(result: Result[Behaviour]) -> Panel:
     axes.hline(Inclusion.min_skill)
     axes.x_axis("", groups, range=[-0.6, len(groups) - 0.4])
     axes.y_axis("Peirce skill score", range=[min(0, table["skill"].min()) - 0.05, 1.05])
-    passed = int(np.sum(table["skill"] > Inclusion.min_skill))
-    title = f"The animal's skill score exceeds {Inclusion.min_skill:g} in {passed} of {len(table)} sessions"
-    if len(table) == 1:
-        title = f"The animal's skill score is {table['skill'].iloc[0]:.2f}, where guessing scores 0"
     return Panel(
-        title,
+        result.findings["skill"],
         plot,
+        table,
         caption="One point a session: hit rate minus false-alarm rate, for two classes. "
         "The Houck preset leaves out sessions under the dashed line.",
     )

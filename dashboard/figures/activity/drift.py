@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ....analysis.methods.activity.findings import unit_drift_finding
 from ....analysis.core.result import Result
 from ....analysis.methods.activity.drift import SHOWN, WHOLE, Drift
 from ....analysis.text import as_text, counted
@@ -11,7 +12,7 @@ from ...plotting import theme
 from ...plotting.marks import unit_axis
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
-from ...plotting.rates import unit_name
+from ...plotting.rates import row_of, unit_name
 from ...plotting.resolution import MOST_ROWS, averaged
 from ...plotting.scores import number_text
 
@@ -28,19 +29,14 @@ def slope_colours(slopes: np.ndarray) -> list[str]:
     return list(np.select([slopes > 0, slopes < 0], [RISING, FALLING], theme.NEUTRAL).tolist())
 
 
-def _signed(value: float) -> str:
-    """Two significant digits, with no exponent for large values."""
-    return f"{float(f'{value:.2g}'):+g}".replace("-", "−")
-
-
 def _shown_row(result: Result[Drift]) -> int:
-    asked = np.flatnonzero(result.table["unit"].map(as_text) == as_text(result.request.unit))
-    return int(asked[0] if len(asked) else np.abs(slopes_per_100(result.table)).argmax())
+    wanted = result.facts["steepest"] if result.request.unit is None else result.request.unit
+    return row_of(result.table, wanted)
 
 
 def all_units(result: Result[Drift]) -> Panel:
     table, order = result.table, result.arrays["order"]
-    numbers, rates = result.arrays["trial_numbers"][SHOWN], result.arrays["rates_hz"][SHOWN, order]
+    numbers, rates = result.tables["trials"]["number"].to_numpy()[SHOWN], result.arrays["rates_hz"][SHOWN, order]
     step = -(-len(numbers) // _MOST_STRETCHES)
     firsts = np.arange(0, len(numbers), step)
     sums, counts = (
@@ -55,23 +51,17 @@ def all_units(result: Result[Drift]) -> Panel:
     plot.axes.heatmap(change.T, middles, None, "From the mean (%)", (-reach, reach), 0, hovertemplate=hover)
     plot.axes.x_axis("Trial number")
     unit_axis(plot.axes, table["unit"].to_numpy()[order], "by drift")
-    slopes = slopes_per_100(table)
-    overall = np.ptp(numbers) * slopes.mean() / 100
-    title = f"The mean rate changes by {_signed(overall)} Hz over the session"
-    if len(table) > 1:
-        title += f": it rises in {(slopes > 0).sum():,} of {len(table):,} units"
-        title += f", and falls in {(slopes < 0).sum():,}"
     return Panel(
-        title,
+        result.finding,
         plot,
-        caption=f"Rate over {counted(step, 'trial')} against the unit's own mean. "
-        "Every second trial is shown; the others sort the rows. Click a row for its line.",
+        caption=f"Rate over {counted(step, 'trial')} against the unit's own mean. Click a row for its line.",
+        caveats=["Every second trial is shown; the others sort the rows."],
         links=[("Test against clusters", Link(page="association"))],
     )
 
 
 def one_unit(result: Result[Drift]) -> Panel:
-    row, numbers = _shown_row(result), result.arrays["trial_numbers"]
+    row, numbers = _shown_row(result), result.tables["trials"]["number"].to_numpy()
     line, rates = result.table.iloc[[row]].to_dict("records")[0], result.arrays["rates_hz"][:, row]
     ends, slope = numbers[np.isfinite(rates)][[0, -1]], line["slope_hz_per_trial"]
     plot = Plot()
@@ -80,15 +70,12 @@ def one_unit(result: Result[Drift]) -> Panel:
     plot.axes.line(ends, fitted, colour=slope_colours(np.array([slope]))[0], width=3, hoverinfo="skip")
     plot.axes.x_axis("Trial number")
     plot.axes.y_axis("Rate (Hz)", rangemode="tozero")
-    trend = (
-        f"{'gains' if slope > 0 else 'loses'} {_signed(100 * slope)[1:]} Hz per 100 trials"
-        if slope
-        else "is level"
-    )
     return Panel(
-        f"{unit_name(line['unit'])} {trend}",
+        unit_drift_finding(line),
         plot,
-        caption=f"Least-squares line; r = {number_text(line['r'])}. Click a point to open that trial.",
+        result.tables["trials"].assign(rate_hz=rates).dropna(subset="rate_hz"),
+        f"Least-squares line; r = {number_text(line['r'])}. Click a point to open that trial.",
+        subject=line["unit"],
     )
 
 
@@ -104,12 +91,9 @@ def histogram(result: Result[Drift]) -> Panel | None:
     plot.axes.vline(0)
     plot.axes.x_axis(SLOPE_AXIS)
     plot.axes.y_axis("Units")
-    low, median, high = np.quantile(slopes, [0.25, 0.5, 0.75])
-    return Panel(
-        f"Median slope {_signed(median)} Hz per 100 trials",
-        plot,
-        caption=f"Half of the units lie between {_signed(low)} and {_signed(high)}.",
-    )
+    rising, falling = (slopes > 0).sum(), (slopes < 0).sum()
+    caption = f"The fitted line rises in {counted(rising, 'unit')} and falls in {falling:,}, by chance or not."
+    return Panel(result.findings["slopes"], plot, caption=caption)
 
 
 def epochs(result: Result[Drift]) -> Panel | None:
@@ -126,11 +110,10 @@ def epochs(result: Result[Drift]) -> Panel | None:
         np.arange(len(names)) + _jitter(row), slopes[:, row], name, theme.NEUTRAL, 1.5, hoverinfo="skip"
     )
     plot.axes.x_axis(names=list(map(words, names)))
-    means = slopes[1:].mean(axis=1)
-    most = int(np.abs(means).argmax())
     return Panel(
-        f"Mean drift is steepest in “{names[most + 1]}”: {_signed(means[most])} Hz per 100 trials",
+        result.findings["epochs"],
         plot,
+        table,
         caption="One point a unit; bars are means. Epochs follow each trial's own event times.",
     )
 

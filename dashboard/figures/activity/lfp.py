@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ....analysis.methods.activity.findings import by_label
+from ....analysis.stats.finding import Finding, described
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.activity.lfp import EvokedLfp
@@ -14,7 +16,6 @@ from ...plotting.marks import MOST_IN_LEGEND, class_key
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 
-_NOTABLE_RATIO = 2  # of power to the baseline's
 _MOST_DECADES = 4.5  # of a spectrum: below lies only the roll-off of the recording's filter
 
 
@@ -43,9 +44,8 @@ def _potential(result: Result[EvokedLfp]) -> tuple[float, str]:
     return (1e6, "µV") if result.facts["unit"] == "V" else (1.0, result.facts["unit"])
 
 
-def _for_class(result: Result[EvokedLfp], code: int) -> str:
-    classes = result.facts["classes"]
-    return f", for {named(result.request.label, classes[code])}" if len(classes) > 1 else ""
+def _heading(result: Result[EvokedLfp], what: str) -> Finding:
+    return described(f"Channel {_shown(result)[1]}: {what}{by_label(result.request.label, result.facts)}")
 
 
 def evoked(result: Result[EvokedLfp]) -> Panel:
@@ -62,20 +62,13 @@ def evoked(result: Result[EvokedLfp]) -> Panel:
     plot.axes.time_axis(result, range=result.request.range_ms)
     class_key(plot.axes, result)
     plot.axes.y_axis(f"Potential ({unit})")
-    level = 0 if result.facts["baseline_subtracted"] else means.mean()
-    code, sample = np.unravel_index(np.abs(means - level).argmax(), means.shape)
-    peak = rounded(means[code, sample])
-    title = (
-        f"Channel {channel} reaches {peak} {unit} at {time_ms[sample]:.0f} ms{_for_class(result, int(code))}"
-    )
     band = ", ± one standard error" if few else ""
     caption = f"Mean over trials{band}. Drag to set the window."
-    label = {"label": result.request.label} if result.request.label else {}
     links = [
-        ("Decode it over time", Link({**label, "features": "bands"}, page="timecourse")),
-        ("Which bands carry it", Link(label, page="ablation")),
+        ("Decode it over time", Link({"features": "bands"}, page="timecourse")),
+        ("Which bands carry it", Link(page="ablation")),
     ]
-    return Panel(title, plot, caption=caption, links=links)
+    return Panel(_heading(result, "evoked potential"), plot, caption=caption, links=links, subject=channel)
 
 
 def channels(result: Result[EvokedLfp]) -> Panel:
@@ -90,9 +83,7 @@ def channels(result: Result[EvokedLfp]) -> Panel:
     axes.shape("rect", xref="x domain", x0=0, x1=1, **outline)
     axes.time_axis(result, range=result.request.range_ms)
     axes.y_axis("Channel", ids, range=[len(ids) - 0.5, -0.5], ticks="")
-    swings = np.ptp(mean, axis=1)
-    title = f"Channel {ids[swings.argmax()]} swings most: {rounded(swings.max())} {unit} peak to peak"
-    return Panel(title, plot, caption="Mean over all trials. Click a row to show that channel.")
+    return Panel(result.finding, plot, caption="Mean over all trials. Click a row to show that channel.")
 
 
 def spectra(result: Result[EvokedLfp]) -> Panel:
@@ -111,23 +102,14 @@ def spectra(result: Result[EvokedLfp]) -> Panel:
     plot, event = Plot(showlegend=True), event_name(result.request.align)
     for name, own, colour in zip(classes, power, theme.class_colours(result), strict=True):
         plot.axes.line(hz, own, name, colour, 1.8 if len(classes) <= MOST_IN_LEGEND else 1, showlegend=False)
-    title = f"Channel {channel} has most power at {hz[_over_trials(result, power).argmax()]:.3g} Hz"
     caption = (
         f"Each trial's spectrum from {result.facts['response_from_ms']:g} ms on, averaged; colours as above."
     )
     if "baseline" in periods and (before := _over_trials(result, periods["baseline"][1])).all():
         before_hz = periods["baseline"][0]
         plot.axes.line(before_hz, before, f"before {event}", theme.NEUTRAL, 1.5, "dash")
-        # The lowest frequencies of a short baseline are biased by the removal of its mean.
-        comparable = (hz >= before_hz[1]) & (hz <= before_hz[-1])
-        ratio = np.where(comparable, power / np.exp(np.interp(hz, before_hz, np.log(before))), 0)
-        if comparable.any():
-            title = f"Power does not double at any frequency after {event}"
-        if ratio.max() >= _NOTABLE_RATIO:
-            code, point = np.unravel_index(ratio.argmax(), ratio.shape)
-            title = f"Power rises {ratio.max():.0f}-fold at {hz[point]:.0f} Hz{_for_class(result, int(code))}"
     plot.axes.x_axis("Frequency (Hz)", rangemode="tozero")
     plot.axes.y_axis(f"Power ({unit}²/Hz)", type="log", exponentformat="power", dtick=1)
     if power.min() < power.max() / 10**_MOST_DECADES:
         plot.axes.y_axis(range=(np.log10(power.max()) + np.array([-_MOST_DECADES, 0.3])).tolist())
-    return Panel(title, plot, caption=caption)
+    return Panel(_heading(result, "power spectrum"), plot, caption=caption, subject=channel)

@@ -5,8 +5,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ....analysis.stats.finding import described
 from ....analysis.core.result import Result
-from ....analysis.text import counted, listing
+from ....analysis.text import as_text, counted, listing
 from ....analysis.wording.columns import axis_title, named
 from ....analysis.wording.options import words
 from ...plotting import theme
@@ -34,29 +35,24 @@ def contents(result: Result) -> Panel:
     sessions, facts = result.table, result.facts
     credit = f"Data: {'; '.join(facts['credits'][:3])}." if facts["credits"] else ""
     if "units" not in sessions:
-        return Panel("No session can be read" if not result.partial else "Reading sessions", table=sessions)
-    amounts = " and ".join(counted(int(sessions[f"{noun}s"].sum()), noun) for noun in ("unit", "trial"))
+        return Panel(result.finding, table=sessions)
     if facts["session_count"] > 1:
-        broken = f"; {len(facts['unreadable']):,} cannot be read" if facts["unreadable"] else ""
         return Panel(
-            f"{counted(facts['session_count'], 'session')} with {amounts}{broken}",
+            result.finding,
             _session_bars(sessions),
+            _headed(sessions),
             caption=" ".join(filter(None, [facts["description"], "Click a session to open it.", credit])),
             links=_NEXT,
             height=230,
         )
     only = sessions.iloc[0]
-    seconds = only["last_event_s"] - only["first_event_s"]
-    length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
-    span = f" over {length}" if only["clock"] == "continuous" else ", each on its own clock"
     about = (
         f"The session holds {only['holds']}. Events: {listing(map(event_name, facts['events']))}. {credit}"
     )
     if "rates_hz" not in result.arrays:
-        title = f"LFP alone, on {counted(int(only['trials']), 'trial')}{span}"
-        return Panel(title, caption=about, links=[("Field potentials", Link(page="lfp")), _NEXT[1]])
+        return Panel(result.finding, caption=about, links=[("Field potentials", Link(page="lfp")), _NEXT[1]])
     caption = f"Each unit's rate through the session, against its own mean. Click a unit to open it. {about}"
-    return Panel(amounts + span, _rates_over_session(result), caption=caption, links=_NEXT)
+    return Panel(result.finding, _rates_over_session(result), caption=caption, links=_NEXT)
 
 
 def _session_bars(sessions: pd.DataFrame) -> Plot:
@@ -106,7 +102,7 @@ def members(result: Result) -> Panel | None:
             areas = (f"{area} ({count:,})" for area, count in units["area"].value_counts().items())
             title += f", in {listing(areas, 5)}"
         return Panel(
-            title, table=_headed(units), caption="Click a row to open that unit.", height=_fitting(units)
+            described(title), table=_headed(units), caption="Click a row to open that unit.", height=_fitting(units)
         )
     table = result.table.drop(columns=["first_event_s", "last_event_s", "clock", "spikes"], errors="ignore")
     title, caption = f"All {counted(len(table), 'session')}", ""
@@ -116,7 +112,7 @@ def members(result: Result) -> Panel | None:
         admitted = int((table["houck_preset"] == "admitted").sum())
         caption += f"The Houck preset's rules admit {admitted:,}; every other analysis uses them all."
         table.insert(1, "houck_preset", table.pop("houck_preset"))
-    return Panel(title, table=_headed(table), caption=caption, height=_fitting(table))
+    return Panel(described(title), table=_headed(table), caption=caption, height=_fitting(table))
 
 
 def _rates_over_session(result: Result) -> Plot:
@@ -139,7 +135,7 @@ def _rates_over_session(result: Result) -> Plot:
 def class_counts(result: Result) -> Panel:
     varied = {label: pairs for label, pairs in result.facts["class_counts"].items() if len(pairs) > 1}
     if not varied:
-        return Panel("No label has classes to tell apart", table=result.tables["labels"])
+        return Panel(described("No label has classes to tell apart"), table=result.tables["labels"])
     shown = drawn_labels(result)
     columns = len(shown) if len(shown) < 4 else -(-len(shown) // 2)
     rows = -(-len(shown) // columns)
@@ -159,16 +155,21 @@ def class_counts(result: Result) -> Panel:
         axes.x_axis(names=names, range=[-0.5 - spare, len(names) - 0.5 + spare])
         axes.y_axis("Trials" if place % columns == 0 else "")
     caption = "Trials per class. Click a label to decode it."
-    if len(shown) < len(varied):
-        caption += f" The first {len(shown)} are drawn."
     fewest, label, name = min(
         ((count, label, name) for label, pairs in varied.items() for name, count in pairs),
         key=lambda one: one[0],
     )
     return Panel(
-        f"{counted(len(varied), 'label')} to decode; the smallest class, {named(label, name)}, has "
-        f"{counted(fewest, 'trial')}",
+        described(
+            f"{counted(len(varied), 'label')} to decode; the smallest class, {named(label, name)}, has "
+            f"{counted(fewest, 'trial')}"
+        ),
         plot,
+        pd.DataFrame(
+            [(each, as_text(value), count) for each in shown for value, count in varied[each]],
+            columns=["label", "class", "trials"],
+        ),
+        caveats=[f"The first {len(shown)} labels are drawn."] if len(shown) < len(varied) else [],
         caption=caption,
         height=50 + 150 * rows,
     )
@@ -182,14 +183,14 @@ def labels(result: Result) -> Panel:
     table = result.tables["labels"]
     incomplete = table["label"][table["missing"] > 0].tolist()
     finding = f"values are missing in {listing(incomplete, 3)}" if incomplete else "no value is missing"
-    return Panel(f"{counted(len(table), 'label')}; {finding}", table=_headed(table.drop(columns="has")))
+    return Panel(described(f"{counted(len(table), 'label')}; {finding}"), table=_headed(table.drop(columns="has")))
 
 
 def unit_rates(result: Result) -> Panel | None:
     rates_hz = result.tables.get("units", pd.DataFrame({"rate_hz": []}))["rate_hz"].dropna().to_numpy()
     firing = rates_hz[rates_hz > 0]
     if not len(firing):
-        return Panel("No unit fires during the trials") if len(rates_hz) else None
+        return Panel(described("No unit fires during the trials")) if len(rates_hz) else None
     # Six bins to a decade, on whole decades.
     decades = np.arange(np.floor(np.log10(firing.min())), np.floor(np.log10(firing.max())) + 2)
     counts, edges = np.histogram(np.log10(firing), np.linspace(decades[0], decades[-1], 6 * len(decades) - 5))
@@ -201,8 +202,9 @@ def unit_rates(result: Result) -> Panel | None:
     plot.axes.x_axis("Mean rate (Hz)", tickvals=decades, ticktext=[f"{10**power:g}" for power in decades])
     plot.axes.y_axis("Units")
     silent = len(rates_hz) - len(firing)
-    caption = f"Not shown: {counted(silent, 'unit')} with no spike in any trial." if silent else ""
-    return Panel(f"Median rate {np.median(rates_hz):.3g} Hz", plot, caption=caption)
+    hidden = [f"Not shown: {counted(silent, 'unit')} with no spike in any trial."] if silent else []
+    table = pd.DataFrame({"from (Hz)": 10 ** edges[:-1], "to (Hz)": 10 ** edges[1:], "units": counts})
+    return Panel(described(f"Median rate {np.median(rates_hz):.3g} Hz"), plot, table, caveats=hidden)
 
 
 def silences(result: Result) -> Panel | None:
@@ -211,12 +213,12 @@ def silences(result: Result) -> Panel | None:
     table = result.tables.get("silences")
     caption = "A silence far longer than a unit's rate allows often means that the recording lost it."
     if table is None:
-        return Panel("No unit falls silent for long", caption=caption)
+        return Panel(described("No unit falls silent for long"), caption=caption)
     whose = table.drop_duplicates([name for name in ("session", "unit") if name in table])["unit"]
     subject = whose.iloc[0] if len(whose) == 1 else counted(len(whose), "unit")
     verb = "falls" if len(whose) == 1 and subject != "all units" else "fall"
     return Panel(
-        f"{words(subject) if subject == 'all units' else subject} {verb} silent for long",
+        described(f"{subject} {verb} silent for long"),
         table=_headed(table.dropna(axis=1, how="all")),
         caption=f"{caption} Analyses count that time as recorded unless it is left out.",
         links=[("Leave the silences out", Link({"drop_silences": True}, page="psth"))],

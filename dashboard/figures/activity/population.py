@@ -8,7 +8,7 @@ from ...plotting.marks import class_key
 from ...plotting.movement import mark_reactions
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot
-from ...plotting.rates import peak_text
+from ...plotting.rates import draw_rate_curve
 
 _MOST_PANELS = 12
 
@@ -32,22 +32,19 @@ def rates(result: Result[PopulationRates]) -> Panel:
     plot.hide_after(len(groups))
     for axes, group in zip(plot.all_axes, groups, strict=False):
         for name, curve in table[table["group"] == group].groupby("class", sort=False):
-            x, rate, error = (curve["start_ms"] + curve["stop_ms"]) / 2, curve["rate_hz"], curve["error_hz"]
-            if error.notna().all():
-                axes.band(x, rate - error, rate + error, colour=colours[str(name)])
-            axes.line(x, rate, name, colours[str(name)], width=1.6)
+            draw_rate_curve(axes, curve, name, colours[str(name)], 1.6)
         axes.time_axis(result, range=request.range_ms)
         axes.y_axis("Rate (Hz)", rangemode="tozero")
         mark_reactions(axes, result.facts["first_reactions_ms"].get(group), *request.range_ms)
     class_key(plot.axes, result)
-    peak = table.loc[table["rate_hz"].idxmax()]
-    whose = f"In “{peak['group']}” the" if titles else "The"
-    middle_ms = (peak["start_ms"] + peak["stop_ms"]) / 2
-    title = f"{whose} mean rate {peak_text(result, peak['rate_hz'], middle_ms, peak['class'])}"
-    caption = "Mean over units"
-    if table["sessions"].max() > 1:
-        caption += ", then over sessions, with its standard error"
-    caption += ". Drag to set the window."
-    if groups != every:
-        caption += f" The first {len(groups)} groups are drawn."
-    return Panel(title, plot, caption=caption, height=90 + 165 * rows if rows > 1 else None)
+    over = "sessions" if table["sessions"].min() > 1 else "trials"
+    if table["sessions"].min() == 1 < table["sessions"].max():
+        over = "sessions, or over the trials of a lone session"
+    return Panel(
+        result.finding,
+        plot,
+        table,
+        f"Mean over units, ± its standard error over {over}. Drag to set the window.",
+        height=90 + 165 * rows if rows > 1 else None,
+        caveats=[f"The first {len(groups)} groups are drawn."] if groups != every else [],
+    )

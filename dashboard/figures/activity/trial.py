@@ -45,9 +45,9 @@ def raster(result: Result[Trial]) -> Panel:
         plot.axes.strokes(spikes[["time_ms"]], rows[:, None] + [-reach, reach], width=1.4)
     steps = (("Previous trial", result.facts["previous"]), ("Next trial", result.facts["next"]))
     return Panel(
-        f"Trial {result.request.number}: {counted(int(counts.sum()), 'spike')} from "
-        f"{counted(len(counts), 'unit')}",
+        result.finding,
         plot,
+        result.table if spikes is None else spikes,
         caption=" · ".join(
             f"{subject(name)}: {amount(name, value)}" for name, value in result.facts["labels"].items()
         ),
@@ -57,15 +57,8 @@ def raster(result: Result[Trial]) -> Panel:
 
 def smoothed(result: Result[Trial]) -> Panel:
     request, plot = result.request, _units_over_time(result)
-    (values, times), rates = _grid(result, "normalised"), _grid(result, "rate_hz")[0]
+    values, times = _grid(result, "normalised")
     hover = unit_hover(len(values))
     plot.axes.heatmap(values, times, hovertemplate=hover, **rate_colours(values, request.normalisation))
-    row, column = np.unravel_index(rates.argmax(), rates.shape)
-    unit = unit_name(result.table["unit"].unique()[row])
-    return Panel(
-        f"{unit} fires fastest: {rates.max():.0f} Hz at {times[column]:,g} ms"
-        if rates.any()
-        else "No unit fired in this trial",
-        plot,
-        caption=f"{request.bin_ms:g} ms bins with {request.kernel}. Click a row to open that unit.",
-    )
+    caption = f"{request.bin_ms:g} ms bins with {request.kernel}. Click a row to open that unit."
+    return Panel(result.findings["rates"], plot, result.table, caption)

@@ -4,7 +4,6 @@ import numpy as np
 
 from ....analysis.core.result import Result
 from ....analysis.methods.clusters.association import Association
-from ....analysis.stats.permutation import ALPHA
 from ....analysis.stats.trends import Statistic
 from ....analysis.wording.numbers import p_text
 from ...plotting import theme
@@ -13,36 +12,27 @@ from ...plotting.plot import Plot
 from ..activity.drift import slopes_per_100, strips
 from .clusters import same_clusters
 
-_STATISTICS = {
-    "rising": (
-        "The share of rising units varies by ±{:.0%} between clusters",
-        "Standard deviation over clusters",
-    ),
-    "slopes": (
-        "Clusters explain {:.0%} of the variance in slope",
-        "Variance explained",
-    ),
-}
+_AXES = {"rising": "Standard deviation over clusters", "slopes": "Variance explained"}
 
 
 def slopes_by_cluster(result: Result[Association]) -> Panel:
+    links = [("See these clusters", Link(same_clusters(result.request), "clusters"))]
+    if not result.facts["clusters"]:
+        everyone = ("Cluster all units anyway", Link({"responsive_only": False}))
+        return Panel(result.finding, links=[everyone])
     groups = [group for _, group in result.tables["units"].groupby("cluster")]
     plot = Plot()
     strips(plot, [slopes_per_100(group) for group in groups], [group["unit"] for group in groups])
     summary = result.tables["clusters"].itertuples()
     names = [f"{row.cluster} ({row.rising}/{row.units})" for row in summary]
     plot.axes.x_axis("Cluster (units that rise / all its units)", names)
-    test = result.table.iloc[0]
-    finding = "Clusters differ in their" if test["p"] <= ALPHA else "No sign that clusters differ in their"
-    return Panel(
-        f"{finding} share of rising units ({p_text(test['p'])}, shuffling {test['shuffled']})",
-        plot,
-        caption="One point a unit; bars are means. Click a point for that unit's rate over the session.",
-        links=[("See these clusters", Link(same_clusters(result.request), "clusters"))],
-    )
+    caption = "One point a unit; bars are means. Click a point for that unit's rate over the session."
+    return Panel(result.finding, plot, result.tables["units"], caption, links)
 
 
-def null_histogram(result: Result[Association], statistic: Statistic) -> Panel:
+def null_histogram(result: Result[Association], statistic: Statistic) -> Panel | None:
+    if not result.facts["tested"]:
+        return None
     tests = result.table[result.table["statistic"] == statistic]
     nulls, observed = result.arrays["nulls"][tests.index], tests["observed"].iloc[0]
     edges = np.linspace(0, 1.03 * max(float(nulls.max()), observed) or 1, 36)
@@ -54,11 +44,10 @@ def null_histogram(result: Result[Association], statistic: Statistic) -> Panel:
         else:
             plot.axes.bars(middles, counts, name, theme.NEUTRAL)
     plot.axes.vline(observed, "observed", theme.HIGHLIGHT, "solid")
-    title, axis = _STATISTICS[statistic]
-    plot.axes.x_axis(axis, tickformat="~%", rangemode="tozero")
+    plot.axes.x_axis(_AXES[statistic], tickformat="~%", rangemode="tozero")
     plot.axes.y_axis("Shuffles", rangemode="tozero")
     return Panel(
-        f"{title.format(observed)} ({p_text(tests['p'].iloc[0])})",
+        result.findings[statistic],
         plot,
         caption="Units on one electrode are not independent, so the p that counts moves them together."
         if len(tests) > 1

@@ -6,32 +6,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ....analysis.stats.finding import UNFINISHED, described
+from ...plotting.fitting import plain
 from ....analysis.core.result import Result
 from ....analysis.features.normalisation import NEUTRAL, SCALE_NAMES
 from ....analysis.methods.clusters.clustering import find_branch
 from ....analysis.methods.clusters.clusters import Clusters
 from ....analysis.methods.clusters.fields import ClusteringRequest
 from ....analysis.methods.clusters.hierarchy import Tree
-from ....analysis.methods.clusters.summaries import DOMINANT
-from ....analysis.text import counted
-from ....analysis.wording.numbers import rounded
+from ....analysis.methods.clusters.summaries import DOMINANT, STABLE
+from ....analysis.text import counted, listing
 from ....analysis.wording.options import words, written
 from ...plotting import theme
 from ...plotting.axes import Axes, event_name
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
-from ...plotting.rates import rate_colours, unit_hover, unit_name
+from ...plotting.rates import draw_rates, rate_colours, unit_hover, unit_name
 from ..activity.drift import FALLING, RISING
 from .tree import MANY_LEAVES, MOST_BANDS, cluster_colour, draw_tree
 
 _MOST_PANELS = 12
-_SCALE_ENDINGS = {"none": " Hz", "baseline": " × baseline", "zscore": " SD", "peak": " of its peak"}
-_STABLE = 0.75  # mean Jaccard index
+_MOST_NAMED_ROWS = 30
 
 
 @dataclass(frozen=True)
 class Dendrogram:
-    """A Result's tree, and its leaves as rows of the main table. `drawn` is a leaf's cluster in this tree."""
+    """A Result's tree, and its leaves as rows of the main table."""
 
     tree: Tree
     leaves: pd.DataFrame
@@ -39,18 +39,20 @@ class Dendrogram:
     @classmethod
     def of(cls, result: Result[Clusters]) -> "Dendrogram":
         tree = Tree(*(result.arrays[field.name] for field in fields(Tree)))
-        return cls(
-            tree, result.table[result.table["status"] != "silent"].assign(drawn=result.arrays["drawn"])
-        )
+        return cls(tree, result.table[result.table["status"].isin(["member", "outlier"])])
 
     @property
     def order(self) -> np.ndarray:
         return np.argsort(self.tree.positions)
 
-    @property
-    def sizes(self) -> pd.Series:
-        """The units of each drawn cluster."""
-        return self.leaves["drawn"].value_counts().drop(0, errors="ignore").sort_index()
+    def selected(self, request: Clusters) -> int | None:
+        """The node of the selected branch."""
+        return find_branch(self.tree, self.leaves["unit"].to_numpy(), request.branch) if request.branch else None
+
+    def rows(self, node: int | None = None) -> pd.DataFrame:
+        """The units of a branch, or of the whole tree, from the top of the figure down."""
+        first, size = (0, self.tree.leaves) if node is None else (self.tree.first[node], self.tree.size[node])
+        return self.leaves.iloc[self.order[first : first + size]].drop(columns="nearest")
 
     def name(self, node: int) -> list[Any]:
         """The branch's first and last unit, which name it in a Request."""
@@ -59,70 +61,91 @@ class Dendrogram:
 
 
 def same_clusters(request: ClusteringRequest) -> dict[str, Any]:
-    """The fields that give these clusters on another page."""
-    return {
-        name: value for name, value in request.parameters().items() if name in ClusteringRequest.model_fields
-    }
+    """What a link between the two pages must name: the settings that each page could default otherwise."""
+    return {name: getattr(request, name) for name in ("start_ms", "stop_ms", "where")}
 
 
 def dendrogram(result: Result[Clusters]) -> Panel:
+    if not result.facts["clusters"]:
+        everyone = ("Cluster all units anyway", Link({"responsive_only": False}))
+        return Panel(result.finding, table=result.table, links=[everyone], height=230)
     request, shown = result.request, Dendrogram.of(result)
-    tree, leaves = shown.tree, shown.leaves.iloc[shown.order]
-    clusters = leaves["drawn"].to_numpy()
-    has_drift = "slope_hz_per_trial" in leaves
-    widths = [0.27, 0.7, 0.03] if has_drift else [0.27, 0.7]
-    plot = Plot(1, len(widths), widths=widths, gaps=(0.006, 0), share_y=True)
-    selected = request.branch and find_branch(tree, shown.leaves["unit"].to_numpy(), request.branch)
+    tree, rows, selected = shown.tree, shown.rows(), shown.selected(result.request)
+    clusters = rows["cluster"].to_numpy()
+    has_areas, has_drift = "area" in rows and rows["area"].nunique() > 1, "slope_hz_per_trial" in rows
+    widths = [0.25, 0.66] + [0.025] * has_areas + [0.03] * has_drift
+    plot = Plot(1, len(widths), widths=widths, gaps=(0.006, 0), share_y=True, showlegend=has_areas)
     draw_tree(plot[0, 0], tree, clusters, result.facts["cut"], selected)
-    plot[0, 0].x_axis(f"{words(written(request.distance))} distance (√ axis)")
+    distance = "Ward's" if request.linkage == "ward" else words(written(request.distance))
+    plot[0, 0].x_axis(f"{distance} distance (√ axis)")
 
-    activity, bins = result.arrays["activity"][shown.order], request.bins
-    colours = rate_colours(activity, request.normalisation)
-    hover = unit_hover(tree.leaves)
-    plot[0, 1].heatmap(
-        activity, (bins.start_ms + bins.stop_ms) / 2, meta="unit", hovertemplate=hover, **colours
-    )
+    activity = result.arrays["activity"][shown.order]
+    look = rate_colours(activity, request.scale) | {"hovertemplate": unit_hover(tree.leaves)}
+    draw_rates(plot[0, 1], activity, request.bins, meta="unit", **look)
     plot[0, 1].time_axis(result, range=list(request.range_ms))
     borders = np.flatnonzero(np.diff(clusters)) + 0.5
     if len(borders) <= MOST_BANDS:
         plot[0, 1].strokes([request.range_ms], borders[:, None], theme.INK)
+    if has_areas:
+        _draw_areas(plot[0, 2], rows)
     if has_drift:
-        _draw_drift(plot[0, 2], leaves)
-    for axes in plot.all_axes:
-        axes.y_axis(range=[tree.leaves - 0.5, -0.5], visible=False)
-    plot[0, 1].y_axis(names=list(map(unit_name, leaves["unit"])), visible=True, showline=False, tickvals=[])
-    plot.layout["margin"] = {**theme.LAYOUT["margin"], "l": 12}
-    caption = "Click a fork to select its branch, or a row to open that unit."
+        _draw_drift(plot.all_axes[-1], rows)
+    _name_rows(plot, list(map(unit_name, rows["unit"])))
+    caption = "Click a fork to list its units, or a row to open that unit."
     if has_drift:
         caption += " On the right, blue marks a rate that falls over the session, and orange one that rises."
-    if result.facts["held_out"]:
-        caption += f" {_halves_text(leaves)}"
+    halves = ["The clusters are from half of the trials, and the activity from the other half."]
     return Panel(
-        _sizes_text(shown.sizes, len(result.table)),
+        result.finding,
         plot,
-        caption=caption,
-        links=_links(result, shown, selected),
+        rows,
+        caption,
+        _links(result, shown, selected),
+        caveats=halves if result.facts["held_out"] else [],
     )
 
 
-def _sizes_text(sizes: pd.Series, units: int) -> str:
-    clustered = counted(units, "unit")
-    if sizes.sum() < units:
-        clustered = f"{sizes.sum():,} of {clustered}"
-    if len(sizes) < 2:
-        return f"{clustered} form {counted(len(sizes), 'cluster')}"
-    each = f"{sizes.min():,} to {sizes.max():,}" if sizes.min() < sizes.max() else f"{sizes.max():,}"
-    if sizes.max() > DOMINANT * sizes.sum():
-        return f"{clustered} fall into {len(sizes)} clusters, one of which holds {sizes.max():,}"
-    return f"{clustered} fall into {len(sizes)} clusters of {each}"
+def _name_rows(plot: Plot, names: list[str]) -> None:
+    """Of many rows, evenly spaced ones are named."""
+    for axes in plot.all_axes:
+        axes.y_axis(range=[len(names) - 0.5, -0.5], visible=False)
+    plot[0, 1].y_axis(names=names, visible=True, showline=False, tickvals=[])
+    rows = list(range(0, len(names), -(-len(names) // _MOST_NAMED_ROWS)))
+    ticks = {"tickvals": rows, "ticktext": [plain(names[row]) for row in rows], "tickfont": {"size": 10}}
+    plot.axes.y_axis(visible=True, showline=False, showgrid=False, ticks="", **ticks)
 
 
-def _halves_text(leaves: pd.DataFrame) -> str:
-    moved = int((leaves["cluster"].where(leaves["status"] == "member", 0) != leaves["drawn"]).sum())
-    text = "The tree is from half of the trials, and the activity from the other half."
-    if moved:
-        text += f" The table uses all trials, and places {counted(moved, 'unit')} differently."
-    return text
+def _draw_areas(axes: Axes, rows: pd.DataFrame) -> None:
+    """A strip in each unit's area's colour. Past the palette's size, the smallest areas share grey."""
+    named = rows["area"].value_counts().index[: len(theme.PALETTE)]
+    areas = rows["area"].where(rows["area"].isin(named), "other areas")
+    colours = dict(zip(sorted(named), theme.PALETTE, strict=False)) | {"other areas": theme.NEUTRAL}
+    for area, colour in colours.items():
+        if len(own := np.flatnonzero(areas == area)):
+            labels = [f"{unit_name(unit)}: {name}" for unit, name in rows[["unit", "area"]].to_numpy()[own]]
+            bars = {"orientation": "h", "width": 1, "marker": {"color": colour, "line": {"width": 0}}}
+            axes.bars(np.ones(len(own)), own, area, colour, labels, meta="unit", hoverinfo="text", **bars)
+    axes.plot.layout["barmode"] = "overlay"
+    axes.x_axis("Area", range=[0, 1], tickvals=[], showline=False)
+
+
+def members(result: Result[Clusters]) -> Panel | None:
+    if not result.facts["clusters"]:
+        return None
+    shown = Dendrogram.of(result)
+    rows = shown.rows(selected := shown.selected(result.request))
+    whose, inside = "the tree" if selected is None else "the selected branch", rows["cluster"].unique()
+    if len(inside) == 1 and len(rows) == (shown.leaves["cluster"] == inside[0]).sum() and inside[0]:
+        whose = f"cluster {inside[0]}"
+    title = f"{counted(len(rows), 'unit')} in {whose}"
+    if "area" in rows:
+        title += f": {listing((f'{area} ({size:,})' for area, size in rows['area'].value_counts().items()), 5)}"
+    return Panel(
+        described(title),
+        table=rows.reset_index(drop=True),
+        caption="In the order of the figure. Click a row to open that unit.",
+        links=[] if selected is None else [("List all units", Link({"branch": None}))],
+    )
 
 
 def _draw_drift(axes: Axes, leaves: pd.DataFrame) -> None:
@@ -154,16 +177,18 @@ def _links(result: Result[Clusters], shown: Dendrogram, selected: int | None) ->
         links.append((action, Link({"branches": branches or None, "branch": None})))
     if request.branches:
         links.append(("Back to the cut", Link({"branches": None})))
-    elif request.normalisation == "baseline" and shown.sizes.max() > DOMINANT * shown.tree.leaves:
+    elif request.normalisation == "baseline" and result.tables["clusters"]["units"].max() > DOMINANT * shown.tree.leaves:
         links.append(("One cluster dominates: subtract the baseline", Link({"normalisation": "change"})))
     if "rising" in result.tables["clusters"]:
         links.append(("Test clusters against drift", Link(same_clusters(request), "association")))
     return links
 
 
-def mean_traces(result: Result[Clusters]) -> Panel:
+def mean_traces(result: Result[Clusters]) -> Panel | None:
+    if not result.facts["clusters"]:
+        return None
     request, traces = result.request, result.tables["traces"].groupby("cluster")
-    sizes = Dendrogram.of(result).sizes.nlargest(_MOST_PANELS).sort_index()
+    sizes = result.tables["clusters"].set_index("cluster")["units"].nlargest(_MOST_PANELS).sort_index()
     columns = min(3, len(sizes))
     rows = -(-len(sizes) // columns)
     titles = [f"Cluster {cluster} · {counted(units, 'unit')}" for cluster, units in sizes.items()]
@@ -171,7 +196,6 @@ def mean_traces(result: Result[Clusters]) -> Panel:
     events = [
         time for time in result.facts["events_ms"].values() if request.start_ms < time < request.stop_ms
     ]
-    swings = {}
     for axes, cluster in zip(plot.all_axes, sizes.index, strict=False):
         trace, colour = traces.get_group(cluster), cluster_colour(cluster)
         times, mean = (trace["start_ms"] + trace["stop_ms"]) / 2, trace["mean"].astype(np.float32)
@@ -181,38 +205,39 @@ def mean_traces(result: Result[Clusters]) -> Panel:
         axes.x_axis(f"Time after {event_name(request.align)} (ms)", range=request.range_ms)
         for time_ms in events:
             axes.vline(time_ms)
-        if request.normalisation in NEUTRAL:
-            axes.hline(NEUTRAL[request.normalisation])
-        swings[cluster] = (np.ptp(mean), mean.min(), mean.max())
+        if request.scale in NEUTRAL:
+            axes.hline(NEUTRAL[request.scale])
     for axes in plot.all_axes[::columns]:
-        axes.y_axis(SCALE_NAMES[request.normalisation])
+        axes.y_axis(SCALE_NAMES[request.scale])
     plot.hide_after(len(sizes))
-    most = max(swings, key=swings.__getitem__)
-    _, low, high = swings[most]
-    scale = _SCALE_ENDINGS.get(request.normalisation, "")
-    hidden = f" The {_MOST_PANELS} largest are drawn." if len(traces) > _MOST_PANELS else ""
     return Panel(
-        f"Cluster {most} changes most over the trial: from {rounded(low, 2)} to {rounded(high, 2)}{scale}",
+        result.findings["traces"],
         plot,
-        caption=f"Mean and standard error over units. Click a trace to select its cluster.{hidden}",
+        result.tables["traces"],
+        "Mean and standard error over units. Click a trace to select its cluster.",
         height=70 + 140 * rows,
+        caveats=[f"The {_MOST_PANELS} largest are drawn."] if len(traces) > _MOST_PANELS else [],
     )
 
 
-def stability(result: Result[Clusters]) -> Panel:
+def stability(result: Result[Clusters]) -> Panel | None:
     summary = result.tables["clusters"]
     if "stability" not in summary:
-        return Panel("Resampling the trials…" if result.partial else "Stability needs two or more trials")
+        return Panel(UNFINISHED) if result.partial else None
     plot, clusters = Plot(bargap=0.5), summary["cluster"].tolist()
-    plot.axes.bars(range(len(clusters)), summary["stability"], colour=list(map(cluster_colour, clusters)))
-    plot.axes.hline(_STABLE)
+    colours = [
+        theme.faded(cluster_colour(cluster), 1 if is_stable else 0.3)
+        for cluster, is_stable in zip(clusters, summary["stable"], strict=True)
+    ]
+    plot.axes.bars(range(len(clusters)), summary["stability"], colour=colours)
+    plot.axes.hline(STABLE)
     plot.axes.x_axis("Cluster", names=clusters)
     plot.axes.y_axis("Overlap (Jaccard)", range=[0, 1.02], tickformat=".0%")
-    stable = int((summary["stability"] >= _STABLE).sum())
-    verb = "comes" if stable == 1 else "come"
     return Panel(
-        f"{stable} of {counted(len(clusters), 'cluster')} {verb} back when the trials are resampled",
+        result.findings["stability"],
         plot,
-        caption="The share of units that a cluster has in common with its best match, over "
-        f"{result.request.resamples} bootstrap resamples. Above the dashed line it counts as stable.",
+        summary,
+        "The share of units that a cluster has in common with its best match, over "
+        f"{result.request.resamples} bootstrap resamples.",
+        caveats=["Solid bars are stable: above the dashed line, and unlike every other cluster in shape."],
     )
