@@ -15,7 +15,7 @@ def bonferroni(p: ArrayLike) -> np.ndarray:
 
 
 def false_discovery(p: ArrayLike) -> np.ndarray:
-    """Benjamini and Hochberg's correction of p values [test]: the false discovery rate at which each passes."""
+    """The false discovery rate at which each of the p values [test] passes, by Benjamini and Hochberg."""
     return _corrected(p, "fdr_bh")
 
 

@@ -59,7 +59,9 @@ def trend_p(numbers: np.ndarray, rates: np.ndarray) -> np.ndarray:
     from scipy.special import betainc
 
     firsts = np.unique(np.arange(STRETCHES) * len(numbers) // STRETCHES)
-    sums, counts = (np.add.reduceat(each, firsts) for each in (np.nan_to_num(rates), 1.0 * np.isfinite(rates)))
+    sums, counts = (
+        np.add.reduceat(each, firsts) for each in (np.nan_to_num(rates), 1.0 * np.isfinite(rates))
+    )
     middles = np.add.reduceat(numbers, firsts) / np.diff(np.r_[firsts, len(numbers)])
     r = fit_lines(middles, sums / np.where(counts > 0, counts, np.nan)).r
     freedom = (counts > 0).sum(axis=0) - 2

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from ...analysis.features.filters import Value
 from ...analysis.core.result import Result
+from ...analysis.features.filters import Value
 from ...analysis.methods.clusters.association import Association
 from ...analysis.methods.clusters.clusters import Clusters
 from ..components.page import Card, Click, Entry, Page
@@ -54,7 +54,10 @@ CLUSTERS = Page(
         ),
         Card("stability", clusters.stability, when=lambda request: bool(request.resamples), height=200),
     ],
-    questions=["Which units respond alike?", "Are there types of response (hierarchical clustering, dendrogram)?"],
+    questions=[
+        "Which units respond alike?",
+        "Are there types of response (hierarchical clustering, dendrogram)?",
+    ],
 )
 
 

@@ -18,7 +18,9 @@ def _show_unit(result: Result[Psth], click: Click) -> Link:
 
 def _raster_request(result: Result[Psth]) -> Raster:
     shape, width_ms = result.facts["drawn_kernel"]
-    return result.request.recast(Raster, units=[psth.chosen_unit(result)], smoothing=shape, smoothing_ms=width_ms)
+    return result.request.recast(
+        Raster, units=[psth.chosen_unit(result)], smoothing=shape, smoothing_ms=width_ms
+    )
 
 
 PSTH = Page(
@@ -45,11 +47,16 @@ TRIAL = Page(
         Card("raster", trial.raster, on_range=set_window, height=340),
         Card("smoothed", trial.smoothed, on_click=_open_psth, height=340),
     ],
-    questions=['What did all units do in one trial?'],
+    questions=["What did all units do in one trial?"],
 )
 
 
-POPULATION = Page(PopulationRates, "Mean rate", [Card("rates", population.rates, on_range=set_window)], questions=["How does the mean firing rate differ between classes and contexts?"])
+POPULATION = Page(
+    PopulationRates,
+    "Mean rate",
+    [Card("rates", population.rates, on_range=set_window)],
+    questions=["How does the mean firing rate differ between classes and contexts?"],
+)
 
 
 def _show_channel(result: Result[EvokedLfp], click: Click) -> Link:
@@ -64,7 +71,7 @@ LFP = Page(
         Card("channels", lfp.channels, on_click=_show_channel, width=6, height=260),
         Card("spectra", lfp.spectra, width=6, height=260),
     ],
-    questions=['What is the evoked field potential (ERP), and its power spectrum?'],
+    questions=["What is the evoked field potential (ERP), and its power spectrum?"],
 )
 
 ENTRY = Entry("PSTH", "grid-dots", [PSTH, TRIAL, POPULATION, LFP])

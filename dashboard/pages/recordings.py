@@ -38,7 +38,7 @@ OVERVIEW = Page(
         Card("rates", overview.unit_rates, width=4, height=200),
         Card("silences", overview.silences),
     ],
-    questions=['What is in my data, and what was left out or assumed?'],
+    questions=["What is in my data, and what was left out or assumed?"],
 )
 
 
@@ -46,7 +46,10 @@ BEHAVIOUR = Page(
     Behaviour,
     "Behaviour",
     [Card("histograms", behaviour.histograms), Card("skill", behaviour.skill, height=200)],
-    questions=['How fast and how well does the animal react?', 'Does the window end before the reaction time?'],
+    questions=[
+        "How fast and how well does the animal react?",
+        "Does the window end before the reaction time?",
+    ],
 )
 
 
@@ -71,7 +74,7 @@ DRIFT = Page(
         Card("slopes", drift.histogram, width=6, height=250),
         Card("epochs", drift.epochs, on_click=_show_drift_point),
     ],
-    questions=['Do my neurons drift: do rates rise or fall over the session?', 'Is the recording stable?'],
+    questions=["Do my neurons drift: do rates rise or fall over the session?", "Is the recording stable?"],
 )
 
 ENTRY = Entry("Recordings", "layout-dashboard", [OVERVIEW, BEHAVIOUR, DRIFT, ADD_DATA])

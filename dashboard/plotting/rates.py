@@ -6,12 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...analysis.errors import InputError
-from ...analysis.features.windows import Windows
-from ...analysis.core.result import Result
 from ...analysis.features.normalisation import NEUTRAL, SCALE_NAMES, Normalisation
+from ...analysis.features.windows import Windows
 from ...analysis.text import as_sentence, as_text
-from ...analysis.wording.columns import named
-from ...analysis.wording.numbers import rounded
 from ...analysis.wording.units import unit_text
 from . import theme
 from .axes import Axes

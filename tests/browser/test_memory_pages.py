@@ -24,4 +24,4 @@ def test_drift_leads_from_a_row_to_its_unit_and_on_to_the_test(demo):
     assert f"Unit {demo.fields['unit']} loses" in demo.titles()[1]
     demo.page.get_by_role("link", name="Test against clusters").click()
     demo.page.wait_for_url(re.compile("/association"))
-    assert demo.settle().titles()[0].startswith("No sign that clusters differ")
+    assert demo.settle().titles()[0].startswith("No evidence that clusters differ")

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import spikelens
+from spikelens.analysis.methods.activity.raster import Raster
 from spikelens.analysis.wording import columns
 from spikelens.dashboard.figures.activity import psth
 from spikelens.dashboard.plotting import marks, resolution, theme
@@ -38,19 +39,20 @@ def test_an_outline_has_the_outer_sides_of_the_marked_cells_only():
     assert set(map(tuple, np.c_[x, y])) == level | {(0, 0, 5, 6), (20, 20, 5, 6)}
 
 
-def test_one_unit_gets_a_row_a_class_and_many_classes_get_a_key():
+def test_one_unit_gets_a_row_a_class_and_many_classes_an_even_selection():
     result = spikelens.run({"analysis": "psth", "data": "demo-mt/pair", "label": "coherence", "units": [1]})
     (heatmap,) = psth.heatmaps(result).plot.traces
     assert len(heatmap["z"]) == len(result.facts["classes"]) == 15
-    names = psth.unit_rates(result).plot.traces[-1]["marker"]["colorbar"]["ticktext"]
-    assert (names[0], names[-1]) == ("-100", "100")
+    raster = spikelens.run(result.request.recast(Raster, smoothing="none"))
+    names = [trace["name"] for trace in psth.unit_rates(raster).plot.traces if trace["name"]]
+    assert (names[0], names[-1], len(names)) == ("-100", "100", 6)
 
 
 def test_a_crowded_raster_draws_every_spike_of_evenly_spaced_trials(recordings):
     request = {"analysis": "raster", "data": recordings / "premotor-decision", "units": ["neuron_7"]}
     result = spikelens.run(request)
     panel = psth.raster(result)
-    step = int(re.search(r"One trial in (\d+)", panel.caption)[1])
+    step = int(re.search(r"One trial in (\d+)", panel.footnote)[1])
     (path,) = (shape["path"] for shape in panel.plot.layout["shapes"] if shape["type"] == "path")
     times = np.array(re.findall(r"M([^,]+)", path), float)
     np.testing.assert_allclose(times, result.table.query(f"line % {step} == 0")["time_ms"], atol=1e-3)

@@ -6,10 +6,6 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from ...features.selection import select
-from ...stats.finding import Finding, described
-from ...wording.columns import event_name
-from .findings import study_counts
 from ...core.context import Context
 from ...core.fields.study import StudyFields
 from ...core.fields.trials import EventFields
@@ -22,8 +18,12 @@ from ...core.trials import resolve_trials
 from ...data.session import Session
 from ...errors import InputError
 from ...features.behaviour import reaction_times_ms
+from ...features.selection import select
 from ...features.windows import Windows
+from ...stats.finding import Finding, described
+from ...wording.columns import event_name
 from ..studies.inclusion import behavioural_skill
+from .findings import study_counts
 
 Asked = TypeVar("Asked", bound="Behaviour")
 _NO_TIMES = "has no reaction times. Add a reaction_ms column, or name one under [columns] in session.toml."
@@ -109,7 +109,9 @@ def _behaviour(request: Behaviour, context: Context) -> Result[Behaviour]:
 
 
 def _reactions_finding(fields: EventFields, facts: Mapping[str, Any]) -> Finding:
-    end = f"{fields.range_ms[1]:,g} ms" + ("" if fields.align == "onset" else f" after {event_name(fields.align)}")
+    end = f"{fields.range_ms[1]:,g} ms" + (
+        "" if fields.align == "onset" else f" after {event_name(fields.align)}"
+    )
     early = _share_that_come(facts["before_stop"])
     return described(f"Median reaction {facts['median_ms']:.0f} ms; {early} before the window ends at {end}")
 
@@ -127,8 +129,12 @@ def _share_that_come(share: float) -> str:
 def _skill_finding(sessions: pd.DataFrame) -> Finding:
     skill = sessions["skill"].dropna()
     if len(skill) < 2:
-        return described(f"The animal's skill score is {skill.iloc[0]:.2f}" if len(skill) else "No skill is scored")
-    return described(f"Skill scores run from {skill.min():.2f} to {skill.max():.2f} over {len(skill):,} sessions")
+        return described(
+            f"The animal's skill score is {skill.iloc[0]:.2f}" if len(skill) else "No skill is scored"
+        )
+    return described(
+        f"Skill scores run from {skill.min():.2f} to {skill.max():.2f} over {len(skill):,} sessions"
+    )
 
 
 def _chosen_reactions_ms(fields: EventFields, session: Session) -> np.ndarray:

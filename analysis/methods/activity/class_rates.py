@@ -31,7 +31,9 @@ class Rates(NamedTuple):
 
 
 def check_size(curves: int, bins: int) -> None:
-    settings.CELLS.check(_VALUES_PER_RATE * curves * bins, "Holding these rates", "Use longer bins or fewer units")
+    settings.CELLS.check(
+        _VALUES_PER_RATE * curves * bins, "Holding these rates", "Use longer bins or fewer units"
+    )
 
 
 def sorts_on_half(selection: Selection, sort: Sort) -> bool:

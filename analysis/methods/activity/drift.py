@@ -6,9 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...stats.corrections import holm
-from ...wording.literature import cite
-from .findings import drift_findings, unit_drift_finding
 from ...core import options
 from ...core.context import Context
 from ...core.fields.trials import TrialFields
@@ -23,7 +20,10 @@ from ...errors import InputError
 from ...features.epochs import epoch_rates, range_rates
 from ...features.filters import Value
 from ...features.selection import Selection
+from ...stats.corrections import holm
 from ...stats.trends import STRETCHES, fit_lines, trend_p
+from ...wording.literature import cite
+from .findings import drift_findings, unit_drift_finding
 
 WHOLE = "whole trial"
 # Odd trials sort the heatmap and even trials are shown. Otherwise noise would look like drift.
@@ -56,8 +56,8 @@ class Drift(TrialFields, Request):
         return (
             f"{describe_trials(self, facts)} A unit's drift is the least-squares slope of its rate over "
             "trial number, for the whole range and for each epoch between two consecutive task events. "
-            f"It was tested by Student's t for the line through the mean rates of up to {STRETCHES} stretches "
-            f"of consecutive trials, two-sided and corrected over units {cite('Holm, 1979')}."
+            f"It was tested by Student's t for the line through the mean rates of up to {STRETCHES} "
+            f"stretches of consecutive trials, two-sided and corrected over units {cite('Holm, 1979')}."
         )
 
 

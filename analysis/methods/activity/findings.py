@@ -59,9 +59,12 @@ def drift_findings(units: pd.DataFrame, epochs: int) -> dict[str, Finding]:
             "the rate of any unit rises or falls over the session",
             Evidence(units["p"].min()),
             "",
-            f"over the session, the rate rises in {rising:,} of {counted(len(units), 'unit')} and falls in {falling:,}",
+            f"of {counted(len(units), 'unit')}, {rising:,} {'rises' if rising == 1 else 'rise'} and "
+            f"{falling:,} {'falls' if falling == 1 else 'fall'} in rate over the session",
         ),
-        "slopes": described(f"Slopes run from {rounded(slopes.min(), 2)} to {rounded(slopes.max(), 2)} Hz per 100 trials"),
+        "slopes": described(
+            f"Slopes run from {rounded(slopes.min(), 2)} to {rounded(slopes.max(), 2)} Hz per 100 trials"
+        ),
         "epochs": described(f"Slopes over the whole trial and in {counted(epochs, 'epoch')}"),
     }
 

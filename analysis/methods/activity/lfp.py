@@ -6,11 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...features.defaults import default_range_ms
-from ...stats.finding import described
-from ...text import counted
-from ...wording.columns import event_name
-from ...wording.literature import cite
 from ...core.context import Context
 from ...core.fields.signals import Channels, channel_options
 from ...core.fields.trials import EventFields, LabelFields, silences_param
@@ -22,8 +17,13 @@ from ...core.request import Request
 from ...core.result import Result
 from ...core.trials import choose_trials, describe_trials, resolve_trials
 from ...data.session import Session
+from ...features.defaults import default_range_ms
 from ...features.lfp import LfpSelection, cut_range_ms, lfp_of, samples_in
 from ...features.windows import Windows
+from ...stats.finding import described
+from ...text import counted
+from ...wording.columns import event_name
+from ...wording.literature import cite
 from ...work import advance
 
 _FEWEST_SAMPLES = 8  # for a spectrum
@@ -49,7 +49,9 @@ class EvokedLfp(EventFields, LabelFields, Request):
         display=True,
     )
     subtract_baseline: bool = param(
-        True, "Subtract baseline", "Takes each trial's mean before the event from its trace, also if the window starts later."
+        True,
+        "Subtract baseline",
+        "Takes each trial's mean before the event from its trace, also if the window starts later.",
     )
     segment_ms: float = param(
         250,
@@ -120,7 +122,9 @@ def _evoked_lfp(request: EvokedLfp, session: Session) -> Result[EvokedLfp]:
     before_event = int(np.count_nonzero(time_ms < 0))
     periods = _periods(before_event, samples)
     segment = max(_FEWEST_SAMPLES, round(request.segment_ms / 1000 * rate_hz))
-    mean, error, spectra = _class_means(selection, request.range_ms, _levels(selection, baseline_ms), periods, segment)
+    mean, error, spectra = _class_means(
+        selection, request.range_ms, _levels(selection, baseline_ms), periods, segment
+    )
     by_period = [
         _table(selection, period=name, frequency_hz=frequency_hz, power=power)
         for name, (frequency_hz, power) in spectra.items()
@@ -141,9 +145,13 @@ def _evoked_lfp(request: EvokedLfp, session: Session) -> Result[EvokedLfp]:
     }
     notes = list(selection.notes)
     if first_ms is not None and first_ms < start_ms:
-        notes.append(f"The baseline is the mean over the {-first_ms:g} ms before {event_name(request.align)}.")
+        notes.append(
+            f"The baseline is the mean over the {-first_ms:g} ms before {event_name(request.align)}."
+        )
     amount = f"{counted(len(selection.channels), 'channel')} over {counted(len(selection.rows), 'trial')}"
-    return Result(request, tables, notes, facts, findings={"channels": described(f"Mean potential of {amount}")})
+    return Result(
+        request, tables, notes, facts, findings={"channels": described(f"Mean potential of {amount}")}
+    )
 
 
 def _levels(selection: LfpSelection, baseline_ms: tuple[float, float] | None) -> np.ndarray:

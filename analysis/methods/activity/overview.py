@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...stats.finding import Finding, described
 from ...core.context import Context
 from ...core.fields.trials import Derive, derive_param
 from ...core.registry import register
@@ -22,6 +21,7 @@ from ...data.totals import TrialTotals, trial_totals
 from ...errors import InputError
 from ...features.filters import distinct, is_numeric
 from ...features.labels import is_continuous
+from ...stats.finding import Finding, described
 from ...text import as_text, counted, joined, listing
 from ...work import advance, stage
 from ..studies.inclusion import Inclusion
@@ -167,7 +167,9 @@ def _contents(sessions: pd.DataFrame, facts: Mapping[str, Any]) -> Finding:
     seconds = only["last_event_s"] - only["first_event_s"]
     length = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:,.0f} minutes"
     span = f" over {length}" if only["clock"] == "continuous" else ", each on its own clock"
-    return described((amounts if only["units"] else f"LFP alone, on {counted(int(only['trials']), 'trial')}") + span)
+    return described(
+        (amounts if only["units"] else f"LFP alone, on {counted(int(only['trials']), 'trial')}") + span
+    )
 
 
 def _as_texts(values: dict[str, Any]) -> dict[str, str | None]:

@@ -6,16 +6,12 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from ...core.problem.reading import unused_time_notes
-from ...features.selection import Selection
-from ...stats.finding import described
-from ...work import chunks
-from .findings import by_label, study_counts
 from ...core.blocks import within
 from ...core.context import Context
 from ...core.fields.rates import bin_param
 from ...core.fields.study import StudyFields
 from ...core.fields.trials import LabelFields, TrialFields
+from ...core.problem.reading import unused_time_notes
 from ...core.registry import register
 from ...core.request import Request
 from ...core.result import Result
@@ -26,9 +22,13 @@ from ...data.session import Session
 from ...errors import InputError
 from ...features.behaviour import first_reactions_ms, stimulus_label
 from ...features.defaults import round_duration_ms
+from ...features.selection import Selection
 from ...features.smoothing import Kernel, mean_rates
 from ...features.windows import Windows
+from ...stats.finding import described
 from ...text import as_text, counted
+from ...work import chunks
+from .findings import by_label, study_counts
 
 Rates = TypeVar("Rates", bound="PopulationRates")
 MOST_CLASSES = 50
@@ -85,7 +85,10 @@ def _population_rates(request: PopulationRates, context: Context) -> Result[Popu
                 log.leave_out(block, error)
                 continue
             log.remark(source, selection.notes)
-            units[source.name], trials = max(units.get(source.name, 0), len(selection.units)), trials + len(selection.rows)
+            units[source.name], trials = (
+                max(units.get(source.name, 0), len(selection.units)),
+                trials + len(selection.rows),
+            )
             for code, name in enumerate(class_names(request, selection)):
                 if (group, name) in curves:
                     firsts.pop((group, name), None)
@@ -107,7 +110,9 @@ def _population_rates(request: PopulationRates, context: Context) -> Result[Popu
     tables = {"rates": pd.concat(parts, ignore_index=True), "remarks": log.table()}
     amount = f"{counted(sum(units.values()), 'unit')} in {counted(len(units), 'session')}"
     findings = {"rates": described(f"Mean rate of {amount}{by_label(request.label, facts)}")}
-    return Result(request, tables, [*log.notes(), *unused_time_notes(request, bins)], facts, findings=findings)
+    return Result(
+        request, tables, [*log.notes(), *unused_time_notes(request, bins)], facts, findings=findings
+    )
 
 
 def _error_over_trials(selection: Selection, bins: Windows) -> np.ndarray:
@@ -122,8 +127,10 @@ def _error_over_trials(selection: Selection, bins: Windows) -> np.ndarray:
 def _mean_over_sessions(
     group: str, name: Any, curves: np.ndarray, bins: Windows, only: Selection | None
 ) -> pd.DataFrame:
-    """The table's rows for one group and class, from Hz [session, bin], and the trials of an `only` session."""
-    error = curves.std(axis=0, ddof=1) / np.sqrt(len(curves)) if only is None else _error_over_trials(only, bins)
+    """The rows of one group and class, from Hz [session, bin]. `only` holds a lone session's trials."""
+    error = (
+        curves.std(axis=0, ddof=1) / np.sqrt(len(curves)) if only is None else _error_over_trials(only, bins)
+    )
     times = {"start_ms": bins.start_ms, "stop_ms": bins.stop_ms}
     rates = {"rate_hz": curves.mean(axis=0), "error_hz": error, "sessions": len(curves)}
     return pd.DataFrame({"group": group, "class": as_text(name), **times, **rates})

@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from .class_rates import Rates, Sort, check_size, class_rates, modulation, rates_table, row_order, sorts_on_half
-from ... import settings
 from ...core import options
 from ...core.context import Context
 from ...core.fields.rates import bin_param, width_param
@@ -25,14 +23,22 @@ from ...core.unit_columns import unit_values
 from ...core.unit_pool import UnitPool, unit_names
 from ...errors import InputError
 from ...features.filters import Value
-from ...features.labels import rank_within
-from ...features.normalisation import Normalisation, mean_of_known, normalise
-from ...features.selection import Selection
-from ...features.smoothing import Kernel, mean_rates, rates_of, spikes_and_seconds
+from ...features.normalisation import Normalisation
+from ...features.smoothing import Kernel
 from ...features.windows import Windows
-from ...text import choose_from, counted
+from ...text import choose_from
 from ...wording.literature import cite
 from ...work import stage
+from .class_rates import (
+    Rates,
+    Sort,
+    check_size,
+    class_rates,
+    modulation,
+    rates_table,
+    row_order,
+    sorts_on_half,
+)
 from .findings import rates_finding, unit_rate_finding
 from .resolution import default_bin_ms, figure_kernel
 from .selective import PARTS, Contrast, corrected_p
@@ -90,7 +96,7 @@ class Psth(TrialFields, LabelFields, Request):
     permutations: int = param(
         99,
         "Permutations",
-        "Rearrangements of the labels that test which units are selective, for each of two nulls; 0 for none.",
+        "Rearrangements of the labels that test the units' selectivity, for each null; 0 for no test.",
         ge=0,
         le=100_000,
         slider=(0, 99, 199, 499, 999),
@@ -130,9 +136,9 @@ class Psth(TrialFields, LabelFields, Request):
         if facts.get("nulls"):
             text += (
                 " A unit's selectivity was the largest sum of squares between classes of its standardised "
-                f"square-root spike counts, over the range and each of up to {PARTS} parts of it. It was compared "
-                f"with the largest of any unit {cite('Nichols and Holmes, 2002')} in {facts['nulls']} of the "
-                f"labels. {describe_nulls(facts['nulls'], None)}"
+                f"square-root spike counts, over the range and each of up to {PARTS} parts of it. It "
+                f"was compared with the largest of any unit {cite('Nichols and Holmes, 2002')} in "
+                f"{facts['nulls']} of the labels. {describe_nulls(facts['nulls'], None)}"
             )
         return text
 
@@ -146,7 +152,10 @@ def _psth(request: Psth, context: Context) -> Result[Psth]:
         pool = UnitPool.gather(request, context, partial(class_rates, request, kernel))
     check_size(len(pool.classes) * len(pool.unit_ids), len(request.bins))
     rates = Rates(*map(pool.by_class, zip(*pool.measured, strict=True)))
-    units, held_out = _units_table(request, pool), any(sorts_on_half(each, request.sort) for each in pool.selections)
+    units, held_out = (
+        _units_table(request, pool),
+        any(sorts_on_half(each, request.sort) for each in pool.selections),
+    )
     order = row_order(rates.sorting_hz, request.sort) if held_out else np.arange(len(units))
     if request.by is not None:
         order = order[np.argsort(units[request.by].to_numpy(str)[order], kind="stable")]
@@ -156,7 +165,11 @@ def _psth(request: Psth, context: Context) -> Result[Psth]:
         "unit_order": pool.unit_ids[order].tolist(),
     }
     tables = {"rates": rates_table(pool, rates.listed_hz, request.bins, request.label), "units": units}
-    arrays = {"heatmap": rates.heatmap[:, order].astype(np.float32), "drawn_hz": rates.drawn_hz.astype(np.float32), "order": order}
+    arrays = {
+        "heatmap": rates.heatmap[:, order].astype(np.float32),
+        "drawn_hz": rates.drawn_hz.astype(np.float32),
+        "order": order,
+    }
     notes = [*pool.notes(), *unused_time_notes(request, request.bins)]
     result = Result(request, tables | pool.tables(), notes, facts, arrays)
     if len(pool.classes) == 1:
@@ -168,7 +181,9 @@ def _psth(request: Psth, context: Context) -> Result[Psth]:
 def _tested(result: Result[Psth], pool: UnitPool[Any]) -> Result[Psth]:
     """With each unit's selectivity and its p. The figures are offered before the permutations run."""
     request = result.request
-    contrasts = [Contrast.measure(each, request.bins, request.permutations, request.seed) for each in pool.selections]
+    contrasts = [
+        Contrast.measure(each, request.bins, request.permutations, request.seed) for each in pool.selections
+    ]
     scores = [contrast.scores(contrast.codes[None])[0] for contrast in contrasts]
     units = result.tables["units"].assign(selectivity=np.concatenate(scores))
     pool.context.publish(lambda: _with_findings(result, units))
@@ -184,7 +199,10 @@ def _with_findings(result: Result[Psth], units: pd.DataFrame) -> Result[Psth]:
         result,
         tables=result.tables | {"units": units},
         facts=facts | {"most_selective": picked["unit"]},
-        findings={"rates": rates_finding(units, label, facts), "unit": unit_rate_finding(picked, label, facts)},
+        findings={
+            "rates": rates_finding(units, label, facts),
+            "unit": unit_rate_finding(picked, label, facts),
+        },
     )
 
 

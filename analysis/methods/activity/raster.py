@@ -6,15 +6,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...core.fields.rates import SmoothingFields, bin_param
-from ...core.problem.reading import unused_time_notes
-from ...features.smoothing import Kernel, convolve, mean_rates
-from ...stats.finding import described
-from ...text import counted
-from ...wording.units import unit_text
-from .findings import by_label
 from ...core.context import Context
+from ...core.fields.rates import SmoothingFields, bin_param
 from ...core.fields.trials import LabelFields, TrialFields
+from ...core.problem.reading import unused_time_notes
 from ...core.registry import register
 from ...core.request import Request
 from ...core.result import Result
@@ -25,7 +20,12 @@ from ...data.clock import TICKS_PER_MS, ms_to_ticks
 from ...errors import InputError
 from ...features.defaults import resolution_ms, round_duration_ms
 from ...features.selection import Selection
+from ...features.smoothing import Kernel, convolve, mean_rates
 from ...features.windows import Windows
+from ...stats.finding import described
+from ...text import counted
+from ...wording.units import unit_text
+from .findings import by_label
 
 
 @register
@@ -52,10 +52,15 @@ class Raster(SmoothingFields, TrialFields, LabelFields, Request):
         if len(pool.unit_ids) != 1:
             raise InputError("units: a raster shows one unit. Name one.")
         selection = pool.selections[0]
-        spikes, rates = _raster_table(selection, self.range_ms), _rates_table(selection, self.bins, self.kernel)
+        spikes, rates = (
+            _raster_table(selection, self.range_ms),
+            _rates_table(selection, self.bins, self.kernel),
+        )
         name, facts = unit_text(pool.unit_ids[0]), selection.facts()
         findings = {
-            "spikes": described(f"{name}: {counted(len(spikes), 'spike')} in {counted(facts['trials'], 'trial')}"),
+            "spikes": described(
+                f"{name}: {counted(len(spikes), 'spike')} in {counted(facts['trials'], 'trial')}"
+            ),
             "rates": described(f"{name}: mean rate{by_label(self.label, facts)}"),
         }
         notes = [*selection.notes, *unused_time_notes(self, self.bins)]

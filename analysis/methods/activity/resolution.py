@@ -17,12 +17,14 @@ _MOST_BINS_WIDE = 25
 
 
 def readable_ms(fields: TrialFields, session: Session) -> float:
-    """How long the median unit takes to fire enough spikes for a steady rate; at most a quarter of the range."""
+    """How long the median unit takes to fire enough spikes for a steady rate, up to ¼ of the range."""
     widest_ms = _WIDEST * fields.span_ms
     try:
         selection = select_trials(fields.model_copy(update={"drop_silences": False}), session)
         trials_in_half = np.median(np.bincount(selection.codes)) / 2
-        every_trial, every_unit = (np.arange(size) % -(-size // _SAMPLED) == 0 for size in selection.observed.shape)
+        every_trial, every_unit = (
+            np.arange(size) % -(-size // _SAMPLED) == 0 for size in selection.observed.shape
+        )
         sample = selection.keep_trials(every_trial).keep_units(every_unit)
         counts = sample.counts(Windows.single(*fields.range_ms))[..., 0]
     except InputError:  # in a study, the chosen trials or units may be in other sessions
@@ -37,7 +39,10 @@ def default_bin_ms(fields: TrialFields, session: Session) -> float:
     """A sixtieth of the range, or longer where spikes are few, if whole bins then still fill the range."""
     finest_ms = round_duration_ms(session, fields.span_ms / 60)
     coarser_ms = round_duration_ms(session, readable_ms(fields, session) / 6)
-    fills = Windows.single(*fields.range_ms).stops[0] == Windows.bins(*fields.range_ms, min(coarser_ms, fields.span_ms)).stops[-1]
+    fills = (
+        Windows.single(*fields.range_ms).stops[0]
+        == Windows.bins(*fields.range_ms, min(coarser_ms, fields.span_ms)).stops[-1]
+    )
     return coarser_ms if coarser_ms > finest_ms and fills else finest_ms
 
 

@@ -49,7 +49,9 @@ class Contrast:
         """[null, permutation]: the highest score of any unit. A lone null stands for both."""
         size = _VALUES_PER_CHUNK // ((self.codes.max() + 1) * max(self.values[0].size, len(self.codes)))
         best = [self.scores(self.codes[batch]).max(axis=1) for batch in self.nulls.batches(max(1, size))]
-        return np.broadcast_to(np.concatenate(best).reshape(-1, self.nulls.permutations), (2, self.nulls.permutations))
+        return np.broadcast_to(
+            np.concatenate(best).reshape(-1, self.nulls.permutations), (2, self.nulls.permutations)
+        )
 
 
 def corrected_p(contrasts: Sequence[Contrast], scores: Sequence[np.ndarray]) -> np.ndarray:

@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...core.problem.reading import unused_time_notes
-from ...stats.finding import described
 from ...core.context import Context
 from ...core.fields.rates import TraceFields
 from ...core.fields.trials import TrialFields
 from ...core.params import param
+from ...core.problem.reading import unused_time_notes
 from ...core.registry import register
 from ...core.request import Request
 from ...core.result import Result
@@ -25,6 +24,7 @@ from ...features.normalisation import Normalisation, normalise
 from ...features.selection import Selection
 from ...features.smoothing import mean_rates
 from ...features.windows import Windows
+from ...stats.finding import described
 from ...text import as_text, counted, listing
 
 

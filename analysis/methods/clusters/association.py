@@ -7,11 +7,6 @@ from typing import Any, Self, get_args
 import numpy as np
 import pandas as pd
 
-from ...stats.claims import Evidence
-from ...stats.permutation import ALPHA, permutation_p
-from ...stats.trends import LinkTest
-from ...wording.literature import cite
-from .findings import link_finding
 from ...core import options
 from ...core.context import Context
 from ...core.params import param
@@ -19,10 +14,14 @@ from ...core.registry import register
 from ...core.result import Result
 from ...core.whole_trial import require_order
 from ...data.session import Session, find_column
-from ...stats.trends import Statistic, associate
+from ...stats.claims import Evidence
+from ...stats.permutation import ALPHA, permutation_p
+from ...stats.trends import LinkTest, Statistic, associate
 from ...text import counted
+from ...wording.literature import cite
 from .clusters import Clusters
 from .fields import ClusteringRequest, describe_clustering, resolve_clustering
+from .findings import link_finding
 
 _COLUMNS = ["statistic", "shuffled", "observed", "p"]
 
@@ -74,7 +73,11 @@ class Association(ClusteringRequest):
 def _test_clusters(
     request: Association, session: Session, clustered: Result[Clusters]
 ) -> Result[Association]:
-    units = clustered.table.query("status == 'member'").drop(columns=["status", "nearest"], errors="ignore").reset_index(drop=True)
+    units = (
+        clustered.table.query("status == 'member'")
+        .drop(columns=["status", "nearest"], errors="ignore")
+        .reset_index(drop=True)
+    )
     if not 1 < clustered.facts["clusters"] < len(units):
         return _untestable(request, units, clustered)
     electrodes, notes = _electrode_codes(session, request.electrode, units["unit"])
@@ -107,7 +110,9 @@ def _evidence(test: LinkTest) -> Evidence:
     return evidence
 
 
-def _untestable(request: Association, units: pd.DataFrame, clustered: Result[Clusters]) -> Result[Association]:
+def _untestable(
+    request: Association, units: pd.DataFrame, clustered: Result[Clusters]
+) -> Result[Association]:
     clusters = counted(clustered.facts["clusters"], "cluster")
     evidence = Evidence(obstacle=f"{clusters} of {counted(len(units), 'unit')} in all allow no test")
     tests = pd.DataFrame(columns=_COLUMNS).astype(dict(zip(_COLUMNS, (str, str, float, float), strict=True)))

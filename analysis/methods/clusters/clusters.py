@@ -8,29 +8,29 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ...core.unit_columns import unit_values
-from ...stats.corrections import false_discovery
-from ...stats.permutation import ALPHA
-from ...wording.literature import cite
-from ...core.problem.reading import unused_time_notes
-from .findings import cluster_findings, without_clusters
-from .profiles import FALSE_DISCOVERY_RATE, FEWEST_TRIALS, SIGN_FLIPS, Profiles
 from ... import settings
 from ...core.context import Context
 from ...core.params import param
+from ...core.problem.reading import unused_time_notes
 from ...core.registry import register
 from ...core.result import Result
+from ...core.unit_columns import unit_values
 from ...core.unit_pool import UnitPool
 from ...decoding.metrics import correlation
 from ...errors import InputError
 from ...features.normalisation import measure_baseline
 from ...features.selection import Selection
 from ...features.traces import Traces, deal_trials
+from ...stats.corrections import false_discovery
+from ...stats.permutation import ALPHA
 from ...stats.trends import fit_lines
+from ...wording.literature import cite
 from ...work import chunks, parallel_map, stage
 from .clustering import Clustering, cluster_units
 from .fields import Branch, ClusteringRequest, describe_clustering, estimate_unit_count, resolve_clustering
+from .findings import cluster_findings, without_clusters
 from .hierarchy import Tree, trace_distances
+from .profiles import FALSE_DISCOVERY_RATE, FEWEST_TRIALS, SIGN_FLIPS, Profiles
 from .summaries import STABLE, cluster_table, mean_traces, quality_notes, status_notes
 from .van_rossum import Coincidences
 
@@ -103,15 +103,21 @@ def _compute_clusters(request: Clusters, context: Context) -> Result[Clusters]:
         "silent": int(counts.get("silent", 0)),
         "unresponsive": int(counts.get("unresponsive", 0)) if is_screened else None,
         "held_out": request.held_out and groups > 1,
-        **{"clusters": 0, "shapes_tested": False, "resampled": False},
+        "clusters": 0,
+        "shapes_tested": False,
+        "resampled": False,
     }
     notes = [*pool.notes(), *unused_time_notes(request, request.bins)]
     if request.responsive_only and not is_screened:
         notes.append(f"With fewer than {FEWEST_TRIALS} trials, no unit is set aside as unresponsive.")
     if in_tree.sum() < 2:
         tables = {"units": units, "clusters": cluster_table(units[:0], np.zeros((0, 0), bool))}
-        return Result(request, tables, [*notes, *status_notes(units)], facts, findings=without_clusters(units))
-    return _clustered(Result(request, {"units": units}, notes, facts), context, pool, traces.of_units(in_tree))
+        return Result(
+            request, tables, [*notes, *status_notes(units)], facts, findings=without_clusters(units)
+        )
+    return _clustered(
+        Result(request, {"units": units}, notes, facts), context, pool, traces.of_units(in_tree)
+    )
 
 
 def _units_table(request: Clusters, pool: UnitPool[_Measured], traces: Traces) -> pd.DataFrame:
@@ -139,7 +145,10 @@ def _clustered(
     in_tree, groups = (units["status"] == "outlier").to_numpy(), np.arange(len(traces.trials))
     grown, shown = (1 - groups % 2, groups % 2) if screened.facts["held_out"] else (np.ones_like(groups),) * 2
     with stage("Comparing units", 0.3, 0.5):
-        distances, activity = _distance_function(request, pool, in_tree, traces), traces.normalised(grown, request.scale)
+        distances, activity = (
+            _distance_function(request, pool, in_tree, traces),
+            traces.normalised(grown, request.scale),
+        )
         clustering = cluster_units(request, distances(grown), activity, grown, pool.unit_ids[in_tree])
         members, is_tested = clustering.members, len(clustering.members) > 1 and len(groups) >= FEWEST_TRIALS
         p = Profiles.of(traces).difference_p(members, rng) if is_tested else None
@@ -152,8 +161,14 @@ def _clustered(
     facts = {"clusters": len(members), "cut": clustering.cut, "shapes_tested": is_tested}
     result = Result(
         request,
-        {"units": units, "clusters": summary, "traces": mean_traces(request.bins, members, activity)} | pool.tables(),
-        [*screened.notes, *clustering.notes, *status_notes(units), *quality_notes(request, summary, len(groups) > 1)],
+        {"units": units, "clusters": summary, "traces": mean_traces(request.bins, members, activity)}
+        | pool.tables(),
+        [
+            *screened.notes,
+            *clustering.notes,
+            *status_notes(units),
+            *quality_notes(request, summary, len(groups) > 1),
+        ],
         screened.facts | facts | {"outliers": int((clustering.labels == 0).sum())},
         {"activity": activity.astype(np.float32), "branches": clustering.branches, **vars(clustering.tree)},
         cluster_findings(summary, len(units), p),

@@ -5,11 +5,6 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
-from ...features.normalisation import Normalisation
-from ...text import counted
-from ...wording.literature import cite
-from ...wording.options import written
-from .profiles import FALSE_DISCOVERY_RATE
 from ...core.context import Context
 from ...core.fields.rates import TraceFields
 from ...core.fields.trials import TrialFields
@@ -18,8 +13,13 @@ from ...core.request import Request
 from ...core.trials import choose_trials, describe_trials
 from ...core.whole_trial import describe_traces, resolve_whole_trial, trace_bin_ms
 from ...features.filters import Value
+from ...features.normalisation import Normalisation
 from ...features.windows import Windows
+from ...text import counted
+from ...wording.literature import cite
+from ...wording.options import written
 from .hierarchy import Linkage
+from .profiles import FALSE_DISCOVERY_RATE
 
 AnyClustering = TypeVar("AnyClustering", bound="ClusteringRequest")
 # Two units name the lowest branch that holds both. Unlike a node's number, this stays valid in another tree.
@@ -118,7 +118,7 @@ class ClusteringRequest(TraceFields, TrialFields, Request):
 
 
 def resolve_clustering(request: AnyClustering, context: Context) -> AnyClustering:
-    """The Request with its range, its bin, its method, and the number and least size of its clusters filled in."""
+    """The Request with its range, bin and method, and its clusters' number and least size, filled in."""
     request = resolve_whole_trial(request, context.session)
     units = estimate_unit_count(request, context)
     is_thesis = request.preset == "thesis"
@@ -147,12 +147,15 @@ def describe_clustering(request: ClusteringRequest, facts: Mapping[str, Any]) ->
     """Sentences for a paper's methods: the trials, the rates, the distance and the cut."""
     sentences = [describe_trials(request, facts), describe_traces(request, request.scale)]
     if request.preset == "thesis":
-        sentences.append(f"The clustering follows that of a short-term memory study {cite('Martšenko, 2014')}.")
+        sentences.append(
+            f"The clustering follows that of a short-term memory study {cite('Martšenko, 2014')}."
+        )
     if facts["unresponsive"] is not None:
         sentences.append(
             "A unit counted as responsive if its time course repeated between groups of trials, by a "
             f"sign-flip test at a false discovery rate of {FALSE_DISCOVERY_RATE:.0%} "
-            f"{cite('Benjamini and Hochberg, 1995')}. This set aside {counted(facts['unresponsive'], 'unit')}."
+            f"{cite('Benjamini and Hochberg, 1995')}. "
+            f"This set aside {counted(facts['unresponsive'], 'unit')}."
         )
     if facts["silent"]:
         sentences.append(f"We excluded {counted(facts['silent'], 'unit')} with no spike in the range.")
@@ -162,7 +165,9 @@ def describe_clustering(request: ClusteringRequest, facts: Mapping[str, Any]) ->
     if request.distance == "van_rossum":
         distance = f"a single-trial spike distance with a time constant of {request.tau_ms:g} ms"
         distance += f" {cite('van Rossum, 2001')}"
-    linkage = f"Ward's linkage {cite('Ward, 1963')}" if request.linkage == "ward" else f"{request.linkage} linkage"
+    linkage = (
+        f"Ward's linkage {cite('Ward, 1963')}" if request.linkage == "ward" else f"{request.linkage} linkage"
+    )
     trials = " on half of the trials" if facts["held_out"] else ""
     clusters = counted(facts["clusters"], "cluster")
     cut = f"{clusters} were chosen by hand" if facts["cut"] is None else f"the tree was cut into {clusters}"

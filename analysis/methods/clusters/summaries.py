@@ -48,7 +48,11 @@ def quality_notes(request: ClusteringRequest, summary: pd.DataFrame, has_halves:
             "is small between all rates that stay near their baseline. To compare the responses alone, "
             "set normalisation to change."
         )
-    if has_halves and not request.responsive_only and len(noisy := summary["cluster"][summary["reliability"] < _RELIABLE]):
+    if (
+        has_halves
+        and not request.responsive_only
+        and len(noisy := summary["cluster"][summary["reliability"] < _RELIABLE])
+    ):
         notes.append(
             f"In {'clusters' if len(noisy) > 1 else 'cluster'} {listing(noisy)}, most units' time courses "
             f"hardly repeat between halves of the trials (r < {_RELIABLE}): they are flat, or noise."

@@ -1,12 +1,9 @@
 """Reaction-time histograms, and the animals' skill."""
 
-import numpy as np
-
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
 from ....analysis.methods.activity.behaviour import Behaviour
 from ....analysis.methods.studies.inclusion import Inclusion
-from ....analysis.wording.columns import event_name
 from ...plotting import theme
 from ...plotting.marks import spread
 from ...plotting.panel import Panel

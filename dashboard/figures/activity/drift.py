@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from ....analysis.methods.activity.findings import unit_drift_finding
 from ....analysis.core.result import Result
 from ....analysis.methods.activity.drift import SHOWN, WHOLE, Drift
-from ....analysis.text import as_text, counted
+from ....analysis.methods.activity.findings import unit_drift_finding
+from ....analysis.text import counted
 from ....analysis.wording.options import words
 from ...plotting import theme
 from ...plotting.marks import unit_axis
@@ -36,7 +36,10 @@ def _shown_row(result: Result[Drift]) -> int:
 
 def all_units(result: Result[Drift]) -> Panel:
     table, order = result.table, result.arrays["order"]
-    numbers, rates = result.tables["trials"]["number"].to_numpy()[SHOWN], result.arrays["rates_hz"][SHOWN, order]
+    numbers, rates = (
+        result.tables["trials"]["number"].to_numpy()[SHOWN],
+        result.arrays["rates_hz"][SHOWN, order],
+    )
     step = -(-len(numbers) // _MOST_STRETCHES)
     firsts = np.arange(0, len(numbers), step)
     sums, counts = (
@@ -92,7 +95,9 @@ def histogram(result: Result[Drift]) -> Panel | None:
     plot.axes.x_axis(SLOPE_AXIS)
     plot.axes.y_axis("Units")
     rising, falling = (slopes > 0).sum(), (slopes < 0).sum()
-    caption = f"The fitted line rises in {counted(rising, 'unit')} and falls in {falling:,}, by chance or not."
+    caption = (
+        f"The fitted line rises in {counted(rising, 'unit')} and falls in {falling:,}, by chance or not."
+    )
     return Panel(result.findings["slopes"], plot, caption=caption)
 
 

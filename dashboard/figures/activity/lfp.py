@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from ....analysis.methods.activity.findings import by_label
-from ....analysis.stats.finding import Finding, described
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
+from ....analysis.methods.activity.findings import by_label
 from ....analysis.methods.activity.lfp import EvokedLfp
-from ....analysis.wording.columns import named
-from ....analysis.wording.numbers import rounded
+from ....analysis.stats.finding import Finding, described
 from ...plotting import theme
 from ...plotting.axes import event_name
 from ...plotting.marks import MOST_IN_LEGEND, class_key

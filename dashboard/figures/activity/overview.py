@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from ....analysis.stats.finding import described
 from ....analysis.core.result import Result
+from ....analysis.stats.finding import described
 from ....analysis.text import as_text, counted, listing
 from ....analysis.wording.columns import axis_title, named
 from ....analysis.wording.options import words
@@ -102,7 +102,10 @@ def members(result: Result) -> Panel | None:
             areas = (f"{area} ({count:,})" for area, count in units["area"].value_counts().items())
             title += f", in {listing(areas, 5)}"
         return Panel(
-            described(title), table=_headed(units), caption="Click a row to open that unit.", height=_fitting(units)
+            described(title),
+            table=_headed(units),
+            caption="Click a row to open that unit.",
+            height=_fitting(units),
         )
     table = result.table.drop(columns=["first_event_s", "last_event_s", "clock", "spikes"], errors="ignore")
     title, caption = f"All {counted(len(table), 'session')}", ""
@@ -183,7 +186,9 @@ def labels(result: Result) -> Panel:
     table = result.tables["labels"]
     incomplete = table["label"][table["missing"] > 0].tolist()
     finding = f"values are missing in {listing(incomplete, 3)}" if incomplete else "no value is missing"
-    return Panel(described(f"{counted(len(table), 'label')}; {finding}"), table=_headed(table.drop(columns="has")))
+    return Panel(
+        described(f"{counted(len(table), 'label')}; {finding}"), table=_headed(table.drop(columns="has"))
+    )
 
 
 def unit_rates(result: Result) -> Panel | None:

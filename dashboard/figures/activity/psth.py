@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ....analysis.core.result import Result
+from ....analysis.features.filters import Value
 from ....analysis.features.smoothing import Kernel
 from ....analysis.methods.activity.findings import unit_rate_finding
-from ....analysis.core.result import Result
-from ....analysis.errors import InputError
-from ....analysis.features.filters import Value
 from ....analysis.methods.activity.psth import Psth
 from ....analysis.methods.activity.raster import Raster
-from ....analysis.text import as_text, counted
+from ....analysis.text import counted
 from ....analysis.wording.columns import amount, axis_title, named
 from ....analysis.wording.options import words
 from ...plotting import theme
@@ -57,7 +56,9 @@ def _classes_over_time(result: Result[Psth], values: np.ndarray, look: dict[str,
     request, plot = result.request, Plot()
     draw_rates(plot.axes, values, request.bins, **look)
     plot.axes.time_axis(result)
-    plot.axes.y_axis(axis_title(request.label or "trials"), result.facts["classes"], autorange="reversed", ticks="")
+    plot.axes.y_axis(
+        axis_title(request.label or "trials"), result.facts["classes"], autorange="reversed", ticks=""
+    )
     return plot
 
 

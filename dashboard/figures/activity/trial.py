@@ -5,13 +5,12 @@ import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.methods.activity.trial import Trial
-from ....analysis.text import counted
 from ....analysis.wording.columns import amount, subject
 from ...plotting import theme
 from ...plotting.marks import unit_axis
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
-from ...plotting.rates import rate_colours, unit_hover, unit_name
+from ...plotting.rates import rate_colours, unit_hover
 from ...plotting.resolution import MOST_ROWS, averaged
 
 _MOST_TICKS = 15_000  # more are drawn as counts

@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ....analysis.stats.finding import UNFINISHED, described
-from ...plotting.fitting import plain
 from ....analysis.core.result import Result
 from ....analysis.features.normalisation import NEUTRAL, SCALE_NAMES
 from ....analysis.methods.clusters.clustering import find_branch
@@ -15,10 +13,12 @@ from ....analysis.methods.clusters.clusters import Clusters
 from ....analysis.methods.clusters.fields import ClusteringRequest
 from ....analysis.methods.clusters.hierarchy import Tree
 from ....analysis.methods.clusters.summaries import DOMINANT, STABLE
+from ....analysis.stats.finding import UNFINISHED, described
 from ....analysis.text import counted, listing
 from ....analysis.wording.options import words, written
 from ...plotting import theme
 from ...plotting.axes import Axes, event_name
+from ...plotting.fitting import plain
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
 from ...plotting.rates import draw_rates, rate_colours, unit_hover, unit_name
@@ -47,7 +47,9 @@ class Dendrogram:
 
     def selected(self, request: Clusters) -> int | None:
         """The node of the selected branch."""
-        return find_branch(self.tree, self.leaves["unit"].to_numpy(), request.branch) if request.branch else None
+        return (
+            find_branch(self.tree, self.leaves["unit"].to_numpy(), request.branch) if request.branch else None
+        )
 
     def rows(self, node: int | None = None) -> pd.DataFrame:
         """The units of a branch, or of the whole tree, from the top of the figure down."""
@@ -139,7 +141,9 @@ def members(result: Result[Clusters]) -> Panel | None:
         whose = f"cluster {inside[0]}"
     title = f"{counted(len(rows), 'unit')} in {whose}"
     if "area" in rows:
-        title += f": {listing((f'{area} ({size:,})' for area, size in rows['area'].value_counts().items()), 5)}"
+        title += (
+            f": {listing((f'{area} ({size:,})' for area, size in rows['area'].value_counts().items()), 5)}"
+        )
     return Panel(
         described(title),
         table=rows.reset_index(drop=True),
@@ -177,7 +181,10 @@ def _links(result: Result[Clusters], shown: Dendrogram, selected: int | None) ->
         links.append((action, Link({"branches": branches or None, "branch": None})))
     if request.branches:
         links.append(("Back to the cut", Link({"branches": None})))
-    elif request.normalisation == "baseline" and result.tables["clusters"]["units"].max() > DOMINANT * shown.tree.leaves:
+    elif (
+        request.normalisation == "baseline"
+        and result.tables["clusters"]["units"].max() > DOMINANT * shown.tree.leaves
+    ):
         links.append(("One cluster dominates: subtract the baseline", Link({"normalisation": "change"})))
     if "rising" in result.tables["clusters"]:
         links.append(("Test clusters against drift", Link(same_clusters(request), "association")))

@@ -10,7 +10,7 @@ from synthetic import session_from_rates
 
 import spikelens
 from spikelens.analysis.data.references import open_data
-from spikelens.analysis.stats.trends import associate, fit_lines
+from spikelens.analysis.stats.trends import associate, fit_lines, trend_p
 from spikelens.dashboard.pages.clusters import ASSOCIATION
 from spikelens.dashboard.pages.recordings import DRIFT
 
@@ -58,6 +58,22 @@ def test_drift_is_found_in_the_epoch_where_it_was_planted():
     assert epochs["slope_hz_per_trial"].tolist() == pytest.approx([0.2 * 0.4 / 1.5, 0, 0, 0.2, 0], abs=0.02)
     assert epochs["trials"].tolist() == [300, 300, 300, 270, 270]
     assert not result.tables["epochs"].query("unit == 1")[["slope_hz_per_trial", "r"]].any(axis=None)
+
+
+def test_opposite_drifts_are_counted_apart():
+    gain = 1 + np.linspace(-0.3, 0.3, 100)[:, None] * np.repeat([1, -1, 0], [5, 3, 8])
+    result = run("drift", session_from_rates(30 * gain[..., None], [-400, 1400], {}))
+    assert result.finding.text == "Of 16 units, 5 rise and 3 fall in rate over the session"
+    panel = DRIFT.cards[1].draw(replace(result, request=result.request.replace(unit=12)))
+    assert panel.title.startswith("No evidence that unit 12 drifts")
+    with pytest.raises(spikelens.InputError, match="not among"):
+        DRIFT.cards[1].draw(replace(result, request=result.request.replace(unit=99)))
+
+
+def test_a_trend_is_tested_on_the_means_of_stretches():
+    rates = np.random.default_rng(0).random((100, 3))
+    expected = stats.linregress(np.arange(20), rates[:, 1].reshape(20, 5).mean(axis=1)).pvalue
+    assert trend_p(np.arange(100), rates)[1] == pytest.approx(expected)
 
 
 def test_the_demo_drift_is_recovered_and_unrelated_to_type():

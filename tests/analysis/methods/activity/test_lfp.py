@@ -212,8 +212,13 @@ def test_evoked_traces_and_spectra():
     # The density adds up to the variance: 1 of the noise, and half the squared amplitude of the wave.
     power = result.tables["spectra"].query("channel == 1 and period == 'response'").groupby("class")["power"]
     assert (4 * power.sum()).tolist() == pytest.approx([1, 5.5], rel=0.1)
-    assert "at 40 Hz, for kind b" in figures.spectra(result).title
-    assert figures.channels(result).title.startswith("Channel 1 ")
+    assert figures.spectra(result).title == "Channel 1: power spectrum, by kind"
+    # A window that starts at the event has the recorded baseline taken from it.
+    late = run("lfp", session_of(table, data + 7), label="kind", start_ms=0, stop_ms=250)
+    first_ms = late.facts["baseline_ms"][0]
+    whole = run("lfp", session_of(table, data + 7), label="kind", start_ms=first_ms, stop_ms=250)
+    np.testing.assert_allclose(late.table["mean"], whole.table.query("time_ms >= 0")["mean"], atol=1e-6)
+    assert abs(late.table["mean"].mean()) < 0.2
 
 
 def test_ablation_equals_decoding_and_reports_empty_bands():

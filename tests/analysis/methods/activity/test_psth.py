@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from synthetic import planted_session
+from scipy import stats
+from synthetic import planted_session, session_from_rates
 
 import spikelens
 from spikelens.analysis.core.unit_pool import unit_names
@@ -11,6 +12,7 @@ from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
 from spikelens.analysis.data.study import Study
 from spikelens.analysis.methods.activity.psth import Psth
 from spikelens.analysis.runtime.run import Runner
+from spikelens.dashboard.figures.activity import psth as figures
 
 WINDOW = {"analysis": "psth", "start_ms": -200, "stop_ms": 500, "bin_ms": 100}
 
@@ -72,6 +74,8 @@ def test_the_raster_holds_the_spikes_that_the_rates_count(recordings):
     [
         ({"bin_ms": 5000}, "longer than the range"),
         ({"bin_ms": 1e-5}, "SPIKELENS_MAX_BINS"),
+        ({"bin_ms": 0.01, "label": "stimulus", "data": planted_session(4, 200)}, "Use longer bins"),
+        ({"by": "colour"}, "cannot be grouped"),
         ({"bins": 3}, "bin_ms"),
     ],
 )
@@ -101,3 +105,71 @@ def test_a_study_has_each_sessions_units_side_by_side():
         for data, unit in ((study, "day3/1"), (sessions[1], 1))
     ]
     pd.testing.assert_frame_equal(*rasters)
+
+
+def test_the_unit_that_the_page_opens_on_is_selective(recordings):
+    folder = recordings / "neuropixels-contrast/cori-2016-12-18"
+    result = spikelens.run({"analysis": "psth", "data": folder, "label": "contrast_left"})
+    session = spikelens.load(folder)
+    counts = session.activity.counts[:, session.unit_ids == result.facts["most_selective"]].sum(axis=(1, 2))
+    by_class = pd.Series(counts).groupby(session.trials["contrast_left"])
+    assert stats.kruskal(*(own for _, own in by_class)).pvalue < 1e-6
+    assert result.findings["unit"].verdict == "supported"
+
+
+def test_a_bursty_unit_is_not_taken_for_a_selective_one():
+    rates, sides = np.full((100, 2, 1), 10.0), np.random.default_rng(0).permutation(100) % 2
+    rates[np.flatnonzero(sides)[:2], 0] = 2000
+    rates[sides == 1, 1] = 16
+    session = session_from_rates(rates, [-200, 500], {"side": sides})
+    result = spikelens.run(WINDOW | {"data": session, "label": "side"})
+    assert result.facts["most_selective"] == 1
+    assert result.finding.text == "Rates differ with side in at least 1 of 2 units"
+
+
+def test_few_spikes_smooth_the_figures_but_not_the_table():
+    def run(rate_hz, **fields):
+        session = session_from_rates(np.full((100, 3, 1), rate_hz), [-200, 1000], {})
+        return spikelens.run({"analysis": "psth", "data": session, **fields})
+
+    sparse, dense = run(1.0), run(100.0)
+    assert sparse.request.bin_ms > dense.request.bin_ms and dense.facts["drawn_kernel"][0] == "none"
+    pd.testing.assert_frame_equal(sparse.table, run(1.0, smoothing="none").table)
+    assert sparse.arrays["drawn_hz"].std() < 0.6 * sparse.table["rate_hz"].std()
+    assert "For display only" in sparse.methods() and "Smoothed" in figures.heatmaps(sparse).footnote
+
+
+def test_rows_are_grouped_by_area():
+    areas = np.resize(["V1", "CA1", "LGd"], 9)
+    session = session_from_rates(np.full((20, 9, 1), 20.0), [-200, 500], {}, units={"area": areas})
+    result = spikelens.run(WINDOW | {"data": session, "by": "area"})
+    assert areas[result.facts["unit_order"]].tolist() == sorted(areas)
+    assert figures.heatmaps(result).plot.layout["yaxis"]["ticktext"] == ["CA1", "LGd", "V1"]
+
+
+def test_a_rate_has_its_standard_error_and_one_bin_is_a_point():
+    session = planted_session()
+    session = replace(session, trials=session.trials.assign(trial=501 + np.arange(len(session.trials))))
+    request = {"analysis": "raster", "data": session, "units": [0], "start_ms": 0, "stop_ms": 250}
+    result = spikelens.run(request | {"bin_ms": 200})
+    counts = result.table.query("time_ms < 200")["trial"].value_counts()
+    rates_hz = counts.reindex(session.trials["trial"], fill_value=0) / 0.2
+    (point,) = figures.unit_rates(result).plot.traces
+    assert point["mode"] == "markers"
+    assert (*point["y"], *point["error_y"]["array"]) == pytest.approx((rates_hz.mean(), rates_hz.sem()))
+    assert "to 250 ms is not used" in result.notes[0]
+    population = spikelens.run(request | {"analysis": "population", "bin_ms": 200, "label": "stimulus"})
+    errors = rates_hz.groupby(session.trials["stimulus"].to_numpy()).sem()
+    assert population.table["error_hz"].tolist() == pytest.approx(errors.tolist())
+
+
+def test_reaction_times_keep_the_trials_that_lack_the_aligning_event():
+    session = planted_session()
+    times_ms = 300.0 + np.arange(len(session.trials))
+    cue = (session.trials["onset"] + 0.1).where(times_ms < 320)
+    session = replace(session, trials=session.trials.assign(reaction_ms=times_ms, cue_time=cue))
+    plain, aligned = (
+        spikelens.run({"analysis": "behaviour", "data": session, "align": event})
+        for event in ("onset", "cue_time")
+    )
+    pd.testing.assert_frame_equal(plain.table, aligned.table)

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,11 +19,13 @@ from spikelens.analysis.data.study import Study
 from spikelens.analysis.features.selection import select
 from spikelens.analysis.features.windows import Windows
 from spikelens.analysis.methods.clusters.hierarchy import Tree, trace_distances
+from spikelens.analysis.methods.clusters.profiles import Profiles
 from spikelens.analysis.methods.clusters.van_rossum import Coincidences
 from spikelens.dashboard.components.page import Click
 from spikelens.dashboard.figures.clusters import clusters as figures
-from spikelens.dashboard.pages.clusters import select_cluster, select_or_open
+from spikelens.dashboard.pages.clusters import ASSOCIATION, CLUSTERS, select_cluster, select_or_open
 
+EDGES_MS = [-400, 0, 300, 600, 900, 1200]
 TYPES = np.arange(12) % 3
 
 
@@ -30,7 +33,7 @@ def typed_session(extra=(), gain=4):
     """Twelve units that each respond in one of three epochs, then units with the `extra` rates."""
     rates = np.linspace(10, 20, 12)[:, None] * (1 + gain * np.eye(5)[TYPES + 1])
     rates = np.vstack([rates, *extra])
-    return session_from_rates(np.tile(rates, (80, 1, 1)), [-400, 0, 300, 600, 900, 1200], {})
+    return session_from_rates(np.tile(rates, (80, 1, 1)), EDGES_MS, {})
 
 
 def run(data, **fields):
@@ -83,11 +86,12 @@ def test_van_rossum_of_binned_counts_is_close_to_that_of_their_spikes():
 
 
 @pytest.mark.parametrize("distance", ["cosine", "correlation", "euclidean", "van_rossum"])
-@pytest.mark.parametrize("linkage", ["single", "complete", "average"])
+@pytest.mark.parametrize("linkage", ["ward", "single", "complete", "average"])
 def test_planted_types_are_recovered(distance, linkage):
     result = run(typed_session(), clusters=3, distance=distance, linkage=linkage, resamples=5)
     assert result.table["cluster"].tolist() == (TYPES + 1).tolist()
     assert result.tables["clusters"]["stability"].min() > 0.9
+    assert result.finding.text.startswith("Units have at least three response shapes")
 
 
 def test_the_six_types_of_the_demo_are_recovered():
@@ -99,8 +103,54 @@ def test_the_six_types_of_the_demo_are_recovered():
 
 
 def test_clusters_of_pure_noise_are_unstable():
-    result = run(typed_session(gain=0), clusters=3, distance="correlation")
+    result = run(typed_session(gain=0), clusters=3, distance="correlation", responsive_only=False)
     assert result.tables["clusters"]["stability"].max() < 0.75
+    assert result.finding.verdict == "no_evidence"
+
+
+def test_noise_is_set_aside_and_the_pages_still_draw():
+    session = typed_session(gain=0)
+    for page in (CLUSTERS, ASSOCIATION):
+        result = spikelens.run({"analysis": page.name, "data": session})
+        first, *others = (card.draw(result) for card in page.cards)
+        assert first.heading.verdict == "untestable" and others == [None] * len(others)
+        assert first.links[0][1].fields == {"responsive_only": False} and "Too few" in result.methods()
+    assert set(run(session).table["status"]) == {"unresponsive"}
+
+
+def test_the_test_of_a_repeating_profile_matches_flipping_every_sign():
+    parts = np.random.default_rng(0).normal(size=(200, 12, 6)) + np.linspace(-0.6, 0.6, 6)
+    signs = np.array(list(product([1, -1], repeat=12)))
+    squares = (np.einsum("sg,ugt->ust", signs, parts) ** 2).sum(axis=2)
+    exact = (squares >= squares[:, :1] - 1e-9).mean(axis=1)
+    p = Profiles(parts, np.full((200, 12), 1 / 12)).repeat_p()
+    assert p[exact < 0.1] == pytest.approx(exact[exact < 0.1], abs=0.01)
+
+
+@pytest.mark.parametrize("fields", [{}, {"preset": "thesis"}], ids=str)
+def test_one_response_shape_is_not_two_clusters(fields):
+    gains = np.linspace(0.5, 8, 40)[:, None] * np.eye(5)[1]
+    rates = np.tile([3.0, 30], 20)[:, None] * (1 + gains)
+    result = run(session_from_rates(np.tile(rates, (80, 1, 1)), EDGES_MS, {}), clusters=2, **fields)
+    assert result.finding.verdict == result.findings["stability"].verdict == "no_evidence"
+    assert not result.tables["clusters"]["stable"].any()
+
+
+def test_a_rise_and_its_mirror_image_are_two_shapes():
+    rates = 20 * (1 + np.outer(np.resize([0.7, -0.7], 12), np.eye(5)[1]))
+    result = run(session_from_rates(np.tile(rates, (80, 1, 1)), EDGES_MS, {}), clusters=4, resamples=0)
+    assert result.finding.text.startswith("Units have at least two response shapes")
+
+
+def test_the_default_is_wards_linkage_of_z_scores_and_the_preset_is_the_thesis():
+    result = run(typed_session([np.full(5, 15)] * 6), clusters=5, resamples=0)
+    assert result.table["status"].tolist() == ["member"] * 12 + ["unresponsive"] * 6
+    assert result.arrays["activity"].std(axis=1) == pytest.approx(1, abs=1e-4)
+    expected = hierarchy.fcluster(hierarchy.ward(result.arrays["activity"]), 5, "maxclust")
+    assert adjusted_rand_score(result.table["cluster"][:12], expected) == 1
+    assert "Ward" in result.methods() and "set aside 6 units" in result.methods()
+    thesis = run(typed_session(), preset="thesis", resamples=0).request
+    assert (thesis.normalisation, thesis.distance, thesis.linkage) == ("baseline", "cosine", "average")
 
 
 @pytest.mark.parametrize("distance", ["cosine", "correlation", "euclidean", "van_rossum"])
@@ -113,16 +163,17 @@ def test_a_silent_unit_is_listed_and_changes_nothing(distance):
 
 def test_outliers_take_no_cluster_of_their_own():
     session = typed_session([[0, 0, 0, 0, 90]])
-    assert run(session, clusters=3, stop_ms=1200).tables["clusters"]["units"].min() == 1
-    result = run(session, clusters=3, stop_ms=1200, smallest=2)
+    assert run(session, preset="thesis", clusters=3, stop_ms=1200).tables["clusters"]["units"].min() == 1
+    result = run(session, preset="thesis", clusters=3, stop_ms=1200, smallest=2)
     assert result.tables["clusters"]["units"].tolist() == [4, 4, 4]
     assert result.table["status"].iloc[-1] == "outlier"
+    assert result.table["cluster"].iloc[-1] == 0 < result.table["nearest"].iloc[-1]
 
 
 def test_a_cut_at_the_drawn_height_gives_the_same_clusters():
     by_count = run(typed_session(), clusters=5)
     by_height = run(typed_session(), cut=by_count.facts["cut"])
-    assert by_height.table["cluster"].tolist() == by_count.arrays["drawn"].tolist()
+    assert by_height.table["cluster"].tolist() == by_count.table["cluster"].tolist()
 
 
 def test_a_unit_recorded_for_half_of_the_session_keeps_its_type_and_rate():
@@ -164,32 +215,38 @@ def test_one_unit_cannot_be_clustered():
 def test_real_recordings(recordings, name):
     result = run(recordings / name, clusters=4, resamples=2)
     pd.testing.assert_series_equal(result.table["unit"], open_data(recordings / name).load().units["unit"])
-    assert set(result.table["cluster"]) == {1, 2, 3, 4}
+    members = result.table.query("status == 'member'")
+    assert set(members["cluster"]) == {1, 2, 3, 4}
+    assert members["cluster"].value_counts(normalize=True).max() < 0.6
     assert np.isfinite(result.arrays["activity"]).all()
-    assert any("no pre-stimulus time" in note for note in result.notes) == name.startswith("neuropixels")
-    assert len(figures.dendrogram(result).plot.traces) < 15
+    assert len(figures.dendrogram(result).plot.traces) < 20
 
 
 def test_held_out_trials_show_planted_types_but_not_noise():
-    planted = run(typed_session(), clusters=3, resamples=0)
+    planted = run(typed_session(), preset="thesis", clusters=3, held_out=True, resamples=0)
     assert planted.tables["traces"].groupby("cluster")["mean"].max().min() > 4
     noise = session_from_rates(np.full((40, 90, 1), 10.0), [-200, 1200], {})
     same, other = (
-        run(noise, distance="correlation", normalisation="zscore", held_out=each, resamples=0).tables[
-            "traces"
-        ]
+        run(noise, responsive_only=False, held_out=each, resamples=0).tables["traces"]
         for each in (False, True)
     )
     assert other["mean"].std() < 0.8 * same["mean"].std()
 
 
-def test_by_default_the_figure_is_held_out_and_the_table_uses_all_trials():
-    weak = typed_session(gain=0.25)
-    default, whole = (run(weak, clusters=3, resamples=0, **fields) for fields in ({}, {"held_out": False}))
-    assert adjusted_rand_score(default.table["cluster"], whole.table["cluster"]) == 1
-    assert adjusted_rand_score(default.table["cluster"], default.arrays["drawn"]) < 1
-    assert "The table uses all trials" in figures.dendrogram(default).caption
-    assert not np.allclose(default.arrays["activity"], whole.arrays["activity"])
+@pytest.mark.parametrize("held_out", [False, True])
+def test_the_figure_the_list_and_the_table_are_one_grouping(recordings, held_out):
+    result = run(recordings / "neuropixels-contrast/cori-2016-12-18", held_out=held_out, resamples=0)
+    table, panel = result.table.set_index("unit"), figures.dendrogram(result)
+    drawn = table.loc[[int(name.split()[1]) for name in panel.plot.names["y2"]]]
+    notes = (note for note in panel.plot.layout["annotations"] if note.get("x") == 0.958)
+    for note in notes:  # each cluster's number stands at the middle of its rows
+        assert np.flatnonzero(drawn["cluster"] == int(note["text"])).mean() == note["y"]
+    assert drawn["cluster"][drawn["cluster"] > 0].is_monotonic_increasing
+    assert drawn["cluster"].sum() == table["cluster"].sum()
+    assert figures.members(result).table["unit"].tolist() == panel.table["unit"].tolist() == list(drawn.index)
+    second = replace(result, request=result.request.replace(**select_cluster(result, Click(meta=2)).fields))
+    assert set(figures.members(second).table["unit"]) == set(table.query("cluster == 2").index)
+    assert "in cluster 2: " in figures.members(second).title
 
 
 @pytest.mark.parametrize("clusters", [5, 60, 150])
@@ -210,6 +267,6 @@ def test_units_of_separate_sessions_are_clustered_together():
 
 def test_notes_name_a_dominant_cluster_and_clusters_of_noise():
     assert not run(typed_session(), clusters=3, resamples=0).notes
-    result = run(typed_session([np.full(5, 15)] * 60), clusters=4, resamples=0)
+    result = run(typed_session([np.full(5, 15)] * 60), preset="thesis", clusters=4, resamples=0)
     flat = result.table["cluster"].iloc[-1]
     assert "holds 60 of 72 units" in result.notes[0] and f"In cluster {flat}, " in result.notes[1]
