@@ -33,11 +33,13 @@ def rates_finding(units: pd.DataFrame, label: str | None, facts: Mapping[str, An
     if "p" not in units:
         return described(f"Mean rates of {everyone} over {counted(facts['trials'], 'trial')}")
     evidence = Evidence(least_p(units["p"].to_numpy()), facts["obstacle"])
+    selective = int((units["p"] <= ALPHA).sum())
     return claim(
         f"the rate of any unit differs with {noun(label)}",
         evidence,
         "" if evidence.is_testable else f"mean rates of {everyone}, by {noun(label)}",
-        f"rates differ with {noun(label)} in at least {(units['p'] <= ALPHA).sum():,} of {everyone}",
+        f"rates differ with {noun(label)} in {'at least ' if selective < len(units) else ''}"
+        f"{selective:,} of {everyone}",
     )
 
 

@@ -10,15 +10,15 @@ from ...features.defaults import round_duration_ms
 from ...features.smoothing import Kernel
 from ...features.windows import Windows
 
-_SPIKES = 50  # in one kernel's width, on half of a class's trials: the rate then varies by about 14%
+_SPIKES = 20  # in one kernel's width, on half of a class's trials: the rate then varies by about a fifth
 _SAMPLED = 60  # trials, and units
-_WIDEST = 0.25  # of the range
 _MOST_BINS_WIDE = 25
 
 
 def readable_ms(fields: TrialFields, session: Session) -> float:
-    """How long the median unit takes to fire enough spikes for a steady rate, up to ¼ of the range."""
-    widest_ms = _WIDEST * fields.span_ms
+    """How long the median unit takes to fire enough spikes for a steady rate."""
+    # Wider kernels would flatten responses: 100 ms, but from a thirtieth to a fifth of the range.
+    widest_ms = float(np.clip(100, fields.span_ms / 30, fields.span_ms / 5))
     try:
         selection = select_trials(fields.model_copy(update={"drop_silences": False}), session)
         trials_in_half = np.median(np.bincount(selection.codes)) / 2
@@ -38,7 +38,7 @@ def readable_ms(fields: TrialFields, session: Session) -> float:
 def default_bin_ms(fields: TrialFields, session: Session) -> float:
     """A sixtieth of the range, or longer where spikes are few, if whole bins then still fill the range."""
     finest_ms = round_duration_ms(session, fields.span_ms / 60)
-    coarser_ms = round_duration_ms(session, readable_ms(fields, session) / 6)
+    coarser_ms = round_duration_ms(session, readable_ms(fields, session) / 4)
     fills = (
         Windows.single(*fields.range_ms).stops[0]
         == Windows.bins(*fields.range_ms, min(coarser_ms, fields.span_ms)).stops[-1]
