@@ -23,7 +23,13 @@ def select_or_open(result: Result[Clusters], click: Click) -> Link:
 def select_cluster(result: Result[Clusters], click: Click) -> Link:
     shown = clusters.Dendrogram.of(result)
     members = shown.leaves["cluster"] == click.meta
-    return Link({"branch": shown.name(shown.tree.joining(members.to_numpy().nonzero()[0].tolist()))})
+    return Link(
+        {
+            "branch": shown.name(
+                shown.tree.joining(members.to_numpy(bool, na_value=False).nonzero()[0].tolist())
+            )
+        }
+    )
 
 
 def _listed_units(result: Result[Clusters], rows: list[int]) -> list[Value]:

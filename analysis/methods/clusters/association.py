@@ -78,6 +78,7 @@ def _test_clusters(
         .drop(columns=["status", "nearest"], errors="ignore")
         .reset_index(drop=True)
     )
+    units = units.astype({"cluster": np.int64})
     if not 1 < clustered.facts["clusters"] < len(units):
         return _untestable(request, units, clustered)
     electrodes, notes = _electrode_codes(session, request.electrode, units["unit"])

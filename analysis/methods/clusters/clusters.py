@@ -127,7 +127,8 @@ def _units_table(request: Clusters, pool: UnitPool[_Measured], traces: Traces) -
     if request.responsive_only and len(odd) >= FEWEST_TRIALS:
         is_flat = false_discovery(Profiles.of(traces).repeat_p()[mean_hz > 0]) > FALSE_DISCOVERY_RATE
         status[np.flatnonzero(mean_hz > 0)[is_flat]] = "unresponsive"
-    units = pd.DataFrame({"unit": pool.unit_ids, "cluster": 0, "status": status})
+    unassigned = pd.array([None] * len(status), "Int64")
+    units = pd.DataFrame({"unit": pool.unit_ids, "cluster": unassigned, "status": status})
     if (areas := unit_values(pool, "area")) is not None:
         units["area"] = areas
     units["rate_hz"] = mean_hz
@@ -152,8 +153,9 @@ def _clustered(
         clustering = cluster_units(request, distances(grown), activity, grown, pool.unit_ids[in_tree])
         members, is_tested = clustering.members, len(clustering.members) > 1 and len(groups) >= FEWEST_TRIALS
         p = Profiles.of(traces).difference_p(members, rng) if is_tested else None
-    units.loc[in_tree, "cluster"] = clustering.labels
-    units.loc[units["cluster"] > 0, "status"] = "member"
+    is_member = clustering.labels > 0
+    units.loc[np.flatnonzero(in_tree)[is_member], "cluster"] = clustering.labels[is_member]
+    units.loc[units["cluster"].notna(), "status"] = "member"
     units["nearest"] = clustering.nearest(in_tree, activity)
     summary, activity = cluster_table(units[in_tree], members), traces.normalised(shown, request.scale)
     if p is not None:
@@ -169,7 +171,7 @@ def _clustered(
             *status_notes(units),
             *quality_notes(request, summary, len(groups) > 1),
         ],
-        screened.facts | facts | {"outliers": int((clustering.labels == 0).sum())},
+        screened.facts | facts | {"outliers": int((~is_member).sum())},
         {"activity": activity.astype(np.float32), "branches": clustering.branches, **vars(clustering.tree)},
         cluster_findings(summary, len(units), p),
     )

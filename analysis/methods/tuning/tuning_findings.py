@@ -12,12 +12,13 @@ from ...stats.claims import Evidence, claim
 from ...stats.finding import Finding, described
 from ...text import as_text, counted
 from ...wording.columns import noun
+from ...wording.units import unit_text
 from .correlations import FEWEST_TO_TEST
 from .fields import StimulusRequest
 from .population import FEWEST_CELLS, Population
 from .stimuli import to_axis
 from .von_mises import widest
-from .wording import step_text, stimulus_text, unit_text
+from .wording import step_text, stimulus_text
 
 
 def tuning_findings(population: Population, tables: Mapping[str, pd.DataFrame]) -> dict[str, Finding]:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ...text import as_text
 from ...wording.columns import amount, noun, unit_of
 from ...wording.numbers import rounded
 from .fields import StimulusRequest
@@ -46,9 +45,3 @@ def extent(values: Iterable[float], write: Callable[[float], str]) -> str:
     if least == greatest:
         return least
     return f"{number if greatest.endswith(f' {unit}') else least} to {greatest}"
-
-
-def unit_text(name: object) -> str:
-    """Such as "unit 7". An id such as "neuron_7" gets no prefix."""
-    text = as_text(name)
-    return text if text.lower().startswith(("unit", "neuron", "cell")) else f"unit {text}"

@@ -73,7 +73,7 @@ def dendrogram(result: Result[Clusters]) -> Panel:
         return Panel(result.finding, table=result.table, links=[everyone], height=230)
     request, shown = result.request, Dendrogram.of(result)
     tree, rows, selected = shown.tree, shown.rows(), shown.selected(result.request)
-    clusters = rows["cluster"].to_numpy()
+    clusters = rows["cluster"].to_numpy(int, na_value=0)
     has_areas, has_drift = "area" in rows and rows["area"].nunique() > 1, "slope_hz_per_trial" in rows
     widths = [0.25, 0.66] + [0.025] * has_areas + [0.03] * has_drift
     plot = Plot(1, len(widths), widths=widths, gaps=(0.006, 0), share_y=True, showlegend=has_areas)
@@ -136,9 +136,9 @@ def members(result: Result[Clusters]) -> Panel | None:
         return None
     shown = Dendrogram.of(result)
     rows = shown.rows(selected := shown.selected(result.request))
-    whose, inside = "the tree" if selected is None else "the selected branch", rows["cluster"].unique()
-    if len(inside) == 1 and len(rows) == (shown.leaves["cluster"] == inside[0]).sum() and inside[0]:
-        whose = f"cluster {inside[0]}"
+    whose, cluster = "the tree" if selected is None else "the selected branch", rows["cluster"].iloc[0]
+    if set(rows.index) == set(shown.leaves.index[shown.leaves["cluster"].eq(cluster).fillna(False)]):
+        whose = f"cluster {cluster}"
     title = f"{counted(len(rows), 'unit')} in {whose}"
     if "area" in rows:
         title += (

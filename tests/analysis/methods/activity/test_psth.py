@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from synthetic import planted_session, session_from_rates
+from writers import load
 
 import spikelens
 from spikelens.analysis.core.unit_pool import unit_names
@@ -110,7 +111,7 @@ def test_a_study_has_each_sessions_units_side_by_side():
 def test_the_unit_that_the_page_opens_on_is_selective(recordings):
     folder = recordings / "neuropixels-contrast/cori-2016-12-18"
     result = spikelens.run({"analysis": "psth", "data": folder, "label": "contrast_left"})
-    session = spikelens.load(folder)
+    session = load(folder)
     counts = session.activity.counts[:, session.unit_ids == result.facts["most_selective"]].sum(axis=(1, 2))
     by_class = pd.Series(counts).groupby(session.trials["contrast_left"])
     assert stats.kruskal(*(own for _, own in by_class)).pvalue < 1e-6
@@ -129,7 +130,7 @@ def test_a_bursty_unit_is_not_taken_for_a_selective_one():
 
 def test_few_spikes_smooth_the_figures_but_not_the_table():
     def run(rate_hz, **fields):
-        session = session_from_rates(np.full((100, 3, 1), rate_hz), [-200, 1000], {})
+        session = session_from_rates(np.full((100, 3, 1), rate_hz), [-200, 400], {})
         return spikelens.run({"analysis": "psth", "data": session, **fields})
 
     sparse, dense = run(1.0), run(100.0)

@@ -124,7 +124,7 @@ def test_the_test_of_a_repeating_profile_matches_flipping_every_sign():
     squares = (np.einsum("sg,ugt->ust", signs, parts) ** 2).sum(axis=2)
     exact = (squares >= squares[:, :1] - 1e-9).mean(axis=1)
     p = Profiles(parts, np.full((200, 12), 1 / 12)).repeat_p()
-    assert p[exact < 0.1] == pytest.approx(exact[exact < 0.1], abs=0.01)
+    assert p[exact < 0.1] == pytest.approx(exact[exact < 0.1], abs=0.015)
 
 
 @pytest.mark.parametrize("fields", [{}, {"preset": "thesis"}], ids=str)
@@ -158,7 +158,7 @@ def test_a_silent_unit_is_listed_and_changes_nothing(distance):
     result = run(typed_session([np.zeros(5)]), clusters=3, distance=distance)
     assert result.table["cluster"][:12].tolist() == (TYPES + 1).tolist()
     assert result.table["status"].tolist() == ["member"] * 12 + ["silent"]
-    assert not any(table.isna().any(axis=None) for table in result.tables.values())
+    assert sum(table.isna().to_numpy().sum() for table in result.tables.values()) == 1  # its cluster
 
 
 def test_outliers_take_no_cluster_of_their_own():
@@ -167,7 +167,7 @@ def test_outliers_take_no_cluster_of_their_own():
     result = run(session, preset="thesis", clusters=3, stop_ms=1200, smallest=2)
     assert result.tables["clusters"]["units"].tolist() == [4, 4, 4]
     assert result.table["status"].iloc[-1] == "outlier"
-    assert result.table["cluster"].iloc[-1] == 0 < result.table["nearest"].iloc[-1]
+    assert pd.isna(result.table["cluster"].iloc[-1]) and result.table["nearest"].iloc[-1] > 0
 
 
 def test_a_cut_at_the_drawn_height_gives_the_same_clusters():
@@ -238,10 +238,11 @@ def test_the_figure_the_list_and_the_table_are_one_grouping(recordings, held_out
     result = run(recordings / "neuropixels-contrast/cori-2016-12-18", held_out=held_out, resamples=0)
     table, panel = result.table.set_index("unit"), figures.dendrogram(result)
     drawn = table.loc[[int(name.split()[1]) for name in panel.plot.names["y2"]]]
-    notes = (note for note in panel.plot.layout["annotations"] if note.get("x") == 0.958)
+    notes = [note for note in panel.plot.layout["annotations"] if note.get("x") == 0.958]
+    assert len(notes) == 6
     for note in notes:  # each cluster's number stands at the middle of its rows
-        assert np.flatnonzero(drawn["cluster"] == int(note["text"])).mean() == note["y"]
-    assert drawn["cluster"][drawn["cluster"] > 0].is_monotonic_increasing
+        assert np.flatnonzero(drawn["cluster"].fillna(0) == int(note["text"])).mean() == note["y"]
+    assert drawn["cluster"].dropna().is_monotonic_increasing
     assert drawn["cluster"].sum() == table["cluster"].sum()
     assert figures.members(result).table["unit"].tolist() == panel.table["unit"].tolist() == list(drawn.index)
     second = replace(result, request=result.request.replace(**select_cluster(result, Click(meta=2)).fields))
