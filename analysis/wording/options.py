@@ -20,8 +20,10 @@ _OPTIONS = {
     "potts": "PottsICA",
     "roc_auc": "ROC area",
     "scalespace": "scale-space",
+    "thesis": "Martšenko 2014",
     "timecourse": "time course",
     "van_rossum": "van Rossum",
+    "ward": "Ward",
     **{f"gamma{low}": f"gamma {low}–{low + 10} Hz" for low in range(30, 100, 10)},
 }
 

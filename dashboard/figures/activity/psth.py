@@ -131,10 +131,9 @@ def unit_map(result: Result[Psth]) -> Panel | None:
     return Panel(
         unit_rate_finding(units.iloc[[row]].to_dict("records")[0], result.request.label, result.facts),
         _classes_over_time(result, result.arrays["drawn_hz"][:, row], look),
-        caption=f"A row a class. p is corrected over all {counted(len(units), 'unit')}.",
+        caption=f"A row a class. A unit's test is corrected over all {counted(len(units), 'unit')}.",
         height=int(np.clip(80 + 16 * len(classes), 170, 320)),
         caveats=_smoothing_caveats(Kernel(*result.facts["drawn_kernel"])),
-        subject=chosen_unit(result),
     )
 
 
@@ -151,9 +150,8 @@ def unit_rates(result: Result[Raster]) -> Panel:
         result.findings["rates"],
         plot,
         table,
-        "± one standard error over trials.",
+        "Mean ± one standard error over trials.",
         caveats=_selection_caveats(len(shown), len(classes)) + _smoothing_caveats(result.request.kernel),
-        subject=_raster_unit(result),
     )
 
 
@@ -176,7 +174,7 @@ def raster(result: Result[Raster]) -> Panel:
     plot.axes.y_axis(title, range=[trials - 0.5, -0.5], showgrid=False, **by_class)
     plot.axes.time_axis(result, range=result.request.range_ms)
     caveats = [f"One trial in {step} is drawn."] if step > 1 else []
-    return Panel(result.finding, plot, table, caveats=caveats, subject=_raster_unit(result))
+    return Panel(result.finding, plot, table, caveats=caveats)
 
 
 def _group_ticks(names: list[Value], stops: np.ndarray, most: float = 12.5) -> dict[str, Any]:

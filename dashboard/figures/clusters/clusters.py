@@ -27,6 +27,8 @@ from .tree import MANY_LEAVES, MOST_BANDS, cluster_colour, draw_tree
 
 _MOST_PANELS = 12
 _MOST_NAMED_ROWS = 30
+# From Paul Tol's muted scheme, so that an area is not taken for the cluster of its colour.
+_AREA_COLOURS = ("#CC6677", "#332288", "#DDCC77", "#117733", "#88CCEE", "#882255", "#44AA99", "#AA4499")
 
 
 @dataclass(frozen=True)
@@ -119,16 +121,17 @@ def _name_rows(plot: Plot, names: list[str]) -> None:
 
 def _draw_areas(axes: Axes, rows: pd.DataFrame) -> None:
     """A strip in each unit's area's colour. Past the palette's size, the smallest areas share grey."""
-    named = rows["area"].value_counts().index[: len(theme.PALETTE)]
+    named = rows["area"].value_counts().index[: len(_AREA_COLOURS)]
     areas = rows["area"].where(rows["area"].isin(named), "other areas")
-    colours = dict(zip(sorted(named), theme.PALETTE, strict=False)) | {"other areas": theme.NEUTRAL}
+    colours = dict(zip(sorted(named), _AREA_COLOURS, strict=False)) | {"other areas": theme.NEUTRAL}
     for area, colour in colours.items():
         if len(own := np.flatnonzero(areas == area)):
             labels = [f"{unit_name(unit)}: {name}" for unit, name in rows[["unit", "area"]].to_numpy()[own]]
             bars = {"orientation": "h", "width": 1, "marker": {"color": colour, "line": {"width": 0}}}
             axes.bars(np.ones(len(own)), own, area, colour, labels, meta="unit", hoverinfo="text", **bars)
     axes.plot.layout["barmode"] = "overlay"
-    axes.x_axis("Area", range=[0, 1], tickvals=[], showline=False)
+    axes.plot.layout["legend"] = {**theme.LAYOUT["legend"], "title": {"text": "Area"}}
+    axes.x_axis(range=[0, 1], visible=False)
 
 
 def members(result: Result[Clusters]) -> Panel | None:
