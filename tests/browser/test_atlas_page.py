@@ -8,7 +8,7 @@ def test_the_home_page_is_the_atlas_whose_rows_lead_to_a_comparison_and_a_sessio
     sessions = demo.page.locator('[data-card="sessions"]')
     sessions.scroll_into_view_if_needed()
     sessions.locator('.ag-row[row-index="0"] .ag-cell').last.click()
-    demo.page.wait_for_url("**/timecourse?*")
+    demo.page.wait_for_url(lambda url: "/timecourse?" in url)
     fields = demo.settle().fields
     assert (fields["data"], fields["units"]) == ("demo-flow/mouse-a-naive", {"area": ["V1"]})
     assert (fields["label"], fields["window_ms"]) == ("stimulus", 60)
