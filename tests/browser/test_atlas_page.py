@@ -1,6 +1,8 @@
 def test_the_home_page_is_the_atlas_whose_rows_lead_to_a_comparison_and_a_session(demo):
     demo.open("./")
-    assert demo.titles()[0] == "Stimulus, choice and reward are decodable in 6 of 7 areas"
+    assert (
+        demo.titles()[0] == "Stimulus, choice and reward are decodable, at least one of them in 6 of 7 areas"
+    )
     assert demo.collisions() == []
     demo.click("maps", 0.5, 0.07).click("summary", 0.35, 0.16)
     assert demo.fields["rows"] == ["stimulus: V1", "stimulus: PPC"]

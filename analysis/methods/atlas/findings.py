@@ -93,7 +93,8 @@ def _of_all(request: AtlasRequest, rows: pd.DataFrame, evidence: Evidence) -> Fi
     labels, groups = found["label"].unique(), rows["group"].nunique()
     sentence = f"{joined(map(noun, labels), 4)} {'is' if len(labels) == 1 else 'are'} decodable"
     if groups > 1:
-        sentence += f" in {found['group'].nunique()} of {counted(groups, group_noun(request))}"
+        share = f"{found['group'].nunique()} of {counted(groups, group_noun(request))}"
+        sentence += f" in {share}" if len(labels) == 1 else f", at least one of them in {share}"
     if evidence.passes:
         others = [noun(label) for label in rows["label"].unique() if label not in labels]
         observed = (
