@@ -104,7 +104,7 @@ def main(recordings: Path) -> None:
         rows = []
         for task in tasks:
             rows.append(np.mean([scores(*each) for each in sessions_of(task, recordings)], axis=0))
-            window = f"{task.start_ms}…{task.stop_ms} ms in {task.bins}"
+            window = f"{task.start_ms}…{task.stop_ms} ms" + (f", {task.bins} bins" if task.bins > 1 else "")
             print_row(f"`{task.data}`, `{task.label}`, {window}", rows[-1])
         print_row(f"**Mean of the tasks {name}**", np.mean(rows, axis=0))
 

@@ -103,7 +103,12 @@ def new_shifts(codes: np.ndarray) -> np.ndarray:
     is cut short or has lost some trials. Such shifts would carry a real effect into the null.
     """
     matches, slips = _matches_by_lag(codes.astype(np.int64), int(codes.max()) + 1)[:, 1:]
-    return 1 + np.flatnonzero(_REPEATS_PER_SLIP * (slips + slips[::-1]) > matches + matches[::-1])
+    shifts, slips = np.arange(1, len(codes)), slips + slips[::-1]
+    repeats = _REPEATS_PER_SLIP * slips <= matches + matches[::-1]
+    if repeats.any() and slips[repeats.argmax()]:
+        # After a slip, any shift longer than the period falls in step with the labels for a while.
+        return shifts[np.minimum(shifts, shifts[::-1]) < shifts[repeats.argmax()]]
+    return shifts[~repeats]
 
 
 @numba.njit(nogil=True, cache=True)

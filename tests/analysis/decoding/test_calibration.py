@@ -29,4 +29,5 @@ def test_a_planted_effect_is_found():
 
 def test_aborted_trials_cost_an_alternating_order_no_power():
     designs = ["Alternating, one trial aborted", "Alternating, two aborted", "Cyclic, two aborted"]
+    designs.append("Blocks of 4, two aborted")
     assert share(designs, calibration["WEAK"], 8) >= 0.9
