@@ -2,7 +2,6 @@
 // The address is the only state that matters; the rest says what is on screen, so that it is not sent twice.
 // Messages, actions and replies are defined in dashboard/controller/messages.py.
 (() => {
-  const NO_ANSWER = "The server does not answer. If it was restarted, reload the page.";
   const tab = Math.random().toString(36).slice(2);
   const root = document.documentElement;
   const cards = window.spikelensCards;
@@ -48,13 +47,10 @@
 
   // A plain request and not a Dash callback, whose two trips through the renderer add a fifth to each change.
   async function exchange(message) {
-    const headers = { "Content-Type": "application/json" };
     try {
-      const response = await fetch("exchange", { method: "POST", headers, body: JSON.stringify(message) });
-      if (response.status === 400) return { failure: await response.text() };
-      return response.ok ? await response.json() : { failure: NO_ANSWER };
-    } catch {
-      return { failure: NO_ANSWER };
+      return await window.spikelensAsking.json("exchange", message);
+    } catch (error) {
+      return { failure: error.message };
     }
   }
 
@@ -197,7 +193,7 @@
   }
 
   // A button does what is registered here under its action, or else tells the server.
-  const buttons = { resume: reload };
+  const buttons = { resume: reload, ...window.spikelensAsking.buttons };
 
   document.addEventListener("click", (event) => {
     const button = event.target.closest("[data-action]");

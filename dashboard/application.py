@@ -18,7 +18,7 @@ from .controller.messages import read_message
 from .controller.respond import respond
 from .controller.saving import register_saving
 from .controller.screen import as_json
-from .exports.dialog import register_exports
+from .exports.downloads import register_exports
 from .pages import all_entries, all_pages
 
 _YEAR_S = 365 * 24 * 3600
@@ -76,8 +76,8 @@ def create_app(catalog: Catalog, prefix: str = "/", jobs: Jobs | None = None) ->
     }.items():
         app.clientside_callback(ClientsideFunction("spikelens", function), *inputs)
     app.server.extensions["catalog"] = catalog
-    register_exports(app, catalog, job_table)
-    register_saving(app, catalog)
+    register_exports(app.server, catalog, job_table)
+    register_saving(app.server, catalog)
     for page in all_pages().values():
         if isinstance(page, CustomPage):
             page.register(app)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from ..errors import InputError
 from ..text import choose_from
+from .display import ColumnDisplay
 
 TimeUnit = Literal["s", "ms", "us", "samples"]
 Axis = Literal["trial", "unit", "condition", "bin", "spike"]
@@ -81,6 +82,7 @@ class _Checked(BaseModel):
     simulated: bool = Field(False, strict=True)
     columns: dict[str, str | dict[str, str]] = {}
     view: dict[str, Any] = {}
+    display: dict[str, ColumnDisplay] = {}
     reading: Reading | None = None
     variables: Variables | None = None
 
@@ -102,7 +104,8 @@ class Description:
             problem = error.errors()[0]
             key = ".".join(map(str, problem["loc"]))
             if problem["type"] == "extra_forbidden":
-                table = Variables if problem["loc"][0] == "variables" else Reading
+                tables: dict[object, type[BaseModel]] = {"variables": Variables, "display": ColumnDisplay}
+                table = tables.get(problem["loc"][0], Reading)
                 mend = choose_from(problem["loc"][-1], table.model_fields)
                 raise InputError(f"{source}: there is no setting {key}. {mend}") from None
             raise InputError(f"{source}: {key} cannot be {problem['input']!r}. {problem['msg']}.") from None

@@ -1,4 +1,4 @@
-"""The dialog that saves a view, and links into tours."""
+"""The dialog that saves a view, links into tours, downloads, and the notice of what happened."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import dash_mantine_components as dmc
 from dash import html
 
 from ..library.tours import Tour
-from .card import icon
+from .card import button, icon
 
 CLOSE_BUTTON: Any = {"aria-label": "Close"}
 
@@ -17,16 +17,36 @@ def present_link(text: str, identity: str, tour: Tour) -> html.A:
     return html.A(text, style=icon("player-play"), href=start, className="action", **marker)
 
 
+def download_button(text: str, address: str) -> html.Button:
+    """Not a link, which would fail without a word when the server refuses or is gone."""
+    return button(text, "download", "download", value=address)
+
+
 def save_dialog() -> dmc.Modal:
+    # With `debounce`, Dash hears of the text only afterwards, and cannot write a stale copy over typing.
     fields = [
-        dmc.TextInput(id="save-name", label="Name"),
-        dmc.Textarea(id="save-caption", label="Caption", description="Shown under the figures in a tour."),
+        dmc.TextInput(id="save-name", label="Name", debounce=True),
+        dmc.Textarea(
+            id="save-caption",
+            label="Caption",
+            description="Shown under the figures in a tour.",
+            debounce=True,
+        ),
         dmc.Autocomplete(
-            id="save-tour", label="Add to a tour", description="Pick one, type a new name, or leave it empty."
+            id="save-tour",
+            label="Add to a tour",
+            description="Pick one, type a new name, or leave it empty.",
+            debounce=True,
         ),
         dmc.Button("Save view", id="save-confirm"),
-        html.Div(id="save-outcome", role="status"),
+        html.Div(id="save-outcome", role="status", className="problem"),
     ]
     return dmc.Modal(
         dmc.Stack(fields, gap="sm"), id="save-dialog", title="Save this view", closeButtonProps=CLOSE_BUTTON
     )
+
+
+def notice() -> html.Div:
+    """Filled by `assets/asking.js`."""
+    close = button("", "close-notice", "x", "Dismiss this notice", className="quiet")
+    return html.Div([html.Span(role="status"), button("Undo", "offer"), close], id="notice")

@@ -10,7 +10,7 @@ from ..library.tours import shipped_tours
 from ..plotting import theme
 from .card import button, icon
 from .page import CustomPage, Entry, Page
-from .saving import CLOSE_BUTTON, present_link, save_dialog
+from .saving import CLOSE_BUTTON, notice, present_link, save_dialog
 
 _THEME: Any = {
     "fontFamily": theme.FONT["family"],
@@ -116,9 +116,10 @@ def shell(entries: Sequence[Entry]) -> dmc.MantineProvider:
                 ],
                 id="shell",
             ),
-            *(dcc.Store(id=name) for name in ("navigate", "exporting", "saving")),
+            dcc.Store(id="navigate"),
             dmc.Modal(id="export-dialog", title="Export", size="xl", closeButtonProps=CLOSE_BUTTON),
             save_dialog(),
+            notice(),
         ],
         theme=_THEME,
         defaultColorScheme="auto",

@@ -18,6 +18,7 @@ from ..components.card import (
 )
 from ..components.grid import grid
 from ..components.naming import filters_text, naming_pickers
+from ..plotting.display import Display
 from ..plotting.panel import Panel
 from .links import follow
 from .outcomes import Turn
@@ -103,9 +104,10 @@ def _numbers(name: str, table: pd.DataFrame) -> tuple[Any, list[html.P]]:
 def _foot(view: View, slot: Slot, panel: Panel) -> list[Any]:
     foot: list[Any] = [html.P(naming_pickers(panel.footnote, view.page.request))] if panel.footnote else []
     if (result := slot.described) is not None:
+        display = Display.of(result)
         lines = {"facts": describe(result), "filters": filters_text(result.request, view.idle_fields)}
         foot = [
-            *(html.P(text, className=look) for look, text in lines.items() if text),
+            *(html.P(display.text(text), className=look) for look, text in lines.items() if text),
             *foot,
             *notes_list(result),
         ]

@@ -52,6 +52,10 @@ class Catalog:
         names = [study.name for study in self.studies()]
         raise InputError(f"data: this server lists nothing called '{name}'. {choose_from(name, names)}")
 
+    def data(self, name: str) -> Study | Source:
+        study, source = self.find(name)
+        return source or study
+
     def _list(self) -> list[Study]:
         home = settings.home_folder()
         added = sorted([*home.glob("uploads/[!.]*"), *home.glob("fetched/[!.]*")])

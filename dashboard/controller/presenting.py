@@ -7,7 +7,9 @@ from dash import html
 from ...analysis.errors import InputError
 from ..address import Address
 from ..components.page import Card
+from ..library.origin import changed_data
 from ..library.tours import Tour, find_tour
+from .catalog import Catalog
 from .screen import Screen
 
 
@@ -37,11 +39,13 @@ def focused(cards: list[Card], address: Address) -> list[Card]:
     return [replace(card, width=12 if len(chosen) == 1 else 6) for card in chosen] or cards
 
 
-def show_caption(screen: Screen, address: Address) -> bool:
+def show_caption(screen: Screen, address: Address, catalog: Catalog) -> bool:
     """Returns whether a tour is being presented."""
     if (place := _place(address)) is None:
         return False
     tour, index = place
     heading = html.Small(f"{tour.name} · {index + 1} of {len(tour.steps)}")
-    screen.set("caption", "caption", children=[heading, html.P(tour.steps[index].caption)])
+    step = tour.steps[index]
+    changes = [html.Div(text, className="problem") for text in changed_data(step.saved_on, catalog.data)]
+    screen.set("caption", "caption", children=[heading, html.P(step.caption), *changes])
     return True

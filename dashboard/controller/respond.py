@@ -56,7 +56,7 @@ def respond(message: Message, catalog: Catalog, jobs: Jobs) -> Reply | Cancelled
     if not message.polling:
         screen.set("dropped:sentences", "dropped", children=[html.P(sentence) for sentence in dropped])
     screen.leave("dropped")
-    presenting = show_caption(screen, address)
+    presenting = show_caption(screen, address, catalog)
     jobs.keep_only(turn.tab, turn.number, turn.needed)
     if view is not None and view.error is None and progress is None and not cancelled:
         jobs.prefetch(lambda: likely_requests(view, catalog))

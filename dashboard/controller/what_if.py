@@ -54,8 +54,10 @@ def differences(view: View, pinned: View) -> tuple[str, str]:
     fields = type(view.request).model_fields
 
     def label(name: str, value: object) -> str:
-        text = value_text(fields[name], value)
-        return text if name == "data" else f"{str(fields[name].title).lower()} {text}"
+        text, title = value_text(fields[name], value), str(fields[name].title).lower()
+        if name in ("where", "units", "sessions") and (not value or isinstance(value, dict)):
+            return text if value else f"all {title}"
+        return text if name == "data" else f"{title} {text}"
 
     now, before = (", ".join(label(name, own[name]) for name in names) for own in values)
     return now, before

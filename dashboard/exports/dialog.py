@@ -1,124 +1,94 @@
-"""A card's export dialog, and the downloads that it links to."""
+"""A card's export dialog."""
 
-import io
-import json
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode, urljoin
 
-import flask
-from dash import Dash, Input, Output, html
+from dash import html
 
 from ...analysis.core.result import Result
-from ...analysis.errors import InputError
-from ...analysis.runtime.job import sentence_for
-from ...analysis.runtime.jobs import Jobs
-from ...analysis.runtime.spreadsheet import safe_csv, table_csv
-from ...analysis.text import choose_from
-from ..address import Address
-from ..components.card import button, icon
-from ..controller.catalog import Catalog
-from ..controller.links import with_data
-from ..controller.outcomes import Outcomes
-from ..controller.screen import as_json
-from ..controller.slots import Slot, slots_of
-from ..controller.view import open_view, pinned_view
-from ..library.tours import find_tour
+from ..components.card import button
+from ..components.saving import download_button
 from ..plotting.panel import Panel
-from .awaited import awaited
-from .figures import standalone, subtitle
-from .provenance import methods_paragraph, python_snippet, request_fields
-from .tour_file import tour_html
+from .cards import Exported, exhibit_in
+from .provenance import methods_paragraph, python_snippet
 
-_FOR_EXCEL = "utf-8-sig"  # Excel reads a CSV file as UTF-8 only if it starts with a byte-order mark
-
-
-def _exported(
-    query: Mapping[str, str], catalog: Catalog, outcomes: Outcomes
-) -> tuple[Address, Slot, Result[Any]]:
-    view = open_view(replace(Address.parse(query.get("address", "")), tour=None), catalog)
-    slots = {slot.name: slot for slot in slots_of(view, pinned_view(view, catalog), outcomes)}
-    slot = slots.get(query.get("card", ""))
-    if slot is None:
-        raise InputError(f"card: this page has no such card. {choose_from(query.get('card'), slots)}")
-    if slot.result is None:
-        raise InputError(slot.outcomes[0].error)
-    return with_data(view), slot, slot.result
-
-
-def _download(text: str, what: str, query: Mapping[str, str]) -> html.A:
-    return html.A(
-        text,
-        style=icon("download"),
-        href=f"export/{what}?{urlencode(query)}",
-        download="",
-        className="action",
-    )
+# For each setting of a `Style`, its title and its choices, of which the first is the default.
+_CHOICES = {
+    "width": (
+        "Width",
+        {
+            "double": "Two columns, 183 mm",
+            "174": "Two columns, 174 mm",
+            "one_and_half": "A column and a half, 120 mm",
+            "114": "A column and a half, 114 mm",
+            "single": "One column, 89 mm",
+            "85": "One column, 85 mm",
+            "300": "A slide, 300 mm",
+        },
+    ),
+    "font_size": ("Type", {str(size): f"{size} pt" for size in (7, 5, 6, 8, 9, 10, 12, 14)}),
+    "font": ("Font", {"screen": "Inter, as on screen", "standard": "Arial"}),
+    "title": ("Title", {"true": "Shown", "false": "Left off"}),
+}
 
 
-def _copyable(title: str, text: str) -> html.Section:
-    return html.Section([html.H3([title, button("Copy", "copy")]), html.Pre(text)], className=title.lower())
+def export_dialog(card: Exported, base: str) -> html.Div:
+    query = {"address": str(card.address), "card": card.slot.name}
+    panel, _ = card.slot.draw()
+    parts = _figure_parts(card, panel, query) if isinstance(panel, Panel) else []
+    for side, result in card.results.items():
+        own = query | {"side": side}
+        tables = [_download(f"{name}.csv", "table", own | {"table": name}) for name in result.tables]
+        parts.append(html.H3(_of_side("The whole analysis", side)))
+        parts.append(html.Div([*tables, _download("request.json", "request", own)], className="downloads"))
+    parts.append(_copyable("Link", urljoin(base, str(card.address))))
+    for side, result in card.results.items():
+        parts += _provenance(result, side)
+    return html.Div(parts, id="export")
 
 
-def _dialog(exporting: Mapping[str, str], catalog: Catalog, outcomes: Outcomes) -> list[Any]:
-    address, slot, result = _exported(exporting, catalog, outcomes)
-    query = {"address": str(address), "card": slot.name}
-    source = {"data-source": f"export/figure?{urlencode(query)}", "data-name": f"{address.page}-{slot.name}"}
+def _figure_parts(card: Exported, panel: Panel, query: Mapping[str, str]) -> list[Any]:
+    source: dict[str, Any] = {"data-source": f"export/figure?{urlencode(query)}", "data-name": card.name}
     downloads = [
-        *(button(ending.upper(), "image", "download", value=ending, **source) for ending in ("svg", "png")),
+        button(ending.upper(), "image", "download", value=ending, **source) for ending in ("svg", "png")
     ]
-    panel, _ = slot.draw()
-    if isinstance(panel, Panel) and (panel.plot is not None or panel.table is not None):
+    downloads.append(button("PDF", "pdf", "download", value=f"export/pdf?{urlencode(query)}"))
+    if panel.plot is not None or panel.table is not None:
         downloads.append(_download("Its numbers (CSV)", "numbers", query))
-    whole = [_download(f"{name}.csv", "table", query | {"table": name}) for name in result.tables]
+    choices = [
+        html.Label(
+            [
+                title,
+                html.Select([html.Option(text, value=value) for value, text in options.items()], name=name),
+            ]
+        )
+        for name, (title, options) in _CHOICES.items()
+    ]
     return [
         html.H3("This card"),
+        html.Div(choices, className="style"),
+        html.Img(className="preview", alt="The figure as it will be saved", **source),
         html.Div(downloads, className="downloads"),
-        html.H3("The whole analysis"),
-        html.Div([*whole, _download("request.json", "request", query)], className="downloads"),
-        _copyable("Link", urljoin(exporting["base"], str(address))),
-        _copyable("Methods", methods_paragraph(result)),
-        _copyable("Python", python_snippet(result)),
+        _copyable("Caption", exhibit_in(card.slot, panel).caption),
     ]
 
 
-def _file(what: str, query: Mapping[str, str], catalog: Catalog, outcomes: Outcomes) -> tuple[str, bytes]:
-    if what == "tour":
-        return "tour.html", tour_html(find_tour(query.get("tour", "")), catalog, outcomes).encode()
-    address, slot, result = _exported(query, catalog, outcomes)
-    if what == "request":
-        return f"{address.page}-request.json", json.dumps(request_fields(result), indent=2).encode()
-    if what in ("figure", "numbers"):
-        panel, width = slot.draw()
-        if not isinstance(panel, Panel):
-            raise InputError(panel or "This card has no figure.")
-        if what == "numbers":
-            return f"{address.page}-{slot.name}.csv", safe_csv(panel.numbers(), slot.simulated).encode(
-                _FOR_EXCEL
-            )
-        return "figure.json", as_json(
-            standalone(panel, subtitle(panel, result), slot.simulated, width, slot.card.height)
-        )
-    if (name := query.get("table", "")) not in result.tables:
-        raise InputError(f"table: there is no table '{name}'. {choose_from(name, result.tables)}")
-    return f"{address.page}-{name}.csv", table_csv(result, name).encode(_FOR_EXCEL)
+def _provenance(result: Result[Any], side: str) -> list[html.Section]:
+    return [
+        _copyable("Methods", methods_paragraph(result), side),
+        _copyable("Python", python_snippet(result), side),
+    ]
 
 
-def register_exports(app: Dash, catalog: Catalog, jobs: Jobs) -> None:
-    @app.callback(Output("export-dialog", "children"), Input("exporting", "data"), prevent_initial_call=True)
-    def fill_dialog(exporting: dict[str, str]) -> Any:
-        try:
-            with awaited(jobs) as outcomes:
-                return html.Div(_dialog(exporting, catalog, outcomes), id="export")
-        except Exception as error:
-            return html.P(sentence_for(error), className="problem")
+def _of_side(title: str, side: str) -> str:
+    return f"{title} ({side})" if side else title
 
-    @app.server.get("/export/<any(figure, numbers, table, request, tour):what>")
-    def download(what: str) -> flask.Response:
-        try:
-            with awaited(jobs) as outcomes:
-                name, content = _file(what, flask.request.args, catalog, outcomes)
-        except InputError as error:
-            return flask.Response(str(error), 400, mimetype="text/plain")
-        return flask.send_file(io.BytesIO(content), as_attachment=True, download_name=name)
+
+def _download(text: str, what: str, query: Mapping[str, str]) -> html.Button:
+    return download_button(text, f"export/{what}?{urlencode(query)}")
+
+
+def _copyable(title: str, text: str, side: str = "") -> html.Section:
+    heading = html.H3([_of_side(title, side), button("Copy", "copy")])
+    return html.Section([heading, html.Pre(text)], className=title.lower())

@@ -1,65 +1,173 @@
-"""Figures that stand alone, outside the dashboard."""
+"""Figures that stand alone, outside the dashboard, and their captions."""
 
+import html
+import re
 import textwrap
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
+from math import ceil
+from typing import Any, TypedDict
 
 from ...analysis.core.result import Result
 from ...analysis.errors import InputError
-from ...analysis.text import choose_from
-from ..components.card import GRAPH_CONFIG, describe
+from ...analysis.text import as_sentence, choose_from
+from ..components.card import describe
 from ..components.grid import readable
-from ..components.naming import filters_text, verdict_text
+from ..components.naming import filters_text, naming_pickers, verdict_text
 from ..components.page import Page
 from ..controller.outcomes import Outcome, Outcomes
 from ..controller.screen import packed
 from ..controller.slots import draw_card
 from ..pages import all_pages
 from ..plotting import theme
+from ..plotting.display import Display
 from ..plotting.fitting import plain
 from ..plotting.panel import Panel
+from .style import Style
 
 _MOST_TABLE_ROWS = 60
+_LINE_SPACING = 1.3  # Plotly's
+_TITLE_PX, _SMALL_PX = 14, 11
+_LEGEND_ROW_PX, _LEGEND_SYMBOL_PX, _CHARACTER_PX = 19, 45, 6.4
+# From a word of advice on using the screen, at the start of a clause, to the end of its sentence.
+_ADVICE = re.compile(
+    r"(?:(?:^|(?<=\.) )(?:Click|Drag|Tick|Hover)|[;,] (?:or )?(?:click|drag|pick))\b.*?(?:\.(?= |$)|$)"
+)
 
 
-def subtitle(panel: Panel, result: Result[Any]) -> str:
-    """What a card says around its figure: the verdict, how much data, and the filters."""
-    return " · ".join(
-        filter(None, [verdict_text(panel.heading), describe(result), filters_text(result.request)])
-    )
+class Sheet(TypedDict):
+    """What `assets/printing.js` makes a file of."""
+
+    figure: dict[str, Any]
+    width_mm: float
+    height_mm: float
+    fonts: list[dict[str, str]]
 
 
-def standalone(panel: Panel, facts: str, simulated: bool, width: int, height: int) -> dict[str, Any]:
-    """The panel on white, under its title and `facts`. `width` (of 12) and `height` are the card's."""
-    height = round(1.25 * (panel.height or height))
+@dataclass(frozen=True)
+class Exhibit:
+    """A drawn card, with what it needs to be understood away from its page."""
+
+    panel: Panel
+    result: Result[Any] | None  # whose trials and filters it shows; None for a difference of two
+    simulated: bool
+    height: int  # of the card's figure, in pixels
+
+    @property
+    def facts(self) -> str:
+        """What a card says around its figure: the verdict, how much data, and the filters."""
+        parts = [verdict_text(self.panel.heading)]
+        if (result := self.result) is not None:
+            parts += map(Display.of(result).text, [describe(result), filters_text(result.request)])
+        return " · ".join(filter(None, parts))
+
+    @property
+    def guide(self) -> str:
+        """How to read the figure, without the advice on what to click."""
+        text = _ADVICE.sub(lambda advice: "." if advice[0][0] in ";," else "", self.panel.footnote).strip()
+        return text if self.result is None else naming_pickers(text, type(self.result.request))
+
+    @property
+    def caption(self) -> str:
+        facts = map(as_sentence, self.facts.split(" · "))
+        parts = [self.panel.title, *facts, self.guide, "Simulated data" if self.simulated else ""]
+        return " ".join(f"{part.rstrip('.')}." for part in parts if part)
+
+
+def exhibit_of(result: Result[Any], card_name: str | None = None) -> Exhibit:
+    """One card of the result's page; by default the first."""
+    page = all_pages().get(result.request.analysis)
+    if not isinstance(page, Page):
+        raise InputError(f"{result.request.analysis} has no page of its own, and so no figure.")
+    cards = {card.name: card for card in page.cards if card.when is None or card.when(result.request)}
+    card = cards.get(card_name or next(iter(cards)))
+    if card is None:
+        raise InputError(f"card: there is no card '{card_name}'. {choose_from(card_name, cards)}")
+    outcome = Outcomes().card_outcome(card, Outcome(result))
+    panel = draw_card(card, outcome)
+    if not isinstance(panel, Panel):
+        raise InputError(panel or f"card: this result has nothing for '{card.name}'. Choose another card.")
+    return Exhibit(panel, outcome.result, result.simulated, card.height)
+
+
+def sheet_of(exhibit: Exhibit, style: Style) -> Sheet:
+    """The card on white, under its title and its caveats. The caveats stay when the title is left off."""
+    panel, width = exhibit.panel, style.width_px
+    title, top = _heading(exhibit, style)
+    if style.height is not None:
+        height = round(style.height / style.mm_per_px) - top
+        if height < 100:
+            raise InputError(f"height: {style.height:g} mm leaves no room at this size of type. Give more.")
+    elif panel.plot is not None:
+        height = panel.height or exhibit.height
+    else:
+        height = 10 if panel.table is None else 110 + 26 * min(len(panel.table), _MOST_TABLE_ROWS)
     if panel.plot is not None:
-        figure: dict[str, Any] = packed(panel.plot.figure(width, height))
+        figure: dict[str, Any] = packed(panel.plot.figure(max(1, (width + 40) // 73), height))
     else:
         figure = {"data": [] if panel.table is None else [_table(panel)], "layout": dict(theme.LAYOUT)}
-        figure["layout"].update(xaxis={"visible": False}, yaxis={"visible": False})
-        height = 0 if panel.table is None else 110 + 26 * min(len(panel.table), _MOST_TABLE_ROWS)
-    pixels = 420 + 45 * width
-    lines = textwrap.wrap(f"{panel.title} (simulated data)" if simulated else panel.title, pixels // 9)
-    fact_lines = textwrap.wrap(facts, pixels // 6)
-    top = 16 + 20 * len(lines) + 18 * len(fact_lines)
-    margin = {**theme.LAYOUT["margin"], **figure["layout"]["margin"]}
-    title = {"text": "<br>".join(map(plain, lines)), "font": {"size": 15, "weight": 600}}
-    title["subtitle"] = {"text": "<br>".join(map(plain, fact_lines)), "font": {"size": 11}}
-    figure["layout"].update(
-        title={
-            **title,
-            "x": 0,
-            "y": 1,
-            "yanchor": "top",
-            "pad": {"l": 14, "t": 26 if len(lines) > 1 else 14},
-        },
-        margin={**margin, "t": margin["t"] + top},
+        figure["layout"].update(
+            xaxis={"visible": False}, yaxis={"visible": False}, margin=dict.fromkeys("lrtb", 4)
+        )
+    layout, wrapped = figure["layout"], _LEGEND_ROW_PX * (_legend_rows(figure, width) - 1)
+    margin = {**theme.LAYOUT["margin"], **layout["margin"]}
+    height += top + (wrapped if style.height is None else 0)
+    layout.update(
+        title=title,
+        legend={**layout["legend"], "tracegroupgap": 0},
+        font={**theme.FONT, "family": style.family},
+        margin={**margin, "t": margin["t"] + top + wrapped},
         paper_bgcolor="white",
-        width=pixels,
-        height=height + top,
+        width=width,
+        height=height,
         template={},
     )
-    return figure
+    height_mm = style.height or round(style.width_mm * height / width, 2)
+    return Sheet(figure=figure, width_mm=style.width_mm, height_mm=height_mm, fonts=style.fonts)
+
+
+def _heading(exhibit: Exhibit, style: Style) -> tuple[dict[str, Any], int]:
+    """Plotly's title, and the pixels that it takes."""
+
+    def lines(text: str, size: int) -> list[str]:
+        return [plain(line) for line in textwrap.wrap(text, int((style.width_px - 8) / (0.56 * size)))]
+
+    panel, caveats = exhibit.panel, list(exhibit.panel.caveats)
+    large, small = [], []
+    if style.title or (panel.plot is None and panel.table is None):
+        large = lines(f"{panel.title} (simulated data)" if exhibit.simulated else panel.title, _TITLE_PX)
+        small = lines(exhibit.facts, _SMALL_PX)
+    elif exhibit.simulated:
+        caveats.insert(0, "Simulated data.")
+    small += lines(" ".join(caveats), _SMALL_PX)
+    first, size = (large, _TITLE_PX) if large else (small, _SMALL_PX)
+    # Plotly hangs one line from its top, and several from the first one's foot.
+    title = {"text": "<br>".join(first), "font": {"size": size, "weight": 600 if large else 400}}
+    title |= {
+        "x": 0,
+        "y": 1,
+        "yanchor": "top",
+        "pad": {"l": 4, "t": 5 + (0.75 * size if len(first) > 1 else 0)},
+    }
+    if large:
+        title["subtitle"] = {"text": "<br>".join(small), "font": {"size": _SMALL_PX}}
+    return title, ceil(_LINE_SPACING * (_TITLE_PX * len(large) + _SMALL_PX * len(small))) + (
+        6 if first else 0
+    )
+
+
+def _legend_rows(figure: dict[str, Any], width: int) -> int:
+    """How many rows a legend above the axes takes."""
+    layout = figure["layout"]
+    if not layout.get("showlegend", True) or layout["legend"].get("orientation") != "h":
+        return 1
+    room = width - layout["margin"]["l"] - layout["margin"]["r"]
+    rows, used = 1, 0.0
+    room -= _CHARACTER_PX * len(layout["legend"].get("title", {}).get("text", ""))
+    for trace in figure["data"]:
+        if trace.get("showlegend"):
+            entry = _LEGEND_SYMBOL_PX + _CHARACTER_PX * len(html.unescape(trace["name"]))
+            rows, used = (rows + 1, entry) if used and used + entry > room else (rows, used + entry)
+    return rows
 
 
 def _table(panel: Panel) -> dict[str, Any]:
@@ -72,51 +180,3 @@ def _table(panel: Panel) -> dict[str, Any]:
     look = {"align": "left", "height": 26, "line": {"color": "#E1E5EC"}, "fill": {"color": "white"}}
     header = {"values": [plain(name) for name in table.columns], "font": {"weight": 600}}
     return {"type": "table", "header": {**header, **look}, "cells": {"values": texts, **look}}
-
-
-def figure_of(result: Result[Any], card_name: str | None = None) -> dict[str, Any]:
-    """One card of the result's page; by default the first."""
-    page = all_pages().get(result.request.analysis)
-    if not isinstance(page, Page):
-        raise InputError(f"{result.request.analysis} has no page of its own, and so no figure.")
-    cards = {card.name: card for card in page.cards if card.when is None or card.when(result.request)}
-    card = cards.get(card_name or next(iter(cards)))
-    if card is None:
-        raise InputError(f"card: there is no card '{card_name}'. {choose_from(card_name, cards)}")
-    panel = draw_card(card, Outcomes().card_outcome(card, Outcome(result)))
-    if not isinstance(panel, Panel):
-        raise InputError(panel or f"card: this result has nothing for '{card.name}'. Choose another card.")
-    return standalone(panel, subtitle(panel, result), result.simulated, card.width, card.height)
-
-
-def write_figure(figure: dict[str, Any], path: Path) -> None:
-    import plotly.io
-
-    ending = path.suffix.lower().removeprefix(".")
-    if ending not in ("html", "svg", "png", "pdf"):
-        raise InputError(f"{path.name}: a figure's name ends in .html, .svg, .png or .pdf. Rename it.")
-    if ending == "html":
-        content = plotly.io.to_html(figure, GRAPH_CONFIG, validate=False).encode()
-    else:
-        content = _rendered(figure, ending)
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
-
-
-def _rendered(figure: dict[str, Any], ending: str) -> bytes:
-    try:
-        import kaleido
-        from kaleido.errors import ChromeNotFoundError
-    except ImportError:
-        raise InputError(
-            f"A .{ending} figure needs kaleido: pip install kaleido. An .html one does not."
-        ) from None
-    options = {"format": ending, "scale": 2 if ending == "png" else 1}
-    try:
-        return bytes(kaleido.calc_fig_sync(figure, opts=options, kopts={"mathjax": False}))
-    except ChromeNotFoundError:
-        raise InputError(
-            f"A .{ending} figure needs Chrome or Chromium. Install one, or write .html."
-        ) from None

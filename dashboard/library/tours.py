@@ -5,13 +5,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from ...analysis import settings
+from ...analysis.data.fingerprint import fingerprint
 from ...analysis.errors import InputError
 from ...analysis.runtime.dispatch import request_class
 from ...analysis.text import choose_from
 from ..address import Address, fields_for
+from .origin import Origin
 from .store import Document, Store, read_document
 
 
@@ -23,9 +25,12 @@ class Step(BaseModel):
     fields: dict[str, Any] = {}
     pin: Mapping[str, Any] | None = None
     cards: list[str] = []  # those to present; all if none
+    as_tables: list[str] = []
+    id: str = ""  # stays the same when the step is moved or its caption is edited
+    saved_on: dict[str, Origin] = {}  # what each name of data stood for when the step was saved
 
     def address(self, tour: tuple[str, int] | None = None) -> Address:
-        return Address(self.analysis, self.fields, self.pin, tour)
+        return Address(self.analysis, self.fields, self.pin, tour, frozenset(self.as_tables))
 
 
 class SavedView(Document):
@@ -35,6 +40,20 @@ class SavedView(Document):
 class Tour(Document):
     description: str = ""
     steps: list[Step] = Field(default_factory=list)
+
+    @field_validator("steps")
+    @classmethod
+    def _identify(cls, steps: list[Step]) -> list[Step]:
+        """A step with no id of its own gets the same one at every reading, which the next edit stores."""
+        by_id: dict[str, Step] = {}
+        for index, step in enumerate(steps):
+            if not step.id or step.id in by_id:
+                step = step.model_copy(update={"id": fingerprint([index, step.model_dump_json()])[:12]})
+            by_id[step.id] = step
+        return list(by_id.values())
+
+    def index_of(self, step_id: str) -> int | None:
+        return next((index for index, step in enumerate(self.steps) if step.id == step_id), None)
 
 
 saved_views = Store("views", SavedView)
@@ -49,15 +68,6 @@ def shipped_tours() -> dict[str, Tour]:
 
 def find_tour(identity: str) -> Tour:
     return shipped_tours().get(identity) or own_tours.get(identity)
-
-
-def add_step(tour_name: str, step: Step) -> None:
-    """Add a step to the user's tour of that name, creating the tour if there is none."""
-    for identity, tour in own_tours.all()[0].items():
-        if tour.name == tour_name:
-            return own_tours.edit(identity, lambda old: old.model_copy(update={"steps": [*old.steps, step]}))
-    own_tours.add(Tour(name=tour_name, steps=[step]))
-    return None
 
 
 def named_tour(name_or_path: str) -> Tour:

@@ -1,77 +1,93 @@
-"""Tours and saved views: present, export, reorder and remove."""
+"""Tours and saved views. Their buttons and fields are handled by `assets/views.js`."""
 
+import json
 from typing import Any
 from urllib.parse import urlencode
 
-from dash import ALL, Dash, Input, Output, ctx, dcc, html, no_update
+import flask
+from dash import html
 
-from ...analysis.data.fingerprint import fingerprint
-from ...analysis.errors import InputError
+from ...analysis.data.study import Source, Study
 from ...analysis.text import counted
-from ..components.card import icon
+from ..components.card import button
 from ..components.page import CustomPage, Entry
-from ..components.saving import present_link
-from ..library.tours import Step, Tour, own_tours, saved_views, shipped_tours
+from ..components.saving import download_button, present_link
+from ..library.edits import AddView, Caption, Drop, Edit, Move, Remove, Rename
+from ..library.origin import changed_data
+from ..library.tours import SavedView, Step, Tour, own_tours, saved_views, shipped_tours
 
 
-def _target(identity: str, step: Step | None = None, index: int = -1) -> dict[str, Any]:
-    """A step is named by its content too, so that an edit from an outdated page cannot hit another."""
-    return {"of": identity, "index": index, "was": fingerprint(step.model_dump()) if step else ""}
+def _button(edit: Edit, symbol: str, hint: str, text: str = "", **props: Any) -> html.Button:
+    return button(text, "edit", symbol, hint, **{"data-edit": edit.model_dump_json()}, **props)
 
 
-def _button(edit: str, target: dict[str, Any], symbol: str, hint: str) -> html.Button:
-    label: dict[str, Any] = {"aria-label": hint}
-    return html.Button(
-        style=icon(symbol), id={"edit": edit, **target}, title=hint, className="action", **label
-    )
+def _field(edit: Caption | Rename, name: str, **props: Any) -> html.Textarea:
+    """The browser alone holds what is being typed, so that no answer from the server can overwrite it."""
+    target = json.dumps(edit.model_dump(exclude={"text", "was"}))
+    data: dict[str, Any] = {"data-edit": target, "data-saved": edit.text, "aria-label": name, **props}
+    return html.Textarea(edit.text, rows=1, placeholder=name, key=target, **data)
 
 
-def _step_row(identity: str, index: int, step: Step) -> html.Li:
-    target = _target(identity, step, index)
+def _served(name: str) -> Source | Study:
+    data: Source | Study = flask.current_app.extensions["catalog"].data(name)
+    return data
+
+
+def _data_changes(step: Step) -> list[html.Small]:
+    return [html.Small(text, className="problem") for text in changed_data(step.saved_on, _served)]
+
+
+def _step_row(identity: str, tour: Tour, index: int) -> html.Li:
+    step = tour.steps[index]
+    up, down = (Move(of=identity, step=step.id, to=to) for to in (max(0, index - 1), index + 1))
     return html.Li(
         [
             html.A(f"{index + 1}. {step.analysis}", href=str(step.address())),
-            dcc.Input(
-                id={"caption": "step", **target}, value=step.caption, debounce=True, placeholder="Caption"
-            ),
-            _button("up", target, "arrow-up", "Move up"),
-            _button("down", target, "arrow-down", "Move down"),
-            _button("drop", target, "x", "Take out of the tour"),
-        ]
+            _field(Caption(of=identity, step=step.id, text=step.caption), "Caption"),
+            _button(up, "arrow-up", "Move up", disabled=index == 0),
+            _button(down, "arrow-down", "Move down", disabled=index == len(tour.steps) - 1),
+            _button(Drop(of=identity, step=step.id), "x", "Take out of the tour"),
+            *_data_changes(step),
+        ],
+        key=step.id,
     )
 
 
 def _tour_card(identity: str, tour: Tour, editable: bool) -> html.Section:
-    export = f"export/tour?{urlencode({'tour': identity})}"
-    actions: list[Any] = [
-        html.A("HTML", style=icon("download"), href=export, download="", className="action")
-    ]
-    actions = [present_link("Present", identity, tour), *actions] if tour.steps else []
-    parts = [
-        html.Header(html.H2(tour.name)),
-        html.P(f"{tour.description} {counted(len(tour.steps), 'step')}."),
-    ]
+    export = download_button("HTML", f"export/tour?{urlencode({'tour': identity})}")
+    actions: list[Any] = [present_link("Present", identity, tour), export] if tour.steps else []
+    name = (
+        _field(Rename(of=identity, text=tour.name), "Tour's name", title="Rename") if editable else tour.name
+    )
+    parts = [html.Header(html.H2(name)), html.P(f"{tour.description} {counted(len(tour.steps), 'step')}.")]
     if editable:
-        actions.append(_button("remove-tour", _target(identity), "trash", "Remove the tour"))
-        parts.append(html.Ul([_step_row(identity, *numbered) for numbered in enumerate(tour.steps)]))
+        actions.append(_button(Remove(shelf="tours", of=identity), "trash", "Remove the tour"))
+        parts.append(html.Ul([_step_row(identity, tour, index) for index in range(len(tour.steps))]))
     return html.Section([*parts, html.Nav(actions)], className="card own" if editable else "card")
 
 
-def _content(problem: str | None = None) -> list[Any]:
+def _view_row(identity: str, saved: SavedView, tours: dict[str, Tour]) -> html.Li:
+    options = [html.Option(tour.name, value=key) for key, tour in tours.items()]
+    named: dict[str, Any] = {"aria-label": "Tour to add it to"}
+    return html.Li(
+        [
+            html.A(saved.name, href=str(saved.view.address())),
+            html.Span(f"{saved.view.analysis} · {saved.view.fields.get('data', '')}"),
+            html.Select([*options, html.Option("A new tour", value="")], **named),
+            _button(AddView(of=identity, tour=""), "presentation", "Add it as the last step", "Add to tour"),
+            _button(Remove(shelf="views", of=identity), "trash", "Remove the view"),
+            *_data_changes(saved.view),
+        ],
+        key=identity,
+    )
+
+
+def library_content() -> list[Any]:
     (tours, unread_tours), (views, unread_views) = own_tours.all(), saved_views.all()
-    rows = [
-        html.Li(
-            [
-                html.A(saved.name, href=str(saved.view.address())),
-                html.Span(f"{saved.view.analysis} · {saved.view.fields.get('data', '')}"),
-                _button("remove-view", _target(identity), "trash", "Remove the view"),
-            ]
-        )
-        for identity, saved in views.items()
-    ]
+    rows = [_view_row(identity, saved, tours) for identity, saved in views.items()]
     hint = html.P("Press Save on any page to keep a view here, or to add it to a tour of your own.")
     return [
-        *(html.P(text, className="problem") for text in [problem, *unread_tours, *unread_views] if text),
+        *(html.P(text, className="problem") for text in [*unread_tours, *unread_views]),
         html.H1("Tours"),
         *(_tour_card(identity, tour, editable=False) for identity, tour in shipped_tours().items()),
         *(_tour_card(identity, tour, editable=True) for identity, tour in tours.items()),
@@ -80,44 +96,13 @@ def _content(problem: str | None = None) -> list[Any]:
     ]
 
 
-def _edited(tour: Tour, target: dict[str, Any], caption: Any) -> Tour:
-    steps, index, edit = list(tour.steps), target["index"], target.get("edit")
-    if index >= len(steps) or _target("", steps[index])["was"] != target["was"]:
-        raise InputError("This tour was changed in another tab. It is shown as it is now; try again.")
-    step = steps.pop(index)
-    if edit is None:
-        steps.insert(index, step.model_copy(update={"caption": caption}))
-    elif edit != "drop":
-        steps.insert(max(0, index + (1 if edit == "down" else -1)), step)
-    return tour.model_copy(update={"steps": steps})
-
-
-def _register(app: Dash) -> None:
-    any_target = {"of": ALL, "index": ALL, "was": ALL}
-
-    @app.callback(
-        Output("library", "children"),
-        Input({"edit": ALL, **any_target}, "n_clicks"),
-        Input({"caption": ALL, **any_target}, "value"),
-        prevent_initial_call=True,
-    )
-    def edit(*_: Any) -> Any:
-        # Components that have just appeared all trigger at once; a person changes one.
-        if len(ctx.triggered) != 1 or (value := ctx.triggered[0]["value"]) is None:
-            return no_update
-        target = dict(ctx.triggered_id)
-        try:
-            if target.get("edit") == "remove-view":
-                saved_views.remove(target["of"])
-            elif target.get("edit") == "remove-tour":
-                own_tours.remove(target["of"])
-            else:
-                own_tours.edit(target["of"], lambda tour: _edited(tour, target, value))
-        except InputError as error:
-            return _content(str(error))
-        return _content()
-
-
-TOURS = CustomPage("tours", "Tours and views", lambda: html.Div(_content(), id="library"), _register)
+TOURS = CustomPage(
+    "tours",
+    "Tours and views",
+    lambda: html.Div(library_content(), id="library"),
+    lambda app: None,
+    about="Present a tour, or open a view that was saved.",
+    questions=["Where are my saved views?", "How do I present results, or share them as slides?"],
+)
 
 ENTRY = Entry("Tours", "presentation", [TOURS])

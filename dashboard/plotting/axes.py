@@ -310,7 +310,7 @@ class Axes:
         }
         if limits is not None:
             style.update(zmin=float(limits[0]), zmax=float(limits[1]))
-        elif centre is not None:
+        if centre is not None:
             style["zmid"] = centre
         self.axis["y"]["showgrid"] = False
         self.trace("heatmap", x=columns, y=rows, z=values, **{**style, **properties})

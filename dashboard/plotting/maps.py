@@ -47,7 +47,7 @@ def colours_about(centre: float, values: Any, least_reach: float = _LEAST_REACH)
     scale = [
         [float(share), "#" + colour.tobytes().hex()] for share, colour in zip(shares, colours, strict=True)
     ]
-    return {"limits": (low, high), "colorscale": scale}
+    return {"limits": (low, high), "colorscale": scale, "centre": centre}
 
 
 def draw_map(

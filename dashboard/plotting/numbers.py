@@ -33,7 +33,11 @@ def _headings(plot: Plot) -> list[str | None]:
 
 def _holds_data(trace: Trace) -> bool:
     """What cannot be hovered over is decoration, but for a band and for a pinned curve."""
-    return trace.get("hoverinfo") != "skip" or _is_band(trace) or trace.get("legendgroup") == "pinned"
+    return (
+        trace.get("hoverinfo") != "skip"
+        or _is_band(trace)
+        or trace.get("legendgroup", "").startswith("pinned: ")
+    )
 
 
 def _is_band(trace: Trace) -> bool:
@@ -41,8 +45,7 @@ def _is_band(trace: Trace) -> bool:
 
 
 def _name(trace: Trace) -> str | None:
-    name = html.unescape(trace["name"])
-    return (f"{name} (pinned)".strip() if trace.get("legendgroup") == "pinned" else name) or None
+    return html.unescape(trace["name"]) or None
 
 
 def _columns(trace: Trace, axes: Axes, bands: list[Trace]) -> dict[str, Any]:

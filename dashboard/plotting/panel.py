@@ -53,6 +53,9 @@ class Panel:
     caveats
         Short sentences without which the figure would be misread, such as "One trial in 5 is drawn."
         They stand before the caption, and stay on an exported image.
+    subject
+        The id of the one unit or channel that it shows, where the card chooses that itself. A pinned map is
+        subtracted only from a map of the same subject.
     """
 
     heading: Finding | str
@@ -62,6 +65,7 @@ class Panel:
     links: Sequence[tuple[str, Link]] = ()
     height: int | None = None
     caveats: Sequence[str] = ()
+    subject: object = None
 
     @property
     def title(self) -> str:

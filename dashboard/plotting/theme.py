@@ -1,6 +1,10 @@
 """One look for every figure. Colours are mid-tones that read on light and dark; CSS recolours the text."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -8,6 +12,7 @@ import numpy as np
 
 from ...analysis.core.result import Result
 from ...analysis.features.filters import Value
+from ...analysis.text import as_text
 
 # Okabe and Ito's colour-blind-safe palette, its blue lightened, and without its yellow and black.
 PALETTE = ("#1F7FC4", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8E7CC3", "#999933")
@@ -44,12 +49,43 @@ LAYOUT: dict[str, Any] = {
 }
 
 
+@dataclass(frozen=True)
+class Chosen:
+    """The colours that a study gives to values."""
+
+    of_words: Mapping[str, str] = field(default_factory=dict)  # from any column
+    of_classes: Mapping[str, str] = field(default_factory=dict)  # from the label, numbers too
+
+
+_chosen: ContextVar[Chosen] = ContextVar("chosen")
+
+
+@contextmanager
+def choosing(chosen: Chosen) -> Iterator[None]:
+    """Within the block, `colours` and `class_colours` give these in place of their own."""
+    token = _chosen.set(chosen)
+    try:
+        yield
+    finally:
+        _chosen.reset(token)
+
+
+def preferred(names: Sequence[Value], defaults: Sequence[str]) -> list[str]:
+    """The study's colour for each name, or for a part as in "choice: V1", unless two would share one."""
+    known = _chosen.get(Chosen()).of_words
+    parts = ([as_text(name), *re.split(r"[:,] | · ", as_text(name))] for name in names)
+    found = [next(filter(None, map(known.get, each)), None) for each in parts]
+    return [
+        own if own and found.count(own) == 1 else usual for own, usual in zip(found, defaults, strict=False)
+    ]
+
+
 def colours(names: Sequence[Value]) -> list[str]:
     """One colour a name: from the palette, or along a ramp for many, or for three or more numbers."""
     ordinal = len(names) > 2 and not any(isinstance(name, str) for name in names)
     if len(names) <= len(PALETTE) and not ordinal:
-        return list(PALETTE[: len(names)])
-    return list(_ramp(len(names)))
+        return preferred(names, PALETTE)
+    return preferred(names, _ramp(len(names)))
 
 
 @cache
@@ -65,7 +101,7 @@ def class_colours(result: Result) -> list[str]:
     classes = result.facts["classes"]
     every = result.facts.get("all_classes", classes)
     by_class = dict(zip(every, colours(every), strict=True))
-    return [by_class[name] for name in classes]
+    return [_chosen.get(Chosen()).of_classes.get(as_text(name), by_class[name]) for name in classes]
 
 
 def faded(colour: str, opacity: float) -> str:

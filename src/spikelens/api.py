@@ -15,8 +15,72 @@ from spikelens.analysis.runtime import run as runtime
 class Result(result.Result[result.Asked]):
     """Tables, notes and the resolved Request. The methods here load Plotly when first called."""
 
-    def figure(self, card: str | None = None) -> Any:
+    def figure(self, card: str | None = None, **style: Any) -> Any:
         """Draw a card of this analysis's page.
+
+        Parameters
+        ----------
+        card : str, optional
+            The card's name; by default the first.
+        **style
+            As for `write_figure`. The figure has the proportions of the printed one, in the screen's type.
+
+        Returns
+        -------
+        plotly.graph_objects.Figure
+        """
+        from plotly.graph_objects import Figure
+
+        from spikelens.dashboard.exports.figures import exhibit_of, sheet_of
+        from spikelens.dashboard.exports.style import Style
+
+        return Figure(sheet_of(exhibit_of(self, card), Style.of(style))["figure"])
+
+    def write_figure(
+        self,
+        path: str | Path,
+        card: str | None = None,
+        *,
+        width: str | float = "double",
+        height: float | None = None,
+        font_size: float = 7,
+        font: str = "screen",
+        title: bool = True,
+        caption: bool = False,
+    ) -> None:
+        """Save a card of this analysis's page, at the size at which it is to be printed.
+
+        Parameters
+        ----------
+        path : str or Path
+            Ends in .html, or with the `figures` extra in .svg, .png or .pdf.
+        card : str, optional
+            The card's name; by default the first.
+        width : str or float
+            In mm, or a journal's column: "single" (89 mm), "one_and_half" (120) or "double" (183).
+        height : float, optional
+            In mm; by default what the figure needs.
+        font_size : float
+            Of axes and legends, in points.
+        font : str
+            "screen" for Inter, which the file carries with it, or "standard" for Arial.
+        title : bool
+            False leaves off the title and the verdict. Caveats stay.
+        caption : bool
+            Whether to write `caption(card)` beside the figure, under the same name with .txt.
+        """
+        from spikelens.dashboard.exports.figures import exhibit_of, sheet_of
+        from spikelens.dashboard.exports.files import write_figure
+        from spikelens.dashboard.exports.style import Style
+
+        style = Style.of(
+            {"width": width, "height": height, "font_size": font_size, "font": font, "title": title}
+        )
+        exhibit = exhibit_of(self, card)
+        write_figure(sheet_of(exhibit, style), Path(path), exhibit.caption if caption else None)
+
+    def caption(self, card: str | None = None) -> str:
+        """A card's title, verdict, amount of data and how to read it, as the text to go under its figure.
 
         Parameters
         ----------
@@ -25,27 +89,11 @@ class Result(result.Result[result.Asked]):
 
         Returns
         -------
-        plotly.graph_objects.Figure
+        str
         """
-        from plotly.graph_objects import Figure
+        from spikelens.dashboard.exports.figures import exhibit_of
 
-        from spikelens.dashboard.exports.figures import figure_of
-
-        return Figure(figure_of(self, card))
-
-    def write_figure(self, path: str | Path, card: str | None = None) -> None:
-        """Save a card of this analysis's page.
-
-        Parameters
-        ----------
-        path : str or Path
-            Ends in .html, or with the `figures` extra in .svg, .png or .pdf.
-        card : str, optional
-            The card's name; by default the first.
-        """
-        from spikelens.dashboard.exports.figures import figure_of, write_figure
-
-        write_figure(figure_of(self, card), Path(path))
+        return exhibit_of(self, card).caption
 
     def methods(self) -> str:
         """A paragraph for a paper's methods."""

@@ -70,7 +70,8 @@ def test_exports_reproduce_the_figures_numbers(real, tmp_path):
 
     assert "Genkin" in real.page.locator("#export .methods pre").inner_text()
     assert real.page.locator("#export .link pre").inner_text() == real.page.url
-    assert download(real, "PNG", tmp_path).read_bytes().startswith(b"\x89PNG")
+    real.page.locator("#export [name=width]").select_option("single")
+    assert download(real, "PNG", tmp_path).read_bytes()[16:20] == round(89 / 25.4 * 600).to_bytes(4)
 
 
 def test_export_waits_for_the_page_and_starts_no_work_of_its_own(real):
@@ -99,16 +100,32 @@ def test_make_edit_present_and_export_a_tour(demo, browser, tmp_path):
         demo.page.locator("#save-name").fill(name)
         demo.page.locator("#save-tour").fill("Monday")
         demo.page.locator("#save-tour").press("Tab")
-        demo.page.locator("#save-confirm").click()
+        demo.page.locator("#save-confirm").dblclick()
         demo.page.locator("#save-confirm").wait_for(state="hidden")
     demo.open("tours").page.get_by_label("Move down").first.click()
     demo.page.get_by_role("link", name="1. drift").wait_for()
-    demo.page.locator("#library input").first.fill("Rates wander")
-    with demo.page.expect_response(lambda response: "_dash-update" in response.url):
-        demo.page.keyboard.press("Enter")
+    demo.page.locator("#library li textarea").first.select_text()
+    demo.page.keyboard.type("Rates wander")
+    demo.page.get_by_label("Move down").first.click(position={"x": 3, "y": 3})  # before the caption is saved
+    demo.page.get_by_role("link", name="2. drift").wait_for()
+    demo.page.get_by_label("Move up").last.click()
+    demo.page.get_by_role("link", name="1. drift").wait_for()
+
+    demo.page.get_by_label("Take out of the tour").first.dblclick(delay=80)
+    demo.page.get_by_role("link", name="1. psth").wait_for()
+    demo.page.get_by_role("button", name="Undo").click()
+    demo.page.get_by_role("link", name="2. psth").wait_for()
+
+    demo.page.context.set_offline(True)
+    demo.page.get_by_label("Remove the tour").click()
+    demo.page.get_by_text("The server does not answer").wait_for()
+    demo.page.wait_for_timeout(200)
+    demo.page.context.set_offline(False)
+    demo.problems = [problem for problem in demo.problems if "DISCONNECTED" not in problem]
 
     exported = Tab(browser, "file:")
-    exported.page.goto(download(demo, "HTML", tmp_path).as_uri())
+    assert download(demo, "HTML", tmp_path).name == "Monday.html"
+    exported.page.goto((tmp_path / "Monday.html").as_uri())
     assert exported.page.locator("section > p").all_inner_texts() == ["Rates wander", "</script><b>Rates</b>"]
     assert exported.page.locator(".js-plotly-plot").count() == exported.page.locator(".plot").count() > 3
     assert exported.problems == []

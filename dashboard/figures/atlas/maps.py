@@ -66,20 +66,21 @@ def maps(result: Result[Atlas]) -> Panel:
         described(title if has_groups(result) else "each label over time"),
         plot,
         result.table,
-        _caption(result),
+        "Click rows to draw their time courses below.",
         height=inner_px + _MARGINS_PX,
+        caveats=_caveats(result),
     )
 
 
-def _caption(result: Result[Atlas]) -> str:
-    caption = "Click rows to draw their time courses below."
+def _caveats(result: Result[Atlas]) -> list[str]:
+    caveats = []
     if result.table["p"].notna().any():
-        caption = f"Boxed: p ≤ 0.05, corrected over the whole atlas. {caption}"
+        caveats.append("Boxed: p ≤ 0.05, corrected over the whole atlas.")
         if result.facts["subjects"] > 1:
-            caption += " Animals: how many show it on their own."
+            caveats.append("Animals: how many show it on their own.")
     if result.request.unit_count:
-        caption += f" Scores are means over sets of {counted(result.request.unit_count, 'unit')}."
-    return caption
+        caveats.append(f"Scores are means over sets of {counted(result.request.unit_count, 'unit')}.")
+    return caveats
 
 
 def _place(axes: Axes, beside: Axes, column: int, columns: int, has_sessions: bool) -> None:

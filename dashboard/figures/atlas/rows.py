@@ -42,7 +42,7 @@ def chosen(result: Result[Atlas]) -> pd.DataFrame:
     elif has_groups(result):
         rows = exemplars(rows, _SHOWN_AT_FIRST)
     rows = rows.head(MOST_CHOSEN)
-    return rows.assign(colour=theme.PALETTE[: len(rows)])
+    return rows.assign(colour=theme.preferred(rows["key"].tolist(), theme.PALETTE))
 
 
 def of_rows(table: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:

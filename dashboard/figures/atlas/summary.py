@@ -44,9 +44,9 @@ def summary(result: Result[Atlas]) -> Panel:
     else:
         plot, height = _bars(rows), 28 * len(labels) + 62
         caption, mark = "Each label's peak, from chance (0) to perfect (1).", "Colour"
-    links = []
+    links, caveats = [], []
     if rows["p"].notna().any():
-        caption += f" {mark} marks p ≤ 0.05 in these recordings, corrected over the whole atlas."
+        caveats.append(f"{mark} marks p ≤ 0.05 in these recordings, corrected over the whole atlas.")
     if result.partial:
         caption += (
             f" So far {result.facts['sessions']} of {counted(result.facts['expected_sessions'], 'session')}."
@@ -54,7 +54,7 @@ def summary(result: Result[Atlas]) -> Panel:
     elif not result.request.permutations:
         links.append(("Test it", Link({"permutations": 199})))
     table = rows[["label", "group", "peak", "chance", "above_chance", "peak_ms", "p"]]
-    return Panel(result.finding, plot, table, caption, links, max(height, 120))
+    return Panel(result.finding, plot, table, caption, links, max(height, 120), caveats)
 
 
 def _grid(result: Result[Atlas], rows: pd.DataFrame, labels: list[str], groups: list[str]) -> Plot:

@@ -44,9 +44,8 @@ def map_panel(result: Result[Generalisation]) -> Panel:
         if ends[0] < event_ms < ends[1]:
             axes.hline(event_ms, dash="dot")
     caption = "A square is one lasting code; a thin diagonal is a changing one. Click a row to plot it."
-    if (p <= ALPHA).any():
-        caption += f" {OUTLINED}"
-    return Panel(result.finding, plot, result.table, caption, decode.untested_links(result))
+    caveats = [OUTLINED] if (p <= ALPHA).any() else []
+    return Panel(result.finding, plot, result.table, caption, decode.untested_links(result), caveats=caveats)
 
 
 def row_panel(result: Result[Generalisation]) -> Panel:
@@ -64,7 +63,10 @@ def row_panel(result: Result[Generalisation]) -> Panel:
     axes.time_axis(result, "Test time", range=time_ms[[0, -1]].tolist())
     axes.y_axis(facts["metric_title"], range=decode.score_range(result, np.concatenate(drawn)))
     caption = "One row of the map, beside a decoder trained anew in each window. Times are windows' ends."
+    caveats = []
     if facts["threshold"] is not None and (scores[row] > facts["threshold"])[p[row] > ALPHA].any():
-        caption += " A score above the band counts only if its training window is significant too."
+        caveats.append("A score above the band counts only if its training window is significant too.")
     table = result.table.iloc[row * len(time_ms) : (row + 1) * len(time_ms)]
-    return Panel(row_finding(result, row), plot, table.assign(diagonal=np.diag(scores)), caption)
+    return Panel(
+        row_finding(result, row), plot, table.assign(diagonal=np.diag(scores)), caption, caveats=caveats
+    )

@@ -46,8 +46,15 @@ def patterns(result: Result[Importance]) -> Panel:
         class_key(plot.axes, result)
     plot.axes.x_axis("Correlation with the decoder's output", rangemode="tozero")
     plot.axes.y_axis("Unit", names, range=[max(len(top), 6) - 0.5, -0.5], ticklen=3)
-    caption = "Held-out, in an untested order; coloured by the class that raises the unit. Click to open it."
-    return Panel(result.finding, plot, top, caption, decode.untested_links(result))
+    caption = "Held-out; coloured by the class that raises the unit. Click to open it."
+    return Panel(
+        result.finding,
+        plot,
+        top,
+        caption,
+        decode.untested_links(result),
+        caveats=["The order is not tested."],
+    )
 
 
 def losses(result: Result[Importance]) -> Panel:

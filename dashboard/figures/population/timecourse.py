@@ -58,17 +58,18 @@ def curve(result: Result[Timecourse]) -> Panel:
     axes.time_axis(result, "Window's end", range=ends)
     axes.y_axis(facts["metric_title"], range=[low, top])
     caption = "Click a window for its predictions; drag to set the range."
+    caveats = []
     if facts["threshold"] is not None:
-        caption += " Above the band p ≤ 0.05, corrected over windows."
+        caveats.append("Above the band p ≤ 0.05, corrected over windows.")
     if any(
         event != result.request.align and ends[0] < at < ends[1] for event, at in facts["events_ms"].items()
     ):
-        caption += " Event times are medians."
+        caveats.append("Event times are medians.")
     links = decode.untested_links(result)
     if facts.get("pseudo_population"):
-        caption = f"Units pooled. {caption}"
+        caveats.insert(0, "Units pooled.")
         links.append(("Sessions averaged", Link({"study_view": "sessions_averaged"})))
-    return Panel(result.finding, plot, table, caption, links)
+    return Panel(result.finding, plot, table, caption, links, caveats=caveats)
 
 
 def _average(result: Result[Timecourse]) -> Panel:
@@ -84,9 +85,9 @@ def _average(result: Result[Timecourse]) -> Panel:
     decode.mark_significant(axes, result.tables["significant"].to_numpy(), result.request.step_ms or 0, high)
     axes.time_axis(result, "Window's end", range=ends)
     axes.y_axis(result.facts["metric_title"], range=[low, high + 0.05 * (high - low)])
-    caption = "Sessions averaged: the mean over animals of each one's sessions. Thin lines are sessions."
+    caveat = "Sessions averaged: the mean over animals of each one's sessions. Thin lines are sessions."
     links = [("Units pooled", Link({"study_view": None})), *decode.untested_links(result)]
-    return Panel(result.finding, plot, table, caption, links)
+    return Panel(result.finding, plot, table, links=links, caveats=[caveat])
 
 
 def beyond(result: Result[Timecourse]) -> Panel | None:

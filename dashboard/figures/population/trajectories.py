@@ -124,5 +124,11 @@ def tree(result: Result[Trajectories]) -> Panel:
     top = heights.max() or 1
     axes.x_axis(axis_title(result.request.label), names, range=[-0.6, len(order) - 0.4])
     axes.y_axis("Distance per unit", range=[-0.05 * top, 1.05 * top])
-    caption = f"Average linkage, from {result.facts['tree_start_ms']:g} ms on. The branches are not tested."
-    return Panel(result.findings["tree"], plot, result.tables["pairs"], caption)
+    caption = f"Average linkage, from {result.facts['tree_start_ms']:g} ms on."
+    return Panel(
+        result.findings["tree"],
+        plot,
+        result.tables["pairs"],
+        caption,
+        caveats=["The branches are not tested."],
+    )

@@ -67,9 +67,15 @@ def _plot(result: Result[Ablation], kept: str) -> Plot:
     return plot
 
 
+def _caveats(result: Result[Ablation]) -> list[str]:
+    return (
+        [f"The first {_MOST_GROUPS} groups are drawn."]
+        if result.table["group"].nunique() > _MOST_GROUPS
+        else []
+    )
+
+
 def _captioned(result: Result[Ablation], caption: str) -> str:
-    if result.table["group"].nunique() > _MOST_GROUPS:
-        caption += f" The first {_MOST_GROUPS} groups are drawn."
     if result.facts["empty_bands"]:
         caption += " Shaded bands are empty."
     if result.facts["sessions"] > 1:
@@ -81,11 +87,17 @@ def alone(result: Result[Ablation]) -> Panel:
     table = pd.concat([_rows(result, "alone"), result.table[result.table["kept"].isin(["all", "spikes"])]])
     caption = _captioned(result, "DC is the mean voltage. Solid lines are all bands together.")
     return Panel(
-        result.findings["best"], _plot(result, "alone"), table.drop(columns=["change", "p"]), caption
+        result.findings["best"],
+        _plot(result, "alone"),
+        table.drop(columns=["change", "p"]),
+        caption,
+        caveats=_caveats(result),
     )
 
 
 def left_out(result: Result[Ablation]) -> Panel:
     table = pd.concat([_rows(result, "without"), _rows(result, "all")])
     caption = _captioned(result, "A ring marks a tested difference from the line of all bands.")
-    return Panel(result.findings["left_out"], _plot(result, "without"), table, caption)
+    return Panel(
+        result.findings["left_out"], _plot(result, "without"), table, caption, caveats=_caveats(result)
+    )

@@ -79,10 +79,15 @@ def summary(result: Result[Sweep]) -> Panel:
     for axes, part in zip(plot.all_axes, parts, strict=False):
         (_map if as_map else _lines)(axes, result, part)
     scores.fit_legend(plot)
-    caption = _caption(result, as_map) + (
-        f" The first {len(panels)} groups are drawn." if 0 < len(panels) < len(groups) else ""
+    caveats = [f"The first {len(panels)} groups are drawn."] if 0 < len(panels) < len(groups) else []
+    return Panel(
+        finding,
+        plot,
+        _in_words(result, result.table),
+        _caption(result, as_map),
+        height=500 if rows > 1 else None,
+        caveats=caveats,
     )
-    return Panel(finding, plot, _in_words(result, result.table), caption, height=500 if rows > 1 else None)
 
 
 def _levels(field: object, values: Any) -> dict[Any, str]:

@@ -105,9 +105,8 @@ def component_shapes(result: Result[Tuning]) -> Panel | None:
     stimulus_axis(plot.axes, result)
     plot.axes.y_axis("Loading")
     caption = "The shapes in which units' curves differ most."
-    if count > _MOST_SHAPES:
-        caption += f" The first {_MOST_SHAPES} are drawn."
-    return Panel(result.findings["components"], plot, shapes, caption)
+    caveats = [f"The first {_MOST_SHAPES} are drawn."] if count > _MOST_SHAPES else []
+    return Panel(result.findings["components"], plot, shapes, caption, caveats=caveats)
 
 
 def component_errors(result: Result[Tuning]) -> Panel | None:

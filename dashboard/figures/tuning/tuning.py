@@ -27,10 +27,10 @@ def heatmap_rows(result: Result[Tuning], group: str) -> np.ndarray:
 
 def heatmaps(result: Result[Tuning]) -> Panel:
     facts, shown = result.facts, result.arrays["shown_hz"]
-    caption = "Sorted on half the trials, showing the other half."
+    caveat = "Sorted on half the trials, showing the other half."
     if np.isnan(shown).all():
         shown = result.arrays["sorting_hz"]
-        caption = "No stimulus is repeated, so noise alone draws a diagonal."
+        caveat = "No stimulus is repeated, so noise alone draws a diagonal."
     least, most = np.fmin.reduce(shown, axis=1, keepdims=True), np.fmax.reduce(shown, axis=1, keepdims=True)
     scaled = (shown - least) / np.where(most > least, most - least, 1)
     plot, height = plot_per_group(facts["groups"], 250)
@@ -42,10 +42,10 @@ def heatmaps(result: Result[Tuning]) -> Panel:
         stimulus_axis(axes, result)
         names = result.table["name"].iloc[rows].tolist()
         axes.y_axis("Units, by best stimulus" if index == 0 else "", names, autorange="reversed", tickvals=[])
-    caption += f" Click a row for that unit's curve.{trained_caption(result)}"
+    caption = f"Click a row for that unit's curve.{trained_caption(result)}"
     table = result.table[["name", "group"]].join(pd.DataFrame(shown, columns=_rate_columns(result)))
     table = table.iloc[np.concatenate([heatmap_rows(result, group) for group in facts["groups"]])]
-    return Panel(result.findings["tuned"], plot, table, caption, height=height)
+    return Panel(result.findings["tuned"], plot, table, caption, height=height, caveats=[caveat])
 
 
 def _rate_columns(result: Result[Tuning]) -> list[str]:
@@ -104,4 +104,4 @@ def response_area(result: Result[Tuning]) -> Panel:
         pd.DataFrame(area, columns=_rate_columns(result))
     )
     caption = f"Click a row to fit at that {noun(request.second_label)} alone."
-    return Panel(area_finding(result), plot, table, caption)
+    return Panel(area_finding(result), plot, table, caption, subject=result.table["name"].iloc[row])
