@@ -65,6 +65,7 @@ class Variables(BaseModel):
     bin_ms: float | None = Field(default=None, gt=0)
     start_ms: float | None = None
     bin_times: str | None = None
+    bins_from: Literal["onset", "trial"] | None = None
     bin_marks: Literal["start", "centre", "end"] | None = None
     trials: Annotated[tuple[str, ...], _OneOrMore] = ()
     units: Annotated[tuple[str, ...], _OneOrMore] = ()

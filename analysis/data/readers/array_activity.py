@@ -61,8 +61,7 @@ def read_activity(files: ArrayFiles, variable: Variable, description: Descriptio
         return Activity(conditions, trial_count, grid[1], None, counts, lacks_unit_axis)
     per_second = spikes_per_second(files, variable.name, description)
     if in_cells:
-        places = np.arange(prod(shape)).reshape(shape).transpose(order).ravel()
-        trains = [variable.entries[place] for place in places]
+        trains = _entries_in_order(variable, shape, order)
         lengths = np.array([0 if train is None else train.size for train in trains])
         times = _joined([train.ravel() for train in trains if train is not None], per_second)
     else:
@@ -77,6 +76,13 @@ def read_activity(files: ArrayFiles, variable: Variable, description: Descriptio
             spikes[column] = _for_each_spike(files, name, variable, shape, order, in_cells)
     unit_count = None if stated.spike_units else grid[1]
     return Activity(conditions, trial_count, unit_count, spikes[~np.isnan(times)], None, lacks_unit_axis)
+
+
+def _entries_in_order(
+    variable: Variable, shape: tuple[int, ...], order: list[int]
+) -> list[np.ndarray | None]:
+    places = np.arange(prod(shape)).reshape(shape).transpose(order).ravel()
+    return [variable.entries[place] for place in places.tolist()]
 
 
 def _joined(trains: list[np.ndarray], per_second: float) -> np.ndarray:
@@ -107,7 +113,7 @@ def _for_each_spike(
         )
     if not in_cells:
         return ids.dense().reshape(shape).transpose(order).ravel()
-    entries = (ids.entries[place] for place in np.arange(prod(shape)).reshape(shape).transpose(order).ravel())
+    entries = _entries_in_order(ids, shape, order)
     return np.concatenate([entry.ravel() for entry in entries if entry is not None] or [np.empty(0)])
 
 
@@ -139,41 +145,3 @@ def _fitted_axes(
                 f"number of {axis}s. Check the order of its axes. " + state("axes", "variables")
             )
     return axes, shape
-
-
-def bin_edges_s(files: ArrayFiles, bin_count: int, description: Description) -> np.ndarray:
-    stated = description.variables
-    if not stated.bin_times:
-        if stated.bin_ms is None or stated.start_ms is None:
-            raise InputError(
-                f"{files.name} does not say when the bins of {stated.counts} are. Give their width and the "
-                "first one's start, or the variable of their times. "
-                + state('bin_ms and start_ms, or bin_times = "<its name>"', "variables")
-            )
-        return (stated.start_ms + stated.bin_ms * np.arange(bin_count + 1)) / 1000
-    variable, per_second = (
-        files.one(stated.bin_times),
-        spikes_per_second(files, stated.bin_times, description),
-    )
-    if variable.is_text or prod(variable.shape) - bin_count not in (0, 1) or len(variable.shape) > 1:
-        raise InputError(
-            f"{files.name}: {variable.name} holds {variable.summary}, and {stated.counts} has "
-            f"{counted(bin_count, 'bin')}. Check both, and the order of the axes. "
-            + state("bin_times and axes", "variables")
-        )
-    times_s = in_unit(variable.dense(), per_second).ravel() / per_second
-    if len(times_s) > bin_count:
-        return times_s
-    if stated.bin_marks is None:
-        raise InputError(
-            f"{files.name}: {variable.name} has one time a bin, which may be its start, centre or end. "
-            + state('bin_marks = "start", "centre" or "end"', "variables")
-        )
-    steps_s = np.diff(times_s)
-    if not len(steps_s) or not np.allclose(steps_s, steps_s.mean(), rtol=1e-3, atol=0):
-        raise InputError(
-            f"{files.name}: {variable.name} does not show one width for all bins. Name a variable of their "
-            "edges, or give their width. " + state("bin_times, or bin_ms and start_ms", "variables")
-        )
-    before = {"start": 0, "centre": 0.5, "end": 1}[stated.bin_marks]
-    return np.asarray(times_s[0] + steps_s.mean() * (np.arange(bin_count + 1) - before))

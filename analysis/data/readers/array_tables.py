@@ -24,7 +24,8 @@ def table_of(files: ArrayFiles, names: Sequence[str], rows: int | None, what: st
         lengths = [one.shape[0] for group in groups.values() for one in group if len(one.shape) == 1]
         widest = max((max(one.shape, default=1) for group in groups.values() for one in group), default=0)
         rows = Counter(lengths).most_common(1)[0][0] if lengths else widest
-    columns, left_out = {}, []
+    columns: dict[str, np.ndarray] = {}
+    left_out = []
     for name, group in groups.items():
         named_alone = [one.name for one in group] == [name]
         found = {

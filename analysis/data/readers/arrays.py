@@ -13,7 +13,8 @@ from ..clock import TICKS_PER_SECOND
 from ..description import Description, Variables, state
 from ..session import Session
 from ..table import Table
-from .array_activity import Activity, bin_edges_s, read_activity
+from .array_activity import Activity, read_activity
+from .array_bins import after_onset, bin_edges_s
 from .array_files import ArrayFiles, tops_of
 from .array_tables import table_of
 from .array_trials import side_by_side, trials_table, with_ids, with_spiking_trials, with_times
@@ -92,6 +93,9 @@ def read(location: Location, description: Description) -> Session:
                 "The bins run through the whole session, so each spike is placed at its bin's centre. Times "
                 "are no finer than those bins."
             )
+        else:
+            given, moving_notes = after_onset(given, trials, _as_built(description, activity))
+            notes += moving_notes
     return with_side_files(
         replace(location, sides=()),
         _as_built(description, activity),

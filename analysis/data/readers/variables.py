@@ -88,7 +88,8 @@ class Variable:
         for place, entry in enumerate(self.entries):
             if entry is not None:
                 entry = entry.reshape(entry.shape + (1,) * (len(inner) - entry.ndim))
-                values[(place, *map(slice, entry.shape))] = entry[()]
+                within: tuple[Any, ...] = (place, *map(slice, entry.shape))
+                values[within] = entry[()]
         if self.is_text:
             values[values == ""] = None
         return values.reshape(self.shape)

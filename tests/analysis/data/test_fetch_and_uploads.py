@@ -83,7 +83,7 @@ def test_an_upload_is_hidden_until_accepted_and_replaces_nothing():
     stated = {"columns": {"time": "ms"}, "reading": {"spike_times": "ms"}}
     first, second = (draft_of(spikes=f"unit,ms\n{unit},1500\n", trials="onset\n1\n") for unit in "ab")
     assert not list(uploads_folder().glob("[!.]*"))
-    folder = first.accept("day 1", stated)
+    folder = uploads_folder() / first.accept("day 1", stated)
     for name in ("day 1", "DAY 1", "served", "../day 2", ".hidden", ""):
         with pytest.raises(InputError, match="name"):
             second.accept(name, stated, ["served"])
@@ -107,7 +107,7 @@ def test_uploads_that_are_refused_leave_nothing(monkeypatch):
             draft.receive("spikes", name, io.BytesIO(b"unit"), size)
     assert not [path for path in uploads_folder().rglob("*") if path.is_file()]
     with pytest.raises(InputError, match="Reload"):
-        Draft("../elsewhere").remove("spikes")
+        Draft("../elsewhere").take_off("spikes.csv")
 
 
 def test_an_uploaded_nwb_file_may_not_point_at_another(tmp_path):

@@ -134,6 +134,18 @@ def test_a_dense_array_with_its_axes_in_any_order(tmp_path, order):
     assert_is_the_recording(spikelens.from_file(tmp_path / "day.npz", variables=variables, reading=IN_MS))
 
 
+@pytest.mark.parametrize("extra", [[3] * 12, range(12)])
+def test_bins_that_count_from_each_trials_start_are_moved_to_its_onset(tmp_path, extra):
+    counts = [np.pad(own, [(0, 0), (bins, 12 - bins)]) for own, bins in zip(COUNTS, extra, strict=True)]
+    np.savez(path := tmp_path / "day.npz", X=counts, side=SIDES, onset=200 + 20 * np.array(extra))
+    variables = DENSE | {"trials": ["side", "onset"], "bin_ms": 20, "start_ms": 0}
+    with pytest.raises(InputError, match="bins_from"):
+        spikelens.from_file(path, variables=variables, reading=IN_MS)
+    assert_is_the_recording(
+        spikelens.from_file(path, variables=variables | {"bins_from": "trial"}, reading=IN_MS)
+    )
+
+
 def test_other_layouts_of_spike_times(tmp_path):
     padded = np.full((max(map(len, TRAINS_S)), 3), np.nan)
     for unit, train in enumerate(TRAINS_S):
