@@ -100,7 +100,7 @@ def _ask_about(form: Form) -> Reading:
     encoding = ask(
         "reading.encoding", "Text encoding", "utf-8", encodings | {"cp1252": "cp1252 (Excel's CSV)"}
     )
-    decimal = ask("reading.decimal", "Decimal mark", "As the table shows", {".": "point", ",": "comma"}, True)
+    decimal = ask("reading.decimal", "Decimal mark", "As found", {".": "point", ",": "comma"}, True)
     ask("ordered", "Trials are in recorded order", "Yes", _YES_NO, True)
     ask("reading.keep_noise", "Keep units labelled noise", "No", _YES_NO, True)
     ask("simulated", "Simulated", "No", _YES_NO, True)
