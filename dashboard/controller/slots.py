@@ -135,7 +135,7 @@ def _beside(
 
 
 def _with_subject(panel: Panel | str, card: Card, own: Outcome, other: Outcome) -> Panel | str:
-    """The panel, with the unit or channel that a picker chose as its subject, if its values depend on that."""
+    """The panel, with the unit or channel that a picker chose as its subject, if it depends on that."""
     if isinstance(panel, str) or panel.subject is not None or own.result is None or other.result is None:
         return panel
     request, fields = own.result.request, type(own.result.request).model_fields
