@@ -45,7 +45,7 @@ def save_view(saving: Saving, catalog: Catalog) -> Done:
         caption=saving.caption or saving.name,
         analysis=view.address.page,
         fields=fields,
-        pin=pinned and with_data(pinned).fields,
+        pin=with_data(pinned).fields if pinned else None,
         as_tables=sorted(view.address.as_tables),
         saved_on={each.data_name: origin_of(each.source or each.study) for each in (view, pinned) if each},
     )

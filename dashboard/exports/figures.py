@@ -141,7 +141,10 @@ def _heading(exhibit: Exhibit, style: Style) -> tuple[dict[str, Any], int]:
     small += lines(" ".join(caveats), _SMALL_PX)
     first, size = (large, _TITLE_PX) if large else (small, _SMALL_PX)
     # Plotly hangs one line from its top, and several from the first one's foot.
-    title = {"text": "<br>".join(first), "font": {"size": size, "weight": 600 if large else 400}}
+    title: dict[str, Any] = {
+        "text": "<br>".join(first),
+        "font": {"size": size, "weight": 600 if large else 400},
+    }
     title |= {
         "x": 0,
         "y": 1,

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
 from ...analysis.errors import InputError
-from .store import editing, new_id
+from .store import Store, editing, new_id
 from .tours import SavedView, Step, Tour, own_tours, saved_views
 
 Shelf = Literal["views", "tours"]
 Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
-_STORES = {"views": saved_views, "tours": own_tours}
+_STORES: dict[Shelf, Store[Any]] = {"views": saved_views, "tours": own_tours}
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class Insert(BaseModel):
     type: Literal["insert"] = "insert"
     of: str
     step: Step
-    at: int | None = Field(None, ge=0)  # by default at the end
+    at: int | None = Field(default=None, ge=0)  # by default at the end
 
     def apply(self) -> Done:
         tour = own_tours.get(self.of)

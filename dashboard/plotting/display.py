@@ -13,7 +13,7 @@ from ...analysis.data.study import as_study
 from ...analysis.data.table import header_key
 from ...analysis.errors import InputError
 from ...analysis.text import as_sentence, as_text
-from ...analysis.wording.columns import noun, subject, value_name
+from ...analysis.wording.columns import named, noun, subject, value_name
 from . import theme
 from .fitting import plain
 from .panel import Panel
@@ -48,6 +48,9 @@ class Display:
             own = shown if header_key(key) == header_key(label) else own
             names |= (found := _phrases(column, shown))
             phrases |= found if header_key(key) in used else {}
+            # A value beside its column's name cannot be mistaken for an ordinary word.
+            title = shown.name or noun(column)
+            phrases |= {named(column, value): f"{title} {name}" for value, name in shown.values.items()}
             colours |= {value: colour for value, colour in shown.colours.items() if _is_word(value)}
         chosen = theme.Chosen(colours, _as_written(own.colours))
         return cls(phrases, names, _as_written(own.values), noun(label).lower(), chosen)
@@ -73,12 +76,13 @@ class Display:
     def _rename(self, plot: Plot) -> None:
         for axes in plot.all_axes:
             for which, title in axes.titles.items():
+                axis, classes = axes.axis[which], self.classes if self.label in title.lower() else {}
                 if (key := getattr(axes, which)) in plot.names:
-                    names = plot.names[key]
-                    of_classes = self.classes if self.label in title.lower() else {}
-                    plot.names[key] = [of_classes.get(name) or self.text(name) for name in names]
+                    plot.names[key] = [classes.get(name) or self.text(name) for name in plot.names[key]]
+                if "ticktext" in axis:
+                    axis["ticktext"] = [self._escaped(str(text), classes) for text in axis["ticktext"]]
                 axes.titles[which] = self.text(title)
-                self._retitle(axes.axis[which])
+                self._retitle(axis)
         for trace in plot.traces:
             trace["name"] = self._escaped(trace["name"], self.classes)
             for bar in (trace.get("colorbar"), trace.get("marker", {}).get("colorbar")):
