@@ -20,6 +20,16 @@ WORKS = {
     "local and contextual information in spike trains. Neurocomputing 32–33, 1013–1020.",
     "Efron and Stein, 1981": "Efron B, Stein C (1981). The jackknife estimate of variance. Annals of "
     "Statistics 9, 586–596.",
+    "Efron and Tibshirani, 1993": "Efron B, Tibshirani RJ (1993). An Introduction to the Bootstrap. Chapman "
+    "and Hall, New York.",
+    "Hochberg, 1988": "Hochberg Y (1988). A sharper Bonferroni procedure for multiple tests of significance. "
+    "Biometrika 75, 800–802.",
+    "Hyvärinen, 1999": "Hyvärinen A (1999). Fast and robust fixed-point algorithms for independent component "
+    "analysis. IEEE Transactions on Neural Networks 10, 626–634.",
+    "Roy, 1953": "Roy SN (1953). On a heuristic method of test construction and its use in multivariate "
+    "analysis. Annals of Mathematical Statistics 24, 220–238.",
+    "Wu and Chiu, 2001": "Wu JM, Chiu SJ (2001). Independent component analysis using Potts models. IEEE "
+    "Transactions on Neural Networks 12, 202–211.",
     "Greenhouse and Geisser, 1959": "Greenhouse SW, Geisser S (1959). On methods in the analysis of profile "
     "data. Psychometrika 24, 95–112.",
     "Harris, 2020": "Harris KD (2020). Nonsense correlations in neuroscience. bioRxiv 2020.11.29.402719.",

@@ -49,13 +49,17 @@ def _count_fit_request(result: Result[ScaleSpace]) -> CountFit:
 
 SCALESPACE = Page(
     ScaleSpace,
-    "Scale-space",
+    "Each unit",
     [
         Card("unit", scalespace.unit_map, on_click=_show_window, width=6, height=250),
         Card("population", scalespace.population_map, on_click=_decode_window, width=6, height=250),
         Card("cell", scalespace.window_counts, request=_count_fit_request, width=5, height=280),
         Card("gallery", scalespace.gallery, on_click=_show_gallery_unit, width=7),
         Card("latencies", scalespace.latencies, height=220),
+    ],
+    questions=[
+        "How early, and from how short a window, can one unit be read (latency, time scale)?",
+        "Which unit tells the label best (Bayes' rule, ROC, mutual information)?",
     ],
 )
 
@@ -70,12 +74,17 @@ def _show_listed_unit(result: Result[Signatures], click: Click) -> Link:
 
 SIGNATURES = Page(
     Signatures,
-    "Signatures",
+    "Two labels",
     [
         Card("unit", signatures.unit_maps, height=250),
+        Card("onsets", signatures.onsets, height=170),
         Card("combinations", signatures.combinations, on_click=_list_units, width=6, height=260),
         Card("units", signatures.unit_list, on_click=_show_listed_unit, width=6, height=260),
         Card("latencies", signatures.latencies, height=250),
+    ],
+    questions=[
+        "Is one label signalled before another (onset, latency)?",
+        "Is a unit's information transient or sustained (signatures)?",
     ],
 )
 
@@ -86,12 +95,13 @@ def _show_added_unit(result: Result[Joint], click: Click) -> Link:
 
 JOINT = Page(
     Joint,
-    "Joint maps",
+    "Units together",
     [
         Card("map", joint.joint_map, width=6, height=250),
         Card("added", joint.added_unit, width=6, height=250),
         Card("gains", joint.gains, on_click=_show_added_unit, height=340),
     ],
+    questions=["What does each added unit gain or cost (joint map, naive Bayes)?"],
 )
 
 ENTRY = Entry("Scale-space", "grid-4x4", [SCALESPACE, SIGNATURES, JOINT])

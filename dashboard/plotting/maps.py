@@ -17,9 +17,9 @@ from .axes import Axes
 from .marks import outline
 from .plot import Plot
 
+LABEL_COLOURS = (theme.PALETTE[2], theme.PALETTE[3])  # of a first and a second label
 _MOST_BARS = 24
 _LEAST_REACH = 0.15  # of the colours above chance, so that a map of noise stays pale
-OUTLINED = "Outlined: p\N{NO-BREAK SPACE}≤\N{NO-BREAK SPACE}0.05, corrected over the map."
 
 
 def as_grid(windows: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -88,40 +88,25 @@ def highest_scoring(windows: pd.DataFrame) -> pd.Series:
     return windows.iloc[int(np.argmax(windows["score"]))]
 
 
-def window_text(window: pd.Series) -> str:
-    return f"over {span_text(window['start_ms'], window['stop_ms'])}"
-
-
 def score_title(result: Result) -> str:
     return METRICS[result.request.metric].title
 
 
-def shown_unit(result: Result, units: pd.DataFrame, ranking: Any) -> int:
-    """The row of `units` that the request asks for, or else the one that ranks highest."""
-    names = [as_text(unit) for unit in units["unit"].tolist()]
-    asked = as_text(result.request.unit)
-    return (
-        names.index(asked) if result.request.unit is not None and asked in names else int(np.argmax(ranking))
-    )
+def outline_caption(windows: pd.DataFrame, over: str = "the map") -> str:
+    """Says what the outline is, if there is one."""
+    level = f"p\N{{NO-BREAK SPACE}}≤\N{{NO-BREAK SPACE}}{ALPHA}"
+    return f"Outlined: {level}, corrected over {over}. " if (windows["p"] <= ALPHA).any() else ""
 
 
-def verdict(result: Result, p: float) -> str:
-    if np.isnan(p):
-        return "test under way" if result.partial else "not tested"
-    return p_text(p) if p <= ALPHA else f"not significant, {p_text(p)}"
+def corrected_as_titled(result: Result, windows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """A unit's windows with the `p` of its card's title, and the caption of their outline.
 
-
-def like_noise(found: int, tested: int) -> bool:
-    """Whether so many significant units are under twice what the test lets through by chance."""
-    return found < 2 * ALPHA * tested
-
-
-def untested_reason(result: Result) -> str:
-    if result.partial:
-        return "Latencies follow once the permutations are done"
-    return "No latencies: the maps were not tested" + (
-        " (see the notes)" if result.request.permutations else ", since permutations is 0"
-    )
+    A unit that the page picked is corrected over all units.
+    """
+    if result.request.unit is not None or result.facts["units"] == 1:
+        return windows, outline_caption(windows)
+    windows = windows.assign(p=windows["p_over_units"])
+    return windows, outline_caption(windows, "all units' maps")
 
 
 def latency_caption(result: Result) -> str:
@@ -141,7 +126,7 @@ def latency_histograms(result: Result, groups: Sequence[tuple[str | None, pd.Dat
     tops = request.start_ms + width * np.arange(1, np.ceil(request.span_ms / width) + 1)
     lengths = np.array(request.windows_ms)
     most = 1
-    for (name, table), colour in zip(groups, (theme.PALETTE[2], theme.PALETTE[3]), strict=False):
+    for (name, table), colour in zip(groups, LABEL_COLOURS, strict=False):
         times, windows = table["earliest_ms"].to_numpy(), table["smallest_window_ms"].to_numpy()
         early = np.bincount(np.searchsorted(tops, times - 1e-6), minlength=len(tops))
         small = np.bincount(np.searchsorted(lengths, windows - 1e-6), minlength=len(lengths))

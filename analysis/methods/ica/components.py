@@ -59,7 +59,8 @@ def demix(
     -------
     Components
     """
-    sets = standardised(np.array([curves, *filter(has_full_rank, surrogates)]))
+    # A surrogate that cannot be demixed counts as a tie with the data.
+    sets = standardised(np.array([curves, *(each if has_full_rank(each) else curves for each in surrogates)]))
     signals = sets[0]
     found = potts_ica(sets) if algorithm == "potts" else _fast_ica(sets)
     removed = dependency_removed(sets, found.matrices)

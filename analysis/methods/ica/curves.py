@@ -27,12 +27,14 @@ class Curves:
     trials_hz: np.ndarray  # [trial, unit], in the separation window
     period: float  # of the spline, in bins
     notes: list[str]
+    candidates: int  # how many units these were chosen from
 
     @classmethod
     def measure(
         cls, selection: Selection, bins: Windows, count: int, spline_ms: float | None, window: Windows
     ) -> Self:
         bin_ms = float(bins.stop_ms[0] - bins.start_ms[0])
+        candidates = len(selection.units)
         selection, notes = most_reliable(selection, bins, count)
         together = np.asarray(selection.observed.all(axis=1))
         selection = selection.keep_trials(together, "on which some of these units were not recorded")
@@ -53,7 +55,7 @@ class Curves:
             skipped = listing(name for name, ok in zip(selection.classes, usable, strict=True) if not ok)
             notes.append(f"Nothing is demixed at {selection.label} {skipped}, where {why}.")
         trials_hz = selection.counts(window)[..., 0] / window.length_s
-        return cls(selection, binned, rates_hz, usable, trials_hz, period, notes)
+        return cls(selection, binned, rates_hz, usable, trials_hz, period, notes, candidates)
 
 
 def most_reliable(selection: Selection, bins: Windows, count: int) -> tuple[Selection, list[str]]:

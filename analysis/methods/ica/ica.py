@@ -1,16 +1,17 @@
 """Independent components of a few units' mean rates, condition by condition."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
-from ...core import options
 from ...core.context import Context
 from ...core.fields.rates import bin_param
 from ...core.fields.trials import LabelFields, TrialFields
 from ...core.params import DURATIONS_MS, param
+from ...core.problem.description import describe_nulls
 from ...core.registry import register
 from ...core.request import Request
 from ...core.result import Result
@@ -21,16 +22,37 @@ from ...features.defaults import round_duration_ms
 from ...features.filters import Value
 from ...features.selection import Selection
 from ...features.windows import Windows
-from ...text import as_text, counted, listing
+from ...stats.claims import Evidence
+from ...stats.finding import described
+from ...stats.permutation import ALPHA, critical_value
+from ...text import as_text, counted, joined, listing
+from ...wording.literature import cite
+from ...wording.options import written
 from ...work import parallel_map, stage
 from . import splines
 from .components import Algorithm, Components, demix, shifted_apart
 from .curves import Curves
-from .tables import condition_tables, separation_table
+from .description import describe_demixing
+from .findings import dependency_finding, separation_finding
+from .ranking import most_dependent
+from .tables import condition_tables, separation_table, surrogate_maxima
 
 _MOST_UNITS, _MOST_CONDITIONS, _MOST_BINS = 16, 200, 10_000
 _MOST_UNLISTED = 4  # up to so many units are all demixed, even if they are not listed by id
 _FEWEST_BINS_PER_UNIT = 4
+
+
+def _conditions(request: "Ica", context: Context) -> list[Value]:
+    """The classes of the chosen trials, by the names that a split gives them."""
+    with suppress(InputError):  # the analysis says why
+        return list(choose_trials(request, context.session).classes)
+    return []
+
+
+def _set_sizes(request: "Ica", context: Context) -> list[int]:
+    with suppress(InputError):
+        return list(range(2, 1 + min(len(choose_trials(request, context.session).units), _MOST_UNITS)))
+    return []
 
 
 @register
@@ -48,6 +70,7 @@ class Ica(TrialFields, LabelFields, Request):
         "four, or else a pair.",
         ge=2,
         le=_MOST_UNITS,
+        options=_set_sizes,
     )
     spline_ms: float | None = param(
         None,
@@ -68,7 +91,7 @@ class Ica(TrialFields, LabelFields, Request):
         None,
         "Condition",
         "The condition whose curves stand out.",
-        options=options.classes,
+        options=_conditions,
         empty="most dependent",
         display=True,
     )
@@ -107,23 +130,20 @@ class Ica(TrialFields, LabelFields, Request):
             separation_start_ms=0 if start < 0 < stop else start,
             separation_stop_ms=stop,
         )
-        return request.filled(set_size=_default_set_size(request, context.session))
+        set_size = request.set_size or _default_set_size(request, context.session)
+        return request.replace(set_size=min(set_size, max(_set_sizes(request, context), default=2)))
+
+    def idle_fields(self, context: Context) -> set[str]:
+        idle = set() if len(_set_sizes(self, context)) > 1 else {"set_size"}
+        if len(_conditions(self, context)) < 2:
+            idle |= {"condition", "separation_start_ms", "separation_stop_ms"}
+        return idle
 
     def compute(self, context: Context) -> Result[Any]:
         return demix_conditions(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        algorithm = "PottsICA (24 soft bins, β from 1 to 10)" if self.algorithm == "potts" else "FastICA"
-        start, stop = self.separation_ms
-        text = (
-            f"{describe_trials(self, facts)} In each condition, the mean rates of units "
-            f"{listing(facts['unit_ids'], _MOST_UNITS)} in {self.bin_ms:g} ms bins were fitted by a cubic "
-            f"smoothing spline (half amplitude at a period of {facts['spline_ms']:.3g} ms) and demixed by "
-            f"{algorithm}. The dependency removed was Σ H(rate) + ln|det W| − Σ H(source)."
-        )
-        if self.surrogates:
-            text += f" It was compared with {self.surrogates} surrogates of circularly shifted curves."
-        return f"{text} Separation was the variance between conditions (ε²) from {start:g} to {stop:g} ms."
+        return describe_demixing(self, facts)
 
 
 def demix_conditions(request: Ica, context: Context) -> Result[Ica]:
@@ -197,8 +217,6 @@ def _result(request: Ica, curves: Curves, shared: Components, found: list[Compon
     """The Result of the conditions finished so far. `shared` demixes all conditions together."""
     selection = curves.selection
     tables = condition_tables(str(request.label), request.bins, curves, shared, found)
-    if len(found) == len(selection.classes):
-        tables["separation"] = separation_table(curves, shared, found, request.separation_ms, request.seed)
     notes = [*selection.notes, *curves.notes]
     stuck = [
         as_text(selection.classes[code]) for code, each in enumerate(found) if each and not each.converged
@@ -208,5 +226,30 @@ def _result(request: Ica, curves: Curves, shared: Components, found: list[Compon
     if stuck:
         notes.append(f"The algorithm did not converge for {listing(stuck)}; those sources are uncertain.")
     spline_ms = curves.period * float(request.bin_ms or 0)
-    facts = {**selection.facts(), "unit_ids": selection.unit_ids.tolist(), "spline_ms": spline_ms}
-    return Result(request, tables, notes, facts)
+    facts = {
+        **selection.facts(),
+        "unit_ids": selection.unit_ids.tolist(),
+        "candidates": curves.candidates,
+        "spline_ms": spline_ms,
+        "obstacle": _obstacle(request),
+        "threshold": critical_value(surrogate_maxima(found)),
+    }
+    table = tables["dependency"]
+    findings = {"dependency": dependency_finding(table, facts)}
+    if len(found) == len(selection.classes):
+        findings["best"] = most_dependent(curves, request.bins, request.algorithm, table, facts["obstacle"])
+        facts["ranked"] = bool(curves.usable.sum() > 1 and findings["dependency"].verdict == "supported")
+        tables["separation"], tested = separation_table(curves, shared, found, request.separation_ms, request.seed)
+        if tested:
+            facts |= tested
+            findings["separation"] = separation_finding(request.label, tables["separation"], facts)
+    demixed = counted(table["dependency_removed"].count(), "condition")
+    findings["convergence"] = described(f"{written(request.algorithm)} converged in {table['converged'].sum()} of {demixed}")
+    return Result(request, tables, notes, facts, findings=findings)
+
+
+def _obstacle(request: Ica) -> str:
+    """Why the surrogates cannot give p ≤ 0.05; empty if they can."""
+    if 1 / len(request.bins) > ALPHA and request.surrogates:
+        return f"{counted(len(request.bins), 'bin')} allow too few shifts to reach p ≤ {ALPHA}"
+    return Evidence.of_permutations(1, request.surrogates).obstacle.replace("permutation", "surrogate")

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-_SHUFFLES = 99
+from ...stats.nulls import Nulls
+
+SHUFFLES = 99  # for each null
 
 
 def explained_share(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -14,8 +16,24 @@ def explained_share(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return np.nan_to_num(1 - within * (len(codes) - 1) / (len(codes) - len(sizes)))
 
 
+def largest_share(values: np.ndarray, codes: np.ndarray) -> float:
+    """The highest ε² that any weighted sum of `values[trial, signal]` has.
+
+    Its null distribution bounds that of a source, even though the demixing was fitted to the classes' means.
+
+    References
+    ----------
+    Roy (1953), On a heuristic method of test construction and its use in multivariate analysis, Annals of
+    Mathematical Statistics 24, 220–238.
+    """
+    directions, lengths, _ = np.linalg.svd(values - values.mean(axis=0), full_matrices=False)
+    whitened, sizes = directions * (lengths > 1e-9), np.bincount(codes)
+    sums = np.array([np.bincount(codes, column) for column in whitened.T]) / np.sqrt(sizes)
+    return float(1 - (1 - np.linalg.norm(sums, 2) ** 2) * (len(codes) - 1) / (len(codes) - len(sizes)))
+
+
 def separation(
-    rates_hz: np.ndarray, codes: np.ndarray, matrices: np.ndarray, seed: int
+    rates_hz: np.ndarray, codes: np.ndarray, matrices: np.ndarray, nulls: Nulls
 ) -> tuple[np.ndarray, np.ndarray]:
     """Measure how much of each source's variance over trials lies between conditions.
 
@@ -29,19 +47,24 @@ def separation(
         Each trial's condition.
     matrices : array [condition, source, unit]
         A trial is demixed by its condition's matrix.
-    seed : int
-        Fixes the shuffles.
+    nulls : Nulls
+        The rearrangements of `codes`.
 
     Returns
     -------
     explained : array [source]
         The share of variance, ε².
     shuffled_95 : array [source]
-        The level that 95% of label shuffles stay under.
+        The level that 95% of the rearrangements stay under; NaN if there are none.
     """
-    rng = np.random.default_rng(seed)
-    permutations = [codes, *(rng.permutation(codes) for _ in range(_SHUFFLES))]
-    shares = [
-        explained_share(np.einsum("tsu,tu->ts", matrices[each], rates_hz), each) for each in permutations
-    ]
-    return shares[0], np.quantile(shares[1:], 0.95, axis=0)
+    shares = np.array(
+        [
+            explained_share(np.einsum("tsu,tu->ts", matrices[each], rates_hz), each)
+            for each in (codes, *shuffled(codes, nulls))
+        ]
+    )
+    return shares[0], np.array([nulls.threshold(own) for own in shares[1:].T], np.float64)
+
+
+def shuffled(codes: np.ndarray, nulls: Nulls) -> list[np.ndarray]:
+    return [row for batch in nulls.batches(SHUFFLES) for row in codes[batch]]

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...core.folds import label_nulls
 from ...features.windows import Windows
 from ...stats.permutation import permutation_p
 from ...text import as_text
 from .components import Components
 from .curves import Curves
-from .separation import separation
+from .separation import SHUFFLES, largest_share, separation, shuffled
 
 _MEASURES = ("dependency_removed", "surrogate_mean", "surrogate_95", "p", "trials", "steps", "converged")
-_OTHER_COLUMNS = ("unit", "source", "start_ms", "stop_ms", "rate_hz", "source_hz", "weight")
+_OTHER_COLUMNS = ("p_over_conditions", "unit", "source", "start_ms", "stop_ms", "rate_hz", "source_hz", "weight")
 
 
 def condition_tables(
@@ -29,6 +30,9 @@ def condition_tables(
     rows = [_measures(each, int(trials[code])) for code, each in enumerate(found)]
     dependency = pd.DataFrame(rows, columns=_MEASURES)
     dependency.insert(0, label, names[:done])
+    removed, maxima = dependency["dependency_removed"].to_numpy(), surrogate_maxima(found)
+    is_tested = ~np.isnan(removed) & (len(maxima) > 0) & (done == len(names))
+    dependency["p_over_conditions"] = np.where(is_tested, permutation_p(removed, maxima, tolerance=0), np.nan)
 
     # A source's mean is arbitrary. Take it from the shared matrix: each condition's own matrix would add
     # differences between conditions that are not in the data.
@@ -48,14 +52,19 @@ def condition_tables(
     return {"dependency": dependency, "curves": pd.DataFrame(courses), "demixing": pd.DataFrame(weights)}
 
 
+def surrogate_maxima(found: list[Components | None]) -> np.ndarray:
+    """[surrogate]: the most dependency that each shift leaves to be removed, over the conditions."""
+    return np.asarray(np.max([each.surrogates for each in found if each], axis=0))
+
+
 def separation_table(
     curves: Curves,
     shared: Components,
     found: list[Components | None],
     window_ms: tuple[float, float],
     seed: int,
-) -> pd.DataFrame:
-    """How well each unit and source tells the conditions apart.
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """How well each unit and source tells the conditions apart; and the facts of its test.
 
     It is empty unless two conditions were demixed, and there are more trials than conditions.
     """
@@ -68,13 +77,19 @@ def separation_table(
         "source, one matrix": (sources, shared.matrix),
         "source, own matrix": (sources, _own_matrices(shared, found)[present]),
     }
+    columns = ["kind", "signal", "explained", "shuffled_95", "p", "start_ms", "stop_ms"]
+    if not 1 < len(present) < len(codes):
+        return pd.DataFrame(columns=columns), {}
+    trials_hz, nulls = curves.trials_hz[kept], label_nulls(selection.keep_trials(kept), SHUFFLES, seed)
+    maxima = np.array([largest_share(trials_hz, each) for each in shuffled(codes, nulls)])
     rows: list[tuple[Any, ...]] = []
-    if 1 < len(present) < len(codes):
-        for kind, (signals, matrices) in signals_by_kind.items():
-            by_condition = np.broadcast_to(matrices, (len(present), size, size))
-            shares = separation(curves.trials_hz[kept], codes, by_condition, seed)
-            rows += [(kind, *row, *window_ms) for row in zip(signals, *shares, strict=True)]
-    return pd.DataFrame(rows, columns=["kind", "signal", "explained", "shuffled_95", "start_ms", "stop_ms"])
+    for kind, (signals, matrices) in signals_by_kind.items():
+        by_condition = np.broadcast_to(matrices, (len(present), size, size))
+        explained, level = separation(trials_hz, codes, by_condition, nulls)
+        p = nulls.p_values(explained, maxima) if matrices.ndim == 2 else np.full(size, np.nan)
+        rows += [(kind, *row, *window_ms) for row in zip(signals, explained, level, p, strict=True)]
+    facts = {"nulls": nulls.describe(), "obstacle": nulls.evidence(1).obstacle, "threshold": nulls.threshold(maxima)}
+    return pd.DataFrame(rows, columns=columns), {f"separation_{name}": value for name, value in facts.items()}
 
 
 def _own_matrices(shared: Components, found: list[Components | None]) -> np.ndarray:

@@ -1,24 +1,28 @@
 """The maps of many units, and their permutation tests."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from itertools import product
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ...core.folds import assign_folds, label_nulls
 from ...decoding.folds import Folds
+from ...decoding.metrics import METRICS
 from ...errors import InputError
+from ...features.labels import rank_within
 from ...features.selection import Selection
 from ...features.windows import Windows
+from ...stats.jackknife import parts_of
 from ...stats.nulls import Nulls
 from ...text import counted, listing
 from ...work import chunks, parallel_map, stage
 from .bayes import DECIMALS, Bayes
 from .fields import MapRequest
+from .grid import window_table
 from .likelihood import Counts
 from .model_free import Information, RocArea
 
@@ -51,6 +55,16 @@ class Cohort:
         }
         return cls(selection, windows, folds, nulls, bayes, model_free.get(request.metric))
 
+    def facts(self, metric: str) -> dict[str, Any]:
+        """What the findings and the methods paragraph say of the maps and their test."""
+        return {
+            "chance": METRICS[metric].chance(self.bayes.classes),
+            "lengths_ms": window_table(self.windows)["window_ms"].unique().tolist(),
+            "folds": self.folds.describe(),
+            "nulls": self.nulls.describe(),
+            "obstacle": self.nulls.evidence(1).obstacle,
+        }
+
     @cached_property
     def labels(self) -> np.ndarray:
         return self.selection.codes.astype(np.uint8)
@@ -70,11 +84,28 @@ class Cohort:
 
     def scores(self) -> np.ndarray:
         """Each unit's map, [unit, window]."""
-        if (scorer := self.model_free) is None:
+        if self.model_free is None:
             return self._bayes_maps[0]
-        counts, labels = self.counts, self.labels[None]
-        maps = parallel_map(lambda unit: scorer.scores(counts.of(unit), labels), range(counts.units))
-        return np.vstack(list(maps)).round(DECIMALS)
+        return _model_free_maps(self.model_free, self.counts, self.labels)
+
+    def jackknife(self, units: np.ndarray, parts: int, together: bool = False) -> np.ndarray:
+        """The maps of some `units` (bool [unit]) without each part of the trials in turn.
+
+        They are [part, unit, window], or [part, window] for the units `together`.
+        """
+        codes, cumulative = self.selection.codes, self.counts.cumulative[:, units]
+        part, maps = parts_of(rank_within(codes), codes, parts), []
+        for kept in part != np.arange(parts)[:, None]:
+            counts = replace(self.counts, cumulative=np.ascontiguousarray(cumulative[kept]))
+            labels, folds = self.labels[kept], self.bayes.folds[kept]
+            if isinstance(scorer := self.model_free, RocArea):
+                scorer = replace(scorer, folds=folds)
+            if scorer is not None:
+                maps.append(_model_free_maps(scorer, counts, labels))
+                continue
+            alone, joint = replace(self.bayes, folds=folds).maps(counts, labels, self.normal[units])
+            maps.append(joint if together else alone)
+        return np.array(maps)
 
     def joint_scores(self) -> np.ndarray:
         """[window], of all the units together."""
@@ -99,12 +130,9 @@ class Cohort:
                 peaks.append(self.bayes.permuted_joint_maps(self.counts, batch).max(axis=1))
         return np.concatenate(peaks)
 
-    def tests(self, scores: np.ndarray) -> Iterator[tuple[np.ndarray, float | None]]:
-        """For each unit, its windows' corrected p and the score to exceed for 0.05."""
-        if not len(self.nulls):
-            yield from ((np.full(len(row), np.nan), None) for row in scores)
-            return
-        batches, counts, units = self._null_labels(), self.counts, range(len(scores))
+    def null_peaks(self) -> np.ndarray:
+        """[unit, permutation]: the highest score of each unit's map."""
+        batches, counts, units = self._null_labels(), self.counts, range(self.counts.units)
 
         @lru_cache(maxsize=16)
         def scorer(batch: int) -> Callable[[np.ndarray], np.ndarray]:
@@ -118,9 +146,12 @@ class Cohort:
         decisions = batches[0].size * len(self.windows) * self.bayes.classes
         blocks = chunks(len(units), _DECISIONS_PER_TASK // decisions)
         maxima = parallel_map(peaks, list(product(blocks, range(len(batches)))))
-        for block in blocks:
-            for row, own in zip(scores[block], np.hstack([next(maxima) for _ in batches]), strict=True):
-                yield self.nulls.p_values(row, own), self.nulls.threshold(own)
+        return np.vstack([np.hstack([next(maxima) for _ in batches]) for _ in blocks])
+
+
+def _model_free_maps(scorer: RocArea | Information, counts: Counts, labels: np.ndarray) -> np.ndarray:
+    maps = parallel_map(lambda unit: scorer.scores(counts.of(unit), labels[None]), range(counts.units))
+    return np.vstack(list(maps)).round(DECIMALS)
 
 
 def split_into_cohorts(

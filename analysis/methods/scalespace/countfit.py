@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...core import options
 from ...core.context import Context
+from ...core.fields.folds import FOLDS
 from ...core.fields.trials import LabelFields, TrialFields
 from ...core.folds import MOST_CLASSES
 from ...core.params import param
@@ -17,8 +18,13 @@ from ...core.result import Result
 from ...core.trials import describe_trials, resolve_trials, select_trials
 from ...data.session import Session
 from ...errors import InputError
+from ...features.decodable import without_stray_classes
 from ...features.filters import Value
 from ...features.windows import Windows
+from ...stats.finding import Finding, described
+from ...wording.columns import unit_text, value_name
+from ...wording.literature import cite
+from ...wording.options import written
 from .likelihood import fit
 
 
@@ -55,9 +61,10 @@ class CountFit(TrialFields, LabelFields, Request):
     def methods_text(self, facts: Mapping[str, Any]) -> str:
         start_ms, stop_ms = facts["window_ms"]
         return (
-            f"{describe_trials(self, facts)} The spike counts of unit {self.unit} from {start_ms:g} to "
-            f"{stop_ms:g} ms were fitted per class on all trials ({self.distribution} distribution), and "
-            "each count was assigned to the class under which it is likeliest."
+            f"{describe_trials(self, facts)} The spike counts of {unit_text(self.unit)} from {start_ms:g} to "
+            f"{stop_ms:g} ms were fitted per class on all trials ({written(self.distribution)} "
+            "distribution), and each count was assigned to the class under which it was likeliest "
+            f"{cite('Cassidente et al., 2000')}. This rule was neither cross-validated nor tested."
         )
 
 
@@ -66,6 +73,8 @@ def _fit_counts(request: CountFit, session: Session) -> Result[CountFit]:
 
     assert request.end_ms is not None and request.length_ms is not None
     selection = select_trials(request.replace(units=[request.unit]), session)
+    if not request.classes:
+        selection = without_stray_classes(selection, FOLDS)  # as the map does
     classes = len(selection.classes)
     if classes > MOST_CLASSES:
         raise InputError(f"label: '{request.label}' has over {MOST_CLASSES} values. Use classes or split.")
@@ -99,4 +108,17 @@ def _fit_counts(request: CountFit, session: Session) -> Result[CountFit]:
         "window_ms": [start_ms, request.end_ms],
         "boundaries": (values[1:][np.diff(decided) != 0] - 0.5).tolist(),
     }
-    return Result(request, {"counts": table}, list(selection.notes), facts)
+    winners = [value_name(request.label, selection.classes[code]) for code in decided]
+    findings = {"rule": _rule_finding(request, winners, facts)}
+    return Result(request, {"counts": table}, list(selection.notes), facts, findings=findings)
+
+
+def _rule_finding(request: CountFit, winners: list[str], facts: Mapping[str, Any]) -> Finding:
+    """`winners` names the class that each count is read as, from the lowest count up."""
+    boundaries, fits = facts["boundaries"], f"the fits to {unit_text(request.unit)}"
+    if not boundaries:
+        return described(f"{fits} read every count in this window as {winners[0]}")
+    if len(boundaries) == 1:
+        least = int(boundaries[0] + 0.5)
+        return described(f"{fits} read counts of {least} or more as {winners[-1]}, and lower ones as {winners[0]}")
+    return described(f"{fits} divide the counts among {len(set(winners))} of the {len(facts['classes'])} classes")

@@ -1,22 +1,27 @@
 """The fields of a scale-space map, their defaults and their description."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, Literal, TypeVar, get_args
 
 import numpy as np
 from pydantic import BaseModel, field_validator
 
-from ...core import options
+from ...core.context import Context
 from ...core.fields.folds import PERMUTATIONS, FoldFields, PermutationFields
 from ...core.fields.trials import LabelFields, TrialFields
 from ...core.folds import resolved_folds
 from ...core.params import DURATIONS_MS, Numbers, param
+from ...core.problem.description import describe_nulls
 from ...core.request import Request
-from ...core.trials import choose_trials, describe_trials, resolve_trials
+from ...core.trials import choose_trials, describe_trials, resolve_trials, select_trials
 from ...data.session import Session
 from ...features.defaults import resolution_ms, round_duration_ms
 from ...features.filters import Value
-from ...text import listing
+from ...errors import InputError
+from ...text import joined
+from ...wording.literature import cite
+from ...wording.options import written
 from .bayes import BayesMetric, Distribution
 
 AnyMap = TypeVar("AnyMap", bound="MapRequest")
@@ -34,6 +39,14 @@ _FITS = {
 
 def score_param() -> Any:
     return param("balanced_accuracy", "Score", "How the held-out predictions, pooled over folds, are scored.")
+
+
+def mapped_units(request: Any, context: Context) -> list[Value]:
+    """The ids of the units that were recorded over the range; for a joint map, on the same trials."""
+    with suppress(InputError):  # the analysis says why
+        selection = select_trials(request, context.session)
+        return list((selection if isinstance(request, LatencyFields) else selection.complete()).unit_ids.tolist())
+    return []
 
 
 class MapRequest(FoldFields, PermutationFields, TrialFields, LabelFields, Request):
@@ -88,9 +101,9 @@ class LatencyFields(BaseModel, defer_build=True):
     unit: Value | None = param(
         None,
         "Unit",
-        "The unit shown; the best one by default.",
-        options=options.units,
-        empty="the best",
+        "The unit shown. By default it is the one that scores highest, tested against all the others.",
+        options=mapped_units,
+        empty="highest scoring",
         display=True,
     )
 
@@ -106,6 +119,14 @@ def resolve_map(request: AnyMap, session: Session) -> AnyMap:
         step_ms=round_duration_ms(session, request.span_ms / (20 if is_large else 40)),
         windows_ms=_default_windows_ms(session, request.span_ms),
     )
+
+
+def idle_map_fields(request: MapRequest, context: Context) -> set[str]:
+    """With one unit there is none to choose or to order, and without a test there are no latencies."""
+    idle = set() if len(mapped_units(request, context)) > 1 else {"unit", "order"}
+    if not request.permutations:
+        idle.add("criterion")
+    return idle & type(request).model_fields.keys()
 
 
 def _default_windows_ms(session: Session, span_ms: float) -> list[float]:
@@ -131,15 +152,14 @@ def describe_map(request: MapRequest, facts: Mapping[str, Any]) -> str:
     else:
         scoring = (
             f"Trials were classified by Bayes' rule with equal priors under {_FITS[request.distribution]}, "
-            f"cross-validated over {facts['folds']}"
+            f"cross-validated over {facts['folds']}, and scored by the {written(request.metric)} of the "
+            "pooled predictions"
         )
     text = (
         f"{describe_trials(request, facts)} Spikes were counted in windows of "
-        f"{listing(request.windows_ms or (), _MOST_LENGTHS)} ms ending every {request.step_ms:g} ms. "
-        f"{scoring} (after Cassidente, Yan and Lee 2000)."
+        f"{joined(facts['lengths_ms'], _MOST_LENGTHS)} ms, ending every {request.step_ms:g} ms, to make a "
+        f"scale-space map {cite('Cassidente et al., 2000')}. {scoring}."
     )
-    if facts["nulls"]:
-        text += (
-            f" Significance was measured against {facts['nulls']}, corrected by the maximum over each map."
-        )
-    return text
+    if not facts["nulls"]:
+        return f"{text} Significance was not tested."
+    return f"{text} The whole map was recomputed for {facts['nulls']}. {describe_nulls(facts['nulls'], 'score')}"

@@ -6,20 +6,25 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from ...core import options
 from ...core.context import Context
 from ...core.folds import check_classes
 from ...core.params import param
 from ...core.registry import register
 from ...core.result import Result
 from ...core.trials import select_trials
-from ...decoding.metrics import METRICS
 from ...features.filters import Value
+from ...stats.claims import Evidence, claim, least_p
+from ...stats.finding import Finding, described
+from ...text import counted
+from ...wording.columns import noun, span_text, unit_text
+from ...wording.literature import cite
 from ...work import stage
 from .bayes import BayesMetric
 from .cohort import Cohort
-from .fields import MapRequest, describe_map, resolve_map, score_param
+from .fields import MapRequest, describe_map, idle_map_fields, mapped_units, resolve_map, score_param
+from .findings import asked_row
 from .grid import map_windows, unused_length_notes, window_table
+from .ranking import best_window
 
 
 @register
@@ -36,21 +41,57 @@ class Joint(MapRequest):
         None,
         "Added unit",
         "The unit whose addition is shown; by default the one that changes the map most.",
-        options=options.units,
+        options=mapped_units,
+        empty="largest change",
         display=True,
     )
 
     def resolve(self, context: Context) -> Self:
         return resolve_map(self, context.session)
 
+    def idle_fields(self, context: Context) -> set[str]:
+        return idle_map_fields(self, context)
+
     def compute(self, context: Context) -> Result[Any]:
         return _compute_joint_map(self, context)
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        return (
-            f"{describe_map(self, facts)} Units were combined by multiplying their likelihoods, and "
-            f"added one at a time ({self.order.replace('_', ' ')})."
-        )
+        sentences = [describe_map(self, facts)]
+        if facts["units"] > 1:
+            order = "as listed" if self.order == "listed" else "by their own peak scores on the same trials"
+            sentences.append(
+                f"Units were combined by multiplying their likelihoods, and added one at a time, {order}. "
+                "The change that each made was not tested."
+            )
+        if facts["ranked"]:
+            sentences.append(
+                f"A window was called the best if it scored above every other {cite('Hung and Fithian, 2019')}, "
+                "by two-sided t tests with standard errors from a jackknife over trials "
+                f"{cite('Efron and Stein, 1981')}."
+            )
+        return " ".join(sentences)
+
+
+def shown_step(result: Result[Joint]) -> int:
+    """The row of the unit that was asked for, or else of the one after the first that changes the map most."""
+    asked = asked_row(result, result.table)
+    return int(np.argmax(np.r_[-1, result.table["mean_gain"].abs().iloc[1:]])) if asked is None else asked
+
+
+def step_finding(result: Result[Joint]) -> Finding:
+    step = shown_step(result)
+    unit = unit_text(result.table["unit"].iloc[step])
+    if not step:
+        return described(f"the map of {unit}, which comes first, less chance")
+    return described(f"change in the map as {unit} joins {counted(step, 'other unit')}")
+
+
+def _joint_finding(request: Joint, units: pd.Series, windows: pd.DataFrame, evidence: Evidence) -> Finding:
+    best = windows.iloc[int(np.argmax(windows["score"]))]
+    who = f"{len(units):,} units together" if len(units) > 1 else unit_text(units.iloc[0])
+    lead = "peak" if evidence.is_testable else f"{who} score{'' if len(units) > 1 else 's'} up to"
+    observed = f"{lead} {best['score']:.2f} over {span_text(best['start_ms'], best['stop_ms'])}"
+    return claim(f"{noun(request.label)} is decodable from {who}", evidence, observed)
 
 
 def _compute_joint_map(request: Joint, context: Context) -> Result[Joint]:
@@ -68,7 +109,8 @@ def _compute_joint_map(request: Joint, context: Context) -> Result[Joint]:
                 "The order was chosen on the test trials too, so all steps but the last are optimistic."
             )
         steps = bayes.steps(counts, cohort.labels, cohort.normal, units)
-    chance = METRICS[request.metric].chance(len(selection.classes))
+    facts = {**selection.facts(), **cohort.facts(request.metric)}
+    chance = facts["chance"]
     peaks, means = steps.max(axis=1), steps.mean(axis=1)
     gains = pd.DataFrame(
         {
@@ -80,11 +122,19 @@ def _compute_joint_map(request: Joint, context: Context) -> Result[Joint]:
             "mean_gain": np.diff(means, prepend=chance),
         }
     )
-    facts = {**selection.facts(), "chance": chance, "folds": folds.describe(), "nulls": nulls.describe()}
 
     def result(p: np.ndarray | float, threshold: float | None) -> Result[Joint]:
-        tables = {"gains": gains, "map": window_table(windows).assign(score=steps[-1], p=p)}
-        return Result(request, tables, notes, {**facts, "threshold": threshold}, {"steps": steps})
+        table = window_table(windows).assign(score=steps[-1], p=p)
+        evidence = Evidence(least_p(table["p"].to_numpy()), facts["obstacle"])
+        findings = {
+            "decodable": _joint_finding(request, gains["unit"], table, evidence),
+            "best": best_window(table, evidence, cohort),
+            "gains": described(f"the joint map's peak and mean as {counted(len(gains), 'unit')} are added in turn"),
+        }
+        if len(gains) == 1:
+            del findings["gains"]
+        tested = {"threshold": threshold, "ranked": evidence.passes and len(table) > 1}
+        return Result(request, {"gains": gains, "map": table}, notes, facts | tested, {"steps": steps}, findings)
 
     if not len(nulls):
         return result(np.nan, None)

@@ -13,16 +13,24 @@ from ...core.params import param
 from ...core.registry import register
 from ...core.result import Result
 from ...core.trials import select_trials
-from ...decoding.metrics import METRICS
 from ...errors import InputError
 from ...features.selection import Selection
 from ...features.windows import Windows
+from ...stats.claims import Evidence, winner
+from ...stats.finding import Finding
+from ...stats.jackknife import lead_p, part_count
 from ...stats.permutation import ALPHA
+from ...wording.columns import noun, unit_text
+from ...wording.literature import cite
 from ...work import stage
 from .cohort import Cohort, split_into_cohorts
-from .fields import CRITERION, LatencyFields, MapRequest, describe_map, resolve_map
+from .contrast import Contrast, contrast_bins, signature_shapes
+from .fields import CRITERION, LatencyFields, MapRequest, describe_map, idle_map_fields, resolve_map
+from .findings import count_findings, leading_row, unit_finding
 from .grid import map_windows, unused_length_notes, window_table
-from .summaries import latencies_ms, signature
+from .ranking import best_unit
+from .significance import Significance
+from .summaries import latencies_ms
 
 
 @register
@@ -48,6 +56,9 @@ class ScaleSpace(LatencyFields, MapRequest):
     def resolve(self, context: Context) -> Self:
         return resolve_map(self, context.session)
 
+    def idle_fields(self, context: Context) -> set[str]:
+        return idle_map_fields(self, context)
+
     def compute(self, context: Context) -> Result[Any]:
         if self.criterion == CRITERION:
             return _compute_maps(self, context)
@@ -57,14 +68,31 @@ class ScaleSpace(LatencyFields, MapRequest):
         return _with_latencies(self, context.run(usual))
 
     def methods_text(self, facts: Mapping[str, Any]) -> str:
-        text = describe_map(self, facts)
-        if facts["nulls"]:
-            text += (
-                " For units significant at 0.05, the earliest time and the smallest window are the first end "
-                f"time and the shortest length at which any window reached {self.criterion:.0%} of the map's "
-                "peak above chance."
+        sentences = [describe_map(self, facts)]
+        is_tested, has_several = not facts["obstacle"], facts["units"] > 1
+        if is_tested and has_several:
+            sentences.append(
+                "The highest-scoring unit was tested against each permutation's highest score over all units "
+                "and windows, and the number of units that passed alone against that number in each "
+                "permutation."
             )
-        return text
+        if facts["ranked"]:
+            sentences.append(
+                "It was called the best if its peak also exceeded the runner-up's and that of every other "
+                f"significant unit {cite('Hung and Fithian, 2019')}, by two-sided t tests with standard errors "
+                f"from a jackknife over trials {cite('Efron and Stein, 1981')}."
+            )
+        if is_tested:
+            sentences.append(
+                "For units significant at 0.05, the earliest time and the smallest window were the first end "
+                f"time and the shortest length at which any window reached {self.criterion:.0%} of the map's "
+                "peak above chance. A unit's signature was the shape (sustained, rising, gradual decay or sharp "
+                "fall) that best fitted the difference between the classes' mean rates, and was sustained "
+                "unless another fitted clearly better."
+            )
+        if has_several:
+            sentences.append("The map of all units together multiplied their likelihoods, and was not tested.")
+        return " ".join(sentences)
 
 
 def _compute_maps(request: ScaleSpace, context: Context) -> Result[ScaleSpace]:
@@ -82,46 +110,56 @@ def _compute_maps(request: ScaleSpace, context: Context) -> Result[ScaleSpace]:
         scores = np.vstack(maps)[order]
         population, population_notes = _population_map(request, selection, cohorts, windows)
     fits = np.concatenate([cohort.fits() for cohort in cohorts])[order]
-    largest = max(cohorts, key=lambda cohort: len(cohort.selection.units))
-    facts = {
-        **selection.facts(),
-        "units": len(ids),
-        "chance": METRICS[request.metric].chance(len(selection.classes)),
-        "folds": largest.folds.describe(),
-        "nulls": largest.nulls.describe(),
-    }
+    described = max(cohorts, key=lambda cohort: (bool(len(cohort.nulls)), len(cohort.selection.units)))
+    facts = {**selection.facts(), **described.facts(request.metric), "units": len(ids)}
     notes = [*selection.notes, *unused_length_notes(request, windows), *cohort_notes, *population_notes]
     grid = window_table(windows)
 
-    def result(p: np.ndarray, thresholds: np.ndarray) -> Result[ScaleSpace]:
+    def result(tests: Significance) -> Result[ScaleSpace]:
+        p = {"p": tests.p[order], "p_over_units": tests.p_over_units[order]}
+        units = _peaks_table(ids, grid, scores, p).assign(threshold=tests.thresholds[order], fit=fits)
+        is_significant = ((units["p"] <= ALPHA) & (units["peak"] > facts["chance"])).to_numpy()
+        signatures = np.where(units["threshold"].isna(), "untested", "none").astype(object)
+        signatures[is_significant] = _signatures(request, selection, rows[order][is_significant])
         tables = {
             "maps": _maps_table(ids, grid, scores, p),
-            "latencies": _peaks_table(ids, grid, scores, p).assign(threshold=thresholds, fit=fits),
+            "latencies": units.assign(signature=signatures),
             "population": grid.assign(score=population),
         }
-        return _with_latencies(request, Result(request, tables, notes, facts))
+        findings = {"decodable": unit_finding(request.label, units, facts)}
+        findings["best"] = best_unit(request.label, units, facts, cohorts, order)
+        tested = {
+            "count_p": None if np.isnan(tests.count_p) else tests.count_p,
+            "ranked": len(ids) > 1 and findings["decodable"].verdict == "supported",
+        }
+        return _with_latencies(request, Result(request, tables, notes, facts | tested, findings=findings))
 
-    untested = np.full(scores.shape, np.nan), np.full(len(ids), np.nan)
-    if not any(len(cohort.nulls) for cohort in cohorts):
-        return result(*untested)
-    context.publish(lambda: result(*untested))
-    tests: list[tuple[np.ndarray, float | None]] = []
-    for cohort, own in zip(cohorts, maps, strict=True):
-        first, last = 0.1 + 0.9 * np.array([len(tests), len(tests) + len(own)]) / len(ids)
-        with stage("Testing each unit's map", first, last):
-            tests.extend(cohort.tests(own))
-    p, thresholds = zip(*tests, strict=True)
-    return result(np.array(p)[order], np.array(thresholds, np.float64)[order])
+    untested = Significance.untested(*scores.shape)
+    if not len(described.nulls):
+        return result(untested)
+    context.publish(lambda: result(untested))
+    with stage("Testing each unit's map", 0.1, 0.95):
+        tests = Significance.of(cohorts, maps, facts["chance"])
+    return result(tests)
 
 
-def _maps_table(ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: np.ndarray) -> pd.DataFrame:
-    """One row for each unit and window, from `scores` and `p` [unit, window]."""
+def _signatures(request: ScaleSpace, selection: Selection, units: np.ndarray) -> list[str]:
+    """Those of `units`, which are rows of the session's table."""
+    if not len(units):
+        return []
+    bins = contrast_bins(selection, *request.range_ms)
+    shapes, rows = signature_shapes(bins), pd.Index(selection.units).get_indexer(units)
+    return [Contrast.of(selection, row, bins).signature(shapes) for row in rows]
+
+
+def _maps_table(ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: Mapping[str, np.ndarray]) -> pd.DataFrame:
+    """One row for each unit and window, from `scores` and each column of `p`, all [unit, window]."""
     windows = {name: np.tile(column, len(ids)) for name, column in grid.items()}
-    columns = {"unit": ids.repeat(len(grid)), **windows, "score": scores.ravel(), "p": p.ravel()}
-    return pd.DataFrame(columns, copy=False)
+    values = {name: each.ravel() for name, each in {"score": scores, **p}.items()}
+    return pd.DataFrame({"unit": ids.repeat(len(grid)), **windows, **values}, copy=False)
 
 
-def _peaks_table(ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: np.ndarray) -> pd.DataFrame:
+def _peaks_table(ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: Mapping[str, np.ndarray]) -> pd.DataFrame:
     """One row a unit, with the best window of its map."""
     peaks = grid.iloc[scores.argmax(axis=1)]
     return pd.DataFrame(
@@ -130,7 +168,7 @@ def _peaks_table(ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: np.ndarray
             "peak": scores.max(axis=1),
             "peak_stop_ms": peaks["stop_ms"].to_numpy(),
             "peak_window_ms": peaks["window_ms"].to_numpy(),
-            "p": p.min(axis=1),
+            **{name: each.min(axis=1) for name, each in p.items()},
         }
     )
 
@@ -152,14 +190,12 @@ def _population_map(
 
 
 def _with_latencies(request: ScaleSpace, result: Result[ScaleSpace]) -> Result[ScaleSpace]:
-    """The Result with each significant unit's latencies and signature, by the Request's criterion."""
+    """The Result with each significant unit's latencies, by the Request's criterion."""
     units, grid = result.tables["latencies"], result.tables["population"]
     above = result.table["score"].to_numpy().reshape(len(units), -1) - result.facts["chance"]
     windows = grid["stop_ms"].to_numpy(), grid["window_ms"].to_numpy()
-    p = units["p"].to_numpy()
-    significant = (p <= ALPHA) & (above.max(axis=1) > 0)
+    significant = ~units["signature"].isin(["untested", "none"]).to_numpy()
     earliest, smallest = np.where(significant, latencies_ms(above, *windows, request.criterion), np.nan)
-    signatures = np.where(np.isnan(p), "untested", "none").astype(object)
-    signatures[significant] = [signature(row, *windows) for row in above[significant]]
-    units = units.assign(earliest_ms=earliest, smallest_window_ms=smallest, signature=signatures)
-    return replace(result, request=request, tables={**result.tables, "latencies": units})
+    units = units.assign(earliest_ms=earliest, smallest_window_ms=smallest)
+    findings = result.findings | (count_findings(request.label, units, result.facts) if len(units) > 1 else {})
+    return replace(result, request=request, tables={**result.tables, "latencies": units}, findings=findings)

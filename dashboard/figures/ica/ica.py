@@ -1,10 +1,15 @@
 """Dependency removed, sources beside rates, and how well each tells the conditions apart."""
 
+from contextlib import suppress
+
 import numpy as np
+import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.errors import InputError
+from ....analysis.methods.ica.findings import condition_finding, shown_condition
 from ....analysis.methods.ica.ica import Ica
+from ....analysis.stats.finding import UNFINISHED, described
 from ....analysis.text import as_text, counted
 from ....analysis.wording.columns import axis_title, named, noun
 from ....analysis.wording.options import words, written
@@ -25,15 +30,6 @@ _KINDS = {  # the legend's text and the colour for each value of the separation 
 }
 
 
-def chosen_condition(result: Result[Ica]) -> int:
-    """The row of the condition that was asked for if it was demixed, or else of the most dependent one."""
-    removed, wanted = result.table["dependency_removed"].to_numpy(), result.request.condition
-    for row, name in enumerate(result.table.iloc[:, 0].tolist()):
-        if wanted is not None and as_text(name) == as_text(wanted) and np.isfinite(removed[row]):
-            return row
-    return int(np.nanargmax(removed))
-
-
 def _named(result: Result[Ica], row: int) -> str:
     return named(result.request.label, result.facts["classes"][row])
 
@@ -47,30 +43,25 @@ def dependency(result: Result[Ica]) -> Panel:
     table, plot = result.table, Plot()
     x, removed = np.arange(len(table)), table["dependency_removed"].to_numpy()
     caption = "How much less the sources (independent components) depend on each other than the rates do. "
+    if (threshold := result.facts["threshold"]) is not None:
+        plot.axes.band([-0.5, len(x) - 0.5], 0, threshold, "within chance", theme.NEUTRAL)
+        caption += "Curves shifted apart in time stay in the band in every condition, 19 times in 20. "
     if result.request.surrogates:
-        steps, level = np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x)), table["surrogate_95"].fillna(0)
-        plot.axes.band(steps, 0, np.repeat(level.to_numpy(), 2), "within chance (95%)", theme.NEUTRAL)
+        steps = np.repeat(x, 2) + np.tile([-0.5, 0.5], len(x))
         means = np.repeat(table["surrogate_mean"].to_numpy(), 2)
         plot.axes.line(steps, means, "mean by chance", theme.NEUTRAL, 1, "dash", hoverinfo="skip")
-        caption += (
-            "Chance is measured on curves shifted apart in time; 1 condition in 20 exceeds it by luck. "
-        )
     if not any(isinstance(name, str) for name in result.facts["classes"]):
         plot.axes.line(x, removed, None, theme.NEUTRAL, 1.2, hoverinfo="skip")
-    sizes = np.where(x == chosen_condition(result), 16, 10)
+    sizes = np.full(len(x), 10)
+    with suppress(InputError):  # the cards below say why
+        sizes[shown_condition(result)] = 16
     labels, colours = [_named(result, row) for row in range(len(x))], theme.class_colours(result)[: len(x)]
     marker = {"size": sizes, "opacity": 1}
     plot.axes.points(x, removed, None, colours, labels, marker, customdata=x.tolist(), cliponaxis=False)
     _condition_axis(plot.axes, result)
     plot.axes.y_axis("Dependency removed (nats)", rangemode="tozero")
-    best = int(np.nanargmax(removed))
-    title = f"Demixing removes most dependency at {_named(result, best)} ({removed[best]:z.2f} nats)"
-    if result.request.surrogates >= 19:
-        passed, tested = int((table["p"] <= 0.05).sum()), counted(int(table["p"].count()), "condition")
-        title += f"; above chance in {passed} of {tested}"
-        if not passed:
-            title = f"Demixing removes no more dependency than chance does, in any of {tested}"
-    return Panel(title, plot, caption=caption + "Click a condition to pick it out below.")
+    caption += "Click a condition to pick it out below."
+    return Panel(result.findings["dependency"], plot, table.drop(columns=["steps", "converged"]), caption)
 
 
 def _curves(result: Result[Ica], column: str) -> np.ndarray:
@@ -79,7 +70,7 @@ def _curves(result: Result[Ica], column: str) -> np.ndarray:
 
 
 def sources(result: Result[Ica]) -> Panel:
-    request, units, chosen = result.request, result.facts["unit_ids"][:_MOST_ROWS], chosen_condition(result)
+    request, units, chosen = result.request, result.facts["unit_ids"][:_MOST_ROWS], shown_condition(result)
     titles = [name for row, unit in enumerate(units) for name in (unit_name(unit), f"Source {row + 1}")]
     plot = Plot(len(units), 2, titles=titles, share_x=True, gaps=(0.1, 0.3 / len(units)))
     middles, colours = (request.bins.start_ms + request.bins.stop_ms) / 2, theme.class_colours(result)
@@ -97,14 +88,15 @@ def sources(result: Result[Ica]) -> Panel:
     class_key(plot.axes, result)
     before, after = (number_text(_strongest_correlation(each[chosen])) for each in both)
     most = "up to " if result.facts["units"] > 2 else ""
-    title = f"At {_named(result, chosen)}, rates correlate by {most}{before}, sources by {after}"
     caption = (
-        f"The chosen condition is bold. Waves under {result.facts['spline_ms']:.0f} ms are smoothed away. "
+        f"Its curves are bold. Their correlation is {most}{before} for the rates, and {after} for the sources. "
         "Drag to set the window in which separation is measured."
     )
+    caveats = [f"Waves under {result.facts['spline_ms']:.0f} ms are smoothed away."]
     if len(units) < result.facts["units"]:
-        caption += f" The first {len(units)} units and sources are drawn; the tables hold all."
-    return Panel(title, plot, caption=caption, height=70 + 150 * len(units))
+        caveats.append(f"The first {len(units)} of {result.facts['units']} units and sources are drawn.")
+    heading = described(f"at {_named(result, chosen)}, each unit's rate beside its source")
+    return Panel(heading, plot, result.tables["curves"], caption, height=70 + 150 * len(units), caveats=caveats)
 
 
 def _strongest_correlation(curves: np.ndarray) -> float:
@@ -114,7 +106,7 @@ def _strongest_correlation(curves: np.ndarray) -> float:
 
 def separation(result: Result[Ica]) -> Panel:
     if "separation" not in result.tables:
-        return Panel("Separation follows once every condition is demixed")
+        return Panel(UNFINISHED)
     if (table := result.tables["separation"]).empty:
         raise InputError("Separation needs two demixed conditions, and more trials than conditions.")
     plot, x = Plot(barmode="overlay"), np.arange(len(table)) + np.arange(len(table)) // (len(table) // 3) / 2
@@ -131,34 +123,31 @@ def separation(result: Result[Ica]) -> Panel:
     step = -(-len(table) // 9)
     plot.axes.x_axis(tickvals=x[::step].tolist(), ticktext=[plain(name) for name in names[::step]])
     plot.axes.y_axis("Variance explained", tickformat=".0%", nticks=5)
-    unit, source = (table.loc[table["explained"][table["kind"] == kind].idxmax()] for kind in [*_KINDS][:2])
-    label, (start, stop) = noun(result.request.label), result.request.separation_ms
-    title = (
-        f"{words(label)} explains {max(source['explained'], 0):.0%} of the variance of "
-        f"{source['signal']}, and {max(unit['explained'], 0):.0%} of the best unit's"
-    )
-    fair = table[table["kind"] != "source, own matrix"]
-    if not (fair["explained"] > fair["shuffled_95"]).any():
-        title = f"No unit or source tells {label} apart in this window"
-    caption = (
-        f"Single trials, {start:g} to {stop:g} ms. Orange marks what 95% of label shuffles stay under. "
-        "Demixing each condition apart gives the label away, so judge by the dark blue bars."
-    )
-    return Panel(title, plot, caption=caption)
+    start, stop = result.request.separation_ms
+    caption = f"Single trials, {start:g} to {stop:g} ms."
+    if (threshold := result.facts["separation_threshold"]) is not None:
+        plot.axes.hline(threshold)
+        caption += (
+            " Orange marks what 95% of label shuffles stay under for one bar; the dashed line is p = 0.05 "
+            "for all grey and dark blue bars together."
+        )
+    caveats = ["Demixing each condition apart gives the label away, and is not tested."]
+    return Panel(result.findings["separation"], plot, table, caption, caveats=caveats)
 
 
 def joint(result: Result[Ica]) -> Panel:
-    chosen, units = chosen_condition(result), result.facts["unit_ids"]
+    chosen, units = shown_condition(result), result.facts["unit_ids"]
     plot, colour = Plot(1, 2, gaps=(0.22, 0)), theme.class_colours(result)[chosen]
     names = [f"{unit_name(unit)} (Hz)" for unit in units[:2]], ["Source 1", "Source 2"]
+    table = pd.DataFrame({"start_ms": result.request.bins.start_ms, "stop_ms": result.request.bins.stop_ms})
     for axes, column, (across, up) in zip(plot.all_axes, ("rate_hz", "source_hz"), names, strict=True):
         first, second = _curves(result, column)[chosen, :2]
         axes.points(first, second, None, colour, marker={"size": 5, "opacity": 0.7})
+        table[across], table[up] = first, second
         axes.x_axis(across)
         axes.y_axis(up)
-    removed = result.table["dependency_removed"].iloc[chosen]
-    title = f"At {_named(result, chosen)}, demixing removes {removed:z.2f} nats"
-    return Panel(title, plot, caption="One point a time bin: rates on the left, sources on the right.")
+    caption = "One point a time bin: rates on the left, sources on the right."
+    return Panel(condition_finding(result), plot, table, caption)
 
 
 def convergence(result: Result[Ica]) -> Panel:
@@ -170,7 +159,4 @@ def convergence(result: Result[Ica]) -> Panel:
             plot.axes.bars(x[which], table["steps"][which], name, colour, width=0.7)
     _condition_axis(plot.axes, result)
     plot.axes.y_axis("Steps")
-    algorithm = written(result.request.algorithm)
-    return Panel(
-        f"{algorithm} converged in {settled.sum()} of {counted(int(demixed.sum()), 'condition')}", plot
-    )
+    return Panel(result.findings["convergence"], plot, table[[table.columns[0], "steps", "converged"]])

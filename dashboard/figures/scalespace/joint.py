@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....analysis.core.result import Result
-from ....analysis.methods.scalespace.joint import Joint
+from ....analysis.methods.scalespace.joint import Joint, shown_step, step_finding
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text
 from ...plotting import maps, theme
@@ -17,42 +17,29 @@ _GAIN, _COST = theme.HIGHLIGHT, theme.ACCENT
 _MOST_MARKED = 100  # of units; more are drawn as lines, and counted in place of named
 
 
-def _shown_step(result: Result[Joint]) -> int:
-    """The first unit is measured against chance, not against other units, so it is never the default."""
-    return maps.shown_unit(result, result.table, np.r_[-1, result.table["mean_gain"].abs().iloc[1:]])
-
-
 def joint_map(result: Result[Joint]) -> Panel:
-    windows, chance = result.tables["map"], result.facts["chance"]
-    plot, best = Plot(), maps.highest_scoring(windows)
-    maps.draw_map(plot.axes, result, windows, maps.score_title(result), chance)
-    outline = f" {maps.OUTLINED}" if best["p"] <= ALPHA else ""
-    who = f"Together, {len(result.table):,} units peak"
-    advice = f"The best alone reaches {result.table['peak_alone'].max():.2f}. Choose the set with Units."
+    windows, plot = result.tables["map"], Plot()
+    maps.draw_map(plot.axes, result, windows, maps.score_title(result), result.facts["chance"])
+    advice = f"The highest peak alone is {result.table['peak_alone'].max():.2f}. Choose the set with Units."
     if len(result.table) == 1:
-        who = f"{unit_name(result.table['unit'].iloc[0])} peaks"
         advice = "A joint map needs two or more units of one session, to show what each adds."
-    return Panel(
-        f"{who} at {best['score']:.2f} {maps.window_text(best)} ({maps.verdict(result, best['p'])})",
-        plot,
-        caption=f"{advice}{outline}",
-    )
+    return Panel(result.findings["decodable"], plot, windows, maps.outline_caption(windows) + advice)
 
 
 def added_unit(result: Result[Joint]) -> Panel | None:
     if len(result.table) == 1:
         return None
-    step, steps = _shown_step(result), result.arrays["steps"]
+    step, steps = shown_step(result), result.arrays["steps"]
     change = steps[step] - (steps[step - 1] if step else result.facts["chance"])
     windows = result.tables["map"].drop(columns="p").assign(score=change)
     plot = Plot()
     maps.draw_map(plot.axes, result, windows, "Change in score", 0, least_reach=0.01)
-    unit = unit_name(result.table["unit"].iloc[step])
-    against = f"the {step} units before it" if step > 1 else "the unit before it" if step else "chance"
     return Panel(
-        f"{unit} adds up to {max(0, change.max()):.2f} and costs up to {max(0, -change.min()):.2f}",
+        step_finding(result),
         plot,
-        caption=f"The joint map with this unit, against {against}. Red windows gain, blue ones lose.",
+        windows.rename(columns={"score": "change"}),
+        f"Red windows gain, by up to {max(0, change.max()):.2f}; blue ones lose, by up to {max(0, -change.min()):.2f}.",
+        caveats=["The changes are not tested."],
     )
 
 
@@ -60,7 +47,7 @@ def gains(result: Result[Joint]) -> Panel | None:
     if len(table := result.table) == 1:
         return None
     names, few = [as_text(unit) for unit in table["unit"].tolist()], len(table) <= _MOST_MARKED
-    steps, gain, shown = np.arange(len(table)), table["mean_gain"].to_numpy()[1:], _shown_step(result)
+    steps, gain, shown = np.arange(len(table)), table["mean_gain"].to_numpy()[1:], shown_step(result)
     plot = Plot(2, share_x=True, heights=(3, 2), gaps=(0, 0.1))
     above, below = plot.all_axes
     if few:
@@ -77,9 +64,5 @@ def gains(result: Result[Joint]) -> Panel | None:
     for axes in plot.all_axes:
         axes.shade(shown - 0.5, shown + 0.5)
         axes.x_axis(*(("Unit added", names) if few else ("Units before it",)), range=[-0.6, len(table) - 0.4])
-    raised, lowered = (gain > 0).sum(), (gain < 0).sum()
-    title = f"{raised:,} of {len(gain):,} added units raised the map's mean, and {lowered:,} lowered it"
-    if len(gain) == 1:
-        title = f"The second unit changes the map's mean by {number_text(gain[0], 3)}"
     caption = "What a unit adds depends on those before it. Click one to see where it gains and costs."
-    return Panel(title, plot, caption=caption)
+    return Panel(result.findings["gains"], plot, table, caption, caveats=["The changes are not tested."])

@@ -1,5 +1,6 @@
 """A unit's map, one of its windows opened, the gallery of all units, the population, and latencies."""
 
+from contextlib import suppress
 from math import ceil
 
 import numpy as np
@@ -7,11 +8,15 @@ import pandas as pd
 
 from ....analysis.core.result import Result
 from ....analysis.decoding.metrics import METRICS
+from ....analysis.errors import InputError
 from ....analysis.methods.scalespace.countfit import CountFit
+from ....analysis.methods.scalespace.findings import asked_row, leading_row, unit_finding
 from ....analysis.methods.scalespace.scalespace import ScaleSpace
+from ....analysis.stats.finding import described
 from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, counted
-from ....analysis.wording.columns import axis_title, noun, value_name
+from ....analysis.wording.columns import axis_title, span_text
+from ....analysis.wording.numbers import p_text
 from ...plotting import maps, theme
 from ...plotting.marks import class_key
 from ...plotting.panel import Link, Panel
@@ -22,10 +27,15 @@ _GALLERY_COLUMNS, _GALLERY_SIZE = 4, 12
 _MOST_CURVES = 6  # of classes in an opened window; more are drawn as a heatmap
 
 
+def _opened_row(result: Result[ScaleSpace]) -> int:
+    asked = asked_row(result, result.tables["latencies"])
+    return leading_row(result.tables["latencies"]) if asked is None else asked
+
+
 def opened_unit(result: Result[ScaleSpace]) -> tuple[pd.Series, pd.DataFrame]:
     """The shown unit's row of the latencies, and its rows of the maps."""
     units, size = result.tables["latencies"], len(result.tables["population"])
-    row = maps.shown_unit(result, units, units["peak"])
+    row = _opened_row(result)
     return units.iloc[row], result.table.iloc[row * size : (row + 1) * size]
 
 
@@ -39,23 +49,25 @@ def opened_window(result: Result[ScaleSpace], windows: pd.DataFrame) -> pd.Serie
 
 def unit_map(result: Result[ScaleSpace]) -> Panel:
     (unit, windows), chance = opened_unit(result), result.facts["chance"]
-    plot = Plot()
-    maps.draw_map(plot.axes, result, windows, maps.score_title(result), chance)
+    plot, units = Plot(), result.tables["latencies"]
+    drawn, outlined = maps.corrected_as_titled(result, windows)
+    maps.draw_map(plot.axes, result, drawn, maps.score_title(result), chance)
     maps.frame_window(plot.axes, result, windows, opened_window(result, windows))
-    caption = f"White is chance ({chance:.2g}). Click a window to open it."
-    if unit["p"] <= ALPHA:
-        caption = f"{maps.OUTLINED} {caption}"
-    if np.isfinite(unit["earliest_ms"]):
+    finding = unit_finding(result.request.label, units, result.facts, asked_row(result, units))
+    caption, caveats = f"{outlined}White is chance ({chance:.2g}). Click a window to open it.", []
+    if finding.verdict == "supported" and np.isfinite(unit["earliest_ms"]):
         caption = (
             f"Signature: {unit['signature']}; earliest time {unit['earliest_ms']:g} ms, smallest window "
             f"{unit['smallest_window_ms']:g} ms. {caption}"
         )
-    best = maps.highest_scoring(windows)
+        if unit["p_over_units"] > ALPHA:
+            caveats.append(f"Corrected over all {len(units):,} units, {p_text(unit['p_over_units'])}.")
     return Panel(
-        f"{unit_name(unit['unit'])} peaks at {unit['peak']:.2f} {maps.window_text(best)} "
-        f"({maps.verdict(result, unit['p'])})",
+        finding,
         plot,
-        caption=caption,
+        windows,
+        caption,
+        caveats=caveats,
         links=[("Its raster", Link({"unit": as_text(unit["unit"])}, page="psth"))],
     )
 
@@ -88,18 +100,14 @@ def window_counts(result: Result[CountFit]) -> Panel:
         axes.y_axis(axis_title(request.label), names=classes, range=[len(classes) - 0.5, -0.5])
         caption = f"A dot marks the class that the {fits} fits choose for each count."
     axes.x_axis(f"Spikes from {start_ms:g} to {stop_ms:g} ms", dtick=1 if len(values) < 12 else None)
-    if not boundaries:
-        title = f"In this cell every count points to {value_name(request.label, classes[winners[0]])}"
-    elif len(boundaries) == 1:
-        low, high = (value_name(request.label, classes[winner]) for winner in winners[[0, -1]])
-        title = f"Counts of {int(boundaries[0] + 0.5)} or more read as {high}, and lower ones as {low}"
-    else:
-        title = f"The spike count can point to {len(set(winners))} of the {len(classes)} classes"
+    window = {"start_ms": start_ms, "stop_ms": stop_ms, "units": [request.unit]}
     return Panel(
-        title,
+        result.finding,
         plot,
-        caption=f"{caption} Fitted here to all trials; the map refits in every fold.",
-        links=[("Decode this window", Link({"start_ms": start_ms, "stop_ms": stop_ms}, page="decode"))],
+        result.table,
+        caption,
+        links=[("Decode this window", Link(window, page="decode"))],
+        caveats=["Fitted to all trials and not tested; the map refits in every fold."],
     )
 
 
@@ -149,7 +157,9 @@ def gallery(result: Result[ScaleSpace]) -> Panel | None:
         hovertemplate="%{z:.2f}<extra></extra>",
         **maps.colours_about(chance, scores),
     )
-    opened = maps.shown_unit(result, units, units["peak"])
+    opened = None
+    with suppress(InputError):  # the first card says why
+        opened = _opened_row(result)
     shown = units.iloc[rows]
     for tile, (row, name, peak, p) in enumerate(
         zip(rows, shown["unit"], shown["peak"], shown["p"], strict=True)
@@ -169,15 +179,17 @@ def gallery(result: Result[ScaleSpace]) -> Panel | None:
     links = [("Previous", Link({"gallery_page": page - 1}))] if page > 1 else []
     if first + len(rows) < len(units):
         links.append(("Next", Link({"gallery_page": page + 1})))
-    caption = f"Ranks {first + 1:,} to {first + len(rows):,}, each with its peak. Click a unit to open it."
+    caption = "Each with its peak. Click a unit to open it."
     if (shown["p"] > ALPHA).any():
-        caption += " n.s.: not significant."
+        caption += " n.s.: not significant, even taken alone."
     return Panel(
-        _gallery_title(result),
+        result.findings["count"],
         plot,
-        caption=caption,
+        result.table.iloc[(rows[:, None] * len(windows) + np.arange(len(windows))).ravel()],
+        caption,
         links=links,
         height=max(150, 25 + 85 * lines),
+        caveats=[f"Ranks {first + 1:,} to {first + len(rows):,} of {len(units):,}."],
     )
 
 
@@ -186,33 +198,24 @@ def _tail(name: str) -> str:
     return name if len(name) <= 9 else f"…{name[-8:]}"
 
 
-def _gallery_title(result: Result[ScaleSpace]) -> str:
-    units, label = result.tables["latencies"], noun(result.request.label)
-    found, total = int(units["earliest_ms"].count()), counted(len(units), "unit")
-    if units["p"].isna().all():
-        return f"Peaks run from {units['peak'].min():.2f} to {units['peak'].max():.2f} over {total}"
-    if not found:
-        return f"No unit's map of {label} is significant"
-    title = f"{found:,} of {total} {'is' if found == 1 else 'are'} significant for {label}"
-    expected = round(ALPHA * len(units))
-    return f"{title}; noise alone would give about {expected:,}" if expected else title
-
-
 def population_map(result: Result[ScaleSpace]) -> Panel | None:
     if _has_one_unit(result):
         return None
     windows, metric = result.tables["population"], METRICS[result.request.bayes_metric]
     if windows["score"].isna().all():
-        return Panel("No population map: the units share too few trials", caption="Choose fewer units.")
+        return Panel(described("no map of all units: they share too few trials"), caption="Choose fewer units.")
     plot, chance = Plot(), metric.chance(len(result.facts["classes"]))
     maps.draw_map(plot.axes, result, windows, metric.title, chance)
     best = maps.highest_scoring(windows)
-    scale = "" if result.request.metric == result.request.bayes_metric else f" {metric.title.lower()}"
     return Panel(
-        f"Together the units peak at {best['score']:.2f}{scale} {maps.window_text(best)}",
+        described(f"the map of all {counted(result.facts['units'], 'unit')} together"),
         plot,
-        caption="The units' likelihoods are multiplied, as if they were independent. The best of many "
-        "windows is optimistic. Click a window to decode it.",
+        windows,
+        "The units' likelihoods are multiplied, as if they were independent. Click a window to decode it.",
+        caveats=[
+            f"Not tested here: the highest of many scores ({best['score']:.2f} over "
+            f"{span_text(best['start_ms'], best['stop_ms'])}) is optimistic."
+        ],
         links=[("Test it, and see what each unit adds", Link(page="joint"))],
     )
 
@@ -222,17 +225,12 @@ def latencies(result: Result[ScaleSpace]) -> Panel | None:
         return None
     units = result.tables["latencies"]
     found = units.dropna(subset="earliest_ms")
-    if units["p"].isna().all():
-        return Panel(maps.untested_reason(result))
     if found.empty:
-        return Panel("No latencies: no unit's map is significant")
-    times = (
-        f"{found['earliest_ms'].median():g} ms, smallest window {found['smallest_window_ms'].median():g} ms"
-    )
-    doubt = "; these units may be mostly noise" if maps.like_noise(len(found), len(units)) else ""
+        return Panel(result.findings["latencies"])
     return Panel(
-        f"Median earliest time {times}{doubt}",
+        result.findings["latencies"],
         maps.latency_histograms(result, [(None, found)]),
-        caption=maps.latency_caption(result),
+        found[["unit", "earliest_ms", "smallest_window_ms", "signature"]],
+        maps.latency_caption(result),
         links=[("Beside a second label", Link(page="signatures"))],
     )

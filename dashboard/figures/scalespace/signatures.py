@@ -6,8 +6,12 @@ import numpy as np
 import pandas as pd
 
 from ....analysis.core.result import Result
+from ....analysis.methods.scalespace.contrast import SIGNATURES
+from ....analysis.methods.scalespace.findings import SIDES, asked_row, two_label_finding, two_label_ranking
+from ....analysis.methods.scalespace.onsets import ONSET_COLUMNS
 from ....analysis.methods.scalespace.signatures import Signatures
-from ....analysis.methods.scalespace.summaries import SIGNATURES
+from ....analysis.stats.finding import described
+from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text, counted
 from ....analysis.wording.columns import noun, subject
 from ...plotting import maps, theme
@@ -25,77 +29,86 @@ def _labels(result: Result[Signatures]) -> tuple[str, str]:
 
 def listed_units(result: Result[Signatures]) -> pd.DataFrame:
     """The units of the asked combination, or all. Those that tell most of both labels come first."""
-    units, facts = result.table, result.facts
-    chosen = (units[["signature", "second_signature"]] == list(result.request.combination or ("", ""))).all(
-        axis=1
-    )
-    units = units[chosen] if chosen.any() else units
-    weaker = np.minimum(units["peak"] - facts["chance"], units["second_peak"] - facts["second_chance"])
-    return units.iloc[np.argsort(-weaker.to_numpy(), kind="stable")]
-
-
-def _heading(result: Result[Signatures], unit: pd.Series, label: str, side: str) -> str:
-    verdict = maps.verdict(result, unit[f"{side}p"])
-    if np.isfinite(unit[f"{side}earliest_ms"]):
-        verdict = f"{unit[f'{side}signature']}, {verdict}"
-    return f"{subject(label)}: {verdict}"
+    units = result.table.iloc[two_label_ranking(result.table, result.facts)]
+    asked = list(result.request.combination or ("", ""))
+    chosen = (units[["signature", "second_signature"]] == asked).all(axis=1)
+    return units[chosen] if chosen.any() else units
 
 
 def unit_maps(result: Result[Signatures]) -> Panel:
-    listed = listed_units(result)
-    unit = result.table.iloc[maps.shown_unit(result, result.table, result.table.index == listed.index[0])]
-    own = result.tables["maps"][result.tables["maps"]["unit"] == unit["unit"]]
-    sides = list(zip(_labels(result), ("", "second_"), strict=True))
-    titles = [_heading(result, unit, label, side) for label, side in sides]
-    plot, findings = Plot(1, 2, titles=titles, gaps=(0.2, 0)), []
-    for axes, (label, side) in zip(plot.all_axes, sides, strict=True):
-        windows, earliest_ms = own[own["label"] == label], unit[f"{side}earliest_ms"]
-        chance = result.facts[f"{side}chance"]
-        maps.draw_map(
-            axes, result, windows, maps.score_title(result), chance, {"x": axes.axis["x"]["domain"][1]}
-        )
-        if np.isfinite(earliest_ms):
-            axes.vline(earliest_ms, colour=theme.PALETTE[2], dash="dash")
-            findings.append(f"{noun(label)} by {earliest_ms:g} ms")
-    name = unit_name(unit["unit"])
-    if findings:
-        title = f"{name} tells {' and '.join(findings)}"
-    elif np.isnan(unit["p"]) or np.isnan(unit["second_p"]):
-        title = f"{name} peaks at {unit['peak']:.2f} and {unit['second_peak']:.2f}"
-    else:
-        title = f"{name} tells neither label"
+    asked = asked_row(result, result.table)
+    row = int(listed_units(result).index[0]) if asked is None else asked
+    unit, all_maps = result.table.iloc[row], result.tables["maps"]
+    own, labels = all_maps[all_maps["unit"] == unit["unit"]], _labels(result)
+    drawn, outlined = maps.corrected_as_titled(result, own)
+    is_told = [(drawn.loc[drawn["label"] == label, "p"] <= ALPHA).any() for label in labels]
+    titles = [
+        f"{subject(label)}: {unit[f'{side}signature']}" if told else subject(label)
+        for label, side, told in zip(labels, SIDES, is_told, strict=True)
+    ]
+    plot = Plot(1, 2, titles=titles, gaps=(0.2, 0))
+    for axes, label, side, told in zip(plot.all_axes, labels, SIDES, is_told, strict=True):
+        windows, colourbar = drawn[drawn["label"] == label], {"x": axes.axis["x"]["domain"][1]}
+        maps.draw_map(axes, result, windows, maps.score_title(result), result.facts[f"{side}chance"], colourbar)
+        if told and np.isfinite(unit[f"{side}onset_ms"]):
+            axes.vline(unit[f"{side}onset_ms"], colour=theme.PALETTE[2], dash="dash")
+    onset = "Dashed: the onset; the title gives its 95% interval. " if any(is_told) else ""
     return Panel(
-        title,
+        two_label_finding(result.request, result.table, result.facts, row, asked is not None),
         plot,
-        caption=f"White is chance. {maps.OUTLINED} Dashed: the earliest time.",
+        own,
+        f"{outlined}{onset}White is chance.",
         links=[("Open its map", Link({"unit": as_text(unit["unit"])}, page="scalespace"))],
     )
+
+
+def onsets(result: Result[Signatures]) -> Panel:
+    pooled, units = result.tables["onsets"], result.tables["latencies"].dropna(subset="onset_ms")
+    if pooled["onset_ms"].isna().all():
+        return Panel(result.findings["order"])
+    plot = Plot()
+    for row, (label, colour) in enumerate(zip(_labels(result), maps.LABEL_COLOURS, strict=True)):
+        own, (onset, low, high) = units[units["label"] == label], pooled.loc[row, ONSET_COLUMNS]
+        names, spread = list(map(unit_name, own["unit"])), np.linspace(0.15, 0.45, len(own))
+        plot.axes.points(own["onset_ms"], row + spread, None, colour, names, {"size": 5, "opacity": 0.6})
+        bars = {"array": [high - onset], "arrayminus": [onset - low], "color": colour, "symmetric": False}
+        plot.axes.points([onset], [row], None, colour, marker={"size": 11, "opacity": 1}, error_x=bars)
+    plot.axes.time_axis(result, "Onset", range=result.request.range_ms)
+    plot.axes.y_axis("Label", names=list(map(subject, _labels(result))), range=[1.6, -0.4])
+    columns = ["label", "unit", *ONSET_COLUMNS]
+    table = pd.concat([pooled.assign(unit="all")[columns], units[columns].astype({"unit": "str"})])
+    caption = (
+        "Where the classes' rates begin to differ. Large points are of all significant units together, with "
+        "95% intervals; small ones are single units."
+    )
+    return Panel(result.findings["order"], plot, table.reset_index(drop=True), caption)
 
 
 def latencies(result: Result[Signatures]) -> Panel | None:
     if len(result.table) == 1:
         return None
-    table = result.tables["latencies"]
-    if table["p"].isna().all():
-        return Panel(maps.untested_reason(result))
-    groups = [
-        (label, table[table["label"] == label].dropna(subset="earliest_ms")) for label in _labels(result)
-    ]
-    found = [(label, units) for label, units in groups if len(units)]
-    if not found:
-        return Panel("No latencies: no unit's map is significant for either label")
-    times = ", ".join(f"{units['earliest_ms'].median():g} ms for {noun(label)}" for label, units in found)
-    windows = ", ".join(
-        f"{units['smallest_window_ms'].median():g} ms for {noun(label)} ({counted(len(units), 'unit')})"
-        for label, units in found
+    found = result.tables["latencies"].dropna(subset="earliest_ms")
+    if found.empty:
+        return _nothing_found(result, "latencies")
+    groups = [(noun(label), found[found["label"] == label]) for label in _labels(result)]
+    medians = "; ".join(
+        f"{units['earliest_ms'].median():g} and {units['smallest_window_ms'].median():g} ms for {name} "
+        f"({counted(len(units), 'unit')})"
+        for name, units in groups
+        if len(units)
     )
-    doubted = [noun(label) for label, units in found if maps.like_noise(len(units), len(result.table))]
-    doubt = f"; the units for {' and '.join(doubted)} may be mostly noise" if doubted else ""
     return Panel(
-        f"Median earliest time: {times}{doubt}",
-        maps.latency_histograms(result, [(noun(label), units) for label, units in groups]),
-        caption=f"Median smallest window: {windows}. {maps.latency_caption(result)}",
+        described("earliest times and smallest windows, by the paper's criterion"),
+        maps.latency_histograms(result, groups),
+        found[["label", "unit", "earliest_ms", "smallest_window_ms"]],
+        f"{maps.latency_caption(result)} They are {medians}.",
+        caveats=["A weaker effect has a later earliest time: compare labels by their onsets."],
     )
+
+
+def _nothing_found(result: Result[Signatures], what: str) -> Panel:
+    reason = result.facts["obstacle"] or "no unit passes the test for either label"
+    return Panel(described(f"no {what}: {reason}"))
 
 
 def _combination_text(result: Result[Signatures], signature: str, second_signature: str) -> str:
@@ -108,15 +121,12 @@ def combinations(result: Result[Signatures]) -> Panel | None:
     if len(result.table) == 1:
         return None
     table, (first, second) = result.tables["combinations"], _labels(result)
-    if result.tables["latencies"]["p"].isna().all():
-        progress = ", which is under way" if result.partial else ""
-        return Panel(f"Signatures need the permutation test{progress}")
     sizes = dict(
         zip(zip(table["signature"], table["second_signature"], strict=True), table["units"], strict=True)
     )
     neither = sizes.pop(("none", "none"), 0)
-    if not sizes:
-        return Panel("No unit's map is significant for either label")
+    if result.tables["latencies"]["earliest_ms"].isna().all():
+        return _nothing_found(result, "signatures")
     rows = [*SIGNATURES, *sorted({row for row, _ in sizes} - set(SIGNATURES))]
     legend = {
         **theme.LAYOUT["legend"],
@@ -137,14 +147,15 @@ def combinations(result: Result[Signatures]) -> Panel | None:
             )
     plot.axes.x_axis("Units", showgrid=True, dtick=1 if sum(sizes.values()) < 6 else None)
     plot.axes.y_axis(subject(first), names=rows, autorange="reversed")
-    top = max(sizes, key=sizes.__getitem__)
-    caption = "A signature is the shape of a significant map over time. Click a bar to list its units."
+    caveats = ["Each unit is tested alone, so noise gives up to 1 in 20 a signature."]
     if neither:
-        caption += f" Not drawn: {counted(neither, 'unit')} with neither label."
+        caveats.append(f"Not drawn: {counted(neither, 'unit')} with none for either label.")
     return Panel(
-        f"Most common is {_combination_text(result, *top)}: {counted(sizes[top], 'unit')}",
+        described(f"{counted(sum(sizes.values()), 'unit')} by signature"),
         plot,
-        caption=caption,
+        table,
+        "A signature is the shape of the classes' difference over time. Click a bar to list its units.",
+        caveats=caveats,
     )
 
 
@@ -153,16 +164,15 @@ def unit_list(result: Result[Signatures]) -> Panel | None:
         return None
     units, (first, second) = listed_units(result), map(subject, _labels(result))
     top, total, filtered = units.iloc[0], counted(len(units), "unit"), len(units) < len(result.table)
-    title = f"{total}, those that tell both labels first"
+    title = f"{total}, ranked by their tests for both labels"
     if filtered:
         title = f"{total} with {_combination_text(result, top['signature'], top['second_signature'])}"
-    columns = {"Unit": list(map(as_text, units["unit"].tolist()))}
-    for label, side in ((first, ""), (second, "second_")):
-        columns[label] = list(
-            map("{} ({:.2f})".format, units[f"{side}signature"].tolist(), units[f"{side}peak"])
-        )
+    columns: dict[str, Any] = {"Unit": list(map(as_text, units["unit"].tolist()))}
+    for label, side in zip((first, second), SIDES, strict=True):
+        columns[label] = units[f"{side}signature"].to_numpy()
+        columns[f"{label}, peak"] = units[f"{side}peak"].round(2).to_numpy()
     return Panel(
-        title,
+        described(title),
         table=pd.DataFrame(columns),
         caption="Signatures, with the maps' peaks. Click a row to see that unit's maps.",
         links=[("List all", Link({"combination": None}))] if filtered else [],
