@@ -94,7 +94,7 @@ def score_title(result: Result) -> str:
 
 def outline_caption(windows: pd.DataFrame, over: str = "the map") -> str:
     """Says what the outline is, if there is one."""
-    level = f"p\N{{NO-BREAK SPACE}}≤\N{{NO-BREAK SPACE}}{ALPHA}"
+    level = f"p\N{NO-BREAK SPACE}≤\N{NO-BREAK SPACE}{ALPHA}"
     return f"Outlined: {level}, corrected over {over}. " if (windows["p"] <= ALPHA).any() else ""
 
 

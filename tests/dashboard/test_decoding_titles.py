@@ -36,8 +36,8 @@ def test_a_class_is_never_named_by_a_bare_number(column, value, name):
 def test_significant_units_are_set_against_what_noise_gives(effect_hz):
     session = planted_session(trials=60, units=100, effect_hz=effect_hz)
     result = run("scalespace", session, windows_ms=[200], step_ms=100, permutations=39)
-    assert scalespace.gallery(result).title.endswith("noise alone would give about 5")
-    assert ("mostly noise" in scalespace.latencies(result).title) == (effect_hz == 0)
+    verdicts = {card(result).heading.verdict for card in (scalespace.gallery, scalespace.latencies)}
+    assert verdicts == {"supported" if effect_hz else "no_evidence"}
 
 
 @pytest.mark.parametrize(("lengths_ms", "at_edge"), [([50, 100, 300], True), ([50, 300, 500], False)])

@@ -13,12 +13,14 @@ def describe_demixing(request: Any, facts: Mapping[str, Any]) -> str:
     """What ran, from a resolved `Ica` and its Result's facts."""
     algorithm = f"FastICA {cite('Hyvärinen, 1999')}"
     if request.algorithm == "potts":
-        algorithm = f"a reconstruction of PottsICA {cite('Wu and Chiu, 2001')}, with 24 soft bins and β from 1 to 10"
+        algorithm = (
+            f"a reconstruction of PottsICA {cite('Wu and Chiu, 2001')}, with 24 soft bins and β from 1 to 10"
+        )
     sentences = [describe_trials(request, facts)]
     if facts["candidates"] > facts["units"]:
         sentences.append(
-            f"Of {facts['candidates']:,} units, we took those that fired in the most conditions and whose time "
-            "courses agreed best between alternate trials."
+            f"Of {facts['candidates']:,} units, we took those that fired in the most conditions and whose "
+            "time courses agreed best between alternate trials."
         )
     sentences.append(
         f"In each condition, the mean rates of units {joined(facts['unit_ids'], facts['units'])} in "

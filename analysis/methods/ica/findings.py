@@ -25,7 +25,9 @@ def shown_condition(result: Result[Any]) -> int:
     if asked is None or len(removed) <= row < len(names):  # or it is still to come
         return int(np.nanargmax(removed))
     if row == len(names) or np.isnan(removed[row]):
-        raise InputError(f"condition: nothing was demixed at {named(result.request.label, asked)}. Choose another.")
+        raise InputError(
+            f"condition: nothing was demixed at {named(result.request.label, asked)}. Choose another."
+        )
     return row
 
 

@@ -11,11 +11,10 @@ from ...core.context import Context
 from ...core.fields.rates import bin_param
 from ...core.fields.trials import LabelFields, TrialFields
 from ...core.params import DURATIONS_MS, param
-from ...core.problem.description import describe_nulls
 from ...core.registry import register
 from ...core.request import Request
 from ...core.result import Result
-from ...core.trials import choose_trials, describe_trials, resolve_trials, select_trials
+from ...core.trials import choose_trials, resolve_trials, select_trials
 from ...data.session import Session
 from ...errors import InputError
 from ...features.defaults import round_duration_ms
@@ -25,8 +24,7 @@ from ...features.windows import Windows
 from ...stats.claims import Evidence
 from ...stats.finding import described
 from ...stats.permutation import ALPHA, critical_value
-from ...text import as_text, counted, joined, listing
-from ...wording.literature import cite
+from ...text import as_text, counted, listing
 from ...wording.options import written
 from ...work import parallel_map, stage
 from . import splines
@@ -239,12 +237,16 @@ def _result(request: Ica, curves: Curves, shared: Components, found: list[Compon
     if len(found) == len(selection.classes):
         findings["best"] = most_dependent(curves, request.bins, request.algorithm, table, facts["obstacle"])
         facts["ranked"] = bool(curves.usable.sum() > 1 and findings["dependency"].verdict == "supported")
-        tables["separation"], tested = separation_table(curves, shared, found, request.separation_ms, request.seed)
+        tables["separation"], tested = separation_table(
+            curves, shared, found, request.separation_ms, request.seed
+        )
         if tested:
             facts |= tested
             findings["separation"] = separation_finding(request.label, tables["separation"], facts)
     demixed = counted(table["dependency_removed"].count(), "condition")
-    findings["convergence"] = described(f"{written(request.algorithm)} converged in {table['converged'].sum()} of {demixed}")
+    findings["convergence"] = described(
+        f"{written(request.algorithm)} converged in {table['converged'].sum()} of {demixed}"
+    )
     return Result(request, tables, notes, facts, findings=findings)
 
 

@@ -14,7 +14,16 @@ from .curves import Curves
 from .separation import SHUFFLES, largest_share, separation, shuffled
 
 _MEASURES = ("dependency_removed", "surrogate_mean", "surrogate_95", "p", "trials", "steps", "converged")
-_OTHER_COLUMNS = ("p_over_conditions", "unit", "source", "start_ms", "stop_ms", "rate_hz", "source_hz", "weight")
+_OTHER_COLUMNS = (
+    "p_over_conditions",
+    "unit",
+    "source",
+    "start_ms",
+    "stop_ms",
+    "rate_hz",
+    "source_hz",
+    "weight",
+)
 
 
 def condition_tables(
@@ -88,7 +97,11 @@ def separation_table(
         explained, level = separation(trials_hz, codes, by_condition, nulls)
         p = nulls.p_values(explained, maxima) if matrices.ndim == 2 else np.full(size, np.nan)
         rows += [(kind, *row, *window_ms) for row in zip(signals, explained, level, p, strict=True)]
-    facts = {"nulls": nulls.describe(), "obstacle": nulls.evidence(1).obstacle, "threshold": nulls.threshold(maxima)}
+    facts = {
+        "nulls": nulls.describe(),
+        "obstacle": nulls.evidence(1).obstacle,
+        "threshold": nulls.threshold(maxima),
+    }
     return pd.DataFrame(rows, columns=columns), {f"separation_{name}": value for name, value in facts.items()}
 
 

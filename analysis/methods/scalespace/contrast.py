@@ -24,7 +24,9 @@ _SHAPE_ALPHA = 0.005
 def contrast_bins(selection: Selection, start_ms: float, stop_ms: float) -> Windows:
     """About 80 bins over the range, whatever the map's step."""
     span_ms = stop_ms - start_ms
-    return Windows.bins(start_ms, stop_ms, min(round_duration_ms(selection.session, span_ms / _BINS), span_ms))
+    return Windows.bins(
+        start_ms, stop_ms, min(round_duration_ms(selection.session, span_ms / _BINS), span_ms)
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,9 +22,10 @@ from ...features.decodable import without_stray_classes
 from ...features.filters import Value
 from ...features.windows import Windows
 from ...stats.finding import Finding, described
-from ...wording.columns import unit_text, value_name
+from ...wording.columns import value_name
 from ...wording.literature import cite
 from ...wording.options import written
+from ...wording.units import unit_text
 from .likelihood import fit
 
 
@@ -120,5 +121,9 @@ def _rule_finding(request: CountFit, winners: list[str], facts: Mapping[str, Any
         return described(f"{fits} read every count in this window as {winners[0]}")
     if len(boundaries) == 1:
         least = int(boundaries[0] + 0.5)
-        return described(f"{fits} read counts of {least} or more as {winners[-1]}, and lower ones as {winners[0]}")
-    return described(f"{fits} divide the counts among {len(set(winners))} of the {len(facts['classes'])} classes")
+        return described(
+            f"{fits} read counts of {least} or more as {winners[-1]}, and lower ones as {winners[0]}"
+        )
+    return described(
+        f"{fits} divide the counts among {len(set(winners))} of the {len(facts['classes'])} classes"
+    )

@@ -16,9 +16,9 @@ from ...core.problem.description import describe_nulls
 from ...core.request import Request
 from ...core.trials import choose_trials, describe_trials, resolve_trials, select_trials
 from ...data.session import Session
+from ...errors import InputError
 from ...features.defaults import resolution_ms, round_duration_ms
 from ...features.filters import Value
-from ...errors import InputError
 from ...text import joined
 from ...wording.literature import cite
 from ...wording.options import written
@@ -45,7 +45,9 @@ def mapped_units(request: Any, context: Context) -> list[Value]:
     """The ids of the units that were recorded over the range; for a joint map, on the same trials."""
     with suppress(InputError):  # the analysis says why
         selection = select_trials(request, context.session)
-        return list((selection if isinstance(request, LatencyFields) else selection.complete()).unit_ids.tolist())
+        return list(
+            (selection if isinstance(request, LatencyFields) else selection.complete()).unit_ids.tolist()
+        )
     return []
 
 
@@ -162,4 +164,6 @@ def describe_map(request: MapRequest, facts: Mapping[str, Any]) -> str:
     )
     if not facts["nulls"]:
         return f"{text} Significance was not tested."
-    return f"{text} The whole map was recomputed for {facts['nulls']}. {describe_nulls(facts['nulls'], 'score')}"
+    return (
+        f"{text} The whole map was recomputed for {facts['nulls']}. {describe_nulls(facts['nulls'], 'score')}"
+    )

@@ -12,7 +12,8 @@ from ...stats.claims import Evidence, all_of, claim
 from ...stats.finding import Finding
 from ...stats.permutation import ALPHA
 from ...text import as_text, counted, joined
-from ...wording.columns import noun, span_text, unit_text
+from ...wording.columns import noun, span_text
+from ...wording.units import unit_text
 
 SIDES = ("", "second_")  # the prefixes of two labels' columns and facts
 
@@ -42,7 +43,9 @@ def _subject(unit: pd.Series, among: int, was_asked: bool) -> str:
     return f"{unit_text(unit['unit'])}{', taken alone,' if was_asked and among > 1 else ''}"
 
 
-def unit_finding(label: object, units: pd.DataFrame, facts: Mapping[str, Any], row: int | None = None) -> Finding:
+def unit_finding(
+    label: object, units: pd.DataFrame, facts: Mapping[str, Any], row: int | None = None
+) -> Finding:
     """Whether the unit in this row of the latencies tells the label; with no row, whether any unit does."""
     unit = units.iloc[leading_row(units) if row is None else row]
     evidence = Evidence(unit["p_over_units" if row is None else "p"], facts["obstacle"])
@@ -66,7 +69,9 @@ def count_findings(label: object, units: pd.DataFrame, facts: Mapping[str, Any])
     )
     timed = f"more units have a latency for {name} than by chance"
     return {
-        "count": claim(f"more units tell {name} than by chance", evidence, share if evidence.is_testable else peaks),
+        "count": claim(
+            f"more units tell {name} than by chance", evidence, share if evidence.is_testable else peaks
+        ),
         "latencies": claim(
             timed,
             evidence,
@@ -91,14 +96,17 @@ def two_label_ranking(units: pd.DataFrame, facts: Mapping[str, Any]) -> np.ndarr
     return np.lexsort((-above.min(axis=0), least_p))
 
 
-def two_label_finding(request: Any, units: pd.DataFrame, facts: Mapping[str, Any], row: int, was_asked: bool) -> Finding:
+def two_label_finding(
+    request: Any, units: pd.DataFrame, facts: Mapping[str, Any], row: int, was_asked: bool
+) -> Finding:
     """Which of two labels the unit in this row tells. Unless it was asked for, p is corrected over units.
 
     Two labels that both pass need no correction for each other; one alone has its p doubled.
 
     References
     ----------
-    Hochberg (1988), A sharper Bonferroni procedure for multiple tests of significance, Biometrika 75, 800–802.
+    Hochberg (1988), A sharper Bonferroni procedure for multiple tests of significance, Biometrika 75,
+    800–802.
     """
     unit, column = units.iloc[row], "p" if was_asked else "p_over_units"
     labels = dict(zip(SIDES, map(noun, (request.label, request.second_label)), strict=True))

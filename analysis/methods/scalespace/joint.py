@@ -16,8 +16,9 @@ from ...features.filters import Value
 from ...stats.claims import Evidence, claim, least_p
 from ...stats.finding import Finding, described
 from ...text import counted
-from ...wording.columns import noun, span_text, unit_text
+from ...wording.columns import noun, span_text
 from ...wording.literature import cite
+from ...wording.units import unit_text
 from ...work import stage
 from .bayes import BayesMetric
 from .cohort import Cohort
@@ -65,15 +66,15 @@ class Joint(MapRequest):
             )
         if facts["ranked"]:
             sentences.append(
-                f"A window was called the best if it scored above every other {cite('Hung and Fithian, 2019')}, "
-                "by two-sided t tests with standard errors from a jackknife over trials "
-                f"{cite('Efron and Stein, 1981')}."
+                "A window was called the best if it scored above every other "
+                f"{cite('Hung and Fithian, 2019')}, by two-sided t tests with standard errors from a "
+                f"jackknife over trials {cite('Efron and Stein, 1981')}."
             )
         return " ".join(sentences)
 
 
 def shown_step(result: Result[Joint]) -> int:
-    """The row of the unit that was asked for, or else of the one after the first that changes the map most."""
+    """The row of the unit that was asked for, or else of the added one that changes the map most."""
     asked = asked_row(result, result.table)
     return int(np.argmax(np.r_[-1, result.table["mean_gain"].abs().iloc[1:]])) if asked is None else asked
 
@@ -129,12 +130,16 @@ def _compute_joint_map(request: Joint, context: Context) -> Result[Joint]:
         findings = {
             "decodable": _joint_finding(request, gains["unit"], table, evidence),
             "best": best_window(table, evidence, cohort),
-            "gains": described(f"the joint map's peak and mean as {counted(len(gains), 'unit')} are added in turn"),
+            "gains": described(
+                f"the joint map's peak and mean as {counted(len(gains), 'unit')} are added in turn"
+            ),
         }
         if len(gains) == 1:
             del findings["gains"]
         tested = {"threshold": threshold, "ranked": evidence.passes and len(table) > 1}
-        return Result(request, {"gains": gains, "map": table}, notes, facts | tested, {"steps": steps}, findings)
+        return Result(
+            request, {"gains": gains, "map": table}, notes, facts | tested, {"steps": steps}, findings
+        )
 
     if not len(nulls):
         return result(np.nan, None)

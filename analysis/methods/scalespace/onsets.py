@@ -25,7 +25,7 @@ class Onsets:
 
     @classmethod
     def of(cls, selection: Selection, is_used: np.ndarray, bins: Windows, seed: list[int]) -> Self:
-        """Those of the selection's units that are used. The pooled onset resamples units as well as trials."""
+        """Those of the units that are used. The pooled onset resamples units as well as trials."""
         rows = np.flatnonzero(is_used)
         if not len(rows):
             return cls(np.empty((0, 1 + RESAMPLES)), np.full(1 + RESAMPLES, np.nan), bins)
@@ -36,7 +36,9 @@ class Onsets:
 
         fits = np.array(list(parallel_map(fits_of, rows.tolist())))
         weights = np.ones((1 + RESAMPLES, len(rows)))
-        weights[1:] = np.random.default_rng([*seed, 1]).multinomial(len(rows), weights[0] / len(rows), RESAMPLES)
+        weights[1:] = np.random.default_rng([*seed, 1]).multinomial(
+            len(rows), weights[0] / len(rows), RESAMPLES
+        )
         pooled = np.einsum("ru,urb->rb", weights, fits)
         return cls(bins.start_ms[fits.argmax(2)], bins.start_ms[pooled.argmax(1)], bins)
 

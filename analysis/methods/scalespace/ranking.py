@@ -10,7 +10,8 @@ from ...stats.claims import Evidence, winner
 from ...stats.finding import Finding
 from ...stats.jackknife import lead_p, part_count
 from ...stats.permutation import ALPHA
-from ...wording.columns import noun, span_text, unit_text
+from ...wording.columns import noun, span_text
+from ...wording.units import unit_text
 from .cohort import Cohort
 from .findings import leading_row
 
@@ -18,7 +19,7 @@ from .findings import leading_row
 def best_unit(
     label: object, units: pd.DataFrame, facts: Mapping[str, Any], cohorts: list[Cohort], order: np.ndarray
 ) -> Finding:
-    """The leader's rivals are the runner-up and the units that pass alone. 
+    """The leader's rivals are the runner-up and the units that pass alone.
 
     `order` gives each row of `units` its number through the cohorts.
     """
@@ -33,7 +34,9 @@ def best_unit(
     names = [unit_text(unit) for unit in units["unit"].iloc[[leader, *rivals]].tolist()]
     observed = f"peaks of {peaks.min():.2f} to {peaks.max():.2f}" if rivals else f"peak {peaks[0]:.2f}"
     against_rivals = dict(zip(names[1:], map(Evidence, p), strict=True))
-    return winner("unit", names[0], against_chance, against_rivals, observed, f"{names[0]} tells {noun(label)} best")
+    return winner(
+        "unit", names[0], against_chance, against_rivals, observed, f"{names[0]} tells {noun(label)} best"
+    )
 
 
 def _jackknifed_peaks(cohorts: list[Cohort], units: np.ndarray) -> np.ndarray:

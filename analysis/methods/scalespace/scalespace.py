@@ -16,17 +16,13 @@ from ...core.trials import select_trials
 from ...errors import InputError
 from ...features.selection import Selection
 from ...features.windows import Windows
-from ...stats.claims import Evidence, winner
-from ...stats.finding import Finding
-from ...stats.jackknife import lead_p, part_count
 from ...stats.permutation import ALPHA
-from ...wording.columns import noun, unit_text
 from ...wording.literature import cite
 from ...work import stage
 from .cohort import Cohort, split_into_cohorts
 from .contrast import Contrast, contrast_bins, signature_shapes
 from .fields import CRITERION, LatencyFields, MapRequest, describe_map, idle_map_fields, resolve_map
-from .findings import count_findings, leading_row, unit_finding
+from .findings import count_findings, unit_finding
 from .grid import map_windows, unused_length_notes, window_table
 from .ranking import best_unit
 from .significance import Significance
@@ -79,19 +75,21 @@ class ScaleSpace(LatencyFields, MapRequest):
         if facts["ranked"]:
             sentences.append(
                 "It was called the best if its peak also exceeded the runner-up's and that of every other "
-                f"significant unit {cite('Hung and Fithian, 2019')}, by two-sided t tests with standard errors "
-                f"from a jackknife over trials {cite('Efron and Stein, 1981')}."
+                f"significant unit {cite('Hung and Fithian, 2019')}, by two-sided t tests with standard "
+                f"errors from a jackknife over trials {cite('Efron and Stein, 1981')}."
             )
         if is_tested:
             sentences.append(
                 "For units significant at 0.05, the earliest time and the smallest window were the first end "
                 f"time and the shortest length at which any window reached {self.criterion:.0%} of the map's "
-                "peak above chance. A unit's signature was the shape (sustained, rising, gradual decay or sharp "
-                "fall) that best fitted the difference between the classes' mean rates, and was sustained "
-                "unless another fitted clearly better."
+                "peak above chance. A unit's signature was the shape (sustained, rising, gradual decay or "
+                "sharp fall) that best fitted the difference between the classes' mean rates, and was "
+                "sustained unless another fitted clearly better."
             )
         if has_several:
-            sentences.append("The map of all units together multiplied their likelihoods, and was not tested.")
+            sentences.append(
+                "The map of all units together multiplied their likelihoods, and was not tested."
+            )
         return " ".join(sentences)
 
 
@@ -152,14 +150,18 @@ def _signatures(request: ScaleSpace, selection: Selection, units: np.ndarray) ->
     return [Contrast.of(selection, row, bins).signature(shapes) for row in rows]
 
 
-def _maps_table(ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def _maps_table(
+    ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: Mapping[str, np.ndarray]
+) -> pd.DataFrame:
     """One row for each unit and window, from `scores` and each column of `p`, all [unit, window]."""
     windows = {name: np.tile(column, len(ids)) for name, column in grid.items()}
     values = {name: each.ravel() for name, each in {"score": scores, **p}.items()}
     return pd.DataFrame({"unit": ids.repeat(len(grid)), **windows, **values}, copy=False)
 
 
-def _peaks_table(ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: Mapping[str, np.ndarray]) -> pd.DataFrame:
+def _peaks_table(
+    ids: Any, grid: pd.DataFrame, scores: np.ndarray, p: Mapping[str, np.ndarray]
+) -> pd.DataFrame:
     """One row a unit, with the best window of its map."""
     peaks = grid.iloc[scores.argmax(axis=1)]
     return pd.DataFrame(
@@ -197,5 +199,7 @@ def _with_latencies(request: ScaleSpace, result: Result[ScaleSpace]) -> Result[S
     significant = ~units["signature"].isin(["untested", "none"]).to_numpy()
     earliest, smallest = np.where(significant, latencies_ms(above, *windows, request.criterion), np.nan)
     units = units.assign(earliest_ms=earliest, smallest_window_ms=smallest)
-    findings = result.findings | (count_findings(request.label, units, result.facts) if len(units) > 1 else {})
+    findings = result.findings | (
+        count_findings(request.label, units, result.facts) if len(units) > 1 else {}
+    )
     return replace(result, request=request, tables={**result.tables, "latencies": units}, findings=findings)

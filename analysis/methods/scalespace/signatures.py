@@ -74,7 +74,9 @@ class Signatures(LatencyFields, MapRequest):
         requests = first, first.replace(label=self.second_label, classes=self.second_classes, split=None)
         with stage(None, 0, 0):
             context.publish(
-                lambda: _combine(self, context.session, *(context.run(one.replace(permutations=0)) for one in requests))
+                lambda: _combine(
+                    self, context.session, *(context.run(one.replace(permutations=0)) for one in requests)
+                )
             )
         results = []
         for index, request in enumerate(requests):
@@ -92,13 +94,13 @@ class Signatures(LatencyFields, MapRequest):
         if facts["obstacle"] and facts["second_obstacle"]:
             return text
         return (
-            f"{text} Its signature was present if its map was significant. A unit's tests were corrected over "
-            f"the two labels {cite('Hochberg, 1988')}. A significant unit's onset was the start of the run of "
-            f"{facts['onset_bin_ms']:g} ms bins over which the classes' mean counts differed most (χ²), and a "
-            "label's onset the start with the largest χ² summed over those units. The 95% intervals came from "
-            f"{RESAMPLES} bootstrap resamples of the trials, and for a label of the units too "
-            f"{cite('Efron and Tibshirani, 1993')}, and were widened by a bin. The same resamples tested whether "
-            "the labels' onsets lay more than a bin apart."
+            f"{text} Its signature was present if its map was significant. A unit's tests were corrected "
+            f"over the two labels {cite('Hochberg, 1988')}. A significant unit's onset was the start of the "
+            f"run of {facts['onset_bin_ms']:g} ms bins over which the classes' mean counts differed most "
+            "(χ²), and a label's onset the start with the largest χ² summed over those units. The 95% "
+            f"intervals came from {RESAMPLES} bootstrap resamples of the trials, and for a label of the "
+            f"units too {cite('Efron and Tibshirani, 1993')}, and were widened by a bin. The same resamples "
+            "tested whether the labels' onsets lay more than a bin apart."
         )
 
 
@@ -107,7 +109,10 @@ def _onsets(maps: Result[ScaleSpace], session: Session, index: int) -> tuple[Ons
     request, units = maps.request, maps.tables["latencies"]
     selection = select_trials(request, session)
     significant = units.loc[units["signature"].isin(SIGNATURES[:-1]), "unit"]
-    is_used, bins = pd.Index(selection.unit_ids).isin(significant), contrast_bins(selection, *request.range_ms)
+    is_used, bins = (
+        pd.Index(selection.unit_ids).isin(significant),
+        contrast_bins(selection, *request.range_ms),
+    )
     onsets = Onsets.of(selection, is_used, bins, [request.seed, index])
     # Both list the units in the selection's order.
     return onsets, units.join(onsets.table(onsets.each_ms).set_axis(significant.index))
@@ -116,15 +121,23 @@ def _onsets(maps: Result[ScaleSpace], session: Session, index: int) -> tuple[Ons
 def _order_evidence(results: list[Result[ScaleSpace]], onsets: list[Onsets], untold: list[str]) -> Evidence:
     if obstacle := next(filter(None, (each.facts["obstacle"] for each in results)), ""):
         return Evidence(obstacle=obstacle)
-    return Evidence(obstacle=f"the units were not shown to tell {' or '.join(untold)}") if untold else Evidence(order_p(*onsets))
+    return (
+        Evidence(obstacle=f"the units were not shown to tell {' or '.join(untold)}")
+        if untold
+        else Evidence(order_p(*onsets))
+    )
 
 
 def _is_told(maps: Result[ScaleSpace]) -> bool:
     """Whether the label's significant units are more than what noise lets through."""
-    return any(maps.findings[name].verdict == "supported" for name in maps.findings.keys() & {"decodable", "count"})
+    return any(
+        maps.findings[name].verdict == "supported" for name in maps.findings.keys() & {"decodable", "count"}
+    )
 
 
-def _combine(request: Signatures, session: Session, first: Result[ScaleSpace], second: Result[ScaleSpace]) -> Result[Signatures]:
+def _combine(
+    request: Signatures, session: Session, first: Result[ScaleSpace], second: Result[ScaleSpace]
+) -> Result[Signatures]:
     labels, results = (request.label, request.second_label), [first, second]
     with stage("Finding the onsets", 1, 1):
         first_onsets, first_units = _onsets(first, session, 0)
@@ -151,7 +164,9 @@ def _combine(request: Signatures, session: Session, first: Result[ScaleSpace], s
         "combinations": combinations.assign(share=combinations["units"] / len(units)),
         "latencies": stacked(first_units, second_units),
         "maps": stacked(first.table, second.table),
-        "onsets": pd.DataFrame({"label": labels, "units": [len(each.each_ms) for each in onsets]}).join(pooled),
+        "onsets": pd.DataFrame({"label": labels, "units": [len(each.each_ms) for each in onsets]}).join(
+            pooled
+        ),
     }
     notes = [
         *first.notes,
@@ -161,12 +176,17 @@ def _combine(request: Signatures, session: Session, first: Result[ScaleSpace], s
         **first.facts,
         "units": len(units),
         "onset_bin_ms": first_onsets.bin_ms,
-        **{f"second_{name}": second.facts[name] for name in ("chance", "obstacle", "nulls", "classes", "trials")},
+        **{
+            f"second_{name}": second.facts[name]
+            for name in ("chance", "obstacle", "nulls", "classes", "trials")
+        },
     }
     untold = [noun(label) for label, told in zip(labels, is_told, strict=True) if not told]
     findings = {
         "decodable": two_label_finding(request, units, facts, two_label_ranking(units, facts)[0], False),
-        "order": order_finding(tables["onsets"], _order_evidence(results, onsets, untold), request.range_ms[0]),
+        "order": order_finding(
+            tables["onsets"], _order_evidence(results, onsets, untold), request.range_ms[0]
+        ),
         "best": first.findings["best"],
         "second_best": second.findings["best"],
     }

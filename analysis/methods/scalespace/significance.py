@@ -24,7 +24,9 @@ class Significance:
 
     @classmethod
     def untested(cls, units: int, windows: int) -> Self:
-        return cls(np.full((units, windows), np.nan), np.full((units, windows), np.nan), np.full(units, np.nan))
+        return cls(
+            np.full((units, windows), np.nan), np.full((units, windows), np.nan), np.full(units, np.nan)
+        )
 
     @classmethod
     def of(cls, cohorts: Sequence[Cohort], maps: Sequence[np.ndarray], chance: float) -> Self:

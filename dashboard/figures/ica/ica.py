@@ -10,9 +10,7 @@ from ....analysis.errors import InputError
 from ....analysis.methods.ica.findings import condition_finding, shown_condition
 from ....analysis.methods.ica.ica import Ica
 from ....analysis.stats.finding import UNFINISHED, described
-from ....analysis.text import as_text, counted
-from ....analysis.wording.columns import axis_title, named, noun
-from ....analysis.wording.options import words, written
+from ....analysis.wording.columns import axis_title, named
 from ...plotting import theme
 from ...plotting.axes import Axes
 from ...plotting.fitting import plain
@@ -89,14 +87,16 @@ def sources(result: Result[Ica]) -> Panel:
     before, after = (number_text(_strongest_correlation(each[chosen])) for each in both)
     most = "up to " if result.facts["units"] > 2 else ""
     caption = (
-        f"Its curves are bold. Their correlation is {most}{before} for the rates, and {after} for the sources. "
-        "Drag to set the window in which separation is measured."
+        f"Its curves are bold. Their correlation is {most}{before} for the rates, and {after} for the "
+        "sources. Drag to set the window in which separation is measured."
     )
     caveats = [f"Waves under {result.facts['spline_ms']:.0f} ms are smoothed away."]
     if len(units) < result.facts["units"]:
         caveats.append(f"The first {len(units)} of {result.facts['units']} units and sources are drawn.")
     heading = described(f"at {_named(result, chosen)}, each unit's rate beside its source")
-    return Panel(heading, plot, result.tables["curves"], caption, height=70 + 150 * len(units), caveats=caveats)
+    return Panel(
+        heading, plot, result.tables["curves"], caption, height=70 + 150 * len(units), caveats=caveats
+    )
 
 
 def _strongest_correlation(curves: np.ndarray) -> float:

@@ -4,14 +4,11 @@ import numpy as np
 
 from ....analysis.core.result import Result
 from ....analysis.methods.scalespace.joint import Joint, shown_step, step_finding
-from ....analysis.stats.permutation import ALPHA
 from ....analysis.text import as_text
 from ...plotting import maps, theme
 from ...plotting.fitting import plain
 from ...plotting.panel import Panel
 from ...plotting.plot import Plot
-from ...plotting.rates import unit_name
-from ...plotting.scores import number_text
 
 _GAIN, _COST = theme.HIGHLIGHT, theme.ACCENT
 _MOST_MARKED = 100  # of units; more are drawn as lines, and counted in place of named
@@ -38,7 +35,8 @@ def added_unit(result: Result[Joint]) -> Panel | None:
         step_finding(result),
         plot,
         windows.rename(columns={"score": "change"}),
-        f"Red windows gain, by up to {max(0, change.max()):.2f}; blue ones lose, by up to {max(0, -change.min()):.2f}.",
+        f"Red windows gain, by up to {max(0, change.max()):.2f}; blue ones lose, by up to "
+        f"{max(0, -change.min()):.2f}.",
         caveats=["The changes are not tested."],
     )
 

@@ -21,7 +21,6 @@ from ...plotting import maps, theme
 from ...plotting.marks import class_key
 from ...plotting.panel import Link, Panel
 from ...plotting.plot import Plot
-from ...plotting.rates import unit_name
 
 _GALLERY_COLUMNS, _GALLERY_SIZE = 4, 12
 _MOST_CURVES = 6  # of classes in an opened window; more are drawn as a heatmap
@@ -203,7 +202,9 @@ def population_map(result: Result[ScaleSpace]) -> Panel | None:
         return None
     windows, metric = result.tables["population"], METRICS[result.request.bayes_metric]
     if windows["score"].isna().all():
-        return Panel(described("no map of all units: they share too few trials"), caption="Choose fewer units.")
+        return Panel(
+            described("no map of all units: they share too few trials"), caption="Choose fewer units."
+        )
     plot, chance = Plot(), metric.chance(len(result.facts["classes"]))
     maps.draw_map(plot.axes, result, windows, metric.title, chance)
     best = maps.highest_scoring(windows)

@@ -49,7 +49,9 @@ def unit_maps(result: Result[Signatures]) -> Panel:
     plot = Plot(1, 2, titles=titles, gaps=(0.2, 0))
     for axes, label, side, told in zip(plot.all_axes, labels, SIDES, is_told, strict=True):
         windows, colourbar = drawn[drawn["label"] == label], {"x": axes.axis["x"]["domain"][1]}
-        maps.draw_map(axes, result, windows, maps.score_title(result), result.facts[f"{side}chance"], colourbar)
+        maps.draw_map(
+            axes, result, windows, maps.score_title(result), result.facts[f"{side}chance"], colourbar
+        )
         if told and np.isfinite(unit[f"{side}onset_ms"]):
             axes.vline(unit[f"{side}onset_ms"], colour=theme.PALETTE[2], dash="dash")
     onset = "Dashed: the onset; the title gives its 95% interval. " if any(is_told) else ""
@@ -81,7 +83,8 @@ def onsets(result: Result[Signatures]) -> Panel:
         "Where the classes' rates begin to differ. Large points are of all significant units together, with "
         "95% intervals; small ones are single units."
     )
-    return Panel(result.findings["order"], plot, table.reset_index(drop=True), caption)
+    caveats = ["A gradual rise is timed near its middle."]
+    return Panel(result.findings["order"], plot, table.reset_index(drop=True), caption, caveats=caveats)
 
 
 def latencies(result: Result[Signatures]) -> Panel | None:

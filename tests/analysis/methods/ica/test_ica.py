@@ -13,7 +13,7 @@ import spikelens
 from spikelens.analysis.methods.ica import potts, splines
 from spikelens.analysis.methods.ica.components import demix, standardised
 from spikelens.analysis.methods.ica.ica import Ica
-from spikelens.analysis.methods.ica.separation import explained_share
+from spikelens.analysis.methods.ica.separation import explained_share, largest_share
 from spikelens.analysis.runtime.run import Runner
 from spikelens.dashboard.pages.population import ICA
 
@@ -214,3 +214,44 @@ def test_the_motor_pair_leaves_out_what_was_not_recorded(recordings):
     longer = ica(recordings / "motor-pair", stop_ms=1500)
     assert longer.table["trials"].sum() < 128
     assert any("not recorded" in note for note in longer.notes)
+
+
+def test_noise_is_not_above_chance_in_one_of_eight_conditions():
+    results = [ica(flat_session([20, 8], 8, 80, seed), bin_ms=20) for seed in range(20)]
+    assert sum((result.table["p"] <= 0.05).any() for result in results) >= 4
+    assert sum(result.finding.verdict == "supported" for result in results) <= 2
+    for result in results:
+        above_band = result.table["dependency_removed"] > result.facts["threshold"]
+        assert above_band.equals(result.table["p_over_conditions"] <= 0.05)
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"),
+    [({"surrogates": 9}, "9 surrogates cannot"), ({"surrogates": 0}, "not tested"), ({"bin_ms": 100}, "too few shifts")],
+)
+def test_too_few_surrogates_make_no_test(fields, reason):
+    finding = ica(flat_session([20, 20]), start_ms=0, stop_ms=1000, **fields).finding
+    assert finding.verdict == "untestable" and reason in finding.text
+
+
+def test_conditions_in_two_blocks_cannot_be_told_from_drift():
+    cue = np.repeat([0, 1], 30)
+    rates = np.broadcast_to(np.linspace(10, 40, 60)[:, None, None], (60, 2, 1))
+    result = ica(session_from_rates(rates, [-200, 1000], {"cue": cue}))
+    assert result.tables["separation"]["explained"].max() > 0.4
+    assert result.findings["separation"].verdict == "untestable"
+
+
+def test_the_largest_share_is_that_of_the_best_weighted_sum():
+    codes = np.arange(90) % 3
+    values = np.random.default_rng(0).normal(np.c_[codes, codes == 1], 1)
+    angles = np.linspace(0, np.pi, 2000)
+    searched = explained_share(values @ np.array([np.cos(angles), np.sin(angles)]), codes).max()
+    assert largest_share(values, codes) == pytest.approx(searched, abs=1e-5)
+
+
+def test_no_more_units_are_demixed_than_there_are():
+    request = Ica(data=flat_session([20, 20]), set_size=3)
+    context = Runner().context(request)
+    resolved = request.resolve(context)
+    assert resolved.set_size == 2 and resolved.idle_fields(context) == {"set_size"}

@@ -11,6 +11,7 @@ from spikelens.analysis.methods.scalespace.cohort import Cohort
 from spikelens.analysis.methods.scalespace.scalespace import ScaleSpace
 from spikelens.analysis.methods.scalespace.summaries import latencies_ms
 from spikelens.analysis.runtime.run import Runner
+from spikelens.analysis.stats.finding import Finding
 from spikelens.dashboard.pages.scalespace import JOINT, SCALESPACE, SIGNATURES
 
 DEMO = "demo-v1/monkey-a-2024-05-06"
@@ -49,6 +50,8 @@ def test_planted_signatures_and_latencies_are_recovered():
     assert (units["second_signature"] == units["true_figure_ground_signature"]).mean() >= 0.9
     abrupt = units[units["true_pattern_signature"].isin(["sharp fall", "gradual decay"])]
     assert (abrupt["earliest_ms"] - abrupt["true_pattern_latency_ms"]).between(0, 35).all()
+    assert (abrupt["onset_ms"] - abrupt["true_pattern_latency_ms"]).between(-5, 5).all()
+    assert result.findings["order"].text.startswith("Pattern is signalled before figure ground")
     strict = spikelens.run({**request, "criterion": 0.9}).table
     late = units.assign(second_earliest_ms=strict["second_earliest_ms"]).dropna(
         subset=["second_earliest_ms", "true_figure_ground_latency_ms"]
@@ -81,11 +84,13 @@ def test_a_label_that_cannot_be_told_from_time_gets_no_latency():
     assert result.table["score"].max() > 0.9 and result.table["p"].isna().all()
     assert result.tables["latencies"]["earliest_ms"].isna().all()
     assert any("too few blocks" in note for note in result.notes)
+    assert {finding.verdict for finding in result.findings.values()} == {"untestable"}
+    assert "four blocks cannot be told from drift" in result.finding.text
 
 
 def test_maps_come_first_and_the_permutations_run_once(monkeypatch):
-    calls, tests = [], Cohort.tests
-    monkeypatch.setattr(Cohort, "tests", lambda *arguments: calls.append(1) or tests(*arguments))
+    calls, tests = [], Cohort.null_peaks
+    monkeypatch.setattr(Cohort, "null_peaks", lambda *arguments: calls.append(1) or tests(*arguments))
     partials, request = [], ScaleSpace(data=planted_session(seed=7), permutations=19)
     result = Runner(on_partial=partials.append).run(request)
 
@@ -106,7 +111,8 @@ def draw_cards(page, **fields):
             if panel is None:
                 assert result.facts["units"] == 1
                 continue
-            assert "nan" not in f"{panel.title} {panel.caption}".split()
+            assert isinstance(panel.heading, Finding)
+            assert not {"nan", "cell"} & set(f"{panel.title} {panel.footnote}".split())
     return results[-1]
 
 
