@@ -9,9 +9,6 @@ import pandas as pd
 from ...analysis.core.result import Result
 from ...analysis.decoding.metrics import METRICS
 from ...analysis.stats.permutation import ALPHA
-from ...analysis.text import as_text
-from ...analysis.wording.columns import span_text
-from ...analysis.wording.numbers import p_text
 from . import theme
 from .axes import Axes
 from .marks import outline

@@ -227,7 +227,11 @@ def test_noise_is_not_above_chance_in_one_of_eight_conditions():
 
 @pytest.mark.parametrize(
     ("fields", "reason"),
-    [({"surrogates": 9}, "9 surrogates cannot"), ({"surrogates": 0}, "not tested"), ({"bin_ms": 100}, "too few shifts")],
+    [
+        ({"surrogates": 9}, "9 surrogates cannot"),
+        ({"surrogates": 0}, "not tested"),
+        ({"bin_ms": 100}, "too few shifts"),
+    ],
 )
 def test_too_few_surrogates_make_no_test(fields, reason):
     finding = ica(flat_session([20, 20]), start_ms=0, stop_ms=1000, **fields).finding

@@ -96,7 +96,12 @@ def test_the_unit_that_is_named_is_drawn_and_decoded_or_else_refused():
     card = next(card for card in SCALESPACE.cards if card.name == "cell")
     ((_, link),) = card.draw(spikelens.run(card.request(result))).links
     assert scalespace.unit_map(result).title.startswith("Unit 5,")
-    assert spikelens.run({"analysis": "decode", "data": session, "permutations": 0, **link.fields}).facts["units"] == 1
+    assert (
+        spikelens.run({"analysis": "decode", "data": session, "permutations": 0, **link.fields}).facts[
+            "units"
+        ]
+        == 1
+    )
     assert list(map(str, link.fields["units"])) == ["5"]
     for analysis, draw in (("scalespace", scalespace.unit_map), ("joint", joint.added_unit)):
         with pytest.raises(spikelens.InputError, match="5 is not among"):
