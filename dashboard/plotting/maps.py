@@ -17,6 +17,7 @@ from .plot import Plot
 LABEL_COLOURS = (theme.PALETTE[2], theme.PALETTE[3])  # of a first and a second label
 _MOST_BARS = 24
 _LEAST_REACH = 0.15  # of the colours above chance, so that a map of noise stays pale
+OUTLINED = "Outlined: p\N{NO-BREAK SPACE}≤\N{NO-BREAK SPACE}0.05, corrected over the map."
 
 
 def as_grid(windows: pd.DataFrame, values: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -91,8 +92,7 @@ def score_title(result: Result) -> str:
 
 def outline_caption(windows: pd.DataFrame, over: str = "the map") -> str:
     """Says what the outline is, if there is one."""
-    level = f"p\N{NO-BREAK SPACE}≤\N{NO-BREAK SPACE}{ALPHA}"
-    return f"Outlined: {level}, corrected over {over}. " if (windows["p"] <= ALPHA).any() else ""
+    return f"{OUTLINED.replace('the map', over)} " if (windows["p"] <= ALPHA).any() else ""
 
 
 def corrected_as_titled(result: Result, windows: pd.DataFrame) -> tuple[pd.DataFrame, str]:

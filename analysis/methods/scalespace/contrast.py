@@ -1,7 +1,7 @@
 """When the classes' mean rates differ, and in what shape: onsets and signatures.
 
 Both are fits of a shape to the difference, with its height left free, so a weaker effect has the same best
-fit. A map would not do: a weak unit needs longer windows to near its peak, and so seems to start later.
+fit. A map would not do: how soon a score nears its peak depends on the strength of the effect.
 """
 
 from dataclasses import dataclass

@@ -38,6 +38,7 @@ def added_unit(result: Result[Joint]) -> Panel | None:
         f"Red windows gain, by up to {max(0, change.max()):.2f}; blue ones lose, by up to "
         f"{max(0, -change.min()):.2f}.",
         caveats=["The changes are not tested."],
+        subject=as_text(result.table["unit"].tolist()[step]),
     )
 
 

@@ -67,6 +67,7 @@ def unit_map(result: Result[ScaleSpace]) -> Panel:
         windows,
         caption,
         caveats=caveats,
+        subject=as_text(unit["unit"]),
         links=[("Its raster", Link({"unit": as_text(unit["unit"])}, page="psth"))],
     )
 
@@ -186,6 +187,7 @@ def gallery(result: Result[ScaleSpace]) -> Panel | None:
         plot,
         result.table.iloc[(rows[:, None] * len(windows) + np.arange(len(windows))).ravel()],
         caption,
+        subject=tuple(map(as_text, shown["unit"].tolist())),
         links=links,
         height=max(150, 25 + 85 * lines),
         caveats=[f"Ranks {first + 1:,} to {first + len(rows):,} of {len(units):,}."],

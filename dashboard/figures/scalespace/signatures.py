@@ -60,6 +60,7 @@ def unit_maps(result: Result[Signatures]) -> Panel:
         plot,
         own,
         f"{outlined}{onset}White is chance.",
+        subject=as_text(unit["unit"]),
         links=[("Open its map", Link({"unit": as_text(unit["unit"])}, page="scalespace"))],
     )
 
@@ -105,7 +106,7 @@ def latencies(result: Result[Signatures]) -> Panel | None:
         maps.latency_histograms(result, groups),
         found[["label", "unit", "earliest_ms", "smallest_window_ms"]],
         f"{maps.latency_caption(result)} They are {medians}.",
-        caveats=["A weaker effect has a later earliest time: compare labels by their onsets."],
+        caveats=["The earliest time depends on an effect's strength: compare labels by their onsets."],
     )
 
 

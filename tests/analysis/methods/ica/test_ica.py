@@ -196,7 +196,7 @@ def test_conditions_are_published_as_they_finish():
     partials = []
     result = Runner(False, partials.append).run(Ica(data=planted_session(classes=4)))
     assert [len(partial.table) for partial in partials] == [1, 2, 3]
-    assert partials[-1].table.equals(result.table.iloc[:3])
+    assert partials[-1].table.equals(result.table.iloc[:3].assign(p_over_conditions=np.nan))
     assert all(card.draw(partials[0]).title for card in ICA.cards)
 
 

@@ -58,14 +58,14 @@ def test_too_few_permutations_make_no_test(analysis):
         assert set(result.tables["latencies"]["signature"]) == {"untested"}
 
 
-def test_a_weaker_label_has_the_same_onset_and_a_later_earliest_time():
+def test_a_weaker_label_has_the_same_onset():
     effects_hz = {"strong": np.full(16, 60), "weak": np.full(16, 16)}
     result = run(sustained_session(effects_hz), "signatures", label="strong", windows_ms=[50, 100, 200, 300])
     onsets, units = result.tables["onsets"], result.table
     assert onsets["onset_ms"].between(80, 120).all()
     assert ((onsets["onset_low_ms"] <= 100) & (onsets["onset_high_ms"] >= 100)).all()
     assert result.findings["order"].verdict == "no_evidence"
-    assert units["second_earliest_ms"].median() - units["earliest_ms"].median() >= 50
+    assert (units["earliest_ms"] > units["onset_high_ms"]).all()
     weak = units.dropna(subset="second_onset_ms")
     assert ((weak["second_onset_low_ms"] <= 100) & (weak["second_onset_high_ms"] >= 100)).mean() >= 0.9
 

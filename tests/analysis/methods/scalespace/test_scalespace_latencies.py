@@ -65,8 +65,8 @@ def test_planted_signatures_and_latencies_are_recovered():
 def test_about_5_percent_of_noise_units_at_most_get_a_latency(drift):
     rng, found = np.random.default_rng(0), []
     for seed in range(6):
-        labels = np.repeat(rng.permutation(np.arange(16) % 2), 8) if drift else rng.integers(2, size=128)
-        rates = 20 * np.exp(drift * rng.normal(0, 0.06, (128, 100, 1)).cumsum(axis=0))
+        labels = np.repeat(rng.permutation(np.arange(28) % 2), 8) if drift else rng.integers(2, size=224)
+        rates = 20 * np.exp(drift * rng.normal(0, 0.06, (224, 100, 1)).cumsum(axis=0))
         session = session_from_rates(rates, [0, 200], {"stimulus": labels}, seed)
         grid = {"start_ms": 0, "stop_ms": 200, "step_ms": 25, "windows_ms": [25, 50, 100]}
         result = spikelens.run({"analysis": "scalespace", "data": session, "permutations": 39, **grid})

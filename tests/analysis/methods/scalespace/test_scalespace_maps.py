@@ -263,7 +263,9 @@ def test_a_partly_recorded_unit_is_mapped_and_tested_on_its_own_trials():
         run(data, units=[unit], permutations=39)
         for unit, data in ((1, session), (2, shortened), (3, session))
     ]
-    pd.testing.assert_frame_equal(result.table, pd.concat([part.table for part in parts], ignore_index=True))
+    alone = pd.concat([part.table for part in parts], ignore_index=True)
+    pd.testing.assert_frame_equal(*(table.drop(columns="p_over_units") for table in (result.table, alone)))
+    assert (result.table["p_over_units"] >= alone["p"]).all() and result.finding.verdict == "supported"
     assert any("too few trials of a class: 0" in note for note in result.notes)
 
 
