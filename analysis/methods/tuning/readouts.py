@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...decoding.classifiers import svm
 from .stimuli import difference
 
 DISCRIMINATORS = ("maximum likelihood", "optimal linear", "SVM")
@@ -77,15 +76,17 @@ def discrimination_errors(
 
 def _linear_svm(spikes: np.ndarray) -> tuple[np.ndarray, float]:
     """Weights and offset from [2, trial, cell], z-scored. C = 1/cells keeps the margin soft at any size."""
+    from sklearn.svm import SVC
+
     features = np.concatenate(spikes)
     mean, spread = features.mean(axis=0), features.std(axis=0)
     spread[spread == 0] = 1
     scaled = (features - mean) / spread
-    support, _, multipliers, intercepts = svm.solve(
-        scaled @ scaled.T, np.repeat([0, 1], spikes.shape[1]), 1 / len(mean)
+    fitted = SVC(C=1 / len(mean), kernel="precomputed").fit(
+        scaled @ scaled.T, np.repeat([0, 1], spikes.shape[1])
     )
-    weights = -multipliers[0] @ scaled[support] / spread  # the solver's margin is that of the first class
-    return weights, float(-intercepts[0] - weights @ mean)
+    weights = fitted.dual_coef_[0] @ scaled[fitted.support_] / spread
+    return weights, float(fitted.intercept_[0] - weights @ mean)
 
 
 def estimation_errors(
