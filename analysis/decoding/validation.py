@@ -194,7 +194,7 @@ def null_maxima(
     top = None if observed is None or len(parts) == 1 else float(np.max(observed))
     for some in chunks(len(parts), at_once):
         start, stop = parts[some][0].start, parts[some][-1].stop
-        sources = np.vstack(np.concatenate(list(islice(rounds, at_once)), axis=1))
+        sources = np.vstack(list(np.concatenate(list(islice(rounds, at_once)), axis=1)))
         with stage(None, start / nulls.permutations, stop / nulls.permutations):
             found = (
                 sharing_splits(sources)

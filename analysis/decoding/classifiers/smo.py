@@ -105,9 +105,9 @@ def _solve(
         moved, most = _take(pair, rows), min(_STEPS_PER_TRIAL * count + size, allowed - steps)
         bounds = _take(low, rows), _take(high, rows)
         steps += _descend(_submatrix(matrix, rows), _take(residuals, rows), moved, *bounds, most)
-        for place, row in enumerate(rows):
-            _subtract(residuals, moved[place] - pair[row], matrix[row])
-            pair[row] = moved[place]
+        for place, active in enumerate(rows):
+            _subtract(residuals, moved[place] - pair[active], matrix[active])
+            pair[active] = moved[place]
     return steps
 
 
@@ -155,7 +155,7 @@ def _descend(
             residual = residuals[row] - change * (matrix[i, row] - matrix[j, row])
             residuals[row] = residual
             best = max(best, _key(residual - level, rising[row], row_bits))
-        raised = best & row_bits
+        raised = int(best & row_bits)
     return most
 
 

@@ -334,5 +334,5 @@ def test_impossible_choices_are_explained(fields, message):
 
 def test_a_fit_that_does_not_converge_is_reported(monkeypatch):
     assert not decode(classifier="svm").notes
-    monkeypatch.setattr("spikelens.analysis.decoding.classifiers.svm._MOST_ITERATIONS", 3)
+    monkeypatch.setattr("spikelens.analysis.decoding.classifiers.svm._MOST_STEPS", 3)
     assert "did not converge" in decode(classifier="svm").notes[0]
