@@ -74,7 +74,7 @@ def _drift(request: Drift, session: Session) -> Result[Drift]:
     units = lines[WHOLE].assign(p=holm(trend_p(selection.rows + 1, rates_hz)))
     trials = pd.DataFrame({"trial": selection.trial_ids, "number": selection.rows + 1})
     tables = {"units": units, "epochs": by_epoch, "trials": trials}
-    arrays = {"rates_hz": rates_hz.astype(np.float32), "order": order}
+    arrays: dict[str, np.ndarray] = {"rates_hz": rates_hz.astype(np.float32), "order": order}
     steepest = units.iloc[[units["slope_hz_per_trial"].abs().argmax()]].to_dict("records")[0]
     findings = drift_findings(units, len(epochs) - 1) | {"unit": unit_drift_finding(steepest)}
     facts = selection.facts() | {"steepest": steepest["unit"]}

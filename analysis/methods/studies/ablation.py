@@ -87,7 +87,9 @@ def ablate_bands(request: Ablation, context: Context) -> Result[Ablation]:
     def reduce(swept: Result[Sweep], entries: list[Entry], is_finished: bool) -> Result[Ablation]:
         scored = swept.tables["points"].drop(columns="features", errors="ignore").assign(entry=entries)
         points = arms.merge(scored, on="bands")
-        means = mean_scores(points, _KEYS).merge(_changes(request, points), how="left", on=_KEYS)
+        means = mean_scores(points, _KEYS, request.metric).merge(
+            _changes(request, points), how="left", on=_KEYS
+        )
         tables = {"bands": means, "points": points.drop(columns="entry"), "remarks": swept.tables["remarks"]}
         facts = {**swept.facts, "varied": [], "bands": asked, "empty_bands": empty}
         findings = dict.fromkeys(("best", "left_out"), UNFINISHED)

@@ -148,8 +148,8 @@ def break_down(request: Breakdown, context: Context) -> Result[Breakdown]:
                 f"has over {_MOST_VALUES} values. Choose another column."
             )
         tables = {
-            "means": mean_scores(points, ["value", "group", "reader"]),
-            "overall": mean_scores(overall, ["group", "reader"]),
+            "means": mean_scores(points, ["value", "group", "reader"], request.metric),
+            "overall": mean_scores(overall, ["group", "reader"], request.metric),
             "points": points,
         }
         findings = dict.fromkeys(("best", "overall"), UNFINISHED)

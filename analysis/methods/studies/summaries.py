@@ -36,7 +36,9 @@ def compared_column(points: pd.DataFrame) -> str:
     return "score" if points["chance"].nunique() <= 1 else "above_chance"
 
 
-def mean_scores(points: pd.DataFrame, keys: Sequence[str], interval: Interval = t_interval) -> pd.DataFrame:
+def mean_scores(
+    points: pd.DataFrame, keys: Sequence[str], metric: str | None, interval: Interval = t_interval
+) -> pd.DataFrame:
     """The mean score over sessions for each combination of `keys`, with its 95% interval.
 
     A session with several scores in a combination counts once, by their mean. If it is the only session, the
@@ -48,6 +50,8 @@ def mean_scores(points: pd.DataFrame, keys: Sequence[str], interval: Interval = 
         With the columns `session`, `keys` and those of `score_columns`.
     keys : sequence of str
         The columns to group by. A missing value makes a group too.
+    metric : str or None
+        The score's name, unless it is among the `keys`. The interval stays within what it can be.
     interval : callable
         From values to the ends of their mean's interval.
 
@@ -58,10 +62,21 @@ def mean_scores(points: pd.DataFrame, keys: Sequence[str], interval: Interval = 
         Where chance levels differ, `above_low` and `above_high` are the interval of `above_chance`.
     """
     means = _means(points, keys, "score", interval)
+    in_bits = np.asarray(means.get("metric", metric) == "information")
+    # A score whose chance level is above zero is a share.
+    is_share = _means(points, keys, "chance", lambda _: (0, 0))["score"].to_numpy() > 0
+    highest = np.where(in_bits, np.inf, 1)
+    lowest = np.where(is_share | in_bits, 0, np.where(means.get("metric", metric) == "r2", -np.inf, -1))
+    means = means.assign(
+        low=np.maximum(means["low"], np.minimum(lowest, means["score"])),
+        high=np.minimum(means["high"], highest),
+    )
     if compared_column(points) == "score":
         return means.assign(above_chance=above_chance(means["score"], points["chance"].max()))
     above = _means(points, keys, "above_chance", interval)
-    return means.assign(above_chance=above["score"], above_low=above["low"], above_high=above["high"])
+    return means.assign(
+        above_chance=above["score"], above_low=above["low"], above_high=np.minimum(above["high"], highest)
+    )
 
 
 def _means(points: pd.DataFrame, keys: Sequence[str], measure: str, interval: Interval) -> pd.DataFrame:

@@ -280,7 +280,7 @@ def _points(
 def _tables(request: Sweep, scored: list[_ScoredPoint], is_finished: bool) -> dict[str, pd.DataFrame]:
     points, factors = pd.DataFrame([each.row for each in scored]), request.factors
     interval = partial(bootstrap_interval, seed=request.seed) if UNIT_COUNT in factors else t_interval
-    tables = {"means": mean_scores(points, [*factors, "group"], interval), "points": points}
+    tables = {"means": mean_scores(points, [*factors, "group"], request.metric, interval), "points": points}
     if curves := [each.curve for each in scored if each.curve is not None]:
         tables["curves"] = pd.concat(curves, ignore_index=True)
     crossed = [*factors, "group"] if len(factors) == 1 and points["group"].nunique() > 1 else factors

@@ -115,7 +115,11 @@ def _name_rows(plot: Plot, names: list[str]) -> None:
         axes.y_axis(range=[len(names) - 0.5, -0.5], visible=False)
     plot[0, 1].y_axis(names=names, visible=True, showline=False, tickvals=[])
     rows = list(range(0, len(names), -(-len(names) // _MOST_NAMED_ROWS)))
-    ticks = {"tickvals": rows, "ticktext": [plain(names[row]) for row in rows], "tickfont": {"size": 10}}
+    ticks: dict[str, Any] = {
+        "tickvals": rows,
+        "ticktext": [plain(names[row]) for row in rows],
+        "tickfont": {"size": 10},
+    }
     plot.axes.y_axis(visible=True, showline=False, showgrid=False, ticks="", **ticks)
 
 

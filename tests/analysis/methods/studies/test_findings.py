@@ -13,6 +13,7 @@ from synthetic import planted_session, session_from_rates
 import spikelens
 from spikelens.analysis.data.study import Study
 from spikelens.analysis.methods.studies.scores import stretch_scores
+from spikelens.analysis.methods.studies.summaries import mean_scores
 
 WINDOW = {"label": "stimulus", "start_ms": 100, "stop_ms": 300}
 AREAS = [{"area": ["A"]}, {"area": ["C"]}]
@@ -155,3 +156,13 @@ def test_methods_describe_the_settings_that_ran():
     assert "Nadeau C, Bengio Y" in text and "1 session, 8 units and 120 trials" in text
     text = run("breakdown", session, column="level").methods()
     assert "response" not in text and "ANOVA" not in text
+
+
+@pytest.mark.parametrize(
+    ("metric", "chance", "ends"),
+    [("accuracy", 0.5, (0, 1)), ("peirce", 0, (-1, 1)), ("information", 0, (0, 3.25))],
+)
+def test_an_interval_stays_within_what_the_score_can_be(metric, chance, ends):
+    points = pd.DataFrame({"session": ["a", "b"], "group": "all", "score": [0.55, 0.95], "chance": chance})
+    means = mean_scores(points, ["group"], metric)
+    assert (means["low"][0], means["high"][0]) == pytest.approx(ends, abs=0.05)
