@@ -78,6 +78,7 @@ def one_unit(result: Result[Drift]) -> Panel:
         plot,
         result.tables["trials"].assign(rate_hz=rates).dropna(subset="rate_hz"),
         f"Least-squares line; r = {number_text(line['r'])}. Click a point to open that trial.",
+        subject=line["unit"],
     )
 
 

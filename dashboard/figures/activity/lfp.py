@@ -66,7 +66,7 @@ def evoked(result: Result[EvokedLfp]) -> Panel:
         ("Decode it over time", Link({"features": "bands"}, page="timecourse")),
         ("Which bands carry it", Link(page="ablation")),
     ]
-    return Panel(_heading(result, "evoked potential"), plot, caption=caption, links=links)
+    return Panel(_heading(result, "evoked potential"), plot, caption=caption, links=links, subject=channel)
 
 
 def channels(result: Result[EvokedLfp]) -> Panel:
@@ -110,4 +110,4 @@ def spectra(result: Result[EvokedLfp]) -> Panel:
     plot.axes.y_axis(f"Power ({unit}²/Hz)", type="log", exponentformat="power", dtick=1)
     if power.min() < power.max() / 10**_MOST_DECADES:
         plot.axes.y_axis(range=(np.log10(power.max()) + np.array([-_MOST_DECADES, 0.3])).tolist())
-    return Panel(_heading(result, "power spectrum"), plot, caption=caption)
+    return Panel(_heading(result, "power spectrum"), plot, caption=caption, subject=channel)

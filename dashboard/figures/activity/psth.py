@@ -134,6 +134,7 @@ def unit_map(result: Result[Psth]) -> Panel | None:
         caption=f"A row a class. A unit's test is corrected over all {counted(len(units), 'unit')}.",
         height=int(np.clip(80 + 16 * len(classes), 170, 320)),
         caveats=_smoothing_caveats(Kernel(*result.facts["drawn_kernel"])),
+        subject=chosen_unit(result),
     )
 
 
@@ -152,6 +153,7 @@ def unit_rates(result: Result[Raster]) -> Panel:
         table,
         "Mean ± one standard error over trials.",
         caveats=_selection_caveats(len(shown), len(classes)) + _smoothing_caveats(result.request.kernel),
+        subject=_raster_unit(result),
     )
 
 
@@ -174,7 +176,7 @@ def raster(result: Result[Raster]) -> Panel:
     plot.axes.y_axis(title, range=[trials - 0.5, -0.5], showgrid=False, **by_class)
     plot.axes.time_axis(result, range=result.request.range_ms)
     caveats = [f"One trial in {step} is drawn."] if step > 1 else []
-    return Panel(result.finding, plot, table, caveats=caveats)
+    return Panel(result.finding, plot, table, caveats=caveats, subject=_raster_unit(result))
 
 
 def _group_ticks(names: list[Value], stops: np.ndarray, most: float = 12.5) -> dict[str, Any]:
