@@ -57,20 +57,6 @@ def cross_validated_t_test(values: np.ndarray) -> tuple[float, float]:
     return float(t), float(2 * stdtr(parts - 1, -abs(t)))
 
 
-def increase_p(differences: np.ndarray, included: np.ndarray) -> np.ndarray:
-    """[column]: the one-sided t test's p that the `included` `differences` [row, column] have a mean above 0.
-
-    A column with fewer than two differences gets 1. One without spread gets 0, ½ or 1, by its sign.
-    """
-    from scipy.stats.mstats import ttest_1samp
-
-    values = np.ma.masked_array(differences, ~included)
-    p = np.ma.filled(ttest_1samp(values, 0, alternative="greater").pvalue, np.nan)
-    is_constant = np.ma.filled(values.max(axis=0) - values.min(axis=0) < _NO_SPREAD, True)
-    p = np.where(is_constant, (1 - np.sign(np.ma.filled(values.mean(axis=0), 0))) / 2, p)
-    return np.where(included.sum(axis=0) > 1, p, 1.0)
-
-
 def welch_test(one: np.ndarray, other: np.ndarray) -> tuple[float, float]:
     """Welch's t of `one` − `other`, and its two-sided p; NaN if neither sample has any spread."""
     from statsmodels.stats.weightstats import ttest_ind

@@ -13,11 +13,12 @@ def _open_psth(result: Result[Driven], click: Click) -> Link | None:
 
 DRIVEN = Page(
     Driven,
-    "Driven units",
+    "Responsive units",
     [
         Card("units", driven.units, on_click=_open_psth, width=6, height=420),
         Card("rates", driven.rates, width=6, height=420),
     ],
+    questions=["Which units respond to the stimulus?", "Which units are excited, and which suppressed?"],
 )
 
 ENTRY = Entry("Single units", "bolt", [DRIVEN])

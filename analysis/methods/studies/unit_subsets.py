@@ -7,7 +7,8 @@ from ...core.trials import choose_trials
 from ...data.session import Session
 from ...errors import InputError
 from ...text import counted
-from ..units.rules import DRIVEN_MS, driven_units
+from ..units.response import response_range_ms
+from ..units.rules import driven_units
 
 _USUAL_COUNTS = (1, 2, 3, 5, 7, 10, 20, 50, 100, 200, 500, 1000)
 
@@ -18,7 +19,8 @@ def pool_units(fields: TrialFields, pool: str | None, session: Session) -> np.nd
     selection = choose_trials(every_trial, session)
     if pool != "driven":
         return selection.recorded_over(*fields.range_ms).unit_ids
-    table = driven_units(selection.recorded_over(-DRIVEN_MS, DRIVEN_MS))
+    range_ms = response_range_ms(session, fields.align)
+    table = driven_units(selection.recorded_over(*range_ms), "paired", *range_ms)
     return table["unit"][table["driven"]].to_numpy()
 
 

@@ -9,8 +9,7 @@ from ...errors import InputError
 from ...features.defaults import resolution_ms
 from ...features.selection import Selection
 from ...features.windows import Windows
-from ...stats.corrections import holm
-from ...stats.paired import increase_p
+from .response import measure_responses
 
 Rule = Literal["paired", "peak"]
 DRIVEN_MS = 50.0
@@ -25,7 +24,7 @@ def driven_units(
     alpha: float = 0.05,
     deviations: float = 2.0,
 ) -> pd.DataFrame:
-    """Test which units fire more after the event than before it.
+    """Test which units respond to the event.
 
     The baseline is taken before the first stimulus of each group of stimuli.
 
@@ -34,7 +33,8 @@ def driven_units(
     selection : Selection
         The trials and units, recorded from `start_ms` to `stop_ms`.
     rule : {"paired", "peak"}
-        A one-sided paired t test with Holm's correction over units, or Houck's rule on the peak rate.
+        Two-sided paired t tests against the baseline's trend, corrected over windows and units; or Houck's
+        rule on the peak rate.
     start_ms, stop_ms : float
         The baseline runs from `start_ms` to the event, and the response from the event to `stop_ms`.
     alpha : float
@@ -45,7 +45,9 @@ def driven_units(
     Returns
     -------
     DataFrame
-        A row for each unit: `unit`, `driven`, `baseline_hz`, `response_hz`, and `p` or `deviations`.
+        A row for each unit: `unit`, `driven`, `baseline_hz`, `response_hz`, and `direction` ("rises",
+        "falls" or "none"). The paired rule adds `p`, the unit's clearest window, and `expected_hz`, the
+        trend's rate there. The peak rule adds `deviations`.
 
     References
     ----------
@@ -60,14 +62,16 @@ def driven_units(
     first = selection.observed & _is_first_of_group(selection)[:, None]
     if first.sum(axis=0).max() < 2:
         raise InputError(
-            "where: the baseline lies before each group's first stimulus, and fewer than 2 are left. "
-            "Keep more trials."
+            "where: a response needs at least 2 trials, and fewer are left. Of a group of stimuli only the "
+            "first has a baseline. Keep more trials."
         )
     if rule == "paired":
-        columns = _paired(selection, first, start_ms, stop_ms, alpha)
+        columns = measure_responses(selection, first, start_ms, stop_ms)
+        columns = {"driven": columns["p"] <= alpha, **columns}
     else:
         columns = _peak(selection, first, start_ms, stop_ms, deviations)
-    return pd.DataFrame({"unit": selection.unit_ids, **columns})
+    direction = np.where(columns["driven"], columns.get("direction", "rises"), "none")
+    return pd.DataFrame({"unit": selection.unit_ids, **columns, "direction": direction})
 
 
 def _is_first_of_group(selection: Selection) -> np.ndarray:
@@ -85,17 +89,6 @@ def _mean(values: np.ndarray, included: np.ndarray) -> np.ndarray:
 
 def _rates_hz(selection: Selection, windows: Windows) -> np.ndarray:
     return np.asarray(selection.counts(windows) / windows.length_s)
-
-
-def _paired(
-    selection: Selection, first: np.ndarray, start_ms: float, stop_ms: float, alpha: float
-) -> dict[str, np.ndarray]:
-    """A one-sided t test of each first stimulus against its own baseline, Holm-corrected over units."""
-    before = _rates_hz(selection, Windows.single(start_ms, 0))
-    after = _rates_hz(selection, Windows.single(0, stop_ms))
-    p = holm(increase_p((after - before)[:, :, 0], first))
-    rates = {"baseline_hz": _mean(before, first)[:, 0], "response_hz": _mean(after, first)[:, 0]}
-    return {"driven": p <= alpha, **rates, "p": p}
 
 
 def _peak(
