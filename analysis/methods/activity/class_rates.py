@@ -43,7 +43,6 @@ def sorts_on_half(selection: Selection, sort: Sort) -> bool:
 
 def class_rates(request: "Psth", kernel: Kernel, selection: Selection, notes: list[str]) -> Rates:
     class_count, groups = len(selection.classes), selection.codes
-    check_size(class_count * len(selection.units), len(request.bins))
     if partly_recorded := int((~selection.observed.all(axis=0)).sum()):
         notes.append(
             f"Rates of {counted(partly_recorded, 'unit')} come from just the trials on which each was "

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -24,6 +23,7 @@ from ...core.unit_pool import UnitPool, unit_names
 from ...errors import InputError
 from ...features.filters import Value
 from ...features.normalisation import Normalisation
+from ...features.selection import Selection
 from ...features.smoothing import Kernel
 from ...features.windows import Windows
 from ...text import choose_from
@@ -148,9 +148,17 @@ def _psth(request: Psth, context: Context) -> Result[Psth]:
     kernel = request.kernel
     if request.smoothing == "auto":
         kernel = figure_kernel(request, context.session, request.bin_ms)
+    curves: list[int] = []
+
+    def measure(selection: Selection, notes: list[str]) -> Rates:
+        curves.append(len(selection.classes) * len(selection.units))
+        check_size(sum(curves), len(request.bins))
+        return class_rates(request, kernel, selection, notes)
+
     with stage("Averaging trials", 0, 0.5):
-        pool = UnitPool.gather(request, context, partial(class_rates, request, kernel))
-    check_size(len(pool.classes) * len(pool.unit_ids), len(request.bins))
+        pool = UnitPool.gather(request, context, measure)
+    # A study that is too large is refused, and not cut short.
+    check_size(max(sum(curves), len(pool.classes) * len(pool.unit_ids)), len(request.bins))
     rates = Rates(*map(pool.by_class, zip(*pool.measured, strict=True)))
     units, held_out = (
         _units_table(request, pool),
