@@ -26,6 +26,8 @@ class Cancelled(Exception):
 class Monitor:
     """Watches one piece of work. This one shows nothing and never cancels."""
 
+    is_queued = False  # it waits for other work to end
+
     def progress(self, fraction: float, text: str) -> None:
         """Hear how far the work has come."""
 
@@ -36,6 +38,7 @@ class Monitor:
 _monitor: ContextVar[Monitor] = ContextVar("monitor", default=Monitor())  # noqa: B039
 _stage: ContextVar[tuple[float, float, str]] = ContextVar("stage", default=(0.0, 1.0, "Computing"))
 _on_pool: ContextVar[bool] = ContextVar("on_pool", default=False)
+_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 _new_pool = partial(ThreadPoolExecutor, thread_name_prefix="spikelens-work")
 _pool: ContextVar[ThreadPoolExecutor] = ContextVar("pool", default=_new_pool(THREADS))  # noqa: B039
 
@@ -75,6 +78,8 @@ def advance(fraction: float) -> None:
 
 def checkpoint() -> None:
     """Cancelled work stops here, and long work gives way. Cheap enough to call between any two fits."""
+    if (abandoned := _abandoned.get()) is not None and abandoned.is_set():
+        raise Cancelled
     _monitor.get().checkpoint()
 
 
@@ -82,6 +87,19 @@ def announce(text: str | None) -> None:
     """Name a delay that is no part of the stage, or with None go back to the stage's name."""
     low, _, stage_text = _stage.get()
     _monitor.get().progress(low, text or stage_text)
+
+
+@contextmanager
+def queueing(text: str) -> Iterator[None]:
+    """Around waiting for other work to end. `text` says what for."""
+    monitor = _monitor.get()
+    monitor.is_queued = True
+    announce(text)
+    try:
+        yield
+    finally:
+        monitor.is_queued = False
+        announce(None)
 
 
 def chunks(length: int, size: int) -> list[slice]:
@@ -110,8 +128,11 @@ def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> I
             yield function(item)
         return
 
+    abandoned = threading.Event()  # after an error or Ctrl-C, items under way stop at their next checkpoint
+
     def on_pool(item: Item) -> Output:
         _on_pool.set(True)
+        _abandoned.set(abandoned)
         checkpoint()
         return function(item)
 
@@ -125,6 +146,7 @@ def parallel_map(function: Callable[[Item], Output], items: Sequence[Item]) -> I
                 advance((done + 1) / len(items))
                 yield output
     finally:
+        abandoned.set()
         for future in queued:
             future.cancel()
 

@@ -22,6 +22,7 @@ from ..analysis import settings
 from ..analysis.data.references import Reference
 from ..analysis.errors import InputError
 from ..analysis.runtime import turns
+from ..analysis.runtime.compile_ahead import compile_ahead
 from ..analysis.runtime.compiling import announce_compiling
 from ..analysis.runtime.jobs import Jobs
 from ..analysis.runtime.run import Runner
@@ -74,8 +75,9 @@ def serve(
     with ExitStack() as stack:
         listener = stack.enter_context(_bound(host, port))
         workers = stack.enter_context(cluster(scheduler)) if scheduler else None
+        jobs = Jobs(Runner(workers=workers))
         server = waitress.create_server(
-            guarded_app(Catalog(data), access, Jobs(Runner(workers=workers))),
+            guarded_app(Catalog(data), access, jobs),
             sockets=[listener],
             url_prefix=access.prefix.rstrip("/"),
             threads=48,  # most of them only wait for a job
@@ -91,6 +93,7 @@ def serve(
         if browser:
             webbrowser.open(address)  # without the token, which other users could read from its command line
         gc.freeze()  # or each full collection walks all that was imported, in the middle of an answer
+        compile_ahead(lambda: not jobs.idle or turns.foreground_is_busy())
         server.run()
 
 

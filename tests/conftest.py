@@ -14,6 +14,7 @@ def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPIKELENS_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("SPIKELENS_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("SPIKELENS_COMPILE_AHEAD", "0")  # each of the many servers would begin it
         yield
 
 

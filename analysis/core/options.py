@@ -10,6 +10,7 @@ import pandas as pd
 from cachetools import LRUCache, TTLCache, cached
 
 from ..data.session import Session, find_column
+from ..data.snapshot import snapshot_identity
 from ..data.study import Source
 from ..errors import InputError
 from ..features.filters import Value, chosen_units, distinct, is_numeric
@@ -39,8 +40,12 @@ def _read_tables(source: Source) -> _Tables:
     return _Tables.of(source.load())
 
 
+def _in_snapshot(*arguments: object) -> tuple[object, ...]:
+    return snapshot_identity(), *arguments
+
+
 # One change on screen asks for the options of many pickers.
-@cached(TTLCache(8, ttl=1), lock=threading.Lock())
+@cached(TTLCache(8, ttl=1), key=_in_snapshot, lock=threading.Lock())
 def _tables(context: Context) -> list[_Tables]:
     """Those of every session that can be read.
 
@@ -54,7 +59,7 @@ def _tables(context: Context) -> list[_Tables]:
     return found
 
 
-@cached(TTLCache(16, ttl=1), lock=threading.Lock())
+@cached(TTLCache(16, ttl=1), key=_in_snapshot, lock=threading.Lock())
 def study_table(context: Context, table: Literal["trials", "units"]) -> pd.DataFrame:
     """The labels of the trials, or the units table, of all sessions one below another.
 

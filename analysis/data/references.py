@@ -1,6 +1,7 @@
 """From whatever a Request's `data` holds to the session or study that it means."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from ..errors import InputError
@@ -8,6 +9,7 @@ from ..text import listing
 from .readers import open_path
 from .session import Session
 from .simulate import demo_studies
+from .snapshot import first_seen
 from .study import Source, Study
 
 Reference = str | os.PathLike[str] | Session | Source | Study
@@ -32,7 +34,7 @@ def open_data(reference: Reference) -> Source | Study:
         return Source.of(reference)
     path = Path(reference).expanduser()
     if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-        return open_path(path)
+        return first_seen(path, partial(open_path, path))
     for study in demo_studies():
         candidates: list[Source | Study] = [study, *study.sources]
         for candidate in candidates:

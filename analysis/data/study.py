@@ -1,7 +1,9 @@
 """Sessions that load when first used, and studies of them."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
@@ -11,9 +13,11 @@ from cachetools import LRUCache, cached
 from .. import settings
 from .fingerprint import array_bytes
 from .session import Session
+from .snapshot import on_one_version
 
 _LOADED_BYTES = settings.LOADED_MB.value * 1e6
 _MOST_LOADED = 150
+_is_prefetch: ContextVar[bool] = ContextVar("is_prefetch", default=False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,7 +48,7 @@ class Source:
         return bool(self.meta.get("simulated", False))
 
     def load(self) -> Session:
-        return _load(self)
+        return on_one_version(partial(_load_ahead if _is_prefetch.get() else _load, self))
 
 
 def _same(session: Session) -> Session:
@@ -56,13 +60,39 @@ def _weight(session: Session) -> float:
     return min(max(array_bytes(session), _LOADED_BYTES / _MOST_LOADED), _LOADED_BYTES)
 
 
-@cached(
-    LRUCache(_LOADED_BYTES, getsizeof=_weight),
-    key=lambda source: source.stamp(),
-    condition=threading.Condition(),
-)
-def _load(source: Source) -> Session:
+@contextmanager
+def prefetching() -> Iterator[None]:
+    """Sessions read within the block displace none in use. Only the latest is kept, until it is asked for."""
+    token = _is_prefetch.set(True)
+    try:
+        yield
+    finally:
+        _is_prefetch.reset(token)
+
+
+_loaded: LRUCache[str, Session] = LRUCache(_LOADED_BYTES, getsizeof=_weight)
+_last_read: LRUCache[str, Session] = LRUCache(1)
+_loading, _reading = threading.Condition(), threading.Condition()
+
+
+@cached(_last_read, key=lambda source: source.stamp(), condition=_reading)
+def _read(source: Source) -> Session:
     return source.read()
+
+
+@cached(_loaded, key=lambda source: source.stamp(), condition=_loading)
+def _load(source: Source) -> Session:
+    session, stamp = _read(source), source.stamp()
+    with _reading:
+        _last_read.pop(stamp, None)
+    return session
+
+
+def _load_ahead(source: Source) -> Session:
+    stamp = source.stamp()
+    with _loading:
+        session = _loaded.get(stamp)
+    return _read(source) if session is None else session
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,9 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..work import checkpoint, chunks
 from .block import Block, Scale
 from .kernels import kernel
 from .plan import Plan, Split, lazy
+
+_PRODUCTS_AT_ONCE = 4_000_000_000  # a fraction of a second, after which the work can be cancelled
 
 
 class Training:
@@ -117,7 +120,12 @@ class Training:
     def gram(self) -> np.ndarray:
         """[window, trial, trial]: the products of the centred, scaled trials."""
         scaled = self.centred(self.features)
-        return scaled @ scaled.mT
+        first, *others = chunks(scaled.shape[2], max(256, _PRODUCTS_AT_ONCE // (len(scaled) * self.size**2)))
+        gram = scaled[..., first] @ scaled[..., first].mT
+        for part in others:
+            checkpoint()
+            gram += scaled[..., part] @ scaled[..., part].mT
+        return gram
 
     def scaled(self, features: np.ndarray) -> np.ndarray:
         """`features` after the chosen scaling. Only z-scoring subtracts the mean."""

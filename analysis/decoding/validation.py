@@ -48,6 +48,7 @@ class Decoder:
         tally = Tally(plan, len(features), self.metric)
         for split, decision_values in enumerate(self._of_each_split(features, plan)):
             tally.add(split, decision_values)
+            checkpoint()
         return tally
 
     def _of_each_split(self, features: np.ndarray, plan: Plan) -> Iterable[np.ndarray]:

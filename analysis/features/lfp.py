@@ -17,6 +17,7 @@ from ..data.lfp import Lfp
 from ..data.session import Session
 from ..errors import InputError
 from ..text import counted, listing
+from ..work import checkpoint
 from .selection import Selection
 from .windows import Windows
 
@@ -113,13 +114,12 @@ class LfpSelection(Selection):
         length = samples_in(windows.length_s[0], self.lfp.rate_hz)
         firsts = self._first_samples(windows.starts)
         per_trial = len(windows) * len(self.channels) * length
-        settings.CELLS.check(
-            len(self.rows) * per_trial, "Trials × channels × samples", "Use fewer channels or windows"
-        )
+        settings.CELLS.check(per_trial, "One trial's channels × samples", "Use fewer channels or windows")
         # Timestamps that jitter can start the last window a sample late.
         firsts = firsts.clip(0, self.lfp.sample_count - length)
         channels, most = np.array(self.channels), max(1, _BLOCK_VALUES // per_trial)
         for trials in self._blocks(firsts[:, 0], firsts[:, -1] + length, most):
+            checkpoint()
             if self.lfp.is_continuous:
                 start, stop = firsts[trials].min(), firsts[trials].max() + length
                 stretch = np.asarray(self.lfp.data[int(start) : int(stop)]).T[channels]

@@ -1,10 +1,12 @@
 """Fourier coefficients of field potentials as features, singly or averaged in bands."""
 
+import math
 from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
+from .. import settings
 from ..errors import InputError
 from ..text import listing
 from ..work import advance
@@ -26,6 +28,7 @@ BANDS_HZ: dict[str, tuple[float, float]] = {
     **{f"gamma{low}": (low, low + 10) for low in range(30, 100, 10)},
     "high": (100, np.inf),
 }
+FEWER_FEATURES = "Set features to bands, use fewer channels or windows"
 
 
 def band_range(band: str) -> str:
@@ -93,16 +96,15 @@ def lfp_features(
     is_complex = np.logical_or.reduceat((indices > 0) & (2 * indices < samples), firsts)
     parts = np.flatnonzero(np.c_[np.ones_like(is_complex), is_complex])
 
-    values = None
+    shape = len(windows), len(selection.rows), len(selection.channels) * len(parts)
+    settings.CELLS.check(math.prod(shape), "Trials × LFP features × windows", FEWER_FEATURES)
+    values = np.empty(shape, np.float32)
     for trials, cut in selection.cut(windows):
         coefficients = rfft(cut, norm="forward").take(indices, axis=-1)
         if averaged:
             coefficients = np.add.reduceat(coefficients, firsts, axis=-1) / sizes
-        if values is None:  # only now is the size known to be within the limit
-            values = np.empty((len(windows), len(selection.rows), cut.shape[2] * len(parts)), np.float32)
         values[:, trials] = coefficients.view(np.float32).take(parts, axis=-1).reshape(*cut.shape[:2], -1)
         advance(0.0)
-    assert values is not None
     units = len(selection.units) + np.repeat(np.arange(len(selection.channels)), len(parts))
     band_at = {index: band for band, own in members.items() for index in own}
     names = np.tile(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..budget import OverBudget
 from ..core.request import Request
 from ..data.references import open_data
 from ..data.study import Source, Study, as_study
@@ -62,17 +63,21 @@ def run_batch(
 ) -> Iterator[tuple[Request, Exception | None]]:
     """Each Request with what went wrong, if anything.
 
-    A Request on a study runs here, and sends its parts to the workers.
+    A Request on a study runs here, and sends its parts to the workers. One that is too large for a worker's
+    share of the memory runs here too, when the workers are done.
     """
     sent = [request for request in requests if workers and not _on_study(request)]
     kept = [request for request in requests if not workers or _on_study(request)]
     total = len(requests)
     if workers and sent:
         with stage("Running each session", 0, len(sent) / total):
-            for done, outcome in enumerate(zip(sent, workers.fill(sent), strict=True), 1):
+            for done, (request, problem) in enumerate(zip(sent, workers.fill(sent), strict=True), 1):
                 advance(done / len(sent))
-                yield outcome
-    for index, request in enumerate(kept, len(sent)):
+                if isinstance(problem, OverBudget):
+                    kept.append(request)
+                else:
+                    yield request, problem
+    for index, request in enumerate(kept, total - len(kept)):
         problem = None
         try:
             with stage(f"Running {request.analysis}", index / total, (index + 1) / total):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import diskcache
-from cachetools import cached
+from cachetools import TTLCache, cached
 
 from .. import settings
 from ..errors import InputError
@@ -67,6 +67,7 @@ class _CheckedCache(diskcache.Cache):
         except sqlite3.Error:
             self.close()  # Windows cannot delete a damaged index while it is open
             raise
+        self.index_id = _index_id(folder)
 
     def reset(self, key: str, value: Any = diskcache.ENOVAL, update: bool = True) -> Any:
         if key in diskcache.DEFAULT_SETTINGS:
@@ -79,6 +80,12 @@ class _CheckedCache(diskcache.Cache):
 
 def _folder() -> Path:
     return settings.cache_folder() / "results"
+
+
+def _index_id(folder: Path) -> int | None:
+    with suppress(FileNotFoundError):
+        return (folder / "cache.db").stat().st_ino
+    return None
 
 
 @cached({}, condition=threading.Condition())
@@ -96,7 +103,24 @@ def _open(folder: Path, limit_mb: float) -> diskcache.Cache:
 
 
 def store() -> diskcache.Cache:
-    return _open(_folder(), settings.CACHE_MB.value)
+    """The cache, opened anew if someone has deleted it."""
+    folder, limit_mb = _folder(), settings.CACHE_MB.value
+    if (opened := _open(folder, limit_mb)).index_id == _index_id(folder):
+        return opened
+    _open.cache_clear()
+    return _open(folder, limit_mb)
+
+
+def _note_failure(action: str, error: Exception) -> None:
+    if "no such table" in str(error):  # deleted just as a thread connected, which left an empty index
+        _open.cache_clear()
+    _warn(f"Could not {action} the cache: {error}")
+
+
+@cached(TTLCache(100, ttl=60), lock=threading.Lock())
+def _warn(message: str) -> None:
+    """At most once a minute."""
+    log.warning("%s", message)
 
 
 @contextmanager
@@ -122,7 +146,7 @@ def read(key: str) -> bytes | None:
     try:
         value = store().get(key)
     except _FAILURES as error:
-        log.warning("Could not read from the cache: %s", error)
+        _note_failure("read from", error)
         return None
     return value if isinstance(value, bytes) else None
 
@@ -135,7 +159,7 @@ def write(key: str, value: bytes) -> None:
         if len(value) < store().size_limit:
             store().set(key, value)
     except _FAILURES as error:
-        log.warning("Could not write to the cache: %s", error)
+        _note_failure("write to", error)
 
 
 @contextmanager

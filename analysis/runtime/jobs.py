@@ -10,7 +10,7 @@ from cachetools import LRUCache, TTLCache
 
 from ..core.request import Request
 from ..data.fingerprint import array_bytes, fingerprint
-from ..data.study import as_study
+from ..data.study import as_study, prefetching
 from ..errors import InputError
 from . import turns
 from .job import ABANDONED_S, Job, sentence_for
@@ -28,7 +28,7 @@ def job_key(request: Request) -> str:
     display = request.display_fields()
     computed = {name: value for name, value in request.parameters().items() if name not in display}
     sources = as_study(request.data).sources if request.data is not None else ()
-    data = [repr(request.data), *(f"{source.name}:{source.stamp()}" for source in sources)]
+    data = [repr(request.data), *(f"{source.name}:{source.stamp()}:{source.meta}" for source in sources)]
     return fingerprint(json.dumps([request.analysis, computed, data]))
 
 
@@ -106,7 +106,10 @@ class Jobs:
             self._drop_prefetching()
             self._prefetching = dropped = threading.Event()
         threading.Thread(
-            target=self._prefetch_when_idle, args=(make_requests, dropped), name="spikelens-prefetch", daemon=True
+            target=self._prefetch_when_idle,
+            args=(make_requests, dropped),
+            name="spikelens-prefetch",
+            daemon=True,
         ).start()
 
     @property
@@ -115,7 +118,7 @@ class Jobs:
 
     def _tabs_with_long_jobs(self) -> list[str]:
         jobs = self._running.copy().values()
-        return sorted({job.tab for job in jobs if job.tab is not None and job.long})
+        return sorted({job.tab for job in jobs if job.tab is not None and job.long and not job.is_queued})
 
     def _new(self, key: str, request: Request, tab: str | None) -> Job:
         return Job(key, request, tab, self.expected_s(request), self._tabs_with_long_jobs)
@@ -127,7 +130,10 @@ class Jobs:
             if job.tab is None:
                 job.cancelled = True
 
-    def _prefetch_when_idle(self, make_requests: Callable[[], Iterable[Request]], dropped: threading.Event) -> None:
+    @prefetching()
+    def _prefetch_when_idle(
+        self, make_requests: Callable[[], Iterable[Request]], dropped: threading.Event
+    ) -> None:
         while not dropped.wait(_IDLE_S) and (not self.idle or turns.foreground_is_busy()):
             pass
         try:
@@ -156,11 +162,12 @@ class Jobs:
 
     def _run(self, job: Job) -> None:
         job.run(self._runner)
+        is_kept = job.done and job.error is None and job_key(job.request) == job.key  # files may have changed
         with self._lock:
             if self._running.get(job.key) is job:
                 del self._running[job.key]
             took_s = time.monotonic() - job.started - job.held_s
             if job.had_partial:  # cancelled work would have taken longer
                 self._took_s[_timing_key(job.request)] = took_s if job.done else max(took_s, job.expected_s)
-            if job.done and job.error is None:
+            if is_kept:
                 self._finished[job.key] = job

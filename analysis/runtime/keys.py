@@ -9,6 +9,7 @@ from pydantic_core import PydanticSerializationError
 
 from ..core.request import Request
 from ..data.fingerprint import fingerprint
+from ..data.snapshot import on_one_version
 from ..data.study import Source, Study
 from . import cache
 from .own_code import code_fingerprint
@@ -36,12 +37,14 @@ def _content(source: Source) -> str:
     if (known := cache.read(key)) is None:
         known = source.load().fingerprint.encode()
         cache.write(key, known)
-    return known.hex()
+    return fingerprint([known, source.meta])
 
 
 def _study_content(study: Study) -> str:
     """Uses the files' stamps, since reading every session first would delay partial results."""
-    return fingerprint([study.notes, [(source.short_name, source.stamp()) for source in study.sources]])
+    return fingerprint(
+        [study.notes, [(source.short_name, source.stamp(), source.meta) for source in study.sources]]
+    )
 
 
 def result_key(request: Request, data: Source | Study | None) -> str | None:
@@ -54,5 +57,10 @@ def result_key(request: Request, data: Source | Study | None) -> str | None:
         return None
     display = request.display_fields()
     computed = {name: value for name, value in parameters.items() if name not in display}
-    content = _study_content(data) if isinstance(data, Study) else data and _content(data)
-    return "result:" + fingerprint([code_version(), own_code, request.analysis, json.dumps(computed), content])
+    # A listing's `meta` may be older than the files, so it is part of the content.
+    content = (
+        _study_content(data) if isinstance(data, Study) else data and on_one_version(lambda: _content(data))
+    )
+    return "result:" + fingerprint(
+        [code_version(), own_code, request.analysis, json.dumps(computed), content]
+    )

@@ -12,11 +12,13 @@ from itertools import repeat
 from typing import Any, Protocol, TypeVar, overload
 from weakref import WeakValueDictionary
 
+from ..budget import within_budget
 from ..core.request import Request
 from ..core.result import Result
 from ..data.derived import with_derived
 from ..data.references import open_data
 from ..data.session import Session
+from ..data.snapshot import on_one_version
 from ..data.study import Source, Study, as_study
 from ..errors import InputError
 from ..stats.finding import UNFINISHED
@@ -58,6 +60,9 @@ class Runner:
     workers: CacheFiller | None = None  # where the Requests of `run_each` are computed
 
     def run(self, request: Asked) -> Result[Asked]:
+        return within_budget(lambda: on_one_version(lambda: self._run(request)))
+
+    def _run(self, request: Asked) -> Result[Asked]:
         context = self.context(request)
         key = result_key(request, context.data) if self.use_cache else None
         if key is None:

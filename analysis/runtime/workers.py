@@ -11,7 +11,14 @@ import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+    wait,
+)
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -19,6 +26,7 @@ from multiprocessing.connection import Connection
 
 from cachetools import TTLCache, cached
 
+from .. import settings
 from ..core.request import Request
 from ..errors import InputError
 from ..work import THREADS, Monitor, announce, checkpoint, monitored
@@ -29,6 +37,8 @@ from .run import Runner
 
 Entries = dict[str, bytes]
 _THREADS_EACH = min(THREADS, 4)  # so that the last Requests of a batch use the cores that have come free
+_SILENT_S = 20  # a scheduler that does not answer for this long is lost
+_LOST = "the connection to the cluster was lost."
 
 
 class WorkerError(Exception):
@@ -55,7 +65,7 @@ def _compute(version: str, pickled: bytes) -> Entries:
 @dataclass(frozen=True)
 class Workers:
     submit: Callable[[str, bytes], Future[Entries]]  # the arguments of `_compute`
-    capacity: Callable[[], int]
+    capacity: Callable[[], int]  # raises `WorkerError` once the workers are out of reach
 
     def fill(self, requests: Sequence[Request]) -> Iterator[Exception | None]:
         """For each Request in order, None once its Result has been given to the cache, or what went wrong.
@@ -68,7 +78,16 @@ class Workers:
         try:
             for due in range(len(requests)):
                 while due not in outcomes:
-                    while unsent and due not in outcomes and len(sent) <= 2 * self.capacity():
+                    try:
+                        capacity = self.capacity()
+                    except WorkerError as error:
+                        outcomes |= {
+                            index: _keep(one) if one.done() else error for one, index in sent.items()
+                        }
+                        outcomes |= {index: error for index, _ in unsent}
+                        sent.clear()  # cancelling them would wait for the scheduler
+                        break
+                    while unsent and due not in outcomes and len(sent) <= 2 * capacity:
                         index, request = unsent.popleft()
                         try:
                             if Runner().has_cached(request):
@@ -88,7 +107,7 @@ class Workers:
 
 def _keep(future: Future[Entries]) -> Exception | None:
     if future.cancelled():
-        return WorkerError("the connection to the cluster was lost.")
+        return WorkerError(_LOST)
     try:
         entries = future.result()
     except Exception as error:
@@ -98,8 +117,9 @@ def _keep(future: Future[Entries]) -> Exception | None:
     return None
 
 
-def _end_with(lifeline: Connection) -> None:
+def _begin_worker(lifeline: Connection, memory_mb: float) -> None:
     """In a worker: leave interruption to the client, and end when the client does, however it ends."""
+    os.environ[settings.MEMORY_MB.variable] = str(memory_mb)
 
     def watch() -> None:
         with suppress(EOFError, OSError):
@@ -115,10 +135,11 @@ def local_processes(count: int = THREADS) -> Iterator[Workers]:
     """Each process is a pool of its own, so one that dies takes only its own Request with it."""
     spawning, own = multiprocessing.get_context("spawn"), threading.local()
     lifeline, held = spawning.Pipe(duplex=False)
+    memory_mb = settings.MEMORY_MB.value / count
 
     def in_own_process(version: str, pickled: bytes) -> Entries:
         if getattr(own, "process", None) is None:
-            own.process = ProcessPoolExecutor(1, spawning, _end_with, (lifeline,))
+            own.process = ProcessPoolExecutor(1, spawning, _begin_worker, (lifeline, memory_mb))
         try:
             return own.process.submit(_compute, version, pickled).result()
         except BrokenProcessPool:
@@ -151,16 +172,22 @@ def cluster(address: str) -> Iterator[Workers]:
         ) from None
 
     def capacity() -> int:
-        threads = 0
-        with suppress(OSError):  # a lost scheduler shows in the Requests that were sent to it
-            threads = sum(client.nthreads().values()) if client.status == "running" else 0
+        threads = None
+        with suppress(OSError, TimeoutError, CancelledError):
+            if client.status == "running":
+                threads = sum(client.nthreads(callback_timeout=_SILENT_S).values())
+        if threads is None:
+            raise WorkerError(_LOST)
         if not threads:
             announce("Waiting for the cluster's workers")
         return threads
 
-    with client:
+    try:
         executor = client.get_executor(pure=False)
         yield Workers(
             lambda *task: executor.submit(_compute, *task),
             cached(TTLCache(1, 2), lock=threading.Lock())(capacity),
         )
+    finally:
+        with suppress(OSError, TimeoutError):  # a lost scheduler acknowledges nothing
+            client.close(timeout=2)

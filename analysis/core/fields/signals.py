@@ -26,7 +26,7 @@ class SignalFields(BaseModel, defer_build=True):
         None,
         "Features",
         "Spike counts; the LFP's Fourier coefficients; their means in bands; or both spikes and bands. "
-        "Spikes by default, and fourier for a session that has none.",
+        "Spikes by default; for a session that has none, fourier, or bands if its LFP is large.",
     )
     bands: Bands | None = param(
         None,

@@ -24,6 +24,8 @@ from .trials import choose_decoded
 Decoding = TypeVar("Decoding", bound=DecodingRequest)
 Ranged = TypeVar("Ranged", bound=Request)
 _PSEUDO_POPULATION_DRAWS = 20
+# Trials × channels × samples. It is fixed, so that a default is the same on every machine.
+_MOST_FOURIER_VALUES = 50_000_000
 
 
 def resolve_binned(asked: Decoding, context: Context) -> Decoding:
@@ -84,7 +86,7 @@ def with_decoding_defaults(request: Decoding, asked: DecodingRequest, context: C
     request = request.replace(**resolved_folds(request, session)).filled(
         permutations=default_permutations(request),
         metric=asked.metric_name,
-        features="fourier" if session.activity is None else "spikes",
+        features=_default_features(request, session),
     )
     check_metric(request.metric_name, request.regresses)
     if request.regresses:
@@ -100,6 +102,16 @@ def with_decoding_defaults(request: Decoding, asked: DecodingRequest, context: C
     # As in the decoding toolboxes, a given number of folds is the number of pseudo-trials a class.
     request = request.filled(pseudo_trials=0 if asked.folds is None else 1)
     return request.filled(repeats=_PSEUDO_POPULATION_DRAWS if request.pseudo_trials else 1)
+
+
+def _default_features(request: DecodingRequest, session: Session) -> str:
+    """Fourier coefficients are as large as the signal. Their means in bands are taken as it is read."""
+    if session.activity is not None:
+        return "spikes"
+    lfp = lfp_of(session)
+    channels = len(request.channels or range(lfp.channel_count))
+    samples = min(request.span_ms / 1000 * lfp.rate_hz, lfp.sample_count)
+    return "bands" if len(session.trials) * channels * samples > _MOST_FOURIER_VALUES else "fourier"
 
 
 def default_permutations(request: DecodingRequest) -> int:

@@ -19,6 +19,7 @@ from ..fields.decoding import DecodingRequest
 from .conditions import tested_conditions, with_matched_means
 from .decoder import make_decoder
 from .design import design_nulls, session_design
+from .memory import claim_for_fits, claim_for_fourier
 from .pooling import pool_sessions
 from .problem import Problem
 from .reading import counted_windows, read_features
@@ -57,6 +58,7 @@ def prepare(request: DecodingRequest, context: Context, read: Reader | None = No
     if len(context.study.sources) > 1:
         problem = assemble(request, *pool_sessions(request, context.study, read_session))
     else:
+        claim_for_fourier(request, context.session)
         problem = prepare_session(request, decoded_trials(request, context.session), read_session)
     if request.reads_spikes and not (problem.features.values[:, 0].any() or problem.features.values.any()):
         problem.notes.append("None of these units fires in this range, so there is nothing to decode from.")
@@ -97,7 +99,10 @@ def assemble(
     # Single precision is too coarse for a nearly singular covariance, or a signal on a large offset.
     uses_variances = request.classifier in ("lda", "ridge", "gaussian")
     is_barely_shrunk = request.shrinkage is not None and request.shrinkage < 0.005
-    if uses_variances and (is_barely_shrunk or not features.are_counts):
+    is_double = uses_variances and (is_barely_shrunk or not features.are_counts)
+    value_bytes = 8 if is_double else features.values.itemsize
+    claim_for_fits(features.values.shape, value_bytes, "Use longer bins or steps, or fewer units or channels")
+    if is_double:
         features = replace(features, values=features.values.astype(np.float64, copy=False))
     if request.classifier == "correlation" and len(features.units) == 1:
         notes.append("One feature has no correlation, so the score is chance. Choose another classifier.")

@@ -80,6 +80,4 @@ def _source(found: Found, name: str) -> Source:
     meta = {}
     with suppress(InputError):  # it is reported when the session is read
         meta = dict(found.describe().meta)
-    return Source(
-        name, found.read, found.location.stamp, meta, str(found.path) if found.path.exists() else None
-    )
+    return Source(name, found.read, found.stamp, meta, str(found.path) if found.path.exists() else None)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,6 +39,10 @@ def recognises(files: Listing) -> bool:
         for one in found
         if one.extension in ("npy", "pqt", "parquet")
     )
+
+
+def own_files(folder: Path) -> list[Path]:
+    return [dataset.path for collection in collections(folder, folder) for dataset in collection.datasets]
 
 
 def read(location: Location, description: Description) -> Session:

@@ -1,7 +1,7 @@
 """Finding the sessions in a folder, by the names of its files."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -9,15 +9,23 @@ from typing import Any
 
 from ...errors import InputError
 from ..description import Description
+from ..fingerprint import file_stamp
 from ..session import Session
+from ..snapshot import first_seen, on_one_version, unchanged
 from . import alf, arrays, folder, nwb, phy, raster
-from .alf_files import DEPTH
 from .array_files import ARRAY_SUFFIXES
 from .files import opening
 from .location import Listing, Location, description_in
 
 _DEEPEST = 6
 Reader = Callable[[Location, Description], Session]
+# What a reader takes from its file or folder, beyond `Location.usual_files`.
+_OWN_FILES: dict[Reader, Callable[[Path], Iterable[Path]]] = {
+    alf.read: alf.own_files,
+    nwb.read: nwb.linked_files,
+    phy.read: phy.own_files,
+    raster.read: lambda path: raster.site_files(Listing.of(path)),
+}
 
 
 @dataclass(frozen=True)
@@ -36,8 +44,23 @@ class Found:
         return description
 
     def read(self, overrides: Mapping[str, Any] | None = None) -> Session:
-        with opening(self.path, "a session"):  # whatever is wrong with one, the rest of its study must open
-            return self.reader(self.location, self.describe(overrides))
+        def read() -> Session:
+            # Whatever is wrong with one session, the rest of its study must open.
+            with (
+                unchanged(self.location.name, self.stamp(), self._current_stamp),
+                opening(self.path, "a session"),
+            ):
+                return self.reader(self.location, self.describe(overrides))
+
+        return on_one_version(read)
+
+    def stamp(self) -> str:
+        """Of the files that are read, and of no log, lock file or raw recording beside them."""
+        return first_seen((self.path, self.location.data, self.location.name), self._current_stamp)
+
+    def _current_stamp(self) -> str:
+        own = _OWN_FILES[self.reader](self.location.data) if self.reader in _OWN_FILES else ()
+        return f"{self.location.name}:{file_stamp({*self.location.usual_files(), *own})}"
 
     def under(self, owner: Path, alone: bool) -> "Found":
         """With another folder's tables; if it is the only session, as that folder's own."""
@@ -74,8 +97,7 @@ def _holds_activity(listing: Listing) -> bool:
 
 
 def _in_folder(path: Path, reader: Reader) -> Found:
-    depth = DEPTH if reader is alf.read else 0
-    return Found(path, Location(path.name, path, (path,), _descriptions(path), depth), reader)
+    return Found(path, Location(path.name, path, (path,), _descriptions(path)), reader)
 
 
 def _in_file(path: Path, name: str, reader: Reader) -> Found:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from ...errors import InputError
 from ..description import Description
-from ..fingerprint import file_stamp
 from ..table import Table, natural_order
 from .files import shown
 from .tables import TABLE_SUFFIXES, read_table
@@ -67,7 +66,6 @@ class Location:
     data: Path
     sides: Sequence[Path]
     descriptions: Sequence[Path]
-    depth: int = 0  # how many levels of folders inside `data` hold its files
     companions: Sequence[Path] = ()  # files of arrays that may hold further variables
 
     def file(self, name: str) -> Path | None:
@@ -82,12 +80,10 @@ class Location:
             raise InputError(f"{shown(paths[0])} and {paths[1].name} both give the {stem}. Keep only one.")
         return read_table(paths[0], description.for_table(stem), ROLES[stem]) if paths else None
 
-    def stamp(self) -> str:
-        """Of the files alone: a folder's own times change whenever an editor leaves a lock file in it."""
+    def usual_files(self) -> set[Path]:
+        """The files that are read in any format, with the places where a description may appear."""
         paths = {*self.descriptions, *self.companions, *([] if self.data.is_dir() else [self.data])}
-        listings = [Listing.of(folder) for folder in {self.data, *self.sides}]
-        for level in range(self.depth + 1):
-            paths.update(path for listing in listings for path in listing.files.values())
-            inner = (folder for listing in listings for folder in listing.folders if level < self.depth)
-            listings = [Listing.of(folder) for folder in inner]
-        return f"{self.name}:{file_stamp(paths)}"
+        for side in map(Listing.of, self.sides):
+            paths.update(path for stem in ROLES for path in side.tables(stem))
+            paths.update(filter(None, map(side.files.get, ("counts.npz", "lfp.npz"))))
+        return paths

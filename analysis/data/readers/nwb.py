@@ -1,9 +1,10 @@
 """Neurodata Without Borders, version 2."""
 
+import os
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,22 @@ def own_meta(path: Path) -> dict[str, str]:
         places = {"subject": "general/subject/subject_id", "date": "session_start_time"}
         meta = {key: str(file[place].asstr()[()]) for key, place in places.items() if place in file}
     return {key: text[:10] if key == "date" else text for key, text in meta.items() if text}
+
+
+@remembered
+def linked_files(path: Path) -> list[Path]:
+    """The other files that hold parts of this one, such as its LFP."""
+    from h5py.h5l import TYPE_EXTERNAL
+
+    linked = []
+    with suppress(InputError), open_hdf5(path, "NWB") as file:  # damage is reported when it is read
+
+        def note(name: bytes, link: Any) -> None:
+            if link.type == TYPE_EXTERNAL:
+                linked.append(path.parent / os.fsdecode(file.id.links.get_val(name)[0]))
+
+        file.id.links.visit(note, info=True)
+    return linked
 
 
 def read(location: Location, description: Description) -> Session:

@@ -13,6 +13,7 @@ from ...text import choose_from, listing
 from ..description import state
 from ..fingerprint import file_stamp
 from ..lfp import Lfp
+from ..snapshot import unchanged
 from .files import check_unpacked, left_out_if_bad, open_hdf5, opening, shown
 
 _FASTEST_LFP_HZ = 10_000
@@ -24,6 +25,7 @@ class Volts:
     """[sample, channel]. The file is open only while a slice is read, so others can replace it."""
 
     path: Path
+    stamp: str  # of the file when it was opened
     dataset: str
     shape: tuple[int, int]
     gains: np.ndarray  # [channel]
@@ -33,7 +35,10 @@ class Volts:
     def __getitem__(self, key: slice | tuple[slice, Any]) -> np.ndarray:
         samples, channels = key if isinstance(key, tuple) else (key, slice(None))
         check_unpacked(self.path, 8 * len(range(self.shape[0])[samples]) * self.shape[1])
-        with open_hdf5(self.path, "NWB") as file:
+        with (
+            unchanged(shown(self.path), self.stamp, lambda: file_stamp([self.path])),
+            open_hdf5(self.path, "NWB") as file,
+        ):
             stored = file[self.dataset][samples].reshape(-1, self.shape[1])
         volts = stored[:, channels] * self.gains[channels] + self.offset
         for first, stop, struck in self.blanks:
@@ -121,8 +126,8 @@ def _lazy(path: Path, series: Any, invalid: pd.DataFrame) -> Lfp:
                 else np.searchsorted(timestamps, ends_s)
             )
             blanks.append((int(first), int(stop), struck))
-    volts = Volts(holder, data.name, shape, gains, float(series.offset), blanks)
-    stamp = file_stamp([holder]) + data.name + repr(blanks)
+    volts = Volts(holder, file_stamp([holder]), data.name, shape, gains, float(series.offset), blanks)
+    stamp = volts.stamp + data.name + repr(blanks)
     return Lfp(volts, rate_hz, start_s, timestamps, unit="V", stamp=stamp)
 
 

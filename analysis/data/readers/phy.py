@@ -14,13 +14,19 @@ from ..table import Table
 from .files import check_per_spike, opening, read_npy, shown
 from .folder import NO_TRIALS, with_side_files
 from .location import Listing, Location
-from .phy_labels import read_clusters
+from .phy_labels import cluster_tables, read_clusters
 
 _SAMPLE_RATE = re.compile(rb"^[ \t]*sample_rate[ \t]*=([^#\r\n]*)", re.MULTILINE)
 
 
 def recognises(listing: Listing) -> bool:
     return bool(listing.files.keys() & {"spike_times.npy", "spike_clusters.npy", "spike_templates.npy"})
+
+
+def own_files(folder: Path) -> list[Path]:
+    listing = Listing.of(folder)
+    names = ("params.py", "spike_times.npy", "spike_clusters.npy", "spike_templates.npy", "amplitudes.npy")
+    return [*filter(None, map(listing.files.get, names)), *cluster_tables(listing)]
 
 
 def read(location: Location, description: Description) -> Session:

@@ -9,7 +9,7 @@ from ...text import listing
 from ..building.ids import check_distinct, matched, row_ids
 from ..description import Description
 from ..table import header_key, with_distinct_names
-from .files import left_out_if_bad, opening, shown
+from .files import left_out_if_bad, shown
 from .location import ROLES, Listing
 from .tables import read_table
 
@@ -21,7 +21,7 @@ _EXPORT = _DECISIONS[-1]
 def read_clusters(spike_counts: pd.Series, files: Listing, notes: list[str]) -> pd.DataFrame:
     """A row for each cluster of `spike_counts`, with the columns of every table that names clusters."""
     decisions = next((files.files[name] for name in _DECISIONS if name in files.files), None)
-    paths = [path for path in files.ending(".tsv", ".csv") if path.stem.lower() not in ROLES]
+    paths = cluster_tables(files)
     units = pd.DataFrame(index=spike_counts.index.rename("unit"))
     for path in sorted(paths, key=lambda path: (path.name.lower() == _EXPORT, path != decisions)):
         is_export, frame = path.name.lower() == _EXPORT, pd.DataFrame()
@@ -29,7 +29,7 @@ def read_clusters(spike_counts: pd.Series, files: Listing, notes: list[str]) -> 
             frame = _by_cluster(path)  # without it, noise would pass for units
         else:
             with left_out_if_bad(path.name, notes):
-                frame = _by_cluster(path) if _names_clusters(path) else frame
+                frame = _by_cluster(path)
         if is_export and _is_stale(frame, spike_counts):
             notes.append(f"Left out {shown(path)}, whose spike counts are those of another sorting.")
             continue
@@ -39,11 +39,19 @@ def read_clusters(spike_counts: pd.Series, files: Listing, notes: list[str]) -> 
     return with_distinct_names(_with_quality(units, notes).reset_index())
 
 
+def cluster_tables(files: Listing) -> list[Path]:
+    tables = (path for path in files.ending(".tsv", ".csv") if path.stem.lower() not in ROLES)
+    return list(filter(_names_clusters, tables))
+
+
 def _names_clusters(path: Path) -> bool:
     if path.name.lower().startswith("cluster_"):
         return True
-    with opening(path, "a table"), path.open("rb") as file:
-        return b"cluster_id" in file.readline(1 << 16)
+    try:
+        with path.open("rb") as file:
+            return b"cluster_id" in file.readline(1 << 16)
+    except OSError:
+        return True  # reading it gives the note that says why it is left out
 
 
 def _by_cluster(path: Path) -> pd.DataFrame:

@@ -3,6 +3,8 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import threading
+import time
 from dataclasses import replace
 from functools import partial
 
@@ -179,3 +181,21 @@ def test_fetch_prints_the_folder_and_the_credit(tmp_path, monkeypatch):
     done = CliRunner().invoke(app, ["fetch", "it-objects", str(tmp_path)])
     assert done.stdout == f"{tmp_path / 'it-objects'}\n"
     assert "Zhang" in done.stderr
+
+
+def test_a_batch_ends_when_the_scheduler_dies(study, tmp_path):
+    pytest.importorskip("distributed")
+    file = tmp_path / "scheduler.json"
+    command = [sys.executable, "-m", "dask", "scheduler", "--host=127.0.0.1", "--port=0", "--no-dashboard"]
+    command += ["--dashboard-address=127.0.0.1:0", f"--scheduler-file={file}"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            while not (file.exists() and file.read_text().rstrip().endswith("}")):
+                assert scheduler.poll() is None
+                time.sleep(0.05)
+            with workers.cluster(json.loads(file.read_text())["address"]) as cluster:
+                threading.Timer(0.5, scheduler.kill).start()  # with no workers, one is sent and five wait
+                errors = [str(error) for _, error in run_batch(spread([PSTH], open_data(study)), cluster)]
+        finally:
+            scheduler.kill()
+    assert errors == ["the connection to the cluster was lost."] * 6
