@@ -26,6 +26,7 @@ from .style import Style
 
 _MOST_TABLE_ROWS = 60
 _LINE_SPACING = 1.3  # Plotly's
+_NARROW_AXIS_PX = 160
 _TITLE_PX, _SMALL_PX = 14, 11
 _LEGEND_ROW_PX, _LEGEND_SYMBOL_PX, _CHARACTER_PX = 19, 45, 6.4
 # From a word of advice on using the screen, at the start of a clause, to the end of its sentence.
@@ -109,6 +110,7 @@ def sheet_of(exhibit: Exhibit, style: Style) -> Sheet:
             xaxis={"visible": False}, yaxis={"visible": False}, margin=dict.fromkeys("lrtb", 4)
         )
     layout, wrapped = figure["layout"], _LEGEND_ROW_PX * (_legend_rows(figure, width) - 1)
+    _thin_ticks(layout, width)
     margin = {**theme.LAYOUT["margin"], **layout["margin"]}
     height += top + (wrapped if style.height is None else 0)
     layout.update(
@@ -156,6 +158,16 @@ def _heading(exhibit: Exhibit, style: Style) -> tuple[dict[str, Any], int]:
     return title, ceil(_LINE_SPACING * (_TITLE_PX * len(large) + _SMALL_PX * len(small))) + (
         6 if first else 0
     )
+
+
+def _thin_ticks(layout: dict[str, Any], width: int) -> None:
+    """Fewer ticks on a short axis, whose labels would run into the next panel's."""
+    for key, axis in layout.items():
+        start, stop = axis.get("domain", (0, 1)) if key.startswith("xaxis") else (0, 1)
+        if (stop - start) * width < _NARROW_AXIS_PX and "ticktext" not in axis:
+            axis["nticks"] = 3
+            if len(ticks := list(axis.get("tickvals", ()))) > 3:
+                axis["tickvals"] = ticks[ticks.index(0) % 2 if 0 in ticks else 0 :: 2]
 
 
 def _legend_rows(figure: dict[str, Any], width: int) -> int:
