@@ -93,7 +93,8 @@ def two_label_ranking(units: pd.DataFrame, facts: Mapping[str, Any]) -> np.ndarr
     above = np.array([units[f"{side}peak"] - facts[f"{side}chance"] for side in SIDES])
     tells_both = p.max(axis=1) <= ALPHA
     least_p = np.where(tells_both, 0, p.min(axis=1))
-    return np.lexsort((-above.min(axis=0), least_p))
+    strength = np.where(tells_both, above.min(axis=0), np.choose(p.argmin(axis=1), above))
+    return np.lexsort((-strength, least_p))
 
 
 def two_label_finding(

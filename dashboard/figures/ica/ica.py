@@ -87,8 +87,8 @@ def sources(result: Result[Ica]) -> Panel:
     before, after = (number_text(_strongest_correlation(each[chosen])) for each in both)
     most = "up to " if result.facts["units"] > 2 else ""
     caption = (
-        f"Its curves are bold. Their correlation is {most}{before} for the rates, and {after} for the "
-        "sources. Drag to set the window in which separation is measured."
+        f"That condition's curves are bold. Their correlation is {most}{before} for the rates, and {after} "
+        "for the sources. Drag to set the window in which separation is measured."
     )
     caveats = [f"Waves under {result.facts['spline_ms']:.0f} ms are smoothed away."]
     if len(units) < result.facts["units"]:

@@ -81,8 +81,8 @@ def onsets(result: Result[Signatures]) -> Panel:
     columns = ["label", "unit", *ONSET_COLUMNS]
     table = pd.concat([pooled.assign(unit="all")[columns], units[columns].astype({"unit": "str"})])
     caption = (
-        "Where the classes' rates begin to differ. Large points are of all significant units together, with "
-        "95% intervals; small ones are single units."
+        "An onset is where the classes' rates begin to differ. Large points are of all significant units "
+        "together, with 95% intervals; small ones are single units."
     )
     caveats = ["A gradual rise is timed near its middle."]
     return Panel(result.findings["order"], plot, table.reset_index(drop=True), caption, caveats=caveats)
@@ -174,6 +174,7 @@ def unit_list(result: Result[Signatures]) -> Panel | None:
     columns: dict[str, Any] = {"Unit": list(map(as_text, units["unit"].tolist()))}
     for label, side in zip((first, second), SIDES, strict=True):
         columns[label] = units[f"{side}signature"].to_numpy()
+    for label, side in zip((first, second), SIDES, strict=True):
         columns[f"{label}, peak"] = units[f"{side}peak"].round(2).to_numpy()
     return Panel(
         described(title),
