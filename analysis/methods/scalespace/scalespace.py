@@ -194,10 +194,11 @@ def _population_map(
 def _with_latencies(request: ScaleSpace, result: Result[ScaleSpace]) -> Result[ScaleSpace]:
     """The Result with each significant unit's latencies, by the Request's criterion."""
     units, grid = result.tables["latencies"], result.tables["population"]
-    above = result.table["score"].to_numpy().reshape(len(units), -1) - result.facts["chance"]
-    windows = grid["stop_ms"].to_numpy(), grid["window_ms"].to_numpy()
     significant = ~units["signature"].isin(["untested", "none"]).to_numpy()
-    earliest, smallest = np.where(significant, latencies_ms(above, *windows, request.criterion), np.nan)
+    above = result.table["score"].to_numpy().reshape(len(units), -1)[significant] - result.facts["chance"]
+    windows = grid["stop_ms"].to_numpy(), grid["window_ms"].to_numpy()
+    earliest, smallest = np.full((2, len(units)), np.nan)
+    earliest[significant], smallest[significant] = latencies_ms(above, *windows, request.criterion)
     units = units.assign(earliest_ms=earliest, smallest_window_ms=smallest)
     findings = result.findings | (
         count_findings(request.label, units, result.facts) if len(units) > 1 else {}
