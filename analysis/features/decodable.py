@@ -27,7 +27,7 @@ def require_two_classes(selection: Selection) -> None:
         )
 
 
-def without_stray_classes(selection: Selection, folds: int) -> Selection:
+def without_stray_classes(selection: Selection, folds: int, why: str = "") -> Selection:
     """Leave out classes with fewer trials than folds, if they are exceptions.
 
     Balanced accuracy gives two stray trials the weight of a whole class, which hides a true effect. A class
@@ -37,7 +37,8 @@ def without_stray_classes(selection: Selection, folds: int) -> Selection:
     is_stray = (sizes < folds) & (sizes < np.median(sizes[selection.codes]) / 2)
     if (sizes >= folds).sum() < 2:
         return selection
-    return selection.keep_trials(~is_stray[selection.codes], f"of classes too small for {folds} folds")
+    why = why or f"too small for {folds} folds"
+    return selection.keep_trials(~is_stray[selection.codes], f"of classes {why}")
 
 
 def rounded_apart(selections: Mapping[str, Selection]) -> dict[str, list[str]]:

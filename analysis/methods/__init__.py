@@ -4,7 +4,7 @@ _SUBJECTS = {
     "atlas": ("atlas",),
     "activity": ("overview", "behaviour", "drift", "psth", "raster", "trial", "population", "lfp"),
     "population": ("timecourse", "decode", "generalisation", "importance", "grid", "trajectories"),
-    "units": ("driven",),
+    "units": ("selectivity", "driven"),
     "studies": ("survey", "sweep", "compare", "contexts", "breakdown", "ablation", "reaction"),
     "scalespace": ("scalespace", "signatures", "joint", "countfit"),
     "clusters": ("clusters", "association"),

@@ -16,6 +16,9 @@ WORKS = {
     "Biometrika 78, 301–304.",
     "Bernardi et al., 2020": "Bernardi S, Benna MK, Rigotti M, Munuera J, Fusi S, Salzman CD (2020). The "
     "geometry of abstraction in the hippocampus and prefrontal cortex. Cell 183, 954–967.",
+    "Britten et al., 1996": "Britten KH, Newsome WT, Shadlen MN, Celebrini S, Movshon JA (1996). A "
+    "relationship between behavioral choice and the visual responses of neurons in macaque MT. Visual "
+    "Neuroscience 13, 87–100.",
     "Cassidente et al., 2000": "Cassidente E, Yan X, Lee TS (2000). A Bayesian decision approach to evaluate "
     "local and contextual information in spike trains. Neurocomputing 32–33, 1013–1020.",
     "Efron and Stein, 1981": "Efron B, Stein C (1981). The jackknife estimate of variance. Annals of "
@@ -51,6 +54,8 @@ WORKS = {
     "Machine Learning 52, 239–281.",
     "Nichols and Holmes, 2002": "Nichols TE, Holmes AP (2002). Nonparametric permutation tests for "
     "functional neuroimaging: a primer with examples. Human Brain Mapping 15, 1–25.",
+    "Olejnik and Algina, 2003": "Olejnik S, Algina J (2003). Generalized eta and omega squared statistics: "
+    "measures of effect size for some common research designs. Psychological Methods 8, 434–447.",
     "Phipson and Smyth, 2010": "Phipson B, Smyth GK (2010). Permutation p-values should never be zero. "
     "Statistical Applications in Genetics and Molecular Biology 9, article 39.",
     "Saravanan et al., 2020": "Saravanan V, Berman GJ, Sober SJ (2020). Application of the hierarchical "

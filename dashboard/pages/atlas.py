@@ -62,7 +62,7 @@ def _session_link(page: str, result: Result[Atlas], sessions: pd.DataFrame) -> L
     request, row = result.request, sessions.iloc[0]
     timecourse = timecourse_of(request, row["label"])
     names = ["label", "classes", "split", "start_ms", "stop_ms"]
-    if page == "timecourse":
+    if page != "psth":
         names += ["window_ms", "step_ms"]
     fields = {name: getattr(timecourse, name) for name in names}
     if request.unit_column:
@@ -114,7 +114,7 @@ def _presets(request: Atlas, context: Context) -> list[tuple[str, Link]]:
     return presets + [(f"Each {names.get(key, key)} apart", Link({"split_by": key})) for key in keys]
 
 
-_SESSION_PAGES = {"Time course": "timecourse", "PSTH": "psth", "Units": "driven"}
+_SESSION_PAGES = {"Time course": "timecourse", "PSTH": "psth", "Units": "selectivity"}
 
 ATLAS = Page(
     Atlas,

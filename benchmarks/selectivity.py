@@ -1,0 +1,78 @@
+"""The selectivity of 1,000 units beside loops over scikit-learn and statsmodels, in processor time.
+
+The loops are scaled from a sample, and run no test. Our time is the whole analysis, with its tables.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+from statsmodels.api import OLS
+from threadpoolctl import threadpool_limits
+from timing import Comparison, report
+
+import spikelens
+
+TRIALS, UNITS, WINDOWS, SAMPLE = 400, 1000, 40, 200
+
+
+def processor_seconds(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def comparisons() -> Iterator[Comparison]:
+    rng = np.random.default_rng(0)
+    trials = pd.DataFrame({"choice": rng.integers(2, size=TRIALS), "contrast": rng.integers(5, size=TRIALS)})
+    trials["pupil"] = rng.normal(size=TRIALS)
+    counts = rng.poisson(1, (TRIALS, UNITS, WINDOWS))
+    session = spikelens.from_counts(trials, counts, np.arange(WINDOWS + 1) * 0.05)
+    sample, choice = counts.reshape(TRIALS, -1).T[:SAMPLE], trials["choice"].to_numpy()
+    design = trials.assign(intercept=1.0).to_numpy()
+
+    def ours(**fields: object) -> float:
+        request = {
+            "analysis": "selectivity",
+            "data": session,
+            "label": "choice",
+            "window_ms": 50,
+            "step_ms": 50,
+        }
+        return processor_seconds(partial(spikelens.run, request | fields, cache=False))
+
+    def looped(measure: Callable[[np.ndarray], object]) -> float:
+        return processor_seconds(lambda: [measure(column) for column in sample]) * UNITS * WINDOWS / SAMPLE
+
+    def fit(column: np.ndarray) -> object:
+        """Coefficients, and each term's partial R² from its t."""
+        model = OLS(column, design).fit()
+        return model.params, model.tvalues**2 / (model.tvalues**2 + model.df_resid)
+
+    size, areas_s, fits_s = (
+        f"{UNITS:,} units × {WINDOWS} windows",
+        looped(partial(roc_auc_score, choice)),
+        looped(fit),
+    )
+    yield Comparison(f"ROC areas, {size}", "`roc_auc_score`", ours(permutations=0), areas_s, 100)
+    yield Comparison(
+        "The same with 2 × 199 permutations", "`roc_auc_score`, once for each", ours(), 399 * areas_s, 100
+    )
+    model = {"covariates": ["contrast", "pupil"]}
+    yield Comparison(
+        f"Linear models, {size}", "statsmodels `OLS`", ours(permutations=0, **model), fits_s, 100
+    )
+    yield Comparison(
+        "The same with 2 × 199 permutations", "`OLS`, once for each", ours(**model), 399 * fits_s, 100
+    )
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        report(comparisons())
