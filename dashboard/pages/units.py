@@ -78,7 +78,7 @@ SELECTIVITY = Page(
             height=420,
         ),
         Card("share", selectivity.share_over_time, on_range=set_window, height=260),
-        Card("groups", selectivity.share_by_group),
+        Card("groups", selectivity.share_by_group, when=lambda request: request.by != "none"),
         Card(
             "units",
             selectivity.units_table,

@@ -40,11 +40,12 @@ class Selectivity(SelectivityFields, Request):
         request = from_first_suitable(self, context, self._with_windows)
         if request.versus == request.label:
             raise InputError(f"versus: {request.label} is the label itself. Choose another.")
-        columns = options.unit_columns(request, context)
-        if request.unit_column and request.by not in columns:
-            units = options.study_table(context, "units")
+        units = options.study_table(context, "units")
+        if request.unit_column:
             request = request.replace(by=find_column(units, request.unit_column, "by"))
-        return request.filled(permutations=PERMUTATIONS, by="area" if "area" in columns else "none")
+        # Slow sessions may not be in the table yet, so a study's areas are taken to vary.
+        has_areas = "area" in units and (len(context.study.sources) > 1 or units["area"].nunique() > 1)
+        return request.filled(permutations=PERMUTATIONS, by="area" if has_areas else "none")
 
     def _with_windows(self, context: Context) -> Self:
         session = context.session

@@ -93,7 +93,9 @@ def test_a_choice_that_only_follows_a_curved_stimulus_code_is_not_found(field):
 
 
 def test_every_arrangement_is_equally_likely_to_be_called_selective():
-    statistics = np.random.default_rng(0).random((1, 40, 3000, 2))
+    statistics = (
+        np.random.default_rng(0).random((50, 80)).argsort().reshape(1, 50, 40, 2).swapaxes(1, 2) + 1.0
+    )
     tests = UnitTests(statistics)
     assert (tests.passing()[0, :, :, -1].sum(axis=0) == 2).all()
     assert np.array_equal(tests.passing()[0, 0, :, :-1], tests.p() <= 0.05)
@@ -110,7 +112,7 @@ def test_a_study_says_where_and_when_and_sets_two_labels_against_each_other():
     assert shares["all units", 200] == (result.table.query("stop_ms == 200")["p"] <= 0.05).mean()
     other = run(study, label="reaction_ms", **fields).tables["units"]["auroc"]
     assert result.tables["versus"]["versus_auroc"].tolist() == other.tolist()
-    assert result.methods().startswith("The data comprised 3 animals, 3 sessions, 36 units")
+    assert result.methods().startswith("The simulated data comprised 3 animals, 3 sessions, 36 units")
 
 
 def test_a_unit_is_measured_on_the_trials_on_which_it_was_recorded():
