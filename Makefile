@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN = .venv/bin
-INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+PINNED = --quiet --constraint constraints.txt
 
 .PHONY: run test check benchmark lowest
 
@@ -36,10 +36,11 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing Spikelens into .venv; this takes a minute or two."
-	$(INSTALL) .
+	$(BIN)/python -m pip install $(PINNED) --editable .
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	@echo "Installing Spikelens and its test tools into .venv; this takes a minute or two."
-	$(INSTALL) ".[dev]"
+	@echo "Installing Spikelens and its test tools into .venv."
+	$(BIN)/python -m pip install $(PINNED) uv
+	$(BIN)/uv pip install --python .venv $(PINNED) --editable ".[dev]"
 	@touch $@ .venv/installed
