@@ -122,8 +122,10 @@ class LfpSelection(Selection):
             checkpoint()
             if self.lfp.is_continuous:
                 start, stop = firsts[trials].min(), firsts[trials].max() + length
-                stretch = np.asarray(self.lfp.data[int(start) : int(stop)]).T[channels]
-                cut = sliding_window_view(stretch, length, axis=1).swapaxes(0, 1)[firsts[trials].T - start]
+                stretch = np.asarray(self.lfp.data[int(start) : int(stop)])
+                if len(channels) < self.lfp.channel_count:
+                    stretch = stretch[:, channels]
+                cut = sliding_window_view(stretch, length, axis=0)[firsts[trials].T - start]
             else:
                 stretches = sliding_window_view(self.lfp.data, length, axis=2)
                 cut = stretches[self.rows[trials, None], channels, firsts[trials].T[..., None]]

@@ -13,7 +13,6 @@ from ..data.memory import from_counts, from_spikes
 from ..data.session import Session
 from ..data.study import Study
 from ..decoding.classifiers import CLASSIFIERS, REGRESSORS
-from ..errors import InputError
 from ..methods import MODULES
 from .dispatch import request_class
 from .run import run
@@ -74,5 +73,5 @@ if __name__ == "__main__":
     event.register("numba:compile", _Turns())
     for request in requests():
         _wait_for_turn()
-        with suppress(InputError):  # it needs what this data lacks
+        with suppress(Exception):  # one that this data does not suit must not stop the others
             run(request, cache=False)
