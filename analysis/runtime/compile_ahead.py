@@ -41,7 +41,9 @@ def _marker() -> Path:
     """It lies among the compiled kernels, so that it is deleted with them."""
     from ..decoding.sums import sum_powers
 
-    return Path(sum_powers.stats.cache_path) / f"compiled-{sys.implementation.cache_tag}-{code_version()}"
+    return (
+        Path(str(sum_powers.stats.cache_path)) / f"compiled-{sys.implementation.cache_tag}-{code_version()}"
+    )
 
 
 def run_when_idle(command: Sequence[str], is_busy: Callable[[], bool]) -> bool:

@@ -42,10 +42,11 @@ def requests() -> Iterator[dict[str, Any]]:
     spikes, counts = _sessions("passive", 0, subject="a", date="day1", context="passive")
     other, _ = _sessions("behaving", 1, subject="a", date="day1", context="behaving")
     study = Study.of("study", [spikes, other])
+    by_scope: dict[str, list[Session | Study]] = {"study": [study], "any": [spikes, counts, study]}
     for analysis in dict.fromkeys([*_FIRST, *MODULES]):
         named = request_class(analysis)
         labels = [{"label": "side"}, {"label": "direction"}] if "label" in named.model_fields else [{}]
-        suited = {"study": [study], "any": [spikes, counts, study]}.get(named.scope, [spikes, counts])
+        suited = by_scope.get(named.scope, [spikes, counts])
         yield from ({"analysis": analysis, "data": data, **label} for data in suited for label in labels)
     for classifier in CLASSIFIERS:
         for label in ("direction",) if classifier in REGRESSORS else ("side", "direction"):
