@@ -28,12 +28,13 @@ def default_label(session: Session, numeric: bool = False) -> str | None:
     Returns
     -------
     str or None
-        The first label with classes, or else the first numeric one. If `numeric`, the one with the most
-        stimulus values. None if no label suits.
+        The first label with classes, or else the first numeric one; the context comes last. If `numeric`,
+        the one with the most stimulus values. None if no label suits.
     """
     trials = session.trials
     sizes = {label: len(session.coded(label)[0]) for label in session.labels}
     varied = [label for label, size in sizes.items() if size > 1]
+    varied.sort(key=lambda label: label == session.role("context"))  # its few blocks allow no test
     if numeric:
         stimuli = [
             label for label in varied if is_numeric(trials[label]) and not is_continuous(trials[label])

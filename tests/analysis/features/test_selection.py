@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from synthetic import planted_session
 
+import spikelens
 from spikelens import InputError
 from spikelens.analysis.data.activity import SpikeTrains
 from spikelens.analysis.data.clock import Intervals, seconds_to_ticks
@@ -100,3 +101,8 @@ def test_a_decoder_loses_a_briefly_recorded_unit_or_else_a_few_trials(recorded_t
 def test_impossible_choices_name_their_cause(fields, cause):
     with pytest.raises(InputError, match=cause):
         select(planted_session(), **fields)
+
+
+def test_a_recording_with_contexts_opens_on_its_stimulus(recordings):
+    request = {"analysis": "decode", "data": recordings / "ferret-engagement/ARM007c", "permutations": 0}
+    assert spikelens.run(request).request.label == "stimulus"
