@@ -67,8 +67,8 @@ def _test_sentences(fields: SelectivityFields, facts: Mapping[str, Any]) -> list
         else ""
     )
     sentences = [
-        f"{statistic} was tested against {nulls} of the labels{within}, and corrected over each unit's windows by "
-        f"the maximum statistic {cite('Nichols and Holmes, 2002')}."
+        f"{statistic} was tested against {nulls} of the labels{within}, and corrected over each unit's "
+        f"windows by the maximum statistic {cite('Nichols and Holmes, 2002')}."
     ]
     if len(facts["nulls"]) > 1:
         sentences.append(

@@ -10,7 +10,7 @@ from ...core.folds import label_nulls
 from ...core.result import Result
 from ...core.sessions import SessionLog, chosen_sources, key_text
 from ...core.trials import select_trials
-from ...core.unit_pool import UnitPool, from_usable_sessions, missing_unit_notes
+from ...core.unit_pool import UnitPool, class_names, from_usable_sessions, missing_unit_notes
 from ...data.session import Session
 from ...errors import InputError
 from ...features.selection import Selection
@@ -80,6 +80,8 @@ def measure_selectivity(request: "Selectivity", context: Context) -> Result["Sel
     facts = {
         **pool.facts(),
         "measure": measure,
+        # In the order of the ROC area. A study's `classes` are sorted by name, which a split's are not.
+        "compared": list(class_names(request, pool.selections[0])),
         "nulls": list(dict.fromkeys(name for own in nulls for name in own.draws)),
         "untested_sessions": sum(not len(own) for own in nulls),
         "silent_units": int((~of_units("fired")).sum()),

@@ -59,14 +59,15 @@ def unit_map(result: Result[Selectivity]) -> Panel:
     caption = "Click a row to open that unit's raster."
     if measure == "auroc":
         colours = {"limits": (0.5 - max(reach, 0.1), 0.5 + max(reach, 0.1)), "centre": 0.5}
-        lower, upper = (value_name(request.label, name) for name in result.facts["classes"])
+        lower, upper = (value_name(request.label, name) for name in result.facts["compared"])
         caption = f"Red: more spikes for {upper}. Blue: more for {lower}. {caption}"
-    if len(ends_ms) == 1:
-        colours["dx"] = request.span_ms
     plot.axes.heatmap(
         values, ends_ms, title=_measure_title(measure), hovertemplate=unit_hover(len(order)), **colours
     )
-    _time_axis(plot.axes, result, ends_ms)
+    if len(ends_ms) == 1:  # Plotly draws a lone column 1 wide
+        plot.axes.x_axis("Window's end (ms)", range=[ends_ms[0] - 0.5, ends_ms[0] + 0.5], tickvals=ends_ms)
+    else:
+        _time_axis(plot.axes, result, ends_ms)
     unit_axis(plot.axes, result.tables["units"]["unit"].to_numpy()[order])
     caveats = ["Sorted on alternate trials; the others are shown."] if is_sorted else []
     return Panel(result.findings["selective"], plot, caption=caption, caveats=caveats)

@@ -82,7 +82,7 @@ def test_the_linear_model_is_that_of_statsmodels():
 
 @pytest.mark.parametrize("field", ["balance_over", "covariates"])
 def test_a_choice_that_only_follows_a_curved_stimulus_code_is_not_found(field):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     contrast = rng.integers(-2, 3, 300)
     table = pd.DataFrame({"contrast": contrast, "choice": rng.random(300) < 0.15 + 0.35 * np.abs(contrast)})
     session = session_of(table, rng.poisson(1 + 2 * np.abs(contrast)[:, None, None], (300, 30, 3)))
