@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InputError
-from ..entries import Entries, decimal_marks, trimmed, typed, with_decimal_point
 from ..description import Description, state
+from ..entries import Entries, decimal_marks, trimmed, typed, with_decimal_point
 from ..table import Table, header_key, with_index_columns
 from .delimited import read_delimited
 from .excel import read_excel

@@ -35,7 +35,9 @@ def simulate(parameters: Mapping[str, Any], meta: Mapping[str, Any], rng: np.ran
     onsets = 1 + parameters["trial_s"] * np.arange(len(order))
     trials = pd.DataFrame({"onset": onsets, "frequency_hz": tones_hz[tone], "level_db": levels_db[level]})
 
-    by_type = [_plant(parameters, name, meta["training"] == "expert", rng) for name in parameters["cell_types"]]
+    by_type = [
+        _plant(parameters, name, meta["training"] == "expert", rng) for name in parameters["cell_types"]
+    ]
     units = pd.concat(by_type, ignore_index=True)
     units.insert(0, "unit", np.arange(1, len(units) + 1))
 

@@ -22,7 +22,9 @@ def simulate(parameters: Mapping[str, Any], meta: Mapping[str, Any], rng: np.ran
     trials, units = _trials(parameters, rng), _units(parameters, rng)
     first_ms, last_ms = parameters["recorded_ms"]
     edges_ms = np.arange(first_ms, last_ms + 1, _BIN_MS)
-    responses = {name: _response(unit_type, trials, edges_ms) for name, unit_type in parameters["types"].items()}
+    responses = {
+        name: _response(unit_type, trials, edges_ms) for name, unit_type in parameters["types"].items()
+    }
     onsets, images = trials["onset"].to_numpy(), pd.Index(parameters["images"]).get_indexer(trials["sample"])
     through_day = np.linspace(-0.5, 0.5, len(trials))[:, None]
     haste = 1 - 2 * trials["reaction_ms"].rank(pct=True).to_numpy()[:, None]
@@ -79,7 +81,9 @@ def _units(parameters: Mapping[str, Any], rng: np.random.Generator) -> pd.DataFr
 
 def _response(unit_type: Mapping[str, Any], trials: pd.DataFrame, edges_ms: np.ndarray) -> np.ndarray:
     """[trial, bin]: the relative change in rate, which is exactly 0 in any bin that starts before it."""
-    begins_ms = 1000 * (trials[unit_type["event"]] - trials["onset"]).to_numpy()[:, None] + unit_type["delay_ms"]
+    begins_ms = (
+        1000 * (trials[unit_type["event"]] - trials["onset"]).to_numpy()[:, None] + unit_type["delay_ms"]
+    )
     since_ms = np.nan_to_num(edges_ms[:-1] - begins_ms).clip(min=0)
     fall = np.exp(-(since_ms - unit_type["length_ms"]).clip(min=0) / _FALL_MS)
     return unit_type["gain"] * -np.expm1(-since_ms / unit_type["rise_ms"]) * fall

@@ -9,8 +9,8 @@ from typer import Argument, Exit, Option
 
 from spikelens.analysis.errors import InputError
 from spikelens.analysis.text import counted
-from spikelens.cli.run import read_json
 from spikelens.cli.plugins import PluginFiles, load_plugins
+from spikelens.cli.run import read_json
 from spikelens.cli.startup import importing
 
 
