@@ -119,7 +119,7 @@ def _measure(
     first = _alternate(design)
     found |= {
         "peak": peak,
-        "fired": counts.any(axis=0).any(axis=1),
+        "fired": counts.max(axis=0).max(axis=1) > 0,
         "halves": np.stack([of_trials(columns, half).reshape(shape) for half in (first, ~first)], axis=1),
         "jackknife": np.stack([of_trials(at_peak, stretch != each) for each in range(STRETCHES)], axis=1),
     }
