@@ -105,8 +105,10 @@ def new_shifts(codes: np.ndarray) -> np.ndarray:
     matches, slips = _matches_by_lag(codes.astype(np.int64), int(codes.max()) + 1)[:, 1:]
     shifts, slips = np.arange(1, len(codes)), slips + slips[::-1]
     repeats = _REPEATS_PER_SLIP * slips <= matches + matches[::-1]
-    if repeats.any() and slips[repeats.argmax()]:
+    in_blocks = len(block_starts(codes)) < len(codes)
+    if repeats.any() and slips[repeats.argmax()] and not in_blocks:
         # After a slip, any shift longer than the period falls in step with the labels for a while.
+        # Long blocks keep those shifts, since their shortest ones leave most labels in place.
         return shifts[np.minimum(shifts, shifts[::-1]) < shifts[repeats.argmax()]]
     return shifts[~repeats]
 
