@@ -43,7 +43,7 @@ TIMECOURSE = Page(
         Card("confusion", timecourse.predictions, when=_has_classes, width=5),
         Card("predictions", timecourse.predictions, when=_regresses),
     ],
-    questions=["When can the label be read out, and with what latency?"],
+    questions=["When is a choice or stimulus decodable, and with what latency can it be read out?"],
 )
 
 
