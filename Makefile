@@ -8,8 +8,9 @@ PINNED = --quiet --constraint constraints.txt
 run: .venv/installed
 	$(BIN)/spikelens serve $(DATA)
 
+# Two processes fill two cores, and further threads of theirs would only spin.
 test: .venv/installed-dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -96,7 +96,7 @@ class Tab:
         """Wait until the server has nothing more to send and every figure is drawn."""
         self.page.wait_for_timeout(60)
         self.page.wait_for_selector("html[data-busy=false]", state="attached")
-        self.page.wait_for_function(_ALL_DRAWN)
+        self.page.wait_for_function(_ALL_DRAWN, polling=25)
         return self
 
     def titles(self):

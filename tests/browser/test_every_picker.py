@@ -28,7 +28,8 @@ UNASKED = "address => document.documentElement.dataset.busy === 'false' && spike
 
 def first_page_of_each_picker():
     pages = {}
-    for name, page in PAGES.items():
+    # The atlas decodes a whole study for each change, so it gets only the pickers that no other page has.
+    for name, page in sorted(PAGES.items(), key=lambda item: item[0] == "atlas"):
         for field, info in page.request.model_fields.items():
             if picker_of(info).place != "hidden":
                 pages.setdefault((field, info.description), name)

@@ -11,6 +11,6 @@ def test_a_row_of_the_map_is_plotted(real):
 
 def test_a_unit_s_bar_opens_its_raster(real):
     real.open("importance?data=premotor-decision&label=choice&permutations=0")
-    unit = real.page.locator('[data-card="patterns"] .ytick').first.text_content()
+    unit = real.page.locator('[data-card="patterns"] .ytick', has_text="neuron").first.text_content()
     real.click("patterns", across=0.2, down=0.035)
     assert "/psth" in real.page.url and real.fields["unit"] == unit
