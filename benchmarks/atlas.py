@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from statistics import median
@@ -24,7 +24,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
-from timing import Comparison, report
+from timing import Comparison, processor_seconds, report
 
 import spikelens
 from spikelens.analysis.data.simulate import demo_parameters, simulated_study
@@ -48,12 +48,6 @@ _FIRST_ROWS = """([id, value]) => new Promise(resolve => {
 
 def brain_wide() -> Path:
     return Path(os.environ["SPIKELENS_RECORDINGS"]) / "neuropixels-brain-wide"
-
-
-def processor_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def loop() -> Iterator[Comparison]:
@@ -88,7 +82,7 @@ def scaling() -> Iterator[Comparison]:
         for source in study.sources:
             source.load()
         request = {"analysis": "atlas", "data": study, "window_ms": 100, "step_ms": 100}
-        seconds.append(processor_seconds(lambda: spikelens.run(request, cache=False)))  # noqa: B023
+        seconds.append(processor_seconds(lambda: spikelens.run(request, cache=False), 1))  # noqa: B023
         tracemalloc.start()
         spikelens.run(request, cache=False)
         megabytes.append(tracemalloc.get_traced_memory()[1] / 1e6)

@@ -3,7 +3,6 @@
 The loops are scaled from a sample, and run no test. Our time is the whole analysis, with its tables.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -12,20 +11,11 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 from statsmodels.api import OLS
 from threadpoolctl import threadpool_limits
-from timing import Comparison, report
+from timing import Comparison, processor_seconds, report
 
 import spikelens
 
 TRIALS, UNITS, WINDOWS, SAMPLE = 400, 1000, 40, 200
-
-
-def processor_seconds(work: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def comparisons() -> Iterator[Comparison]:
@@ -45,10 +35,10 @@ def comparisons() -> Iterator[Comparison]:
             "window_ms": 50,
             "step_ms": 50,
         }
-        return processor_seconds(partial(spikelens.run, request | fields, cache=False))
+        return processor_seconds(partial(spikelens.run, request | fields, cache=False), 3)
 
     def looped(measure: Callable[[np.ndarray], object]) -> float:
-        return processor_seconds(lambda: [measure(column) for column in sample]) * UNITS * WINDOWS / SAMPLE
+        return processor_seconds(lambda: [measure(column) for column in sample], 3) * UNITS * WINDOWS / SAMPLE
 
     def fit(column: np.ndarray) -> object:
         """Coefficients, and each term's partial R² from its t."""

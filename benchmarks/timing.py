@@ -5,16 +5,26 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 
-def seconds(work: Callable[[], object], repeats: int = 5, warm_up: bool = True) -> float:
+def seconds(
+    work: Callable[[], object],
+    repeats: int = 5,
+    warm_up: bool = True,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
     """The best of a few runs; the warm-up keeps compiling and importing out of it."""
     if warm_up:
         work()
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times)
+
+
+def processor_seconds(work: Callable[[], object], repeats: int) -> float:
+    """The same in processor time, which is fair to a peer on one thread and to a busy machine."""
+    return seconds(work, repeats, warm_up=False, clock=time.process_time)
 
 
 @dataclass(frozen=True)
