@@ -1,6 +1,7 @@
 """The selectivity of 1,000 units beside loops over scikit-learn and statsmodels, in processor time.
 
-The loops are scaled from a sample, and run no test. Our time is the whole analysis, with its tables.
+The loops are scaled from a sample, and run no test. Unless a row says otherwise, our time is the whole
+analysis: binning, both halves of the trials, the table of units and the findings.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,6 +15,8 @@ from threadpoolctl import threadpool_limits
 from timing import Comparison, processor_seconds, report
 
 import spikelens
+from spikelens.analysis.methods.units.effects import LeastSquares
+from spikelens.analysis.methods.units.model import Design
 
 TRIALS, UNITS, WINDOWS, SAMPLE = 400, 1000, 40, 200
 
@@ -55,11 +58,22 @@ def comparisons() -> Iterator[Comparison]:
         "The same with 2 × 199 permutations", "`roc_auc_score`, once for each", ours(), 399 * areas_s, 100
     )
     model = {"covariates": ["contrast", "pupil"]}
+    whole_s = ours(permutations=0, **model)
+    yield Comparison(f"ROC areas and linear models, {size}", "both loops", whole_s, areas_s + fits_s, 100)
+    yield Comparison("The same", "statsmodels `OLS` alone", whole_s, fits_s, 100)
+    covariates = {name: trials[[name]].to_numpy(float) for name in model["covariates"]}
+    columns = counts.reshape(TRIALS, -1).astype(np.float32)
+
+    def fit_all() -> object:
+        return list(
+            LeastSquares(columns, Design(np.arange(TRIALS), choice, 2, 0 * choice, covariates)).terms()
+        )
+
     yield Comparison(
-        f"Linear models, {size}", "statsmodels `OLS`", ours(permutations=0, **model), fits_s, 100
+        "Its linear models alone", "statsmodels `OLS`", processor_seconds(fit_all, 3), fits_s, 100
     )
     yield Comparison(
-        "The same with 2 × 199 permutations", "`OLS`, once for each", ours(**model), 399 * fits_s, 100
+        "The whole with 2 × 199 permutations", "`OLS`, once for each", ours(**model), 399 * fits_s, 100
     )
 
 

@@ -121,8 +121,13 @@ def add_bins(
     running = out.shape[2] == edges
     for trial in range(len(rows)):
         source, row = _index(rows[trial]), _index(min(trial, len(out) - 1))
+        first, is_as_stored = places[trial, 0], not running and (np.diff(places[trial]) == 1).all()
         for column in range(len(units)):
             unit, total = _index(units[column]), 0
+            if is_as_stored:  # a plain copy, which is vectorised
+                for edge in range(edges - 1):
+                    out[row, column, edge] += counts[source, unit, _index(first + edge)]
+                continue
             for edge in range(edges - 1):
                 total *= running
                 for position in range(_index(places[trial, edge]), _index(places[trial, edge + 1])):

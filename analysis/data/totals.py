@@ -31,7 +31,8 @@ def trial_totals(session: Recording) -> TrialTotals:
     onsets = session.anchors("onset", rows)
     if isinstance(activity, BinnedCounts):
         starts, stops = onsets + activity.edges[0], onsets + activity.edges[-1]
-        counts = activity.counts.sum(axis=2, dtype=np.int64)[rows]
+        whole = activity.cumulative(rows, onsets, np.arange(len(units)), activity.edges[[0, -1]])
+        counts = whole[..., 1].astype(np.int64)
     else:
         starts, stops = _stretches(session, activity, rows, onsets)
         counts = np.array(

@@ -14,7 +14,7 @@ from ...features.filters import is_numeric
 from ...features.labels import is_continuous
 from ...features.selection import Selection
 from ...text import as_text, counted, joined
-from .effects import Design, indicators
+from .model import Design, indicators
 
 CLOCKS = ("trial_number", "time")  # covariates that need no column
 _FEWEST_TRIALS = 10  # of a class, unless the others are as small
@@ -53,7 +53,7 @@ def compare_classes(
         if not is_continuous(column) and name not in CLOCKS:
             alike.append(pd.factorize(column)[0])
     stratum = combine(strata) if strata else np.zeros_like(selection.codes)
-    design = Design(selection.codes, len(selection.classes), stratum, regressors)
+    design = Design(np.arange(len(stratum)), selection.codes, len(selection.classes), stratum, regressors)
     if not len(design.label):
         raise InputError(
             f"{'covariates' if covariates else 'balance_over'}: {selection.label} never varies with "
@@ -75,6 +75,8 @@ def compare_classes(
 
 def recorded_together(selection: Selection) -> list[tuple[np.ndarray, np.ndarray]]:
     """The positions of the trials, and of the units, of each set of units that share their trials."""
+    if selection.observed.all():
+        return [(np.arange(len(selection.rows)), np.arange(len(selection.units)))]
     patterns = pd.Series([column.tobytes() for column in np.packbits(selection.observed, axis=0).T])
     sets = patterns.groupby(pd.factorize(patterns)[0]).indices.values()
     return [(np.flatnonzero(selection.observed[:, units[0]]), np.asarray(units)) for units in sets]

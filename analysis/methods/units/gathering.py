@@ -133,16 +133,19 @@ def _notes(selection: Selection, nulls: Nulls, measured: Measured) -> list[str]:
     return notes
 
 
-def _by_window(unit_ids: np.ndarray, windows: Windows, columns: dict[str, np.ndarray]) -> pd.DataFrame:
-    """`columns` are [unit, window], or all [unit, window, item]."""
+def _by_window(
+    unit_ids: np.ndarray, windows: Windows, columns: dict[str, np.ndarray], **of_items: list[str]
+) -> pd.DataFrame:
+    """`columns` are [unit, window], or all [unit, window, item]; `of_items` then name the items."""
     shape = next(iter(columns.values())).shape
-    unit, window = np.indices(shape)[:2].reshape(2, -1)
+    unit, window, *item = np.indices(shape).reshape(len(shape), -1)
     keys = {
         "unit": pd.Index(unit_ids)[unit],
         "start_ms": windows.start_ms[window],
         "stop_ms": windows.stop_ms[window],
+        **{name: pd.Index(values)[item[0]] for name, values in of_items.items()},
     }
-    return pd.DataFrame(keys | {name: values.ravel() for name, values in columns.items()})
+    return pd.DataFrame(keys | {name: values.ravel() for name, values in columns.items()}, copy=False)
 
 
 def _units_table(
@@ -174,17 +177,10 @@ def _model_table(pool: UnitPool[Comparison], measured: list[Measured], windows: 
     """A row for each unit, window and coefficient. `level` is the class that is set against the first."""
     tables, first = [], 0
     for comparison, own in zip(pool.measured, measured, strict=True):
-        coefficients = own.by_unit["coefficients"]
-        names = np.array(
-            [(term, level) for term, levels in comparison.levels.items() for level in levels], object
-        )
-        term, level = (np.broadcast_to(each, coefficients.shape) for each in names.T)
-        columns = {
-            "term": term,
-            "level": level,
-            "coefficient": coefficients,
-            "partial_r2": own.by_unit["term_r2"],
-        }
-        tables.append(_by_window(pool.unit_ids[first : first + len(coefficients)], windows, columns))
-        first += len(coefficients)
+        columns = {"coefficient": own.by_unit["coefficients"], "partial_r2": own.by_unit["term_r2"]}
+        term = [name for name, levels in comparison.levels.items() for _ in levels]
+        level = [each for levels in comparison.levels.values() for each in levels]
+        unit_ids = pool.unit_ids[first : first + len(columns["coefficient"])]
+        tables.append(_by_window(unit_ids, windows, columns, term=term, level=level))
+        first += len(unit_ids)
     return pd.concat(tables, ignore_index=True)

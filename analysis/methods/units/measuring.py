@@ -1,7 +1,6 @@
 """The selectivity of every unit of one session, in every window."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -11,7 +10,9 @@ from ...features.windows import Windows
 from ...stats.nulls import Nulls
 from ...work import chunks, parallel_map
 from .design import Comparison, recorded_together
-from .effects import Design, Measure, centred_ranks, effect, explained, linear_model, roc_area, strength
+from .effects import LeastSquares, Measure, effect, strength
+from .model import Design
+from .ranks import centred_ranks, roc_area
 from .significance import UnitTests, label_statistics
 
 STRETCHES = 10  # of trials, left out in turn to compare two units
@@ -30,6 +31,16 @@ class Measured:
     by_unit: dict[str, np.ndarray]
     maxima: np.ndarray | None = None  # [null, permutation], over units and windows
     passing: np.ndarray | None = None  # int [null, arrangement, group, window + 1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    """Some units that share their trials. Pieces share their designs, whose bases are then found once."""
+
+    units: np.ndarray
+    design: Design
+    halves: list[Design]
+    jackknife: list[Design]
 
 
 def measure_units(
@@ -57,18 +68,18 @@ def measure_units(
     settings.CELLS.check(len(nulls) * len(codes), "Permutations × trials", "Use fewer permutations")
     permuted = np.concatenate([codes[None], *(codes[batch] for batch in nulls.batches(1000))])
     size = _CHUNK_VALUES // (len(windows) * max(len(codes), len(nulls)))
-    pieces = [
-        (trials, units[part])
-        for trials, units in recorded_together(selection)
-        for part in chunks(len(units), size)
-    ]
-
-    def measure_piece(piece: tuple[np.ndarray, np.ndarray]) -> Measured:
-        trials, units = piece
-        counts = selection.keep_units(np.isin(np.arange(len(groups)), units)).counts(windows)[trials]
-        members = groups[units] == np.arange(groups.max() + 1)[:, None]
+    pieces = []
+    for trials, units in recorded_together(selection):
         design = comparison.design.of(trials)
-        return _measure(counts, design, measure, permuted[:, trials], len(nulls.draws), members)
+        first, stretch = _alternate(design), np.arange(len(trials)) * STRETCHES // len(trials)
+        halves = [design.of(first), design.of(~first)]
+        jackknife = [design.of(stretch != each) for each in range(STRETCHES)]
+        pieces += [_Piece(units[part], design, halves, jackknife) for part in chunks(len(units), size)]
+
+    def measure_piece(piece: _Piece) -> Measured:
+        counts = selection.keep_units(np.isin(np.arange(len(groups)), piece.units)).counts(windows)
+        members = groups[piece.units] == np.arange(groups.max() + 1)[:, None]
+        return _measure(counts, piece, measure, permuted[:, piece.design.rows], len(nulls.draws), members)
 
     parts, maxima, passing = [], None, None
     for part in parallel_map(measure_piece, pieces):
@@ -76,35 +87,35 @@ def measure_units(
         if part.maxima is not None:
             maxima = part.maxima if maxima is None else np.maximum(maxima, part.maxima)
             passing = part.passing if passing is None else passing + part.passing
-    order = np.argsort(np.concatenate([units for _, units in pieces]))
+    order = np.argsort(np.concatenate([piece.units for piece in pieces]))
     by_unit = {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
     return Measured(by_unit, maxima, passing)
 
 
 def _measure(
     counts: np.ndarray,
-    design: Design,
+    piece: _Piece,
     measure: Measure,
     permuted: np.ndarray,
     nulls: int,
     members: np.ndarray,
 ) -> Measured:
     """`counts` is [trial, unit, window]; `permuted` starts with the real labels; `members`: [group, unit]."""
-    shape, columns = counts.shape[1:], counts.reshape(len(counts), -1)
-    ranks = centred_ranks(columns, design)
-    found: dict[str, np.ndarray] = {
-        name: each.reshape(shape) for name, each in explained(columns, design).items()
-    }
+    design, shape = piece.design, counts.shape[1:]
+    columns = np.ascontiguousarray(counts).reshape(len(counts), -1)
+    fit, found = LeastSquares(columns, design), {}
     if design.classes == 2:
-        found["auroc"] = roc_area(ranks, design).reshape(shape)
+        found["auroc"] = roc_area(columns, design).reshape(shape)
+    if measure != "auroc":
+        found[str(measure)] = fit.explained(measure).reshape(shape)
     if design.covariates:
-        terms = list(linear_model(columns, design))
+        terms = list(fit.terms())
         found["coefficients"] = np.concatenate([each for each, _ in terms]).T.reshape(*shape, -1)
         found["term_r2"] = np.array([r2 for each, r2 in terms for _ in each]).T.reshape(*shape, -1)
     found["p"], found["statistic"] = np.full(shape, np.nan), np.full(shape[0], np.nan)
     maxima = passing = None
     if nulls:
-        tested = columns - design.fixed.T @ (design.fixed @ columns) if design.covariates else ranks
+        tested = _residuals(columns, design) if design.covariates else centred_ranks(columns, design)
         statistics = label_statistics(tested, design, permuted).reshape(-1, *shape)
         by_null = np.insert(np.arange(1, len(permuted)).reshape(nulls, -1), 0, 0, axis=1)
         tests = UnitTests(statistics[by_null])
@@ -114,20 +125,21 @@ def _measure(
 
     is_clearest = ~(found["p"] > found["p"].min(axis=1, keepdims=True))
     peak = np.where(is_clearest, strength(measure, found[measure]), -np.inf).argmax(axis=1)
-    at_peak, stretch = counts[:, np.arange(shape[0]), peak], np.arange(len(counts)) * STRETCHES // len(counts)
-    of_trials = partial(_effect_of_trials, measure, design)
-    first = _alternate(design)
+    at_peak = np.ascontiguousarray(counts[:, np.arange(shape[0]), peak])
+    has_spikes = (fit.total > 0) | (columns[design.rows[0]] > 0)
     found |= {
         "peak": peak,
-        "fired": counts.max(axis=0).max(axis=1) > 0,
-        "halves": np.stack([of_trials(columns, half).reshape(shape) for half in (first, ~first)], axis=1),
-        "jackknife": np.stack([of_trials(at_peak, stretch != each) for each in range(STRETCHES)], axis=1),
+        "fired": has_spikes.reshape(shape).any(axis=1),
+        "halves": np.stack([effect(measure, columns, half).reshape(shape) for half in piece.halves], axis=1),
+        "jackknife": np.stack([effect(measure, at_peak, most) for most in piece.jackknife], axis=1),
     }
     return Measured(found, maxima, passing)
 
 
-def _effect_of_trials(measure: Measure, design: Design, counts: np.ndarray, trials: np.ndarray) -> np.ndarray:
-    return effect(measure, counts[trials], design.of(trials))
+def _residuals(counts: np.ndarray, design: Design) -> np.ndarray:
+    """[trial, column]: what the strata and covariates leave of the counts."""
+    own = counts[design.rows]
+    return np.asarray(own - design.fixed.T @ (design.fixed @ own))
 
 
 def _alternate(design: Design) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...stats.permutation import ALPHA, TIE, permutation_p
 from ...work import checkpoint, chunks
-from .effects import Design
+from .model import Design
 
 BELOW = 1 - 1e-4  # equal statistics differ by less than this factor in single precision
 _BATCH_VALUES = 2_000_000
