@@ -1,6 +1,6 @@
 """Decoding beside MNE and scikit-learn: the same simulated session and folds, and all cores for both.
 
-    python benchmarks/decoding.py [CLASSIFIER, grid or pooled ...]
+    python benchmarks/decoding.py [CLASSIFIER or grid ...]
 
 Our time is that of `spikelens.run`, binning included. The peers are handed the binned counts. They run on
 evenly spaced windows, or on some folds of the grid, and their time is scaled up.
@@ -114,16 +114,6 @@ def comparisons(only: list[str] | None = None) -> Iterator[Comparison]:
         window = selection.counts(Windows.single(100, 145))[..., 0].astype(np.float64)
         peer_s = seconds(partial(search.fit, window, codes), repeats=1, warm_up=False) * FOLDS / len(sampled)
         yield Comparison("11 × 11 grid of C and γ", "`GridSearchCV`", seconds(grid, 2), peer_s, 10)
-
-    if (not only or "pooled" in only) and (recordings := os.environ.get("SPIKELENS_RECORDINGS")):
-        pooled = partial(ours, "timecourse", data=f"{recordings}/it-objects", label="stimulus_ID")
-        ours_s = seconds(partial(pooled, permutations=199), repeats=1)
-        untested_s, sample_s = (
-            seconds(partial(pooled, shrinkage=0.1, permutations=count), repeats=1) for count in (0, 16)
-        )
-        peer_s = untested_s + (sample_s - untested_s) * 199 / 16
-        peer = "the same with a full covariance, as in 0.1.0"
-        yield Comparison("Tested time course of `it-objects`", peer, ours_s, peer_s, 4)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from ..work import parallel_map
+from ..work import chunks, parallel_map
 from .classifiers.svm import KernelName, svm, svm_grid
 from .folds import stratified
 from .metrics import Metric
@@ -110,8 +110,8 @@ def validation_scores(features: np.ndarray, plan: Plan, decoder: Decoder) -> np.
     """One decoder's inner scores [split, window], by which it can be chosen over others without bias."""
     only = Candidates([decoder.classifier], [{}])
 
-    def score(part: slice) -> list[np.ndarray]:
-        trainings = decoder.trainings(features[part], plan)
-        return [inner_scores(training, only, decoder.metric)[0, :, 0] for training in trainings]
-
-    return np.hstack(list(parallel_map(score, decoder.window_chunks(features, plan))))
+    # The splits occupy the threads, so a task can take more windows, which share its inner folds.
+    parts = decoder.window_chunks(features, plan, threads=1)
+    trainings = [training for part in parts for training in decoder.trainings(features[part], plan)]
+    scores = list(parallel_map(lambda fit: inner_scores(fit, only, decoder.metric)[0, :, 0], trainings))
+    return np.hstack([scores[of_part] for of_part in chunks(len(scores), len(plan.splits))])
