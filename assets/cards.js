@@ -61,6 +61,7 @@
   window.spikelensCards = {
     ready,
     room: () => (STACKED.matches ? Math.max(1, Math.min(12, Math.floor(innerWidth / TWELFTH_PX))) : null),
+    unseen: () => [...document.querySelectorAll("[data-card]")].map((card) => card.dataset.card).filter((name) => !isInView(name)),
     clickRow(name, row) {
       if (cardOf(name).matches(".clickable")) window.spikelens.act({ type: "click", card: name, point: { custom: Number(row) } });
     },

@@ -28,7 +28,8 @@
   const mounted = new Promise((resolve) => (onMounted = resolve));
 
   async function send(polling = false) {
-    const message = (awaited = { tab, turn: ++turn, address: here(), actions: queue, shown, polling, room: cards.room() });
+    const screen = { shown, room: cards.room(), unseen: cards.unseen() };
+    const message = (awaited = { tab, turn: ++turn, address: here(), actions: queue, polling, ...screen });
     queue = [];
     root.dataset.busy = "true";
     if (!polling) dimming ??= setTimeout(() => (root.dataset.waiting = "true"), 300);

@@ -35,12 +35,13 @@ from spikelens.analysis.features.windows import Windows
 SAMPLE = 40  # of the loop's cross-validations
 TESTED = {"analysis": "atlas", "window_ms": 100, "step_ms": 50, "unit_count": 0}
 _FIGURES = f"{IN_VIEW}.map(graph => JSON.stringify({{data: graph.data, layout: graph.layout}}))"
-# Changes a picker, and resolves when the first figure is painted with its first label alone.
+# Changes a picker, and resolves when the first figure of the new address is painted, as `paint_seconds` does.
 _FIRST_ROWS = """([id, value]) => new Promise(resolve => {
   const start = performance.now(), graph = document.querySelector('.js-plotly-plot');
+  const painted = () => resolve(performance.now() - start);
   graph.on('plotly_react', () => {
-    if (graph.layout.yaxis.range[0] < 1)
-      requestAnimationFrame(() => setTimeout(() => resolve(performance.now() - start)));
+    if (new URLSearchParams(location.search).get(id.input) == value)
+      requestAnimationFrame(() => scheduler.postTask(painted, {priority: 'user-blocking'}));
   });
   dash_clientside.set_props(id, {value});
 })"""
@@ -100,7 +101,7 @@ def painting() -> Iterator[Comparison]:
             page = Tab(browser, server).page
             page.goto(f"{server}{address}400")
             page.wait_for_selector(".js-plotly-plot .hm", state="attached")
-            for stop_ms in range(390, 340, -10):
+            for stop_ms in range(395, 350, -5):
                 page.wait_for_function("document.querySelector('.js-plotly-plot').layout.yaxis.range[0] > 1")
                 ours.append(page.evaluate(_FIRST_ROWS, [{"input": "stop_ms"}, stop_ms]) / 1000)
                 figures[str(stop_ms)] = list(map(json.loads, page.evaluate(_FIGURES)))

@@ -21,6 +21,7 @@ from ..components.naming import filters_text, naming_pickers
 from ..plotting.display import Display
 from ..plotting.panel import Panel
 from .links import follow
+from .messages import Message
 from .outcomes import Turn
 from .screen import Screen, as_json, packed
 from .slots import Slot, slots_of
@@ -30,18 +31,22 @@ _KEPT_BYTES = 40e6
 _MOST_ROWS = 10_000  # of a figure's numbers, on screen
 
 
-def show_cards(screen: Screen, view: View, pinned: View | None, turn: Turn, room: int | None) -> list[str]:
-    """Returns the names of the cards that still show an earlier result. `room` is that of a `Message`."""
-    slots = slots_of(view, pinned, turn)
+def show_cards(screen: Screen, view: View, pinned: View | None, turn: Turn, message: Message) -> list[str]:
+    """Returns the names of the cards that still show an earlier result."""
+    slots, room = slots_of(view, pinned, turn), message.room
     frames = [(slot.name, slot.card.width, slot.card.height, slot.name != slot.card.name) for slot in slots]
+    # The tab asks again as soon as it has painted unfinished work, and what it cannot see waits until then.
+    put_off = message.unseen if turn.unfinished and not turn.polling else []
     if screen.differs("cards", [view.page.name, frames]):
         screen.forget("card:")
         screen.updates.append(("cards", {"children": [card_frame(*frame) for frame in frames]}))
+        put_off = []
+    stale = [slot.name for slot in slots if slot.waiting or slot.name in put_off]
     for slot in slots:
-        if not slot.waiting and screen.differs(f"card:{slot.name}:basis", _basis(view, slot, room)):
+        if slot.name not in stale and screen.differs(f"card:{slot.name}:basis", _basis(view, slot, room)):
             screen.set_card(slot.name, _encoded_parts(view, slot, room))
         screen.leave(f"card:{slot.name}")
-    return [slot.name for slot in slots if slot.waiting]
+    return stale
 
 
 def _basis(view: View, slot: Slot, room: int | None) -> bytes:

@@ -103,6 +103,7 @@ class Message(BaseModel):
     polling: bool = False
     # Where a narrow screen stacks the cards, how wide they all are, in twelfths of a desktop's page.
     room: int | None = Field(None, ge=1, le=12)
+    unseen: list[str] = []  # the cards that are scrolled out of view
 
 
 class Progress(TypedDict):

@@ -45,7 +45,7 @@ def respond(message: Message, catalog: Catalog, jobs: Jobs) -> Reply | Cancelled
         else:
             view, dropped = _view_after(before, address, catalog)
             address = view.address
-            stale = show_cards(screen, view, pinned_view(view, catalog), turn, message.room)
+            stale = show_cards(screen, view, pinned_view(view, catalog), turn, message)
             progress = _progress(view, turn)
             _show_frame(screen, view, catalog)
     except Exception as error:

@@ -27,10 +27,10 @@ def readable_sessions(sources: Sequence[Source]) -> Iterator[Session]:
 def read_suggestions(view: View) -> float:
     """Read some more of the view's sessions. Returns the share of them whose suggestions are known."""
     sources, deadline = view.context.study.sources, time.monotonic() + _READING_S
-    for done, source in enumerate(sources):
-        if source.stamp() not in _known and done and time.monotonic() > deadline:
+    for done, (source, stamp) in enumerate(zip(sources, view.stamps, strict=True)):
+        if stamp not in _known and done and time.monotonic() > deadline:
             return done / len(sources)
-        _of_session(source)
+        _of_session(source, stamp)
     return 1.0
 
 
@@ -40,13 +40,13 @@ def suggested_tags(view: View, table_name: str) -> list[str]:
         return merged_tags(
             [suggestions_for(pd.DataFrame(rows, columns=view.study.session_keys).astype("str"))]
         )
-    first, *others = view.context.study.sources
-    known = [_of_session(first), *(_known.get(source.stamp(), {}) for source in others)]
+    first, *others = view.stamps
+    known = [_of_session(view.context.study.sources[0], first), *(_known.get(stamp, {}) for stamp in others)]
     return merged_tags([each[table_name] for each in known if each])
 
 
-@cached(_known, key=lambda source: source.stamp(), lock=threading.Lock())
-def _of_session(source: Source) -> dict[str, Suggestions]:
+@cached(_known, key=lambda source, stamp: stamp, lock=threading.Lock())
+def _of_session(source: Source, stamp: str) -> dict[str, Suggestions]:
     for session in readable_sessions([source]):
         return {
             "units": suggestions_for(session.units),

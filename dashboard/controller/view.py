@@ -45,6 +45,11 @@ class View:
         return len(self.context.study.sources) > 1
 
     @cached_property
+    def stamps(self) -> list[str]:
+        """Of each session in view. Each asks the disk, so they are taken once."""
+        return [source.stamp() for source in self.context.study.sources]
+
+    @cached_property
     def idle_fields(self) -> set[str]:
         """Empty while there is an error, which any picker might mend."""
         return set() if self.error else self.request.idle_fields(self.context)

@@ -20,6 +20,7 @@ from ...decoding.kernels import index, kernel
 from ...decoding.linalg import inverse_root
 from ...decoding.plan import Plan
 from ...decoding.training import Training
+from ...work import checkpoint
 from .lanes import LANES, add_product, load, spread, store, where_greater
 
 _ROWS = 5  # of a product, at once: as many running sums as the registers hold
@@ -87,6 +88,7 @@ def is_plain(plan: Plan) -> bool:
 
 def permuted_scores(whitened: Whitened, permuted: Permuted) -> np.ndarray:
     """The balanced accuracy [window, permutation], pooled over the splits of a plan that `is_plain`."""
+    checkpoint()
     scores = np.zeros((len(whitened.features), len(permuted.members), LANES), np.float32)
     features = whitened.features, whitened.means, whitened.factors, whitened.tested
     _score(*features, permuted.bounds, permuted.members, permuted.sizes, permuted.worth, scores)

@@ -1,5 +1,8 @@
 """The rows of an atlas: their names, their order, and which stand for the rest."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import pandas as pd
 
 from ...stats.permutation import ALPHA
@@ -34,8 +37,13 @@ def exemplars(rows: pd.DataFrame, count: int) -> pd.DataFrame:
     return ordered(rows[rows["label"] == rows["label"].iloc[0]].head(count), "onset")
 
 
-def ordered(rows: pd.DataFrame, order: str) -> pd.DataFrame:
-    """Rows of the table `rows` by "onset" or by "peak". Those with no significant window come last."""
-    keys = {"quiet": ~(rows["p"] <= ALPHA), "lower": -above_chance(rows["peak"], rows["chance"])}
-    by = ["quiet", "sustained_from_ms", "lower"] if order == "onset" else ["quiet", "lower"]
-    return rows.loc[rows.assign(**keys).sort_values(by).index]
+def ordered(rows: pd.DataFrame, order: str, labels: Sequence[str] = ()) -> pd.DataFrame:
+    """Rows of the table `rows` by "onset" or by "peak". Those with no significant window come last.
+
+    With `labels`, they are sorted by those first.
+    """
+    p, peak, chance, onset_ms = (rows[name].to_numpy() for name in ("p", "peak", "chance", "sustained_from_ms"))
+    keys = [-above_chance(peak, chance), *([onset_ms] if order == "onset" else []), ~(p <= ALPHA)]
+    if labels:
+        keys.append(list(map(labels.index, rows["label"].tolist())))
+    return rows.take(np.lexsort(keys))

@@ -17,8 +17,7 @@ _SHOWN_AT_FIRST = 3
 
 def in_order(result: Result[Atlas]) -> pd.DataFrame:
     """The table `rows`, label by label, in the order asked for. `key` names a row in an address."""
-    rows, labels = ordered(result.tables["rows"], result.request.order), result.request.label_names
-    rows = rows.sort_values("label", key=lambda column: column.map(labels.index), kind="stable")
+    rows = ordered(result.tables["rows"], result.request.order, result.request.label_names)
     return rows.assign(key=rows["label"] + ": " + rows["group"])
 
 
@@ -28,7 +27,7 @@ def has_groups(result: Result[Atlas]) -> bool:
 
 def picked(result: Result[Atlas]) -> list[str]:
     """The keys of the rows that the reader chose, and that this atlas has."""
-    known = set(in_order(result)["key"])
+    known = set(in_order(result)["key"]) if result.request.rows else set()
     return [key for key in dict.fromkeys(map(as_text, result.request.rows or ())) if key in known][
         :MOST_CHOSEN
     ]
