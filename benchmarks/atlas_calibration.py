@@ -4,7 +4,8 @@
 
 For each label order of calibration.py and each speed of drift, STUDIES studies (200) are drawn from SESSIONS
 simulated sessions. By default every study has sessions of its own. With fewer, studies share sessions: the
-shares are then as unbiased, and less precise.
+shares are then as unbiased, and less precise. A share above 7% is also given over five times the studies, the
+first ones included, since chance alone puts one in 13 of such cases there.
 """
 
 import sys
@@ -24,6 +25,7 @@ from spikelens.analysis.methods.atlas.gathering import Gathering
 from spikelens.analysis.methods.atlas.session import SessionAtlas
 
 SESSIONS, SUBJECTS, UNITS = 16, 4, 20
+MOST = 0.07
 MEMORIES = {"Random walk": 1.0, "Slow": 0.98, "Fast": 0.9}
 FIELDS = {"labels": ["made_up"], "window_ms": 100, "step_ms": 100, "permutations": 99}
 
@@ -44,9 +46,9 @@ def noise(design: str, memory: float, number: int) -> Session:
     )
 
 
-def share_with_a_finding(design: str, memory: float, studies: int, sessions: int) -> float:
+def share_with_a_finding(design: str, memory: float, studies: int, numbers: range) -> float:
     """Each session is decoded once, and each study is put together as `atlas` does it."""
-    pool = [noise(design, memory, number) for number in range(sessions)]
+    pool, sessions = [noise(design, memory, number) for number in numbers], len(numbers)
     request: Atlas = spikelens.run({"analysis": "atlas", "data": pool[0], **FIELDS}, cache=False).request
     decoded = [spikelens.run(request.recast(SessionAtlas, data=session), cache=False) for session in pool]
     rng, found, dealt = np.random.default_rng(0), 0, []
@@ -65,14 +67,20 @@ def share_with_a_finding(design: str, memory: float, studies: int, sessions: int
     return found / studies
 
 
+def case(design: str, memory: float, studies: int, sessions: int) -> str:
+    share = share_with_a_finding(design, memory, studies, range(sessions))
+    if share <= MOST:
+        return f"{share:.1%}"
+    further = [range(run * sessions, (run + 1) * sessions) for run in range(1, 5)]
+    shares = [share, *(share_with_a_finding(design, memory, studies, numbers) for numbers in further)]
+    return f"{share:.1%}; {np.mean(shares):.1%} of {5 * studies:,}"
+
+
 def main(studies: int = 200, sessions: int | None = None) -> None:
     print(f"| Label order | {' | '.join(MEMORIES)} |\n|---|---|---|---|")
     for design in DESIGNS:
-        shares = [
-            share_with_a_finding(design, memory, studies, sessions or studies * SESSIONS)
-            for memory in MEMORIES.values()
-        ]
-        print(f"| {design} | {' | '.join(f'{share:.1%}' for share in shares)} |", flush=True)
+        cases = [case(design, each, studies, sessions or studies * SESSIONS) for each in MEMORIES.values()]
+        print(f"| {design} | {' | '.join(cases)} |", flush=True)
 
 
 if __name__ == "__main__":

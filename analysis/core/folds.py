@@ -93,7 +93,7 @@ def label_nulls(
         Labels move only among trials that agree in every one of these.
     fixed_folds : Folds, optional
         Folds that every permutation reuses. If they are stratified and the order of trials is unknown, labels
-        stay within their fold, so that it remains stratified.
+        stay within their fold, so that it remains stratified. So do those of a periodic order.
 
     Returns
     -------
@@ -111,4 +111,5 @@ def label_nulls(
         ordered=ordered,
         groups=trial_groups(selection, group_by),
         strata=combine(list(alike)) if alike else None,
+        folds=None if fixed_folds is None else fixed_folds.index[0],
     )

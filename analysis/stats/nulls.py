@@ -22,6 +22,7 @@ from .rearranging import (
     run_starts,
     shifter,
     shuffler,
+    stretches_within,
 )
 
 FEWEST_WAYS = 20  # the real arrangement is one of them, so with fewer no effect can reach p ≤ 0.05
@@ -114,6 +115,7 @@ def make_nulls(
     ordered: bool = True,
     groups: np.ndarray | None = None,
     strata: np.ndarray | None = None,
+    folds: np.ndarray | None = None,
 ) -> Nulls:
     """Set up the permutations that test a label.
 
@@ -133,6 +135,8 @@ def make_nulls(
         Groups move whole, if the label is constant in each.
     strata : int array [trial], optional
         Labels move only within their stratum.
+    folds : int array [trial], optional
+        Of the cross-validation that is tested. Where the local shuffle stands alone, it keeps within them.
 
     Returns
     -------
@@ -161,18 +165,23 @@ def make_nulls(
 
         return draw
 
+    in_blocks = any(len(starts) < len(member) for starts, member in zip(blocks, members, strict=True))
+    shifts = [new_shifts(sequence) for sequence in sequences if ordered]
+    stretches = [np.arange(len(starts)) // stretch for starts in blocks]
+    if ordered and folds is not None and not in_blocks and not any(map(len, shifts)):
+        # A periodic order balances every fold. Shuffles across their edges would not, and would score lower
+        # under drift: too little to show in a session, but enough to in a mean over many.
+        stretches = [stretches_within(folds[first[member]]) for member in members]
     listing_rng = np.random.default_rng([seed, 6])
     shuffles = [
-        shuffler(label, starts, len(member), stretch, permutations, listing_rng)
-        for label, starts, member in zip(labels, blocks, members, strict=True)
+        shuffler(label, starts, len(member), own, permutations, listing_rng)
+        for label, starts, member, own in zip(labels, blocks, members, stretches, strict=True)
     ]
     if not ordered:
         return Nulls({"shuffle": joined(shuffles)}, permutations, seed)
-    in_blocks = any(len(starts) < len(member) for starts, member in zip(blocks, members, strict=True))
     draws = {"block shuffle" if in_blocks else "local shuffle": joined(shuffles)}
     rng = np.random.default_rng([seed, 3])
-    shifts = [new_shifts(sequence) for sequence in sequences]
-    if any(len(allowed) for allowed in shifts):
+    if any(map(len, shifts)):
         pairs = zip(shifts, members, strict=True)
         draws["circular shift"] = joined(
             [shifter(allowed, len(own), permutations, rng) for allowed, own in pairs]
@@ -182,7 +191,7 @@ def make_nulls(
 
 def _has_enough_ways(labels: list[np.ndarray], stretch: int) -> bool:
     """Whether the strata's `labels` have enough shuffles. A renamed label is decoded just as well."""
-    ways = sum(log_ways(each, stretch) for each in labels)
+    ways = sum(log_ways(each, np.arange(len(each)) // stretch) for each in labels)
     return ways - log_renamings(labels, stretch) >= math.log(FEWEST_WAYS) - TIE
 
 

@@ -30,14 +30,23 @@ def block_starts(codes: np.ndarray) -> np.ndarray:
     return starts if np.median(np.diff(np.r_[starts, len(codes)])) >= BLOCK_RUN else np.arange(len(codes))
 
 
-def log_ways(labels: np.ndarray, stretch: int) -> float:
+def stretches_within(folds: np.ndarray) -> np.ndarray:
+    """Each trial's stretch, such that none spans two `folds` [trial], unless those are very short."""
+    starts = run_starts(folds)
+    lengths = np.diff(np.r_[starts, len(folds)])
+    if np.median(lengths) < STRETCH / 2:
+        return np.arange(len(folds)) // STRETCH
+    start, length = np.repeat(starts, lengths), np.repeat(lengths, lengths)
+    return np.asarray(start + (np.arange(len(folds)) - start) * -(-length // STRETCH) // length)
+
+
+def log_ways(labels: np.ndarray, stretches: np.ndarray) -> float:
     """The log of the number of distinct shuffles; 0 if no label recurs, as shuffles then only rename."""
     if np.bincount(labels).max() == 1:
         return 0.0
-    part = np.arange(len(labels)) // stretch
     log_factorial = np.r_[0, np.cumsum(np.log(np.arange(1, len(labels) + 1)))]
-    repeats = np.bincount(part * (labels.max() + 1) + labels)
-    return float(log_factorial[np.bincount(part)].sum() - log_factorial[repeats].sum())
+    repeats = np.bincount(stretches * (labels.max() + 1) + labels)
+    return float(log_factorial[np.bincount(stretches)].sum() - log_factorial[repeats].sum())
 
 
 def log_renamings(labels: list[np.ndarray], stretch: int) -> float:
@@ -53,17 +62,22 @@ def log_renamings(labels: list[np.ndarray], stretch: int) -> float:
 
 
 def shuffler(
-    labels: np.ndarray, starts: np.ndarray, length: int, stretch: int, count: int, rng: np.random.Generator
+    labels: np.ndarray,
+    starts: np.ndarray,
+    length: int,
+    stretches: np.ndarray,
+    count: int,
+    rng: np.random.Generator,
 ) -> Draw:
-    """Shuffle blocks within stretches. If they have few arrangements, use each equally often.
+    """Shuffle blocks within their `stretches`. If they have few arrangements, use each equally often.
 
     Independent draws would let the seed decide how often the real arrangement recurs, and with that p.
     """
 
     def orders(rows: int, rng: np.random.Generator) -> np.ndarray:
-        return np.argsort(rng.random((rows, len(starts))) + np.arange(len(starts)) // stretch, axis=1)
+        return np.argsort(rng.random((rows, len(starts))) + stretches, axis=1)
 
-    if len(starts) == length or not 0 < (ways := log_ways(labels, stretch)) <= math.log(_LISTED_WAYS):
+    if len(starts) == length or not 0 < (ways := log_ways(labels, stretches)) <= math.log(_LISTED_WAYS):
         return lambda part, rng: _move_blocks(starts, length, orders(part.stop - part.start, rng))
     drawn = orders(round(20 * math.exp(ways)), rng)  # misses a given one with a chance of e⁻²⁰
     drawn = np.r_[np.arange(len(starts))[None], drawn]

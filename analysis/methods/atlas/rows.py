@@ -42,7 +42,9 @@ def ordered(rows: pd.DataFrame, order: str, labels: Sequence[str] = ()) -> pd.Da
 
     With `labels`, they are sorted by those first.
     """
-    p, peak, chance, onset_ms = (rows[name].to_numpy() for name in ("p", "peak", "chance", "sustained_from_ms"))
+    p, peak, chance, onset_ms = (
+        rows[name].to_numpy() for name in ("p", "peak", "chance", "sustained_from_ms")
+    )
     keys = [-above_chance(peak, chance), *([onset_ms] if order == "onset" else []), ~(p <= ALPHA)]
     if labels:
         keys.append(list(map(labels.index, rows["label"].tolist())))

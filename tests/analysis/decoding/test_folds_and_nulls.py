@@ -87,6 +87,22 @@ def test_cyclic_orders_with_aborted_trials_have_no_shift(classes, aborted, seed)
     assert list(make_nulls(np.delete(np.arange(240) % classes, lost), 19).draws) == ["local shuffle"]
 
 
+@given(st.integers(2, 4), st.integers(60, 300), seeds)
+def test_a_cyclic_order_is_shuffled_within_its_folds(classes, trials, seed):
+    codes, folds = np.arange(trials) % classes, np.arange(trials) * 10 // trials
+    sources = next(make_nulls(codes, 40, seed, folds=folds).batches(40))
+    assert (folds[sources] == folds).all()
+    assert np.abs(sources - np.arange(trials)).max() < 8
+    assert (codes[sources] != codes).mean() > 0.3
+
+
+@pytest.mark.parametrize(
+    ("codes", "folds"), [(random_codes(0), np.arange(96) // 10), (np.arange(96) % 2, np.arange(96) % 5)]
+)
+def test_folds_do_not_bind_a_random_order_nor_when_they_interleave(codes, folds):
+    np.testing.assert_array_equal(null_labels(codes, folds=folds), null_labels(codes))
+
+
 @given(st.sampled_from([2, 3, 22, 100]), seeds)
 def test_random_orders_keep_every_shift(classes, seed):
     assert len(new_shifts(random_codes(seed, 300, classes))) == 299
