@@ -50,3 +50,20 @@ def write_made_up(folder, trials, units, seed, classes=2):
     np.savez(folder / "lfp.npz", data=lfp, rate=500.0, start=0.0)
     (folder / "session.toml").write_text('subject = "m"\ndate = "2026-01-05"\nsimulated = true\n')
     return folder
+
+
+class RepeatedNoise:
+    """A signal that is read in slices, like one on disk."""
+
+    def __init__(self, samples, channels):
+        self.shape = samples, channels
+        self._noise = np.random.default_rng(0).standard_normal((100_003, channels), np.float32)
+
+    def __getitem__(self, rows):
+        return self._noise.take(np.arange(*rows.indices(self.shape[0])), axis=0, mode="wrap")
+
+
+def long_lfp(trials=2000, channels=384, rate_hz=2500, seconds=3 * 3600):
+    table = made_up_tables(trials, 1, 0)[0].assign(onset=np.linspace(3, seconds - 3, trials))
+    lfp = spikelens.Lfp(RepeatedNoise(seconds * rate_hz, channels), rate_hz, stamp="simulated")
+    return spikelens.from_spikes(table, None, lfp=lfp)

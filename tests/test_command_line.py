@@ -106,6 +106,19 @@ def test_run_writes_figures(cli, tmp_path, ending, mark):
     assert "ms bins" in err
 
 
+def test_run_styles_a_figure_as_python_does(cli, tmp_path):
+    options = ["--width", "100", "--height", "70", "--font-size", "9", "--font", "standard", "--no-title"]
+    assert cli("run", "psth", f"data={DEMO}", "--figure", tmp_path / "f.html", *options, "--caption")[0] == 0
+    result = spikelens.run({"analysis": "psth", "data": DEMO})
+    layout = result.figure(width=100, height=70, font_size=9, font="standard", title=False).layout
+    page = (tmp_path / "f.html").read_text("utf-8")
+    assert f"height:{layout.height}px; width:{layout.width}px" in page and layout.font.family in page
+    assert result.finding.text not in page
+    assert (tmp_path / "f.txt").read_text("utf-8") == f"{result.caption()}\n"
+    code, _, err = cli("run", "psth", "data=nowhere", "--figure", tmp_path / "g.html", "--width", "huge")
+    assert code == 2 and "width cannot be 'huge'" in err
+
+
 def test_a_notebook_shows_a_figure_and_the_table(monkeypatch):
     shown = []
     monkeypatch.setattr("IPython.display.display", lambda value, **_: shown.append(value))

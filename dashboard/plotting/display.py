@@ -19,6 +19,15 @@ from .fitting import plain
 from .panel import Panel
 from .plot import Plot
 
+# Words that findings are made of. A class called "no" must not rename the one in "No evidence".
+_ORDINARY = re.split(
+    r"\s+",
+    """a above after against all an and any are as at be before below best between beyond both but by can
+    chance each evidence first for from higher highest in is it last least less lower lowest mean more most no
+    none not of off on one only open or other out over p peak same score than that the three to two under up
+    which with within without""",
+)
+
 
 @dataclass(frozen=True)
 class Display:
@@ -47,7 +56,8 @@ class Display:
             shown, column = columns[key], used.get(header_key(key), key)
             own = shown if header_key(key) == header_key(label) else own
             names |= (found := _phrases(column, shown))
-            phrases |= found if header_key(key) in used else {}
+            if header_key(key) in used:
+                phrases |= {text: name for text, name in found.items() if text.lower() not in _ORDINARY}
             # A value beside its column's name cannot be mistaken for an ordinary word.
             title = shown.name or noun(column)
             phrases |= {named(column, value): f"{title} {name}" for value, name in shown.values.items()}

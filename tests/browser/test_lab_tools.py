@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -72,6 +73,8 @@ def test_exports_reproduce_the_figures_numbers(real, tmp_path):
     assert real.page.locator("#export .link pre").inner_text() == real.page.url
     real.page.locator("#export [name=width]").select_option("single")
     assert download(real, "PNG", tmp_path).read_bytes()[16:20] == round(89 / 25.4 * 600).to_bytes(4)
+    width_pt = re.search(rb"/MediaBox \[0 0 ([\d.]+)", download(real, "PDF", tmp_path).read_bytes())[1]
+    assert float(width_pt) == pytest.approx(89 / 25.4 * 72, abs=1)
 
 
 def test_export_waits_for_the_page_and_starts_no_work_of_its_own(real):

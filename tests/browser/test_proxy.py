@@ -55,3 +55,22 @@ def test_a_link_survives_signing_in_and_pages_work_under_a_prefix(browser, proxy
         assert tab.settle().page.url.startswith(proxy + "overview")
         assert (tab.messages(), tab.problems, tab.page.evaluate("document.cookie")) == ([], [], "")
     assert behind[1].log().count(token) == 1  # where it is printed at the start
+
+
+def test_pickers_saving_and_exports_say_when_the_token_is_no_longer_accepted(browser, behind):
+    tab, sentence = Tab(browser, behind[0].geturl()), "The server asks for its token again"
+    with tab.page.context as context:
+        tab.open("").page.evaluate("spikelens.go('psth?data=demo-v1')")
+        tab.settle()
+        context.clear_cookies()
+        tab.page.get_by_label("Export").first.click()
+        tab.page.get_by_role("dialog").get_by_text(sentence).wait_for()
+        tab.page.keyboard.press("Escape")
+        tab.page.get_by_role("button", name="Save", exact=True).first.click()
+        tab.page.get_by_text(sentence).locator("visible=true").first.wait_for()
+        tab.page.keyboard.press("Escape")
+        tab.page.evaluate("spikelens.act({type: 'set', name: 'bin_ms', value: 50})")
+        tab.page.locator("#progress").get_by_text(sentence).wait_for()
+        context.request.get(behind[0].geturl())  # signing in from another tab
+        tab.page.locator("[data-action=resume]").click()
+        assert tab.settle().titles() and not tab.page.locator("#progress").is_visible()

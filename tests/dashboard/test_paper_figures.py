@@ -4,6 +4,7 @@ import json
 import re
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from driver import CHROMIUM
 from synthetic import planted_session
@@ -36,6 +37,16 @@ def test_a_study_names_and_colours_its_classes_in_figures_but_not_in_tables(resu
     assert figure.layout.title.text == "Hit rate for each sound"
     assert result.facts["classes"] == ["s0", "s1"]
     assert Display.of(result).text("Stimulus s1, not s10; to the left") == "Sound High, not s10; to the left"
+
+
+def test_a_class_called_no_leaves_the_verdict_as_it_is():
+    counts = np.random.default_rng(0).poisson(3, (60, 4, 1))
+    display = {"seen": {"values": {"no": "Missed", "yes": "Reported"}}}
+    session = spikelens.from_counts({"seen": ["no", "yes"] * 30}, counts, [0, 0.1], display=display)
+    result = spikelens.run({"analysis": "decode", "data": session, "label": "seen"}, cache=False)
+    shown = Display.of(result).text
+    assert result.finding.text.startswith("No evidence") and shown(result.finding.text) == result.finding.text
+    assert [shown(text) for text in ("no", "seen no", "for yes")] == ["Missed", "seen Missed", "for Reported"]
 
 
 @pytest.mark.parametrize("table", [{"color": {}}, {"colours": {"a": "red"}}])

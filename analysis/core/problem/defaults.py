@@ -1,5 +1,6 @@
 """The defaults that a decoding Request takes from the data."""
 
+import math
 from typing import Any, TypeVar
 
 from ...data.session import Session
@@ -9,6 +10,7 @@ from ...errors import InputError
 from ...features.defaults import recorded_range_ms, round_duration_ms
 from ...features.filters import is_numeric
 from ...features.lfp import cut_range_ms, lfp_of
+from ...features.spectra import BANDS_HZ
 from ..context import Context
 from ..fields.decoding import DecodingRequest
 from ..fields.folds import PERMUTATIONS
@@ -26,6 +28,7 @@ Ranged = TypeVar("Ranged", bound=Request)
 _PSEUDO_POPULATION_DRAWS = 20
 # Trials × channels × samples. It is fixed, so that a default is the same on every machine.
 _MOST_FOURIER_VALUES = 50_000_000
+_MOST_SLIDING_VALUES = 250_000_000  # windows × trials × features: a gigabyte
 
 
 def resolve_binned(asked: Decoding, context: Context) -> Decoding:
@@ -68,7 +71,22 @@ def _sliding_defaults(request: DecodingRequest, session: Session) -> dict[str, f
     assert isinstance(request, SlidingFields)
     window_ms = request.window_ms or round_duration_ms(session, min(request.span_ms / 12, 200))
     step_ms = max(min(window_ms / 2, request.span_ms / 50), request.span_ms / 120)
-    return {"window_ms": window_ms, "step_ms": round_duration_ms(session, step_ms)}
+    return fitting_windows(request, session, window_ms, round_duration_ms(session, step_ms))
+
+
+def fitting_windows(
+    request: DecodingRequest, session: Session, window_ms: float, step_ms: float
+) -> dict[str, float]:
+    """A default `window_ms` and `step_ms`, lengthened where the features would be too many to hold."""
+    assert isinstance(request, SlidingFields)
+    width = len(session.units) if request.reads_spikes else 0
+    if request.reads_lfp and (lfp := session.lfp) is not None:
+        own = window_ms / 1000 * lfp.rate_hz if request.features == "fourier" else 2 * len(BANDS_HZ)
+        width += int(own) * len(request.channels or range(lfp.channel_count))
+    most_windows = max(2, _MOST_SLIDING_VALUES // max(1, len(session.trials) * width))
+    if (factor := math.ceil(request.span_ms / most_windows / step_ms)) > 1 and request.step_ms is None:
+        window_ms, step_ms = max(window_ms, factor * step_ms), factor * step_ms
+    return {"window_ms": window_ms, "step_ms": step_ms}
 
 
 def resolve_decoding(asked: Decoding, context: Context) -> Decoding:

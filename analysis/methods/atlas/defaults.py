@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...core.context import Context
+from ...core.problem.defaults import fitting_windows
 from ...core.sessions import chosen_sources, from_first_suitable
 from ...core.trials import with_saved_view
 from ...data.session import Session, find_column
@@ -101,7 +102,8 @@ def _with_session_defaults(asked: "Atlas", context: Context) -> "Atlas":
         request = request.filled(**{name: getattr(timecourse, name) for name in _OF_TIMECOURSE})
         window_ms = request.window_ms or round_duration_ms(session, min(request.span_ms / 8, 100))
         step_ms = max(min(window_ms / 2, request.span_ms / 16), request.span_ms / 40)
-        return request.filled(window_ms=window_ms, step_ms=round_duration_ms(session, step_ms))
+        as_asked, step_ms = timecourse.replace(step_ms=request.step_ms), round_duration_ms(session, step_ms)
+        return request.filled(**fitting_windows(as_asked, session, window_ms, step_ms))
     raise errors[0]
 
 

@@ -22,7 +22,7 @@ from ...decoding.design import SessionDesign
 from ...errors import InputError
 from ...features.selection import Selection
 from ...text import counted
-from ...work import stage
+from ...work import checkpoint, stage
 from ..population.timecourse import Timecourse
 from .blocks import block_filters, matched
 from .fields import AtlasRequest, timecourse_of
@@ -194,15 +194,23 @@ def _decode(request: SessionAtlas, alike: list[_Chosen], gathered: _Gathered) ->
 def _problems(alike: list[_Chosen], gathered: _Gathered) -> list[tuple[_Chosen, LabelProblem]]:
     request, selection = alike[0].request, alike[0].selection
     features = with_baseline(request, read_features(request, selection), selection)
-    seed, labels = _session_seed(request.seed, selection.session), []
+    seed, labels, classes = _session_seed(request.seed, selection.session), [], 0
     for chosen in alike:
+        checkpoint()
         try:
-            problem = prepare_session(chosen.request, chosen.selection, lambda _: features)
+            problem = prepare_session(chosen.request, chosen.selection, lambda _: features)  # noqa: B023
         except InputError as error:
             gathered.fail(chosen.request.label, chosen.block, error)
             continue
         assert isinstance(problem.design, SessionDesign)
+        features = problem.features  # so that the labels share a copy in double precision too
         nulls = design_nulls(chosen.request.replace(seed=seed), chosen.selection, problem.design)
+        classes += 2 + problem.plans[0].classes  # every label's permutations are held together
+        settings.CELLS.check(
+            len(nulls) * len(selection.rows) * classes,
+            "Permutations × trials × classes",
+            "Use fewer permutations or labels",
+        )
         sources = np.concatenate([np.empty((0, len(selection.rows)), np.int64), *nulls.batches(_BATCH)])
         labels.append((chosen, LabelProblem(chosen.request, problem, sources)))
     return labels

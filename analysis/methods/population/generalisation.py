@@ -198,7 +198,7 @@ def _resolved_course(request: Generalisation, context: Context) -> Timecourse:
     if request.step_ms is not None:
         return course
     step_ms = max(course.step_ms or 0, round_duration_ms(context.session, course.span_ms / _USUAL_WINDOWS))
-    return request.recast(Timecourse, step_ms=step_ms).resolve(context)
+    return request.recast(Timecourse, window_ms=course.window_ms, step_ms=step_ms).resolve(context)
 
 
 def _source(request: Generalisation, context: Context, field: str) -> Source:

@@ -23,16 +23,26 @@ def read_json(path: str) -> Any:
         raise InputError(f"{path} is not JSON: {error}. Mend it there.") from None
 
 
+def _of_figure(text: str) -> Any:
+    return Option(help=text, rich_help_panel="The figure")
+
+
 def run(
     request: Annotated[
         str, Argument(help="A JSON file of fields, - for standard input, or an analysis's name.")
     ],
     fields: Annotated[list[str] | None, Argument(help="Fields to set, such as label=choice.")] = None,
     table: Annotated[str | None, Option(help="Print this table in place of the main one.")] = None,
-    figure: Annotated[Path | None, Option(help="Also write the figure: .html, .svg, .png or .pdf.")] = None,
-    card: Annotated[
-        str | None, Option(help="The card to write as the figure; by default the page's first.")
-    ] = None,
+    figure: Annotated[Path | None, _of_figure("Also write the figure: .html, .svg, .png or .pdf.")] = None,
+    card: Annotated[str | None, _of_figure("The card to write; by default the page's first.")] = None,
+    width: Annotated[
+        str, _of_figure("In mm, or a journal's column: single, one_and_half or double.")
+    ] = "double",
+    height: Annotated[float | None, _of_figure("In mm; by default what the figure needs.")] = None,
+    font_size: Annotated[float, _of_figure("Of axes and legends, in points.")] = 7,
+    font: Annotated[str, _of_figure("screen for Inter, or standard for Arial.")] = "screen",
+    title: Annotated[bool, _of_figure("Whether the title and the verdict stand above it.")] = True,
+    caption: Annotated[bool, _of_figure("Write its caption beside it, as .txt.")] = False,
     methods: Annotated[
         bool, Option("--methods", help="Print a methods paragraph in place of the notes.")
     ] = False,
@@ -57,12 +67,23 @@ def run(
                 f"Cannot set '{name}'. Give fields as name=value, after a file with one request."
             )
         given[name] = text if name == "data" else from_text(text)
+    style: dict[str, Any] = {
+        "width": width,
+        "height": height,
+        "font_size": font_size,
+        "font": font,
+        "title": title,
+    }
+    if figure is not None:
+        from spikelens.dashboard.exports.style import Style
+
+        Style.of(style)  # refused before the work, not after it
     with progress_bar():
         result = run_request(given, cache)
     if table is not None and table not in result.tables:
         raise InputError(f"--table: there is no table '{table}'. {choose_from(table, result.tables)}")
     if figure is not None:
-        result.write_figure(figure, card)
+        result.write_figure(figure, card, caption=caption, **style)
     sys.stdout.buffer.write(table_csv(result, table).encode())
     for note in [result.methods()] if methods else result.notes:
         print(note, file=sys.stderr)

@@ -141,13 +141,17 @@ def dask(tmp_path_factory):
                 process.wait()
 
 
-def test_a_sweep_on_a_cluster_equals_the_local_one(dask, monkeypatch):
+@pytest.mark.parametrize(
+    ("analysis", "of_session"),
+    [("survey", "population.decode.Decode"), ("atlas", "atlas.session.SessionAtlas")],
+)
+def test_a_study_on_a_cluster_equals_the_local_one(dask, monkeypatch, analysis, of_session):
     data = Study.of(
         "planted", [planted_session(seed=seed, name=f"day{seed}", effect_hz=3) for seed in range(4)]
     )
-    request = parse_request({"analysis": "survey", "data": data, "label": "stimulus"})
+    request = parse_request({"analysis": analysis, "data": data, "label": "stimulus"})
     expected = run(request, cache=False).table
-    monkeypatch.setattr("spikelens.analysis.methods.population.decode.Decode.compute", None)
+    monkeypatch.setattr(f"spikelens.analysis.methods.{of_session}.compute", None)
     with workers.cluster(dask[0]) as cluster:
         pd.testing.assert_frame_equal(Runner(workers=cluster).run(request).table, expected)
 

@@ -160,6 +160,29 @@ def test_a_large_lfp_is_decoded_in_chunks_by_default(monkeypatch):
     assert peak < 4 * np.prod(LongLfp.shape) / 3
 
 
+@pytest.mark.parametrize("analysis", ["timecourse", "atlas", "generalisation"])
+def test_default_windows_are_as_few_as_fit(monkeypatch, analysis):
+    monkeypatch.setattr(defaults, "_MOST_SLIDING_VALUES", 5 * 200 * 8 * 26)
+    request = lfp_decoding(LongLfp(), analysis=analysis, features="bands", channels=range(8), permutations=0)
+    result = spikelens.run(request)
+    assert result.request.step_ms == result.request.window_ms == 200 and result.table.score.min() > 0.9
+    assert spikelens.run({**request, "step_ms": 100}).request.window_ms == 100
+
+
+def test_the_labels_of_an_atlas_share_their_features():
+    def peak(labels):
+        trials = {"onset": 1.0 + np.arange(200)} | {name: np.arange(200) % 2 for name in "abcdef"}
+        session = spikelens.from_spikes(trials, None, lfp=spikelens.Lfp(LongLfp(), 1000.0, stamp="long"))
+        fields = {"labels": list(labels), "features": "bands", "classifier": "gaussian", "permutations": 0}
+        tracemalloc.start()
+        spikelens.run({"analysis": "atlas", "data": session, "start_ms": 0, "stop_ms": 1000, **fields}, False)
+        held = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return held
+
+    assert peak("abcdef") < 1.3 * peak("a")
+
+
 def test_all_its_fourier_coefficients_are_refused_before_any_is_read():
     request = lfp_decoding(LongLfp(partial(pytest.fail, "it was read")), features="fourier")
     with pytest.raises(spikelens.InputError, match="Set features to bands"):

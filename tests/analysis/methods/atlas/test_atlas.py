@@ -74,12 +74,13 @@ def test_two_rows_are_compared_within_the_sessions_that_hold_both(demo):
 
 def test_each_real_session_scores_as_its_own_time_course(recordings):
     study, windows = recordings / "neuropixels-brain-wide", {"window_ms": 100, "step_ms": 100}
-    names = ["cori-2016-12-14", "hench-2017-06-18"]
-    result = atlas(study, labels=None, sessions={"session": names}, unit_count=0, permutations=0, **windows)
+    result = atlas(study, labels=None, unit_count=0, permutations=0, **windows)
     assert result.request.labels == ("contrast_left", "contrast_right", "feedback")
-    rows = result.tables["sessions"].groupby(["session", "label", "group"])["score"]
-    for (name, label, area), scores in list(rows)[::2]:
-        assert (scores == own_scores(study / name, label=label, units={"area": [area]}, **windows)).all()
+    sessions = result.tables["sessions"].groupby("session")
+    assert len(sessions) == 18
+    for name, own in sessions:
+        for (label, area), scores in list(own.groupby(["label", "group"])["score"])[::4]:
+            assert (scores == own_scores(study / name, label=label, units={"area": [area]}, **windows)).all()
 
 
 @pytest.mark.parametrize(
