@@ -14,6 +14,7 @@ def made_up_tables(trials, units, seed, classes=2):
     table = pd.DataFrame(
         {
             "onset": 3 + 1.3 * np.arange(trials),
+            "offset_time": 3.3 + 1.3 * np.arange(trials) + np.arange(trials) % 3 / 10,
             "stimulus": np.char.add("s", kind.astype(str)),
             "level": 10 * level,
             "response": np.char.add("s", np.where(correct, kind, (kind + 1) % classes).astype(str)),

@@ -61,10 +61,12 @@ class Contrast:
         """
         sizes, means = np.bincount(self.codes)[:, None], []
         for own in self._by_class:
-            shares = np.full((1 + resamples, len(own)), 1 / len(own))
-            if rng is not None:
-                shares[1:] = rng.multinomial(len(own), shares[0], resamples) / len(own)
-            means.append(shares @ own)
+            uses = np.ones((1 + resamples, len(own)), np.float32)
+            if rng is not None:  # counting the draws is many times faster than `multinomial`
+                drawn = rng.integers(len(own), size=(resamples, len(own)), dtype=np.int32)
+                drawn += len(own) * np.arange(resamples, dtype=np.int32)[:, None]
+                uses[1:] = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+            means.append((uses @ own).astype(np.float64) / len(own))
         stacked = np.stack(means, axis=1)
         return np.asarray(np.sqrt(sizes) * (stacked - (sizes * stacked).sum(1, keepdims=True) / sizes.sum()))
 
