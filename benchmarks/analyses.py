@@ -69,7 +69,9 @@ def timings(analysis, fields, folder, tab):
     shell = [elapsed(lambda: subprocess.run(command, capture_output=True, check=True)) for _ in range(2)]
     tab.open(str(Address(analysis, {"data": folder.name, **fields})))
     stop = getattr(spikelens.run(request).request, "stop_ms", None)
-    picker, values = ("seed", (2, 0)) if stop is None or "stop_event" in fields else ("stop_ms", (stop - 20, stop))
+    picker, values = (
+        ("seed", (2, 0)) if stop is None or "stop_event" in fields else ("stop_ms", (stop - 20, stop))
+    )
     return python, shell, [paint_seconds(tab.page, {"input": picker}, value, 100)[1] for value in values]
 
 

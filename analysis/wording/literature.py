@@ -49,6 +49,8 @@ WORKS = {
     "representations: the temporal generalization method. Trends in Cognitive Sciences 18, 203–210.",
     "Martšenko, 2014": "Martšenko K (2014). Using machine learning to analyze brain activity during a "
     "short-term memory task. Bachelor's thesis, University of Tartu.",
+    "McCarthy, 1969": "McCarthy PJ (1969). Pseudo-replication: half samples. Review of the International "
+    "Statistical Institute 37, 239–264.",
     "Meyers, 2013": "Meyers EM (2013). The neural decoding toolbox. Frontiers in Neuroinformatics 7, 8.",
     "Nadeau and Bengio, 2003": "Nadeau C, Bengio Y (2003). Inference for the generalization error. "
     "Machine Learning 52, 239–281.",

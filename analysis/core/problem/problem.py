@@ -1,6 +1,6 @@
 """A decoding problem, ready to run: features, design, nulls and decoder."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,11 +11,12 @@ from ...decoding.classifiers.svm import noting_unfinished_fits
 from ...decoding.design import Design
 from ...decoding.plan import Plan
 from ...decoding.search import Setting, recording_choices
+from ...decoding.training_noise import Scorer, discounted
 from ...decoding.validation import Decoder, Outcome, cross_validate, null_maxima
 from ...features.matrix import Features
 from ...features.selection import Selection
 from ...features.windows import Windows
-from ...stats.nulls import Nulls
+from ...stats.nulls import ALPHA, Nulls
 from ...work import stage
 from ..context import Context
 from ..result import Result
@@ -104,13 +105,38 @@ class Problem:
             publish(outcome)
         with stage("Testing against rearranged labels", share, 1):
             maxima = null_maxima(values, self.design, self.nulls, self.decoder, observed=outcome.scores)
-        p, by_null = self.nulls.p_values(outcome.scores, maxima), self.nulls.by_null(maxima)
-        return Scored(outcome, p, self.nulls.threshold(maxima), by_null)
+        p = p_values([self], outcome.scores, maxima)
+        return Scored(outcome, p, self.nulls.threshold(maxima), self.nulls.by_null(maxima))
+
+    def scores_of(self, plan: Plan) -> np.ndarray:
+        """[window, permutation], under another plan for the same trials."""
+        values = self.features.values
+        parts = self.decoder.window_chunks(values, plan, threads=1)
+        return np.concatenate([self.decoder.tally(values[part], plan).scores() for part in parts])
 
     def table(self, windows: Windows, scored: Scored) -> pd.DataFrame:
         chance = np.full(len(windows), self.facts["chance"])
         columns = [windows.start_ms, windows.stop_ms, scored.outcome.scores, chance, scored.p]
         return pd.DataFrame(np.column_stack(columns), columns=["start_ms", "stop_ms", "score", "chance", "p"])
+
+
+def p_values(
+    problems: Sequence[Problem], scores: np.ndarray, maxima: np.ndarray, scorer: Scorer | None = None
+) -> np.ndarray:
+    """p of the problems' mean `scores`, from the `maxima` of their nulls.
+
+    A transfer that passes must pass again with the noise of its training trials allowed for. `scorer` scores
+    a plan as `scores` were found, if that is not window by window.
+    """
+    first = problems[0]
+    p = first.nulls.p_values(scores, maxima)
+    if not first.facts.get("is_transfer") or not (p <= ALPHA).any():
+        return p
+    transfers = [(each.plans[0], scorer or each.scores_of) for each in problems]
+    with stage("Allowing for noise in the training trials", 1, 1):
+        return first.nulls.p_values(
+            discounted(scores, first.facts["chance"], transfers, first.nulls.seed), maxima
+        )
 
 
 def _with_choices(result: Result[Any], choices: list[Setting]) -> Result[Any]:

@@ -11,7 +11,7 @@ import pandas as pd
 from ...core.context import Context
 from ...core.folds import check_classes
 from ...core.problem.prepare import prepare
-from ...core.problem.problem import Problem
+from ...core.problem.problem import Problem, p_values
 from ...core.problem.reading import counted_windows, stated_windows, unused_time_notes
 from ...core.problem.trials import choose_decoded
 from ...core.result import Result
@@ -86,7 +86,7 @@ def decode_across_conditions(request: Any, context: Context) -> Result[Any]:
     context.publish(as_result)
     with stage("Testing against rearranged labels", 0.2, 0.6):
         maxima = _joint_maxima(problems)
-    p = first.nulls.p_values(scores, maxima)
+    p = p_values(problems, scores, maxima)
     if (p <= ALPHA).any():
         with stage("Testing within each value", 0.6, 1):
             within = np.array([within_training(each, context)["p"] for each in transfers])

@@ -14,6 +14,7 @@ from ...core.params import param
 from ...core.problem.decoder import is_linear
 from ...core.problem.description import describe_decoding
 from ...core.problem.prepare import prepare
+from ...core.problem.problem import p_values
 from ...core.problem.reading import counted_windows, stated_windows, unused_time_notes
 from ...core.registry import register
 from ...core.result import Result
@@ -33,7 +34,7 @@ from ...work import parallel_map, stage
 from .cross_condition import decode_across_conditions
 from .map_findings import map_finding
 from .timecourse import Timecourse
-from .training_test import describe_training_test, within_training
+from .training_test import describe_training_noise, describe_training_test, within_training
 from .transfer import prepare_transfer
 
 _USUAL_WINDOWS = 30  # about so many by default, since the work grows with the square of their number
@@ -125,7 +126,7 @@ class Generalisation(SlidingFields, DecodingRequest):
                 " The correction was over all pairs of windows, and no pair was given a smaller p than its "
                 "training window had within the training trials."
             )
-        return describe_decoding(self, facts) + text
+        return describe_decoding(self, facts) + text + describe_training_noise(facts)
 
 
 def decode_across_time(request: Generalisation, context: Context) -> Result[Generalisation]:
@@ -173,6 +174,9 @@ def decode_across_time(request: Generalisation, context: Context) -> Result[Gene
     def permuted_scores(rows: slice, plan: Plan) -> np.ndarray:
         return generaliser.scores(rows, plan).reshape(-1, len(plan.labels))
 
+    def whole_map(plan: Plan) -> np.ndarray:
+        return np.concatenate([generaliser.scores(rows, plan) for rows in generaliser.row_chunks(plan)])
+
     nulls_share = 0.8 if request.permutations else 0.0
     with stage("Decoding", 0, 0.9 - nulls_share), noting_unfinished_fits(problem.notes):
         parts = generaliser.row_chunks(problem.plans[0])
@@ -188,7 +192,9 @@ def decode_across_time(request: Generalisation, context: Context) -> Result[Gene
     with stage("Testing against rearranged labels", 1 - nulls_share, 1):
         maxima = null_maxima(values, problem.design, nulls, problem.decoder, permuted_scores)
     # Another time is a transfer too, so a pair of windows counts only if its training window does.
-    p = np.maximum(nulls.p_values(scores, maxima), tables["training"]["p"].to_numpy()[:, None])
+    p = np.maximum(
+        p_values([problem], scores, maxima, whole_map), tables["training"]["p"].to_numpy()[:, None]
+    )
     return as_result(p, nulls.threshold(maxima))
 
 

@@ -12,6 +12,8 @@ import pandas as pd
 
 from ...core.context import Context
 from ...core.problem.problem import Problem, Scored
+from ...decoding.training_noise import HALVINGS
+from ...wording.literature import cite
 
 
 def within_training(request: Any, context: Context, **changes: Any) -> pd.DataFrame:
@@ -28,7 +30,16 @@ def limited_by_training(scored: Scored, request: Any, problem: Problem, context:
 
 
 def describe_training_test(facts: Mapping[str, Any]) -> str:
-    """The methods' sentence on the rule; empty if it did not apply."""
+    """The methods' sentences on the rules for a transfer; empty if they did not apply."""
+    if not (noise := describe_training_noise(facts)):
+        return ""
+    return f"{noise} No window was given a smaller p than it had within the training trials."
+
+
+def describe_training_noise(facts: Mapping[str, Any]) -> str:
     if not facts.get("is_transfer") or not facts.get("nulls"):
         return ""
-    return " No window was given a smaller p than it had within the training trials."
+    return (
+        " To pass, a score also had to allow for its variance over training sets, estimated from "
+        f"{HALVINGS} pairs of half samples {cite('McCarthy, 1969')}."
+    )

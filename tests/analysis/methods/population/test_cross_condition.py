@@ -71,3 +71,20 @@ def test_what_cannot_be_crossed_is_named():
     ]:
         with pytest.raises(spikelens.InputError, match=sentence):
             run(session, **fields)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"across": None, "train_where": {"place": [0]}, "test_where": {"place": [1]}},
+        {"across": None, "train_where": {"place": [0]}, "test_where": {"place": [1]}, "classifier": "ridge"},
+    ],
+    ids=["across", "map", "regression"],
+)
+def test_a_transfer_is_tested_on_its_discounted_score(monkeypatch, fields):
+    session = session_of(*geometry(0, 160, effect=3))
+    result = run(session, **fields)
+    assert result.finding.verdict == "supported" and "half samples" in result.methods()
+    monkeypatch.setattr("spikelens.analysis.core.problem.problem.discounted", lambda scores, *_: scores - 9)
+    assert run(session, **fields).finding.verdict == "no_evidence"
