@@ -93,7 +93,10 @@ def scaling() -> Iterator[Comparison]:
 
 
 def painting() -> Iterator[Comparison]:
-    """From a changed picker to the first rows of an atlas that is not cached."""
+    """From a changed picker to the first rows of an atlas that is not cached.
+
+    They replace a fuller atlas, which takes Plotly longer than a redraw does; so the peer's do too.
+    """
     address = "atlas?window_ms=100&step_ms=50&unit_count=0&stop_ms="
     ours, figures = [], {}
     with chromium() as browser, tempfile.TemporaryDirectory() as scratch:
@@ -103,6 +106,7 @@ def painting() -> Iterator[Comparison]:
             page.wait_for_selector(".js-plotly-plot .hm", state="attached")
             for stop_ms in range(395, 350, -5):
                 page.wait_for_function("document.querySelector('.js-plotly-plot').layout.yaxis.range[0] > 1")
+                figures[f"before {stop_ms}"] = list(map(json.loads, page.evaluate(_FIGURES)))
                 ours.append(page.evaluate(_FIRST_ROWS, [{"input": "stop_ms"}, stop_ms]) / 1000)
                 figures[str(stop_ms)] = list(map(json.loads, page.evaluate(_FIGURES)))
             sizes = page.evaluate(f"{IN_VIEW}.map(graph => [graph.clientWidth, graph.clientHeight])")
@@ -113,7 +117,7 @@ def painting() -> Iterator[Comparison]:
             page = Tab(browser, bare).page
             page.goto(bare)
             page.wait_for_selector(".js-plotly-plot .hm", state="attached")
-            peer = [paint_seconds(page, "picker", stop_ms, 200)[1] for stop_ms in reversed(figures)]
+            peer = [paint_seconds(page, "picker", choice, 200)[1] for choice in list(figures)[1:]][::2]
     yield Comparison("Atlas, uncached: first rows", "bare Dash", median(ours), median(peer), 3, within=True)
 
 

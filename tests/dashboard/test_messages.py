@@ -1,6 +1,11 @@
+import threading
+from itertools import count
+
 import pytest
 from synthetic import planted_session
 
+from spikelens.analysis.core.problem import problem
+from spikelens.analysis.decoding.validation import null_maxima
 from spikelens.dashboard import server
 from spikelens.dashboard.access import Access
 from spikelens.dashboard.address import Address
@@ -49,3 +54,27 @@ def test_a_body_that_is_not_json_is_refused(client):
     assert answer.status_code == 400
     assert "body: Invalid JSON" in answer.text
     assert client.post("/exchange", data={"tab": "a"}).status_code == 415
+
+
+def test_a_card_out_of_view_waits_for_the_next_poll_while_work_is_unfinished(client, monkeypatch):
+    def ask(turn, shown, seed, **more):
+        message = {"tab": "b", "turn": turn, "address": f"decode?seed={seed}", "shown": shown, **more}
+        return client.post("/exchange", json=MESSAGE | message).json
+
+    def held(*arguments, **settings):
+        release.wait(60)
+        return null_maxima(*arguments, **settings)
+
+    release, turn = threading.Event(), count(1)
+    while (reply := ask(next(turn), {}, 1, polling=True))["progress"]:
+        pass
+    seen, unseen, *_ = reply["cards"]
+    monkeypatch.setattr(problem, "null_maxima", held)
+    try:
+        while seen not in (first := ask(next(turn), reply["shown"], 2, unseen=[unseen]))["cards"]:
+            pass
+        assert first["stale"] == [unseen] and unseen not in first["cards"]
+        polled = ask(next(turn), first["shown"], 2, unseen=[unseen], polling=True)
+        assert polled["stale"] == [] and unseen in polled["cards"]
+    finally:
+        release.set()

@@ -18,7 +18,7 @@ from .defaults import resolve_atlas
 from .description import describe_atlas
 from .fields import AtlasRequest, timecourse_of
 from .gathering import Gathering
-from .session import SessionAtlas
+from .session import SessionAtlas, decode_session
 
 _PUBLISH_EVERY_S = 0.5
 
@@ -90,7 +90,7 @@ def map_study(request: Atlas, context: Context) -> Result[Atlas]:
         start = Gathering(request, context.study, len(sources))
         with stage(None, 0, 0):
             first = requests[0].replace(permutations=0, labels=request.label_names[:1])
-            start.add(sources[0], context.run(first))
+            start.add(sources[0], decode_session(first, context.about(sources[0])))  # too brief to cache
         return start.result(is_finished=False)
 
     if request.permutations:

@@ -80,9 +80,9 @@ def atlas_tables(
     rows, count = pd.DataFrame(summaries), len(windows[0])
 
     def by_window(table: pd.DataFrame, first: list[str], values: dict[str, Any]) -> pd.DataFrame:
-        table = table.loc[table.index.repeat(count)].reset_index(drop=True)
-        edges = {"start_ms": np.resize(windows[0], len(table)), "stop_ms": np.resize(windows[1], len(table))}
-        return pd.concat([table[first], pd.DataFrame(edges | values), table.drop(columns=first)], axis=1)
+        own = {name: column.array.repeat(count) for name, column in table.items()}
+        edges = {"start_ms": np.tile(windows[0], len(table)), "stop_ms": np.tile(windows[1], len(table))}
+        return pd.DataFrame({name: own.pop(name) for name in first} | edges | values | own)
 
     columns = {name: np.concatenate([own[name] for own in over_time]) for name in over_time[0]}
     sessions = pd.DataFrame(

@@ -103,11 +103,11 @@ def _measure(
     """`counts` is [trial, unit, window]; `permuted` starts with the real labels; `members`: [group, unit]."""
     design, shape = piece.design, counts.shape[1:]
     columns = np.ascontiguousarray(counts).reshape(len(counts), -1)
-    fit, found = LeastSquares(columns, design), {}
+    fit, found = LeastSquares(columns, design), dict[str, np.ndarray]()
     if design.classes == 2:
         found["auroc"] = roc_area(columns, design).reshape(shape)
     if measure != "auroc":
-        found[str(measure)] = fit.explained(measure).reshape(shape)
+        found[measure] = fit.explained(measure).reshape(shape)
     if design.covariates:
         terms = list(fit.terms())
         found["coefficients"] = np.concatenate([each for each, _ in terms]).T.reshape(*shape, -1)
