@@ -193,15 +193,22 @@ def null_maxima(
     at_once = 1 if design.shares_splits else THREADS
     rounds = nulls.rounds(parts[0].stop)
     top = None if observed is None or len(parts) == 1 else float(np.max(observed))
+
+    def draw() -> np.ndarray:
+        """The next rounds, null by null; empty after the last."""
+        by_null = zip(*islice(rounds, at_once), strict=True)
+        return np.concatenate([drawn for of_null in by_null for drawn in of_null] or [[]])
+
+    sources = draw()
     for some in chunks(len(parts), at_once):
         start, stop = parts[some][0].start, parts[some][-1].stop
-        sources = np.vstack(list(np.concatenate(list(islice(rounds, at_once)), axis=1)))
         with stage(None, start / nulls.permutations, stop / nulls.permutations):
-            found = (
-                sharing_splits(sources)
-                if design.shares_splits
-                else list(parallel_map(on_own_splits, list(sources)))
-            )
+            if design.shares_splits:
+                found, sources = sharing_splits(sources), draw()
+            else:  # the next batch is drawn meanwhile, or the other threads would wait for it
+                tasks: list[Callable[[], Any]] = [draw, *(partial(on_own_splits, own) for own in sources)]
+                sources, *scored = parallel_map(lambda task: task(), tasks)
+                found = np.array(scored)
         maxima[:, start:stop] = np.reshape(found, (len(maxima), -1))
         if top is not None and (ran := stopping_point(top, maxima[:, :stop], nulls.permutations)):
             maxima[:, ran:] = np.nan

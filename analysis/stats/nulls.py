@@ -157,6 +157,9 @@ def make_nulls(
         return _untestable(codes, first, ordered, is_sorted)
 
     def joined(draws: list[Draw]) -> Draw:
+        if len(draws) == 1 and len(first) == len(codes):  # one stratum of single trials
+            return draws[0]
+
         def draw(part: slice, rng: np.random.Generator) -> np.ndarray:
             sources = np.empty((part.stop - part.start, len(first)), np.int64)
             for member, draw_stratum in zip(members, draws, strict=True):

@@ -7,6 +7,7 @@ from functools import partial
 import numba
 import numpy as np
 import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 STRETCH = 8  # trials, or blocks, that a local shuffle mixes
 BLOCK_RUN = 6  # the median run of equal labels from which they count as blocks
@@ -107,7 +108,7 @@ def shifter(allowed: np.ndarray, length: int, count: int, rng: np.random.Generat
 
 
 def _shift(shifts: np.ndarray, length: int, part: slice, rng: np.random.Generator) -> np.ndarray:
-    return (np.arange(length) - shifts[part, None]) % length
+    return sliding_window_view(np.tile(np.arange(length), 2), length)[length - shifts[part]]
 
 
 def new_shifts(codes: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from .closed_form import dot
 KernelName = Literal["linear", "poly", "rbf"]
 DEGREE = 3
 _ROWS_PER_PRODUCT = 192
+_FEW_FEATURES = 32  # up to here, computing a product costs less than copying it
 _LEAST_EXPONENT = -60  # smaller numbers are slow to compute with
 _TILE = 16
 
@@ -27,25 +28,28 @@ def typical_value(features: np.ndarray, name: KernelName, gamma: float) -> float
 def fill_kernel(matrix: np.ndarray, features: np.ndarray, name: KernelName, gamma: float) -> None:
     """Fill `matrix` [trial, training trial] from `features` [trial, feature], whose first rows train.
 
-    The training trials' part is symmetric, so only its lower triangle is computed.
+    The training trials' part is symmetric, so with many features only its lower triangle is computed.
     """
     size = matrix.shape[1]
-    columns = features[:size].T
-    for rows in chunks(len(features), _ROWS_PER_PRODUCT):
+    columns, is_whole = features[:size].T, features.shape[1] <= _FEW_FEATURES
+    for rows in chunks(len(matrix), len(matrix) if is_whole else _ROWS_PER_PRODUCT):
         np.matmul(features[rows], columns[:, : rows.stop], out=matrix[rows, : rows.stop])
+    reach = size if is_whole else 1
     if name == "rbf":
-        _to_gaussian(matrix, np.vecdot(features, features), gamma)
+        _to_gaussian(matrix, np.vecdot(features, features), gamma, reach)
     elif name == "poly":
-        _to_power(matrix, gamma)
-    _mirror(matrix)
+        _to_power(matrix, gamma, reach)
+    if not is_whole:
+        _mirror(matrix)
 
 
 @kernel
-def _to_gaussian(products: np.ndarray, squares: np.ndarray, gamma: float) -> None:
+def _to_gaussian(products: np.ndarray, squares: np.ndarray, gamma: float, reach: int) -> None:
+    """Each row is converted as far as `reach` columns from the diagonal."""
     real = products.dtype.type
     for row in range(len(products)):
         values, own = products[row], squares[row]
-        for column in range(min(row + 1, len(values))):
+        for column in range(min(row + reach, len(values))):
             exponent = real(gamma) * (real(2) * values[column] - own - squares[column])
             exponent = max(min(exponent, real(0)), real(_LEAST_EXPONENT))
             values[column] = _single_exp(exponent) if products.itemsize == 4 else np.exp(exponent)
@@ -66,10 +70,10 @@ def _single_exp(exponent: Any) -> Any:
 
 
 @kernel
-def _to_power(products: np.ndarray, gamma: float) -> None:
+def _to_power(products: np.ndarray, gamma: float, reach: int) -> None:
     for row in range(len(products)):
         values = products[row]
-        for column in range(min(row + 1, len(values))):
+        for column in range(min(row + reach, len(values))):
             values[column] = (products.dtype.type(gamma) * values[column]) ** DEGREE
 
 

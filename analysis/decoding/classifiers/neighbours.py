@@ -2,6 +2,7 @@
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from ...work import chunks
 from ..kernels import index, kernel
@@ -9,7 +10,7 @@ from ..training import Training
 from .closed_form import dot
 
 _DISTANCES_PER_CHUNK = 200_000
-_VECTOR = 32
+_GROUP = 8
 _ROUNDING = 1e-4  # far more than a matrix product loses, as a share of its terms
 
 
@@ -35,7 +36,7 @@ def knn(training: Training, test: np.ndarray, k: int = 10) -> np.ndarray:
     unknown = training.centred(test)
     squares, unknown = dot(unknown, unknown), np.dstack([unknown, np.ones_like(unknown[..., :1])])
     for part in chunks(len(test), _DISTANCES_PER_CHUNK // (training.size * test.shape[1])):
-        closeness = unknown[part] @ _known(features[part], rows, mean[part], gain[part]).mT
+        closeness = _known(features[part], rows, mean[part], gain[part]) @ unknown[part].mT
         unscaled = features[part], rows, test[part], gain[part]
         _vote(closeness, squares[part], *unscaled, training.labels, k, votes[part])
     return training.unless_constant(votes / k)
@@ -70,64 +71,110 @@ def _vote(
     k: int,
     votes: np.ndarray,
 ) -> None:
-    """Add the neighbours' votes. Near ties for the last place are settled by exact distances."""
-    nearest, values = np.zeros(k + 1, np.int64), np.empty(k + 1, closeness.dtype)
-    lanes = np.empty(_VECTOR * -(-5 * k // (2 * _VECTOR)), closeness.dtype)
-    for window in range(closeness.shape[0]):
-        for asked in range(closeness.shape[1]):
-            row = closeness[window, asked]
-            _highest(row, _lower_bound(row, k + 1, lanes), values, nearest)
-            doubtful = values[k - 1] - _ROUNDING * (squares[window, asked, 0] + abs(values[k - 1]))
-            if values[k] >= doubtful:
-                for trial in range(len(row)):
-                    distance = np.inf
-                    if row[trial] >= doubtful:
-                        distance, known = 0.0, features[window, rows[trial]]
-                        for feature in range(features.shape[2]):
-                            gap = np.float64(known[feature]) - test[window, asked, feature]
-                            distance += (gap * gain[window, 0, feature]) ** 2
-                    row[trial] = -np.float32(distance)  # the order of the terms cannot show in these digits
-                _highest(row, row.dtype.type(-np.inf), values, nearest)
-            for permutation in range(len(labels)):
-                for place in range(k):
-                    votes[window, permutation, labels[permutation, nearest[place]], asked] += 1
+    """Add the neighbours' votes, from `closeness` [window, trial, test].
+
+    Near ties for the last place are settled by exact distances.
+    """
+    (windows, trials, tests), real = closeness.shape, closeness.dtype
+    tops, highest = np.empty((-(-trials // _GROUP), tests), real), np.empty((k + 1, tests), real)
+    groups, candidates = np.empty(len(tops), np.uint64), np.empty(trials, np.uint64)
+    near, values, nearest = np.empty(trials, real), np.empty(k + 1, real), np.zeros(k + 1, np.uint64)
+    for window in range(windows):
+        own = closeness[window]
+        _group_maxima(own, tops, highest)
+        for asked in range(tests):
+            square = squares[window, asked, 0]
+            least = _less_rounding(highest[k - 1, asked], square)
+            count = _reaching(own, tops, asked, least, groups, candidates, near)
+            if count > k:
+                _highest(near, count, values, nearest)
+                doubtful = _less_rounding(values[k - 1], square)
+                if values[k] >= doubtful:
+                    trained, unknown, factor = features[window], test[window, asked], gain[window, 0]
+                    for place in range(count):
+                        known, is_near = trained[rows[candidates[place]]], near[place] >= doubtful
+                        near[place] = -_distance(known, unknown, factor) if is_near else -np.inf
+                    _highest(near, count, values, nearest)
+            for place in range(min(k, count)):
+                trial = candidates[nearest[place] if count > k else index(place)]
+                for permutation in range(len(labels)):
+                    votes[window, permutation, labels[permutation, trial], asked] += 1
+
+
+@register_jitable(inline="always")
+def _distance(known: np.ndarray, unknown: np.ndarray, gain: np.ndarray) -> np.float32:
+    """Squared, and rounded to digits in which the order of the terms cannot show."""
+    total = 0.0
+    for feature in range(len(known)):
+        total += ((np.float64(known[feature]) - unknown[feature]) * gain[feature]) ** 2
+    return np.float32(total)
 
 
 @numba.njit(nogil=True, cache=True)
-def _lower_bound(row: np.ndarray, count: int, lanes: np.ndarray) -> float:
-    """A value that `count` of `row` reach, and few more. It spares `_highest` most of its insertions.
+def _reaching(
+    closeness: np.ndarray,
+    tops: np.ndarray,
+    asked: int,
+    least: float,
+    groups: np.ndarray,
+    candidates: np.ndarray,
+    near: np.ndarray,
+) -> int:
+    """Count the trials that reach `least`; list them in `candidates`, and their closeness in `near`.
 
-    The row is dealt into `lanes`, whose maxima take a vectorised pass; the bound is the `count`-th highest.
+    Only the `groups` whose maximum reaches it are searched. Neither loop has a branch to mispredict.
     """
-    bound, width = row.dtype.type(-np.inf), len(lanes)
-    if len(row) < 2 * width:
-        return bound
-    lanes[:] = bound
-    for first in range(0, len(row) - width + 1, width):
-        for lane in range(width):
-            value = row[index(first + lane)]
-            lanes[lane] = value if value > lanes[lane] else lanes[lane]
-    for value in lanes:
-        reached = np.int32(0)
-        for lane in range(width):
-            reached = np.int32(reached + (lanes[lane] >= value))
-        bound = max(bound, value if reached >= count else bound)
-    return bound
+    reaching = count = 0
+    for group in range(len(tops)):
+        groups[index(reaching)] = group
+        reaching += tops[group, index(asked)] >= least
+    for place in range(reaching):
+        first = groups[place] * index(_GROUP)
+        for trial in range(first, min(first + index(_GROUP), index(len(closeness)))):
+            candidates[index(count)], near[index(count)] = trial, closeness[trial, index(asked)]
+            count += closeness[trial, index(asked)] >= least
+    return count
+
+
+@register_jitable
+def _less_rounding(closeness: float, square: float) -> float:
+    return closeness - _ROUNDING * (square + abs(closeness))
 
 
 @numba.njit(nogil=True, cache=True)
-def _highest(row: np.ndarray, least: float, values: np.ndarray, places: np.ndarray) -> None:
-    """Fill `values` with the highest of `row`, falling, and `places` with where they are.
+def _group_maxima(closeness: np.ndarray, tops: np.ndarray, highest: np.ndarray) -> None:
+    """Fill `tops` with the maximum of each group of trials, and `highest` with the highest of those, falling.
 
-    None of them is below `least`.
+    The k-th is reached by k trials and few more, so only those need sorting. Loops run over the test trials,
+    and are vectorised. The last row of `highest` is scratch.
     """
+    (trials, tests), last = closeness.shape, len(highest) - 1
+    highest[:] = -np.inf
+    for group in range(len(tops)):
+        first = group * _GROUP
+        for asked in range(tests):
+            top = closeness[index(first), asked]
+            for member in range(1, _GROUP):
+                value = closeness[index(min(first + member, trials - 1)), asked]
+                top = value if value > top else top
+            tops[group, asked] = highest[last, asked] = top
+        for place in range(last):
+            for asked in range(tests):
+                held, value = highest[place, asked], highest[last, asked]
+                highest[place, asked] = value if value > held else held
+                highest[last, asked] = held if value > held else value
+
+
+@numba.njit(nogil=True, cache=True)
+def _highest(near: np.ndarray, count: int, values: np.ndarray, places: np.ndarray) -> None:
+    """Fill `values` with the highest of `near[:count]`, falling, and `places` with where they are."""
     last = len(values) - 1
     for place in range(len(values)):
         values[place] = -np.inf
-    for trial in range(len(row)):
-        if row[trial] >= least and row[trial] > values[last]:
+    for candidate in range(count):
+        if near[candidate] > values[last]:
             place = last
-            while place and values[place - 1] < row[trial]:
+            while place and values[place - 1] < near[candidate]:
                 values[place], places[place] = values[place - 1], places[place - 1]
                 place -= 1
-            values[place], places[place] = row[trial], trial
+            values[place], places[place] = near[candidate], candidate

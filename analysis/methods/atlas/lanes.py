@@ -1,4 +1,4 @@
-"""Sixteen float32 values that a kernel holds in the processor's vector registers.
+"""`LANES` float32 values that a kernel holds in the processor's vector registers.
 
 numba vectorises a loop over an array, but then keeps its running sums in memory, and BLAS is slow for
 matrices of a few dozen rows. These operations let a kernel do without both. LLVM maps them to whatever
@@ -8,12 +8,15 @@ vectors the processor has. An array is read and written along its last axis, whi
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir  # type: ignore[import-untyped]
+import numpy as np
+from llvmlite import binding, ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import intrinsic, models, register_jitable, register_model
 
-LANES = 16
+# Two vectors a running sum keep the processor's multipliers busy. numba caches kernels by processor.
+LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 16
+_CACHE_LINE = 64  # bytes
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 # An intrinsic is called without its first parameter, which numba's type hints do not say.
 _operation: Callable[[Callable[..., Any]], Any] = intrinsic
@@ -98,3 +101,14 @@ def where_greater(typing: Any, left: Any, right: Any, then: Any, otherwise: Any)
         return builder.select(builder.fcmp_ordered(">", *arguments[:2]), *arguments[2:])
 
     return _LANES(_LANES, _LANES, _LANES, _LANES), code
+
+
+@register_jitable
+def empty_lanes(shape: tuple[int, ...]) -> np.ndarray:
+    """float32 [*shape, lane], placed so that no vector straddles two lines of the processor's cache."""
+    size = LANES
+    for length in shape:
+        size *= length
+    flat = np.empty(size + _CACHE_LINE // 4, np.float32)
+    skipped = -np.int64(flat.ctypes.data) % _CACHE_LINE // 4
+    return flat[skipped : skipped + size].reshape((*shape, LANES))

@@ -21,7 +21,7 @@ from ...decoding.linalg import inverse_root
 from ...decoding.plan import Plan
 from ...decoding.training import Training
 from ...work import checkpoint
-from .lanes import LANES, add_product, load, spread, store, where_greater
+from .lanes import LANES, add_product, empty_lanes, load, spread, store, where_greater
 
 _ROWS = 5  # of a product, at once: as many running sums as the registers hold
 _TIE = 1e-12
@@ -65,7 +65,8 @@ class Permuted:
         count = len(plan.labels)
         tiles = np.arange(-(-count // LANES) * LANES).clip(max=count - 1).reshape(-1, LANES)
         labels = plan.labels[:, np.concatenate([split.test for split in plan.splits])][tiles].mT
-        members = labels[:, None] == np.arange(plan.classes)[:, None, None]
+        members = empty_lanes((len(tiles), plan.classes, labels.shape[1]))
+        members[:] = labels[:, None] == np.arange(plan.classes)[:, None, None]
         sizes = plan.class_sizes[:, tiles].transpose(1, 0, 3, 2)
         arrays = members, sizes, 1 / (plan.classes * members.sum(axis=2))
         bounds = np.cumsum([0, *(len(split.test) for split in plan.splits)])
@@ -109,12 +110,12 @@ def _score(
 ) -> None:
     (windows, splits, width), (tiles, classes, trials, _) = means.shape, members.shape
     others = classes - 1
-    raw, sums = (
-        np.empty((others, splits, width, LANES), np.float32),
-        np.empty((others, width, LANES), np.float32),
+    raw, sums = empty_lanes((others, splits, width)), empty_lanes((others, width))
+    along, inverse, offsets = (
+        empty_lanes((others, trials)),
+        empty_lanes((others, others)),
+        empty_lanes((others,)),
     )
-    along = np.empty((others, trials, LANES), np.float32)
-    inverse, offsets = np.empty((others, others, LANES), np.float32), np.empty((others, LANES), np.float32)
     matrix = np.empty((others + 1, others, LANES))
     for window in range(windows):
         for tile in range(tiles):

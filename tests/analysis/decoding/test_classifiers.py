@@ -321,3 +321,14 @@ def test_of_equally_near_trials_the_earlier_vote(units, rate):
     expected = labels[np.argsort(distances, axis=1, kind="stable")[:, :10]].mean(axis=1)
     votes = knn(Training.of(features[None, :400], labels[None], 2), test[None])
     np.testing.assert_allclose(votes[0, 0, 1], expected, atol=1e-6)
+
+
+@given(st.integers(2, 200), st.integers(1, 40), st.integers(0, 99))
+def test_of_equally_near_neighbours_the_earlier_votes(trials, k, seed):
+    rng = np.random.default_rng(seed)
+    features, test = (rng.poisson(0.7, (size, 3)).astype(np.float32) for size in (trials, 9))
+    features[:2] = [[0], [1]]  # so that every feature varies
+    labels = np.arange(trials) % 2
+    order = np.argsort(((test[:, None] - features) ** 2).sum(axis=2), axis=1, kind="stable")
+    votes = knn(Training.of(features[None], labels[None], 2, "none"), test[None], k)
+    np.testing.assert_allclose(votes[0, 0, 1], labels[order[:, :k]].mean(axis=1), atol=1e-6)

@@ -79,9 +79,17 @@ def test_class_weights_survive_a_missing_class(classes):
     np.testing.assert_array_equal(svm(with_gaps, test)[:, :, 1::2], svm(training, test))
 
 
-@given(st.sampled_from(KERNELS), st.integers(1, 130), st.floats(1e-4, 10), st.integers(0, 99))
-def test_kernels_equal_scikit_learn(kernel, trials, gamma, seed):
-    features = np.random.default_rng(seed).normal(size=(trials + 5, 3)).astype(np.float32)
+@given(
+    st.sampled_from(KERNELS),
+    st.integers(1, 130),
+    st.floats(1e-4, 10),
+    st.integers(0, 99),
+    st.sampled_from([3, 40]),
+)
+def test_kernels_equal_scikit_learn(kernel, trials, gamma, seed, width):
+    features = (
+        np.random.default_rng(seed).normal(0, (3 / width) ** 0.5, (trials + 5, width)).astype(np.float32)
+    )
     matrix = np.empty((trials + 5, trials), np.float32)
     fill_kernel(matrix, features, kernel, gamma)
     exact = features.astype(float)
