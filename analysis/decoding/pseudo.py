@@ -48,9 +48,11 @@ class PseudoDesign:
 
     @cached_property
     def _orders(self) -> list[np.ndarray]:
-        """For each repeat, the order in which the real trials are drawn."""
+        """For each repeat, the order in which the real trials are drawn: session by session, for the cache."""
         rng = np.random.default_rng([self.sampling.seed, 6])
-        return [rng.permutation(len(self.session)) for _ in range(self.repeats)]
+        orders = [rng.permutation(len(self.session)) for _ in range(self.repeats)]
+        session = self.session.astype(np.min_scalar_type(self.session[-1]))  # small integers sort fastest
+        return [order[np.argsort(session[order], kind="stable")] for order in orders]
 
     @property
     def has_independent_features(self) -> bool:
