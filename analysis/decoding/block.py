@@ -22,8 +22,8 @@ _MANY_CLASSES = 12  # with this many, `sum_by_class` is faster than a matrix pro
 class Block:
     """The features [window, trial, feature] of some windows, and their sums over a plan's training sets.
 
-    Sums are taken once for each of `Plan.parts`, then added up for each training set. They are never found by
-    subtracting the test trials from a total, so test data cannot affect a fit even through rounding.
+    Sums are taken once for each of `Plan.signed_parts`, then added up for each training set. They are never
+    found by subtracting the test trials from a total, so test data cannot affect a fit even by rounding.
     """
 
     def __init__(self, features: np.ndarray, plan: Plan, scale: Scale = "zscore") -> None:
@@ -37,18 +37,19 @@ class Block:
 
     def _shares_parts(self, values: int) -> bool:
         """Whether training sets overlap, and the `values` of all their parts fit in memory."""
-        return values <= _MOST_SHARED_VALUES and bool((self.plan.parts[1].sum(axis=1) > 1).any())
+        signs = self.plan.signed_parts[1]
+        return values <= _MOST_SHARED_VALUES and bool(np.count_nonzero(signs) > len(signs))
 
     def _sums(self, rows: int, of_trials: _Summer) -> Callable[[int], np.ndarray]:
         """From a split's index to the sums [window, row, feature] over its training trials."""
         windows, _, width = self.features.shape
-        (parts, in_training), splits = self.plan.parts, self.plan.splits
+        (parts, in_training), splits = self.plan.signed_parts, self.plan.splits
         shape = (len(parts), windows, rows, width)
         if not self._shares_parts(math.prod(shape)):
             trained = self.trained
             return lambda split: of_trials(trained(split), splits[split].train, None)
         sums = np.empty(shape, self.features.dtype)
-        for part, out in zip(self.plan.part_indices, sums, strict=True):
+        for part, out in zip(parts, sums, strict=True):
             of_trials(self.features[:, part], part, out)
         return (in_training @ sums.reshape(len(parts), -1)).reshape(-1, *shape[1:]).__getitem__
 

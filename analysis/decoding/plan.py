@@ -67,8 +67,24 @@ class Plan:
         return [split.train for split in self.splits], np.eye(len(trains), dtype=np.float32)
 
     @lazy
-    def part_indices(self) -> list[slice | np.ndarray]:
-        return [_as_index(rows) for rows in self.parts[0]]
+    def signed_parts(self) -> tuple[list[slice | np.ndarray], np.ndarray]:
+        """Like `parts`, but a part may be subtracted, where that leaves fewer rows to sum.
+
+        A subsampled training set is then the other folds, less the trials that it drops from them.
+        """
+        (parts, signs), trains = self.parts, self._trains
+        is_used = trains.any(axis=0)
+        folds = [split.test[is_used[split.test]] for split in self.splits]
+        pooled = np.bincount(np.concatenate(folds), minlength=trains.shape[1])
+        if signs.sum() == len(trains) and np.array_equal(pooled, is_used):
+            dropped = [
+                np.setdiff1d(np.flatnonzero(pooled > own), fold, True)
+                for own, fold in zip(trains, folds, strict=True)
+            ]
+            if 2 * sum(map(len, [*folds, *dropped])) < sum(map(len, parts)):
+                same = np.eye(len(trains), dtype=np.float32)
+                parts, signs = [*folds, *dropped], np.hstack([1 - same, -same])
+        return [_as_index(rows) for rows in parts], signs
 
     @lazy
     def members(self) -> np.ndarray:

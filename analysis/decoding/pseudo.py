@@ -48,7 +48,7 @@ class PseudoDesign:
 
     @cached_property
     def _orders(self) -> list[np.ndarray]:
-        """For each repeat, the order in which the real trials are drawn: session by session, for the cache."""
+        """For each repeat, the order in which the real trials are drawn. Each session's lie together."""
         rng = np.random.default_rng([self.sampling.seed, 6])
         orders = [rng.permutation(len(self.session)) for _ in range(self.repeats)]
         session = self.session.astype(np.min_scalar_type(self.session[-1]))  # small integers sort fastest

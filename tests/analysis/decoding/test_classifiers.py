@@ -27,7 +27,7 @@ from spikelens.analysis.decoding.classifiers.svm import svm
 from spikelens.analysis.decoding.folds import contiguous, stratified
 from spikelens.analysis.decoding.linalg import solve
 from spikelens.analysis.decoding.metrics import METRICS
-from spikelens.analysis.decoding.plan import Plan, splits_of
+from spikelens.analysis.decoding.plan import Plan, Split, splits_of
 from spikelens.analysis.decoding.search import Candidates, tuned
 from spikelens.analysis.decoding.training import Training
 from spikelens.analysis.decoding.validation import Decoder, cross_validate
@@ -332,3 +332,16 @@ def test_of_equally_near_neighbours_the_earlier_votes(trials, k, seed):
     order = np.argsort(((test[:, None] - features) ** 2).sum(axis=2), axis=1, kind="stable")
     votes = knn(Training.of(features[None], labels[None], 2, "none"), test[None], k)
     np.testing.assert_allclose(votes[0, 0, 1], labels[order[:, :k]].mean(axis=1), atol=1e-6)
+
+
+@given(st.sampled_from([2, 3, 13]), st.floats(0, 0.6), st.integers(0, 99))
+def test_subsampled_training_sets_have_their_own_sums(classes, dropped, seed):
+    rng, fold = np.random.default_rng(seed), np.arange(200) // 20
+    features, labels = rng.poisson(2, (2, 200, 5)).astype(np.float32), np.arange(200)[None] % classes
+    splits = [Split(each.train[rng.random(180) >= dropped], each.test) for each in splits_of(fold)]
+    for shared in Training.of_each_split(features, Plan(labels, classes, splits), "zscore"):
+        alone = Training.of(shared.features, shared.labels, classes)
+        np.testing.assert_array_equal(shared.class_sums, alone.class_sums)
+        np.testing.assert_allclose(
+            shared.block.covariances(shared.index), alone.block.covariances(0), atol=1e-5
+        )
