@@ -9,13 +9,14 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir  # type: ignore[import-untyped]
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, register_jitable, register_model
 
-# Two vectors a running sum keep the processor's multipliers busy. numba caches kernels by processor.
-LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 16
+# What numba compiles for, and keys its cache by. Two vectors a running sum keep the multipliers busy.
+_STATED = config.CPU_FEATURES  # type: ignore[attr-defined]
+LANES = 32 if "+avx512f" in (codegen.get_host_cpu_features() if _STATED is None else _STATED) else 16
 _CACHE_LINE = 64  # bytes
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 # An intrinsic is called without its first parameter, which numba's type hints do not say.

@@ -1,6 +1,8 @@
 """The selectivity of every unit of one session, in every window."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from ... import settings
 from ...decoding.design import combine
 from ...features.windows import Windows
 from ...stats.nulls import Nulls
-from ...work import chunks, parallel_map
+from ...work import THREADS, chunks, parallel_map
 from .design import Comparison, recorded_together
 from .effects import LeastSquares, Measure, effect, strength
 from .model import Design
@@ -34,13 +36,19 @@ class Measured:
 
 
 @dataclass(frozen=True, eq=False)
-class _Piece:
-    """Some units that share their trials. Pieces share their designs, whose bases are then found once."""
+class _Designs:
+    """Of some trials, and of the parts of them that are measured apart."""
 
-    units: np.ndarray
-    design: Design
+    whole: Design
     halves: list[Design]
     jackknife: list[Design]
+
+    @classmethod
+    def of(cls, design: Design) -> Self:
+        first, trials = _alternate(design), len(design.rows)
+        stretch = np.arange(trials) * STRETCHES // trials
+        jackknife = [design.of(stretch != each) for each in range(STRETCHES)]
+        return cls(design, [design.of(first), design.of(~first)], jackknife)
 
 
 def measure_units(
@@ -68,18 +76,20 @@ def measure_units(
     settings.CELLS.check(len(nulls) * len(codes), "Permutations × trials", "Use fewer permutations")
     permuted = np.concatenate([codes[None], *(codes[batch] for batch in nulls.batches(1000))])
     size = _CHUNK_VALUES // (len(windows) * max(len(codes), len(nulls)))
-    pieces = []
-    for trials, units in recorded_together(selection):
-        design = comparison.design.of(trials)
-        first, stretch = _alternate(design), np.arange(len(trials)) * STRETCHES // len(trials)
-        halves = [design.of(first), design.of(~first)]
-        jackknife = [design.of(stretch != each) for each in range(STRETCHES)]
-        pieces += [_Piece(units[part], design, halves, jackknife) for part in chunks(len(units), size)]
+    sets = recorded_together(selection)
+    pieces = [
+        (index, units[part]) for index, (_, units) in enumerate(sets) for part in chunks(len(units), size)
+    ]
 
-    def measure_piece(piece: _Piece) -> Measured:
-        counts = selection.keep_units(np.isin(np.arange(len(groups)), piece.units)).counts(windows)
-        members = groups[piece.units] == np.arange(groups.max() + 1)[:, None]
-        return _measure(counts, piece, measure, permuted[:, piece.design.rows], len(nulls.draws), members)
+    @lru_cache(THREADS)  # the pieces of a set share its designs, whose bases are then found once
+    def designs_of(index: int) -> _Designs:
+        return _Designs.of(comparison.design.of(sets[index][0]))
+
+    def measure_piece(piece: tuple[int, np.ndarray]) -> Measured:
+        designs, units = designs_of(piece[0]), piece[1]
+        counts = selection.keep_units(np.isin(np.arange(len(groups)), units)).counts(windows)
+        members = groups[units] == np.arange(groups.max() + 1)[:, None]
+        return _measure(counts, designs, measure, permuted[:, designs.whole.rows], len(nulls.draws), members)
 
     parts, maxima, passing = [], None, None
     for part in parallel_map(measure_piece, pieces):
@@ -87,21 +97,21 @@ def measure_units(
         if part.maxima is not None:
             maxima = part.maxima if maxima is None else np.maximum(maxima, part.maxima)
             passing = part.passing if passing is None else passing + part.passing
-    order = np.argsort(np.concatenate([piece.units for piece in pieces]))
+    order = np.argsort(np.concatenate([units for _, units in pieces]))
     by_unit = {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
     return Measured(by_unit, maxima, passing)
 
 
 def _measure(
     counts: np.ndarray,
-    piece: _Piece,
+    designs: _Designs,
     measure: Measure,
     permuted: np.ndarray,
     nulls: int,
     members: np.ndarray,
 ) -> Measured:
     """`counts` is [trial, unit, window]; `permuted` starts with the real labels; `members`: [group, unit]."""
-    design, shape = piece.design, counts.shape[1:]
+    design, shape = designs.whole, counts.shape[1:]
     columns = np.ascontiguousarray(counts).reshape(len(counts), -1)
     fit, found = LeastSquares(columns, design), dict[str, np.ndarray]()
     if design.classes == 2:
@@ -130,8 +140,10 @@ def _measure(
     found |= {
         "peak": peak,
         "fired": has_spikes.reshape(shape).any(axis=1),
-        "halves": np.stack([effect(measure, columns, half).reshape(shape) for half in piece.halves], axis=1),
-        "jackknife": np.stack([effect(measure, at_peak, most) for most in piece.jackknife], axis=1),
+        "halves": np.stack(
+            [effect(measure, columns, half).reshape(shape) for half in designs.halves], axis=1
+        ),
+        "jackknife": np.stack([effect(measure, at_peak, most) for most in designs.jackknife], axis=1),
     }
     return Measured(found, maxima, passing)
 
