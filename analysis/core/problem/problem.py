@@ -21,6 +21,8 @@ from ...work import stage
 from ..context import Context
 from ..result import Result
 
+_SLOW_PRODUCTS = 2_000_000_000  # in the Gram or covariance matrices of all windows: a quarter of a second
+
 
 @dataclass(frozen=True, eq=False)
 class Scored:
@@ -99,8 +101,10 @@ class Problem:
 
         share, choices = 0.1 if is_tested else 1.0, [] if choices is None else choices
         with stage("Decoding", 0, share), noting_unfinished_fits(self.notes), recording_choices(choices):
-            # Before a test only the whole curve is shown, so that no part of one replaces a finished one.
-            outcome = cross_validate(values, self.plans, self.decoder, None if is_tested else publish)
+            # Before a test only the whole curve is shown, so that no part of one replaces a finished one,
+            # unless the whole would keep the page waiting.
+            in_parts = not is_tested or values.size * min(values.shape[1:]) > _SLOW_PRODUCTS
+            outcome = cross_validate(values, self.plans, self.decoder, publish if in_parts else None)
         if is_tested:
             publish(outcome)
         with stage("Testing against rearranged labels", share, 1):

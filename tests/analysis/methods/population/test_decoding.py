@@ -336,3 +336,12 @@ def test_a_fit_that_does_not_converge_is_reported(monkeypatch):
     assert not decode(classifier="svm").notes
     monkeypatch.setattr("spikelens.analysis.decoding.classifiers.svm._MOST_STEPS", 3)
     assert "did not converge" in decode(classifier="svm").notes[0]
+
+
+@pytest.mark.parametrize(("slow_from", "in_parts"), [(1, True), (1e12, False)])
+def test_a_tested_curve_appears_in_parts_only_if_it_is_slow(monkeypatch, slow_from, in_parts):
+    monkeypatch.setattr("spikelens.analysis.core.problem.problem._SLOW_PRODUCTS", slow_from)
+    monkeypatch.setattr("spikelens.analysis.decoding.validation._CHUNK_VALUES", 10_000)
+    request, shown = {"analysis": "timecourse", "data": planted_session(), "permutations": 19}, []
+    Runner(use_cache=False, on_partial=shown.append).run(parse_request(request))
+    assert shown[0].table.score.isna().any() == in_parts
