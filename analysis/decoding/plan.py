@@ -72,19 +72,25 @@ class Plan:
 
         A subsampled training set is then the other folds, less the trials that it drops from them.
         """
-        (parts, signs), trains = self.parts, self._trains
-        is_used = trains.any(axis=0)
-        folds = [split.test[is_used[split.test]] for split in self.splits]
-        pooled = np.bincount(np.concatenate(folds), minlength=trains.shape[1])
-        if signs.sum() == len(trains) and np.array_equal(pooled, is_used):
-            dropped = [
-                np.setdiff1d(np.flatnonzero(pooled > own), fold, True)
-                for own, fold in zip(trains, folds, strict=True)
-            ]
-            if 2 * sum(map(len, [*folds, *dropped])) < sum(map(len, parts)):
-                same = np.eye(len(trains), dtype=np.float32)
-                parts, signs = [*folds, *dropped], np.hstack([1 - same, -same])
+        parts, signs = self.parts
+        if signs.sum() == len(signs):  # the training sets share no part
+            parts, signs = self._by_subtraction() or (parts, signs)
         return [_as_index(rows) for rows in parts], signs
+
+    def _by_subtraction(self) -> tuple[list[np.ndarray], np.ndarray] | None:
+        """The folds and each split's dropped trials, with their signs; None unless that halves the rows."""
+        trains, is_used = self._trains, self._trains.any(axis=0)
+        folds = [split.test[is_used[split.test]] for split in self.splits]
+        if not np.array_equal(np.bincount(np.concatenate(folds), minlength=len(is_used)), is_used):
+            return None
+        dropped = [
+            np.setdiff1d(np.flatnonzero(is_used & ~own), fold, assume_unique=True)
+            for own, fold in zip(trains, folds, strict=True)
+        ]
+        if 2 * sum(map(len, [*folds, *dropped])) >= sum(map(len, self.parts[0])):
+            return None
+        same = np.eye(len(trains), dtype=np.float32)
+        return [*folds, *dropped], np.hstack([1 - same, -same])
 
     @lazy
     def members(self) -> np.ndarray:
