@@ -38,7 +38,7 @@
 
   function close() {
     show("");
-    window.spikelens.setProps("question", { value: "" });
+    document.getElementById("question").value = "";
   }
 
   document.addEventListener("input", ({ target }) => target.id === "question" && show(target.value));

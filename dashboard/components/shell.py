@@ -50,8 +50,9 @@ def _tab(page: Page | CustomPage) -> html.A:
 
 
 def _search() -> html.Div:
+    """A plain element, since Dash cannot empty a box of its own before it has heard of the typing."""
     named = _named("Find a page by your question")
-    box = dmc.TextInput(id="question", placeholder="Ask or search  /", size="xs", **named)
+    box = html.Textarea(id="question", placeholder="Ask or search  /", rows=1, wrap="off", **named)
     return html.Div([box, html.Div(id="found", role="status")], id="search", role="search")
 
 

@@ -56,6 +56,16 @@ def test_a_question_finds_its_page(real, question, page):
     assert real.page.locator("#found a").first.get_attribute("href") == page
 
 
+def test_escape_empties_the_search_box_however_soon_it_follows_the_typing(real):
+    real.open("tours").page.locator("#question").focus()
+    real.page.evaluate("""() => {
+      document.execCommand("insertText", false, "drift");
+      document.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: "Escape", bubbles: true }));
+    }""")
+    assert real.settle().page.locator("#question").input_value() == ""
+    assert real.page.locator("#found a").count() == 0
+
+
 def test_the_keyboard_reaches_a_page_a_picker_a_point_and_a_row(real):
     real.open(DECODE).page.locator("main").focus()
     real.page.keyboard.press("/")
