@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from .gram import SparseGrams
 from .plan import Plan, lazy
 from .sums import sum_by_class, sum_powers, to_covariances
 
@@ -83,6 +84,11 @@ class Block:
         products = self._sums(self.features.shape[2], lambda x, _, out: np.matmul(x.mT, x.copy(), out=out))
         means, sizes = self.moments[0], [len(split.train) for split in self.plan.splits]
         return lambda split: to_covariances(products(split), means[split], sizes[split])
+
+    @lazy
+    def sparse_grams(self) -> SparseGrams:
+        mean, variance = self.moments
+        return SparseGrams(self.features, self.plan, mean, variance, self.gains)
 
     @lazy
     def per_trial(self) -> np.ndarray:

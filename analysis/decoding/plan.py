@@ -46,7 +46,8 @@ class Plan:
     donors: np.ndarray | None = None
 
     @lazy
-    def _trains(self) -> np.ndarray:
+    def trains(self) -> np.ndarray:
+        """bool [split, trial]: whether the trial is in that training set."""
         trains = np.zeros((len(self.splits), self.labels.shape[1]), bool)
         for trained, split in zip(trains, self.splits, strict=True):
             trained[split.train] = True
@@ -58,7 +59,7 @@ class Plan:
 
         With ordinary folds the parts are the folds, so each trial is summed once and not once per split.
         """
-        trains = self._trains
+        trains = self.trains
         if len(trains) <= _MOST_PARTS:
             patterns, part = np.unique(2 ** np.arange(len(trains)) @ trains, return_inverse=True)
             if np.count_nonzero(patterns) <= 2 * len(trains):
@@ -79,7 +80,7 @@ class Plan:
 
     def _by_subtraction(self) -> tuple[list[np.ndarray], np.ndarray] | None:
         """The folds and each split's dropped trials, with their signs; None unless that halves the rows."""
-        trains, is_used = self._trains, self._trains.any(axis=0)
+        trains, is_used = self.trains, self.trains.any(axis=0)
         folds = [split.test[is_used[split.test]] for split in self.splits]
         if not np.array_equal(np.bincount(np.concatenate(folds), minlength=len(is_used)), is_used):
             return None
@@ -101,7 +102,7 @@ class Plan:
     @lazy
     def class_sizes(self) -> np.ndarray:
         """float32 [split, permutation, class]: the training trials."""
-        sizes = self._trains.astype(np.float32) @ self.members.T
+        sizes = self.trains.astype(np.float32) @ self.members.T
         return sizes.reshape(len(self.splits), -1, self.classes)
 
     @lazy

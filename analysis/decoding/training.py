@@ -4,12 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..work import checkpoint, chunks
 from .block import Block, Scale
+from .gram import dense_gram
 from .kernels import kernel
 from .plan import Plan, Split, lazy
-
-_PRODUCTS_AT_ONCE = 4_000_000_000  # a fraction of a second, after which the work can be cancelled
 
 
 class Training:
@@ -118,13 +116,14 @@ class Training:
         return out
 
     def gram(self) -> np.ndarray:
-        """[window, trial, trial]: the products of the centred, scaled trials."""
-        scaled = self.centred(self.features)
-        first, *others = chunks(scaled.shape[2], max(256, _PRODUCTS_AT_ONCE // (len(scaled) * self.size**2)))
-        gram = scaled[..., first] @ scaled[..., first].mT
-        for part in others:
-            checkpoint()
-            gram += scaled[..., part] @ scaled[..., part].mT
+        """[window, trial, trial]: the products of the centred, scaled trials, in the upper triangles."""
+        sparse = self.block.sparse_grams
+        is_dense = ~sparse.suits[self.index]
+        if is_dense.all():
+            return dense_gram(self.centred(self.features))
+        gram = sparse.gram(self.index)
+        if is_dense.any():
+            gram[is_dense] = dense_gram(self.centred(self.features)[is_dense])
         return gram
 
     def scaled(self, features: np.ndarray) -> np.ndarray:

@@ -52,6 +52,7 @@ def requests() -> Iterator[dict[str, Any]]:
         for label in ("direction",) if classifier in REGRESSORS else ("side", "direction"):
             for analysis in ("decode", "timecourse"):
                 yield {"analysis": analysis, "data": spikes, "label": label, "classifier": classifier}
+    yield {"analysis": "decode", "data": spikes, "label": "side", "bin_ms": 10}  # more features than trials
 
 
 def _wait_for_turn() -> None:

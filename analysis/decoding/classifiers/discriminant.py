@@ -44,7 +44,8 @@ def lda(training: Training, test: np.ndarray, shrinkage: float | None = None) ->
     Fisher (1936), Annals of Eugenics 7, 179-188.
     """
     shares = training.class_sizes.astype(test.dtype) / training.size
-    form = _by_features if test.shape[2] <= training.size else _by_trials
+    rows = len(training.labels) * (1 if training.classes == 2 else training.classes)
+    form = _by_features if test.shape[2] <= training.size or is_few(rows, training.size) else _by_trials
     directions, on_test, overlap = form(training, test, shrinkage)
     if training.classes == 2:
         first, second, along = shares[:, :1], shares[:, 1:], on_test(directions)
@@ -64,33 +65,32 @@ def lda(training: Training, test: np.ndarray, shrinkage: float | None = None) ->
 def _by_features(training: Training, test: np.ndarray, shrinkage: float | None) -> _Solved:
     two = training.classes == 2
     means = training.mean_difference if two else training.centred_means
-    directions = _solve_rows(shrunk_covariance(training, shrinkage), means)
+    if test.shape[2] <= training.size:
+        directions = _solve_rows(shrunk_covariance(training, shrinkage), means)
+    else:
+        averages = _averaging(training, test.dtype) @ training.members
+        directions = _through_trials(training, training.size * averages - (not two), shrinkage)
     overlap = dot(directions, means) if two else directions @ means.mT
     return directions, partial(project, features=training.centred(test, scaled=False)), overlap
 
 
 def _by_trials(training: Training, test: np.ndarray, shrinkage: float | None) -> _Solved:
     """With M = S Z for the averaging rows S, and G = Z Zᵀ + nλI: M A⁻¹ Mᵀ = n (S Sᵀ − nλ S G⁻¹ Sᵀ)."""
-    gram, size, permutations = _gram(training, shrinkage), training.size, len(training.labels)
-    classes, sizes = training.classes, training.class_sizes
-    # S, as a mix of the classes' sums.
-    mix = np.array([[-1, 1]] if classes == 2 else np.eye(classes), test.dtype) * training.per_trial.mT
-    on_test: Callable[[np.ndarray], np.ndarray]
-    if is_few(permutations * mix.shape[1], size):
-        averages = mix @ training.members
-        rows = np.broadcast_to(averages, (len(gram), *averages.shape))
-        # Single precision would lose a digit here. Building G costs more than solving with it.
-        directions = _solve_rows(gram.astype(np.float64), rows).astype(test.dtype)
-        within, on_test = directions @ averages.mT, partial(_through_features, training, test)
-    else:
-        root = inverse_root(gram)
-        basis = np.concatenate([root, root @ (root.mT @ _with_test(training, test))], axis=2)
-        sums = sum_by_class(basis, training.labels, classes, upper=True)
-        whitened, on_tested = np.split(sums.reshape(len(gram), permutations, classes, -1), [size], axis=3)
-        within = mix @ np.vecdot(whitened[..., None, :], whitened[..., None, :, :]) @ mix.mT
-        directions, on_test = mix @ on_tested, np.asarray  # the test trials are the basis already
+    size, classes, mix = training.size, training.classes, _averaging(training, test.dtype)
+    root = inverse_root(_gram(training, shrinkage))
+    basis = np.concatenate([root, root @ (root.mT @ _with_test(training, test))], axis=2)
+    sums = sum_by_class(basis, training.labels, classes, upper=True)
+    whitened, on_tested = np.split(sums.reshape(len(root), len(mix), classes, -1), [size], axis=3)
+    within = mix @ np.vecdot(whitened[..., None, :], whitened[..., None, :, :]) @ mix.mT
     within *= size * _by_window(training, shrinkage)[..., None]
-    return size * directions, on_test, size * (mix @ (sizes * mix.mT) - within)
+    overlap = size * (mix @ (training.class_sizes * mix.mT) - within)
+    return size * (mix @ on_tested), np.asarray, overlap  # the test trials are the basis already
+
+
+def _averaging(training: Training, dtype: np.dtype) -> np.ndarray:
+    """[permutation, row, class]: the mix of the classes' sums that gives each row of M."""
+    mix = np.array([[-1, 1]] if training.classes == 2 else np.eye(training.classes), dtype)
+    return np.asarray(mix * training.per_trial.mT)
 
 
 def ridge(training: Training, test: np.ndarray, shrinkage: float | None = None) -> np.ndarray:
@@ -116,13 +116,10 @@ def ridge(training: Training, test: np.ndarray, shrinkage: float | None = None) 
     targets = (training.labels - level).astype(test.dtype)
     if test.shape[2] <= training.size:
         covariances = (targets / training.size @ (training.features - training.mean))[:, :, None]
-        fitted = project(
-            _solve_rows(shrunk_covariance(training, shrinkage), covariances), test - training.mean
-        )
+        weights = _solve_rows(shrunk_covariance(training, shrinkage), covariances)
     else:
-        targets = np.broadcast_to(targets[:, None], (len(test), len(targets), 1, training.size))
-        fitted = _through_features(training, test, _solve_rows(_gram(training, shrinkage), targets))
-    return fitted + level[..., None]
+        weights = _through_trials(training, targets[:, None], shrinkage)
+    return np.asarray(project(weights, test - training.mean) + level[..., None])
 
 
 def _by_window(training: Training, shrinkage: float | None) -> np.ndarray:
@@ -161,14 +158,18 @@ def _with_test(training: Training, test: np.ndarray) -> np.ndarray:
     return products - training.mean @ weighted.mT
 
 
-def _through_features(training: Training, test: np.ndarray, duals: np.ndarray) -> np.ndarray:
-    """`duals` [window, permutation, class, trial] times `_with_test`, in the order that suits few rows."""
+def _through_trials(training: Training, targets: np.ndarray, shrinkage: float | None) -> np.ndarray:
+    """Ridge weights [window, permutation, row, feature] in the features' own units: `targets` G⁻¹ Z.
+
+    `targets` [permutation, row, trial] sum to zero over the training trials.
+    """
     features = training.block.features
+    duals = _solve_rows(_gram(training, shrinkage), np.broadcast_to(targets, (len(features), *targets.shape)))
     of_all = np.zeros((*duals.shape[:3], features.shape[1]), duals.dtype)
     of_all[..., training.split.train] = duals
     weights = project(of_all, features.mT) - duals.sum(axis=3, keepdims=True) * training.mean[:, None]
-    weights *= training.gain[:, None]
-    return project(weights, training.centred(test))
+    weights *= (training.gain**2)[:, None]
+    return weights
 
 
 def _solve_rows(matrix: np.ndarray, rows: np.ndarray) -> np.ndarray:

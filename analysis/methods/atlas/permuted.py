@@ -17,11 +17,11 @@ import numpy as np
 
 from ...decoding.classifiers.discriminant import shrunk_covariance
 from ...decoding.kernels import index, kernel
+from ...decoding.lanes import LANES, add_product, empty_lanes, load, spread, store, where_greater
 from ...decoding.linalg import inverse_root
 from ...decoding.plan import Plan
 from ...decoding.training import Training
 from ...work import checkpoint
-from .lanes import LANES, add_product, empty_lanes, load, spread, store, where_greater
 
 _ROWS = 5  # of a product, at once: as many running sums as the registers hold
 _TIE = 1e-12
