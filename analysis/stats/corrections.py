@@ -6,7 +6,11 @@ from numpy.typing import ArrayLike
 
 def holm(p: ArrayLike) -> np.ndarray:
     """Holm's step-down correction of a family of p values [test]."""
-    return _corrected(p, "holm")
+    # Not statsmodels', which collects garbage at each call, and so stops every thread for up to 0.1 s.
+    p = np.asarray(p, np.float64)
+    order, corrected = np.argsort(p), np.empty(len(p))
+    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(corrected, 1)
 
 
 def bonferroni(p: ArrayLike) -> np.ndarray:
