@@ -107,8 +107,10 @@ def compare_arms(
             groups=tables["pairs"]["group"].nunique(),
             **facts,
         )
+        untested = replace(result, findings=dict.fromkeys(("best", "subjects", "tests"), UNFINISHED))
         if not is_finished:
-            return replace(result, findings=dict.fromkeys(("best", "subjects", "tests"), UNFINISHED))
+            return untested
+        context.publish(lambda: untested)
         findings = comparison_findings(result, [side.entry for side in sides], context)
         return replace(result, notes=[*matching_notes(result.facts), *result.notes], findings=findings)
 

@@ -12,6 +12,9 @@ from synthetic import planted_session
 import spikelens
 from spikelens.analysis.data import study as studies
 from spikelens.analysis.data.study import Source, Study
+from spikelens.analysis.runtime.dispatch import parse_request
+from spikelens.analysis.runtime.run import Runner
+from spikelens.analysis.stats.finding import UNFINISHED
 
 WINDOW = {"start_ms": 100, "stop_ms": 300}
 
@@ -55,6 +58,18 @@ def test_a_planted_gain_is_found_and_the_tests_match_scipy():
     assert tests.loc["subjects", "p_t"] == pytest.approx(
         stats.ttest_rel(means.behaving, means.passive).pvalue
     )
+
+
+def test_every_pair_is_shown_before_the_test_and_claims_nothing():
+    sessions = [
+        side(context, day, seed=2 * day + (context == "passive"), effect_hz=effect_hz)
+        for day in range(4)
+        for context, effect_hz in (("behaving", 12), ("passive", 1))
+    ]
+    request, shown = parse_request({"analysis": "contexts", "data": Study.of("s", sessions), **WINDOW}), []
+    result = Runner(use_cache=False, on_partial=shown.append).run(request)
+    pd.testing.assert_frame_equal(shown[-1].table, result.table)
+    assert shown[-1].finding == UNFINISHED and result.finding.verdict == "supported"
 
 
 def test_four_times_the_trials_give_no_advantage():
