@@ -3,7 +3,9 @@
 import threading
 import time
 from contextlib import suppress
-from typing import Any, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -20,16 +22,18 @@ from .context import Context
 _READING_S = 0.3
 
 
-class _Tables(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Tables:
     """What pickers need of a session. It outlives the session's spikes in memory."""
 
     trials: pd.DataFrame
     units: pd.DataFrame
     events: list[str]
 
-    @classmethod
-    def of(cls, session: Session) -> "_Tables":
-        return cls(session.trials[session.labels], session.units, session.events)
+
+@cached(WeakKeyDictionary[Session, _Tables](), key=lambda session: session, lock=threading.Lock())
+def _tables_of(session: Session) -> _Tables:
+    return _Tables(session.trials[session.labels], session.units, session.events)
 
 
 _known: LRUCache[str, _Tables] = LRUCache(2000)
@@ -37,21 +41,17 @@ _known: LRUCache[str, _Tables] = LRUCache(2000)
 
 @cached(_known, key=lambda source: source.stamp(), lock=threading.Lock())
 def _read_tables(source: Source) -> _Tables:
-    return _Tables.of(source.load())
-
-
-def _in_snapshot(*arguments: object) -> tuple[object, ...]:
-    return snapshot_identity(), *arguments
+    return _tables_of(source.load())
 
 
 # One change on screen asks for the options of many pickers.
-@cached(TTLCache(8, ttl=1), key=_in_snapshot, lock=threading.Lock())
+@cached(TTLCache(8, ttl=1), key=lambda context: (snapshot_identity(), context), lock=threading.Lock())
 def _tables(context: Context) -> list[_Tables]:
     """Those of every session that can be read.
 
     Reading stops early if sessions are slow, so that a page does not wait. Each call gets further.
     """
-    found, deadline = [_Tables.of(context.session)], time.monotonic() + _READING_S
+    found, deadline = [_tables_of(context.session)], time.monotonic() + _READING_S
     for source in context.study.sources[1:]:
         with suppress(InputError):  # the analysis says why
             if time.monotonic() < deadline or source.stamp() in _known:
@@ -59,13 +59,17 @@ def _tables(context: Context) -> list[_Tables]:
     return found
 
 
-@cached(TTLCache(16, ttl=1), key=_in_snapshot, lock=threading.Lock())
 def study_table(context: Context, table: Literal["trials", "units"]) -> pd.DataFrame:
     """The labels of the trials, or the units table, of all sessions one below another.
 
     A column that holds text in one session and numbers in another is text.
     """
-    joined = pd.concat([getattr(each, table) for each in _tables(context)], ignore_index=True)
+    return _joined(tuple(_tables(context)), table)
+
+
+@cached(LRUCache(8), lock=threading.Lock())
+def _joined(sessions: tuple[_Tables, ...], table: str) -> pd.DataFrame:
+    joined = pd.concat([getattr(each, table) for each in sessions], ignore_index=True)
     mixed = [name for name, dtype in joined.dtypes.items() if dtype == np.object_]
     return joined.astype(dict.fromkeys(mixed, "str"))
 
