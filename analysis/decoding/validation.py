@@ -51,6 +51,11 @@ class Decoder:
             checkpoint()
         return tally
 
+    def scores(self, features: np.ndarray, plan: Plan) -> np.ndarray:
+        """[window, permutation], on this thread, a few windows at a time."""
+        parts = self.window_chunks(features, plan, threads=1)
+        return np.concatenate([self.tally(features[part], plan).scores() for part in parts])
+
     def _of_each_split(self, features: np.ndarray, plan: Plan) -> Iterable[np.ndarray]:
         if self.of_pseudo_trials is not None and plan.donors is not None and len(plan.labels) == 1:
             return self.of_pseudo_trials(features, plan)

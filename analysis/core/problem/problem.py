@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -112,12 +113,6 @@ class Problem:
         p = p_values([self], outcome.scores, maxima)
         return Scored(outcome, p, self.nulls.threshold(maxima), self.nulls.by_null(maxima))
 
-    def scores_of(self, plan: Plan) -> np.ndarray:
-        """[window, permutation], under another plan for the same trials."""
-        values = self.features.values
-        parts = self.decoder.window_chunks(values, plan, threads=1)
-        return np.concatenate([self.decoder.tally(values[part], plan).scores() for part in parts])
-
     def table(self, windows: Windows, scored: Scored) -> pd.DataFrame:
         chance = np.full(len(windows), self.facts["chance"])
         columns = [windows.start_ms, windows.stop_ms, scored.outcome.scores, chance, scored.p]
@@ -136,7 +131,9 @@ def p_values(
     p = first.nulls.p_values(scores, maxima)
     if not first.facts.get("is_transfer") or not (p <= ALPHA).any():
         return p
-    transfers = [(each.plans[0], scorer or each.scores_of) for each in problems]
+    transfers = [
+        (each.plans[0], scorer or partial(each.decoder.scores, each.features.values)) for each in problems
+    ]
     with stage("Allowing for noise in the training trials", 1, 1):
         return first.nulls.p_values(
             discounted(scores, first.facts["chance"], transfers, first.nulls.seed), maxima

@@ -144,7 +144,4 @@ def _null_scores(
     plans = design.plans(sources)
     if not all(plan.splits for plan in plans):
         return observed
-    parts = decoder.window_chunks(values, plans[0], threads=1)
-    return np.concatenate(
-        [np.mean([decoder.tally(values[part], plan).scores() for plan in plans], axis=0) for part in parts]
-    )
+    return np.asarray(np.mean([decoder.scores(values, plan) for plan in plans], axis=0))
