@@ -1,12 +1,6 @@
 """The balanced accuracy of `lda` under hundreds of permutations of several labels, from one factorisation.
 
-A training set's shrunk total covariance does not depend on the labels, so it is whitened once. Let S be
-the whitened, centred sums of every class but the first, n the training trials, m their number in those
-classes, m₀ in the first, and J = (n diag(m) − m mᵀ − S Sᵀ)⁻¹. For a whitened test trial z, the lead of class
-c over the first is n times
-
-    (J (S z + m))_c − n J_cc / 2 + (1 / m_c − 1 / m₀) / 2.
-
+A training set's shrunk total covariance does not depend on the labels, so it is whitened once.
 Permutations are taken in tiles of `LANES`, which lie along the last axis of every array.
 """
 
@@ -22,6 +16,7 @@ from ...decoding.linalg import inverse_root
 from ...decoding.plan import Plan
 from ...decoding.training import Training
 from ...work import checkpoint
+from .weights import weigh_by_classes, weigh_by_features
 
 _ROWS = 5  # of a product, at once: as many running sums as the registers hold
 _TIE = 1e-12
@@ -111,12 +106,11 @@ def _score(
     (windows, splits, width), (tiles, classes, trials, _) = means.shape, members.shape
     others = classes - 1
     raw, sums = empty_lanes((others, splits, width)), empty_lanes((others, width))
-    along, inverse, offsets = (
-        empty_lanes((others, trials)),
-        empty_lanes((others, others)),
-        empty_lanes((others,)),
+    along, offsets = empty_lanes((others, trials)), empty_lanes((others,))
+    weights, matrix = (
+        empty_lanes((others, width)),
+        np.empty((min(others, width) + 1, min(others, width), LANES)),
     )
-    matrix = np.empty((others + 1, others, LANES))
     for window in range(windows):
         for tile in range(tiles):
             for code in range(others):
@@ -134,11 +128,13 @@ def _score(
                         _multiply(
                             factors[window, split], raw[code, split], sums[code], top, bottom, 0, bottom
                         )
-                    _multiply(tested[window], sums[code], along[code], first, last, 0, width)
-                _solve(sums, sizes[tile, split], matrix, inverse, offsets)
-                _add_hits(
-                    along, inverse, offsets, members[tile], worth[tile], first, last, scores[window], tile
-                )
+                if others <= width:
+                    weigh_by_classes(sums, sizes[tile, split], matrix, weights, offsets)
+                else:
+                    weigh_by_features(sums, sizes[tile, split], matrix, weights, offsets)
+                for code in range(others):
+                    _multiply(tested[window], weights[code], along[code], first, last, 0, width)
+                _add_hits(along, offsets, members[tile], worth[tile], first, last, scores[window], tile)
 
 
 @kernel
@@ -180,67 +176,8 @@ def _to_training_sums(sums: np.ndarray, means: np.ndarray, sizes: np.ndarray, co
 
 
 @kernel
-def _solve(
-    sums: np.ndarray, sizes: np.ndarray, matrix: np.ndarray, inverse: np.ndarray, offsets: np.ndarray
-) -> None:
-    """Fill `inverse` with J, and `offsets` with the part of each class's lead that no test trial changes.
-
-    They are found in `matrix`, in double precision, so that classes tie where no unit fires.
-    """
-    others, width, _ = sums.shape
-    trials = 0.0
-    for code in range(others + 1):
-        trials += sizes[code, 0]
-    for row in range(others):
-        for column in range(others):
-            overlap = spread(0)
-            for feature in range(width if column <= row else 0):
-                overlap = add_product(overlap, load(sums, (row, feature)), load(sums, (column, feature)))
-            store(inverse, (row, column), overlap)
-    for row in range(others):
-        for column in range(others):
-            diagonal, low, high = trials if row == column else 0.0, min(row, column), max(row, column)
-            for lane in range(LANES):
-                between = sizes[row + 1, lane] * (diagonal - sizes[column + 1, lane])
-                matrix[row, column, lane] = between - inverse[high, low, lane]
-    _invert(matrix)
-    for row in range(others):
-        for lane in range(LANES):
-            balance = 1.0 / sizes[row + 1, lane] - 1.0 / sizes[0, lane]
-            matrix[others, 0, lane] = (balance - trials * matrix[row, row, lane]) / 2
-        for column in range(others):
-            for lane in range(LANES):
-                matrix[others, 0, lane] += matrix[row, column, lane] * sizes[column + 1, lane]
-                inverse[row, column, lane] = matrix[row, column, lane]
-        for lane in range(LANES):
-            offsets[row, lane] = matrix[others, 0, lane]
-
-
-@kernel
-def _invert(matrix: np.ndarray) -> None:
-    """Invert positive definite matrices in place, by Gauss–Jordan elimination. The last row is scratch."""
-    size = matrix.shape[1]
-    for pivot in range(size):
-        for lane in range(LANES):
-            matrix[size, 0, lane] = 1 / matrix[pivot, pivot, lane]
-            matrix[pivot, pivot, lane] = 1
-        for column in range(size):
-            for lane in range(LANES):
-                matrix[pivot, column, lane] *= matrix[size, 0, lane]
-        for row in range(size):
-            if row != pivot:
-                for lane in range(LANES):
-                    matrix[size, 0, lane] = matrix[row, pivot, lane]
-                    matrix[row, pivot, lane] = 0
-                for column in range(size):
-                    for lane in range(LANES):
-                        matrix[row, column, lane] -= matrix[size, 0, lane] * matrix[pivot, column, lane]
-
-
-@kernel
 def _add_hits(
     along: np.ndarray,
-    inverse: np.ndarray,
     offsets: np.ndarray,
     members: np.ndarray,
     worth: np.ndarray,
@@ -255,9 +192,7 @@ def _add_hits(
         best = spread(_TIE)  # the first class wins ties
         gained = add_product(spread(0), load(members, (0, trial)), load(worth, (0,)))
         for row in range(others):
-            lead = load(offsets, (row,))
-            for column in range(others):
-                lead = add_product(lead, load(inverse, (row, column)), load(along, (column, trial)))
+            lead = add_product(load(offsets, (row,)), spread(1), load(along, (row, trial)))
             if_chosen = add_product(spread(0), load(members, (row + 1, trial)), load(worth, (row + 1,)))
             gained, best = where_greater(lead, best, if_chosen, gained), where_greater(lead, best, lead, best)
         score = add_product(score, spread(1), gained)

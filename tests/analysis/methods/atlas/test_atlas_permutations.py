@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -28,6 +30,21 @@ def test_the_kernel_scores_permutations_as_the_engine_does(classes, units, permu
     # Rounding may tip a trial that lies on a boundary.
     assert (differences > 1e-5).sum() <= 1 and differences.max() < 0.011
     assert scores[2] == pytest.approx(1 / classes, abs=1e-5)
+
+
+@pytest.mark.parametrize(("classes", "units"), [(3, 1), (12, 4), (12, 10), (12, 11), (22, 10)])
+@pytest.mark.parametrize("shrinkage", [None, 1e-3])
+def test_it_does_so_with_more_classes_than_units(classes, units, shrinkage):
+    rng, trials = np.random.default_rng([classes, units]), 15 * classes + 4
+    labels = rng.permuted(np.tile(np.arange(trials) % classes, (20, 1)), axis=1)
+    plan = Plan(labels, classes, splits_of(np.arange(trials) % 5))
+    values = rng.gamma(2, 2, (3, trials, units)).astype(np.float32)
+    values[1] += rng.normal(0, 20, (classes, units))[labels[0]]
+    values[2] = 0
+    decoder = Decoder(partial(lda, shrinkage=shrinkage), METRICS["balanced_accuracy"], "pareto")
+    scores = permuted_scores(Whitened.of(decoder.trainings(values, plan), shrinkage), Permuted.of(plan))
+    assert scores == pytest.approx(decoder.tally(values, plan).scores(), abs=1e-5)
+    assert scores[1, 0] > 2 / classes and scores[2] == pytest.approx(1 / classes, abs=1e-5)
 
 
 @given(st.integers(1, 200), st.integers(1, 30))
