@@ -10,7 +10,8 @@ import numpy as np
 import spikelens
 
 TRIALS, UNITS, RATE = 240, 24, 20
-CASES = [(90, 2), (90, 4), (90, 8), (0, 1), (60, 2)]  # degrees, and d′ within a condition
+# Degrees, and d′ within a condition. With no angle, only the tested condition has a code.
+CASES = [(None, 8), (90, 2), (90, 4), (90, 8), (0, 1), (60, 2)]
 COMMON = {"label": "stimulus", "start_ms": 0, "stop_ms": 100, "permutations": 99}
 REQUESTS = [
     {"analysis": "decode", "train_where": {"place": [0]}, "test_where": {"place": [1]}},
@@ -18,11 +19,12 @@ REQUESTS = [
 ]
 
 
-def session(angle: float, d_prime: float, seed: int) -> spikelens.Session:
+def session(angle: float | None, d_prime: float, seed: int) -> spikelens.Session:
     rng = np.random.default_rng(seed)
     stimulus, place = np.divmod(rng.permutation(TRIALS) % 4, 2)
-    turn = np.radians(angle) * place[:, None]
+    turn = np.radians(angle or 0) * place[:, None]
     code = np.cos(turn) * np.resize([1, -1], UNITS) + np.sin(turn) * np.resize([1, 1, -1, -1], UNITS)
+    code *= place[:, None] if angle is None else 1
     rates = RATE + d_prime * np.sqrt(RATE / UNITS) * (stimulus[:, None] - 0.5) * code
     labels = {"stimulus": stimulus, "place": place}
     return spikelens.from_counts(labels, rng.poisson(rates)[..., None], [0, 0.1], simulated=True)
@@ -37,7 +39,8 @@ def main(sessions: int = 300) -> None:
     for angle, d_prime in CASES:
         made = (session(angle, d_prime, seed) for seed in range(sessions))
         shares = np.mean([[is_found(request, data) for request in REQUESTS] for data in made], axis=0)
-        print(f"| {angle}° | {d_prime} | {shares[0]:.1%} | {shares[1]:.1%} |", flush=True)
+        name = "None in training" if angle is None else f"{angle}°"
+        print(f"| {name} | {d_prime} | {shares[0]:.1%} | {shares[1]:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -114,4 +114,6 @@ def movement_note(begin_ms: float | None, stop_ms: float) -> list[str]:
     """A warning if a range that stops at `stop_ms` includes reactions; otherwise an empty list."""
     if begin_ms is None or stop_ms <= begin_ms:
         return []
+    if begin_ms < 0:
+        return [f"Reactions begin {-begin_ms:,.0f} ms before the event; later windows may decode movement."]
     return [f"Reactions begin at {begin_ms:.0f} ms; windows that end later may decode movement."]

@@ -89,12 +89,13 @@ def decode_across_conditions(request: Any, context: Context) -> Result[Any]:
     p = p_values(problems, scores, maxima)
     if (p <= ALPHA).any():
         with stage("Testing within each value", 0.6, 1):
-            within = np.array([within_training(each, context)["p"] for each in transfers])
-        p = np.maximum(p, within.max(axis=0))
-        if weak := [value for value, own in zip(values, within, strict=True) if not (own <= ALPHA).any()]:
+            within = np.array([within_training(each, context)["p"].min() for each in transfers])
+        # Not every value, nor window by window, or a rare value would hide what the others show.
+        p = np.maximum(p, np.sort(within)[1])
+        if weak := [value for value, own in zip(values, within, strict=True) if not own <= ALPHA]:
             notes.append(
-                f"Within {noun(request.across)} {listing(weak)} no window is significant, so a decoder "
-                "trained there cannot show generalisation. Leave such values out with `where`."
+                f"Within {noun(request.across)} {listing(weak)} no window is significant. Generalisation "
+                "counts only if the label is decodable within two values."
             )
     return as_result(p, first.nulls.threshold(maxima))
 

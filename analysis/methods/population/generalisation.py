@@ -34,7 +34,7 @@ from ...work import parallel_map, stage
 from .cross_condition import decode_across_conditions
 from .map_findings import map_finding
 from .timecourse import Timecourse
-from .training_test import describe_training_noise, describe_training_test, within_training
+from .training_test import describe_training_noise, within_training
 from .transfer import prepare_transfer
 
 _USUAL_WINDOWS = 30  # about so many by default, since the work grows with the square of their number
@@ -113,8 +113,11 @@ class Generalisation(SlidingFields, DecodingRequest):
                 f"is the cross-condition generalisation {cite('Bernardi et al., 2020')}."
             )
             if facts["nulls"]:
-                text += " Labels were rearranged within each value, and one permutation served all of them."
-            return describe_decoding(self, facts) + text + describe_training_test(facts)
+                text += (
+                    " Labels were rearranged within each value, and one permutation served all of them. The "
+                    "label also had to be decodable within at least two of the values, in some window."
+                )
+            return describe_decoding(self, facts) + text + describe_training_noise(facts)
         text = (
             " Each window's scaling and classifier were tested on the held-out trials of every window "
             f"{cite('King and Dehaene, 2014')}."

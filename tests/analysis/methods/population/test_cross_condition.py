@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.neighbors import NearestCentroid
 
@@ -88,3 +89,27 @@ def test_a_transfer_is_tested_on_its_discounted_score(monkeypatch, fields):
     assert result.finding.verdict == "supported" and "half samples" in result.methods()
     monkeypatch.setattr("spikelens.analysis.core.problem.problem.discounted", lambda scores, *_: scores - 9)
     assert run(session, **fields).finding.verdict == "no_evidence"
+
+
+def test_a_rare_value_does_not_hide_a_code_that_the_others_share():
+    labels, counts = geometry(0, 320, effect=1.5)
+    rare = pd.Series(labels["stimulus"]).groupby(labels["stimulus"]).cumcount() % 32 == 0
+    result = run(session_of({**labels, "place": np.where(rare, 2, labels["place"])}, counts))
+    assert any("Within place 2 no window is significant" in note for note in result.notes)
+    assert result.finding.verdict == "supported" and "within at least two" in result.methods()
+
+
+def test_a_code_in_one_value_alone_does_not_generalise():
+    for seed in range(12):
+        labels, counts = geometry(0, 120, seed=seed, effect=8)
+        noise = np.random.default_rng([seed, 1]).poisson(20, counts.shape)
+        result = run(session_of(labels, np.where(labels["place"][:, None], noise, counts)))
+        assert result.finding.verdict == "no_evidence"
+
+
+def test_reward_generalises_across_a_real_session_s_unequal_trial_types(recordings):
+    data = recordings / "prefrontal-two-step" / "charlie-07"
+    fields = {"label": "reward_code", "across": "trial_type", "align": "reinforcer_time"}
+    result = run(data, **fields, start_ms=-200, stop_ms=600)
+    assert (result.table["p"] <= 0.05).tolist() == [False] * 3 + [True] * 5
+    assert any("ms before the event" in note for note in result.notes)
