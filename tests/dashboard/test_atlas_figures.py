@@ -60,3 +60,12 @@ def test_clicks_choose_rows_and_lead_to_a_session_with_the_same_settings():
     }
     assert expected.items() <= link.fields.items()
     assert CARDS["sessions"].on_rows["PSTH"](picked, [0]).page == "psth"
+
+
+def test_thin_lines_lie_under_every_mean_and_peaks_come_with_their_chance():
+    result = results(by="none", thin_lines="sessions")[-1]
+    traces = go.Figure(CARDS["curves"].draw(result).plot.figure()).data
+    widths = [trace.line.width for trace in traces if trace.line.width in (0.9, 2.6)]
+    assert widths == [0.9, 0.9, 2.6, 2.6]
+    for row in result.tables["rows"].itertuples():
+        assert f"peak {row.peak:.2f} (chance {row.chance:.2f})" in result.findings[f"label: {row.label}"].text

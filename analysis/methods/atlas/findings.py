@@ -16,6 +16,7 @@ from ...wording.columns import noun
 from .fields import ALL_UNITS, AtlasRequest
 from .ranking import best_finding
 from .rows import LabelAndGroup, exemplars, group_noun, row_names
+from .tables import above_chance
 
 _MOST_NAMED = 3
 
@@ -69,7 +70,13 @@ def rows_finding(result: Result[Any], rows: list[LabelAndGroup]) -> Finding:
     else:
         statement = f"any of these {len(rows)} rows is decodable"
         sentence = f"decodable: {_timed(found)}"
-    return claim(statement, evidence, "" if evidence.passes else f"peak {table['peak'].max():.2f}", sentence)
+    return claim(statement, evidence, "" if evidence.passes else _peak_text(table), sentence)
+
+
+def _peak_text(rows: pd.DataFrame) -> str:
+    """With its chance level, since an atlas's labels differ in it and its maps are drawn above it."""
+    best = rows.iloc[int(np.argmax(above_chance(rows["peak"], rows["chance"])))]
+    return f"peak {best['peak']:.2f} (chance {best['chance']:.2f})"
 
 
 def _timed(found: list[tuple[str, str]]) -> str:
@@ -112,13 +119,13 @@ def _of_label(request: AtlasRequest, atlas: pd.DataFrame, rows: pd.DataFrame, ev
     when = partial(_when, atlas, label)
     if len(rows) == 1:
         row = rows.iloc[0]
-        observed = f"peak {row['peak']:.2f}"
+        observed = _peak_text(rows)
         if evidence.passes and row["subjects"] > 1:
             observed += f"; seen in {row['subjects_seen']} of {counted(row['subjects'], 'animal')}"
         return claim(statement, evidence, observed, f"{statement} {when(row['group'])}")
     searched = counted(len(rows), group_noun(request))
     if not evidence.passes:
-        return claim(f"{statement} in any of {searched}", evidence, f"peak {rows['peak'].max():.2f}")
+        return claim(f"{statement} in any of {searched}", evidence, _peak_text(rows))
     sentence = f"{statement} in {len(found)} of {searched}"
     if found["sustained_from_ms"].isna().all():
         sentence += f", in isolated windows only: {joined(found['group'], _MOST_NAMED)}"

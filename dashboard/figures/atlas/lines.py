@@ -38,9 +38,10 @@ def group_curves(result: Result[Atlas]) -> Panel:
     spacing = _BAR_SPACING * (high - low)
     plot, ends_ms = Plot(), [means["start_ms"].min(), means["stop_ms"].max() + (request.step_ms or 0) / 2]
     axes = plot.axes
+    for position, colour in enumerate(rows["colour"]):  # first, so that none covers a mean
+        _draw_thin(axes, of_rows(thin, rows.iloc[[position]]), colour, position)
     for position, ((_, row), name) in enumerate(zip(rows.iterrows(), row_names(pairs), strict=True)):
         own, colour = of_rows(means, rows.iloc[[position]]), row["colour"]
-        _draw_thin(axes, of_rows(thin, rows.iloc[[position]]), colour, position)
         if own["low"].notna().all():
             axes.band(own["stop_ms"], own["low"], own["high"], colour=colour)
         mode = "lines" if len(own) > 8 else "lines+markers"
@@ -93,15 +94,8 @@ def _draw_thin(axes: Axes, lines: pd.DataFrame, colour: str, position: int) -> N
     names = broken("name", "").tolist()
     click: dict[str, Any] = {"customdata": names, "meta": position} if lines["is_session"].all() else {}
     hover: dict[str, Any] = {"hovertext": list(map(plain, names)), "hoverinfo": "text+y"}
-    axes.line(
-        broken("stop_ms", np.nan),
-        broken("score", np.nan),
-        None,
-        theme.faded(colour, 0.45),
-        0.9,
-        **hover,
-        **click,
-    )
+    faint = theme.faded(colour, round(min(0.45, count**-0.5), 2))  # many lines add up
+    axes.line(broken("stop_ms", np.nan), broken("score", np.nan), None, faint, 0.9, **hover, **click)
 
 
 def _draw_significance(axes: Axes, table: pd.DataFrame, height: float, colour: str, step_ms: float) -> None:
