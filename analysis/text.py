@@ -44,8 +44,10 @@ def joined(values: Iterable[object], most: int = 8) -> str:
 
 
 def as_sentence(text: str) -> str:
-    """With true minus signs, and a capital unless the first word is a name such as `mPFC` or `neuron_2`."""
+    """With true minus signs, and a capital unless it opens with a name such as `mPFC`, `neuron_2` or ω²."""
     first = text.partition(" ")[0]
     is_plain_word = re.fullmatch(r"[^\W\d_]+([-'][^\W\d_]+)*[,;:]?", first) and first.islower()
-    text = text[0].upper() + text[1:] if is_plain_word else text
+    is_symbol = re.fullmatch("[α-ω]²?", first)
+    text = text[0].upper() + text[1:] if is_plain_word and not is_symbol else text
+    text = re.sub(r"(?<![^\s(])-(?=0(\.0+)?(?!\.?\d))", "", text)  # what rounds to zero has no sign
     return re.sub(r"(?<![^\s(])-(?=\d)", "\N{MINUS SIGN}", text)

@@ -79,7 +79,7 @@ def describe(result: Result[Any]) -> str:
             pairs = (f"{as_text(name)}: {size:,}" for name, size in zip(classes, sizes, strict=False))
             detail = f" ({listing(pairs)})"
         elif len(sizes) > 1:
-            amount = f"{min(sizes)}" if min(sizes) == max(sizes) else f"{min(sizes)} to {max(sizes)}"
+            amount = " to ".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
             detail = f" ({len(sizes)} classes of {amount})"
         parts.append(counted(facts["trials"], "trial") + detail)
     for name, noun in (("units", "unit"), ("channels", "LFP channel"), ("sessions", "session")):

@@ -50,6 +50,7 @@ class Catalog:
                 if study.name == name:
                     return study, None
         names = [study.name for study in self.studies()]
+        names += [each.name for study in self.studies() for each in study.sources if each.short_name == name]
         raise InputError(f"data: this server lists nothing called '{name}'. {choose_from(name, names)}")
 
     def data(self, name: str) -> Study | Source:

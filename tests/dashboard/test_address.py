@@ -1,8 +1,11 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spikelens import InputError
 from spikelens.dashboard.address import Address
 from spikelens.dashboard.components.conditions import from_tags, to_tags
+from spikelens.dashboard.controller.catalog import Catalog
 
 text = st.text(st.characters(codec="utf-8"), max_size=8) | st.sampled_from(
     ["1", "01", "true", "null", "[", "a&b=c", "NaN"]
@@ -34,3 +37,8 @@ def test_filters_read_back_from_their_tags():
     assert from_tags(to_tags(conditions), of_units=False) == conditions
     assert from_tags(["a!=1", "b>2", "b<=3"], False) == {"a": {"not": ["1"]}, "b": {"above": "2", "max": "3"}}
     assert from_tags(["01", "1"], of_units=True) == ["01", "1"]
+
+
+def test_a_session_named_without_its_study_is_suggested_with_it():
+    with pytest.raises(InputError, match="Did you mean 'demo-auditory/rat1-day1-tones-passive'"):
+        Catalog().find("rat1-day1-tones-passive")

@@ -66,3 +66,7 @@ def test_an_onset_starts_a_sustained_run(significant, time_ms, phrase):
     stop_ms = np.arange(-50.0, 301, 50)
     onset = find_onset(stop_ms - 100, stop_ms, [0.01 if mark == "x" else 0.5 for mark in significant])
     assert (onset.time_ms, onset.phrase) == (time_ms, phrase)
+
+
+def test_what_rounds_to_zero_has_no_sign_and_a_symbol_keeps_its_case():
+    assert described("ω² -0.00 to -0.03 (-0.004), at -0 ms").text == "ω² 0.00 to −0.03 (−0.004), at 0 ms"
