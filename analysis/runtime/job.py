@@ -58,7 +58,7 @@ class Job(Monitor):
     def _may_run(self) -> bool:
         if self.tab is None:
             return not turns.foreground_is_busy()
-        return not self.long or turns.may_run(self.tab, self._rivals())
+        return not (self.long or self.had_partial) or turns.may_run(self.tab, self._rivals())
 
     def wait(self, seconds: float, or_partial: bool = False) -> None:
         """Until the job is done, or has something to show."""
@@ -84,6 +84,7 @@ class Job(Monitor):
 
         If the user changes a picker during the pause, the rest of the work is cancelled unstarted.
         """
+        turns.leave_foreground()  # there is something to look at
         self._show(result)
         self.had_partial, began = True, time.monotonic()
         if self.tab is not None and began - self.started < FIRST_FIGURE_S < self.expected_s:

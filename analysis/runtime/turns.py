@@ -26,7 +26,11 @@ def foreground() -> Iterator[None]:
     try:
         yield
     finally:
-        _foreground_since.pop(threading.get_ident(), None)
+        leave_foreground()
+
+
+def leave_foreground() -> None:
+    _foreground_since.pop(threading.get_ident(), None)
 
 
 @contextmanager

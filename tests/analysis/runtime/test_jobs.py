@@ -165,6 +165,21 @@ def test_long_jobs_give_way_to_the_foreground_unless_it_only_waits(jobs, monkeyp
         assert finished(job) == "grid"
 
 
+def test_a_young_job_gives_way_once_it_has_something_to_show(jobs, monkeypatch):
+    monkeypatch.setattr(turns, "_ASSURED_SHARE", 0)
+    monkeypatch.setattr(turns, "QUICK_S", 1000)
+    monkeypatch.setattr(turns, "_foreground_since", {})
+    job = jobs.start("one", 1, Held(name="young"))
+    until(lambda: STEPS["young"])
+    assert not turns.foreground_is_busy()
+    with turns.foreground():
+        before = STEPS["young"]
+        time.sleep(0.1)
+        assert STEPS["young"] <= before + 2
+    RELEASED.add("young")
+    assert finished(job) == "young"
+
+
 def test_every_tab_has_an_equal_share_even_under_a_busy_foreground(monkeypatch):
     tabs, shares = list("abcde"), defaultdict(int)
     monkeypatch.setattr(turns, "TABS_AT_ONCE", 2)
