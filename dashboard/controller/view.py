@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ...analysis.core.context import Context
 from ...analysis.core.fields.trials import LabelFields
 from ...analysis.core.request import Request
 from ...analysis.core.trials import saved_view
+from ...analysis.data.snapshot import on_one_version
 from ...analysis.data.study import Source, Study
 from ...analysis.errors import InputError
 from ...analysis.features.defaults import default_label
@@ -105,7 +106,7 @@ def _view(address: Address, page: Page, study: Study, source: Source | None) -> 
     fields = fields_for(page.request, address.fields)
     fields.pop("data", None)
     try:
-        return View(address, page, study, source, *_resolve(bare, fields))
+        return View(address, page, study, source, *on_one_version(partial(_resolve, bare, fields)))
     except Exception as error:
         request, context, refused = _salvage(bare, fields)
         return View(address, page, study, source, request, context, sentence_for(error), refused)

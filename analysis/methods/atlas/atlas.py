@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import Any, Literal, Self
 
 from ...core.context import Context
@@ -20,6 +21,7 @@ from .fields import AtlasRequest, timecourse_of
 from .gathering import Gathering
 from .session import SessionAtlas, decode_session
 
+_FIRST_ROWS = 3
 _PUBLISH_EVERY_S = 0.5
 
 
@@ -85,17 +87,21 @@ def map_study(request: Atlas, context: Context) -> Result[Atlas]:
     sources = sorted(chosen_sources(request, context), key=lambda source: key_text(source, "subject"))
     requests = [_of_session(request, source) for source in sources]
 
-    def untested_start() -> Result[Atlas]:
-        """Rows to look at while the first session's permutations run."""
+    def untested(labels: list[str], most_groups: int | None) -> Result[Atlas]:
+        """Rows to look at while the first session's permutations run. They are too brief to cache."""
         start = Gathering(request, context.study, len(sources))
         with stage(None, 0, 0):
-            first = requests[0].replace(permutations=0, labels=request.label_names[:1])
-            start.add(sources[0], decode_session(first, context.about(sources[0])))  # too brief to cache
+            first = requests[0].replace(permutations=0, labels=labels)
+            start.add(sources[0], decode_session(first, context.about(sources[0]), most_groups))
         return start.result(is_finished=False)
 
     if request.permutations:
+        labels = request.label_names
+        if len(labels) > 1 or request.unit_column:
+            with suppress(InputError):
+                context.publish(partial(untested, labels[:1], _FIRST_ROWS))
         with suppress(InputError):
-            context.publish(untested_start)
+            context.publish(partial(untested, labels, None))
     gathering, published_at = Gathering(request, context.study, len(sources)), -float("inf")
     with stage("Decoding each session"):
         for source, result in zip(sources, context.run_each(requests), strict=True):

@@ -1,11 +1,14 @@
 """The defaults of an atlas. They come from its first sessions, so that all sessions get the same."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
 from ...core.context import Context
 from ...core.problem.defaults import fitting_windows
@@ -51,6 +54,7 @@ def resolve_atlas(asked: "Atlas", context: Context) -> "Atlas":
     return _with_groups(request, context)
 
 
+@cached(WeakKeyDictionary[Session, list[str]](), key=lambda session: session, lock=threading.Lock())
 def suitable_labels(session: Session) -> list[str]:
     """The labels with classes that recur, and the measurements that are no clock or counter."""
 

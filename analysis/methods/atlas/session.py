@@ -66,7 +66,9 @@ class _Gathered:
         self.failures[f"{label}, {block}" if block else str(label)] = error
 
 
-def decode_session(request: SessionAtlas, context: Context) -> Result[SessionAtlas]:
+def decode_session(
+    request: SessionAtlas, context: Context, most_groups: int | None = None
+) -> Result[SessionAtlas]:
     """Decode each label from each group of units, as `timecourse` does.
 
     Parameters
@@ -75,6 +77,8 @@ def decode_session(request: SessionAtlas, context: Context) -> Result[SessionAtl
         With the labels, groups and windows that the study's atlas resolved.
     context : Context
         Gives the session.
+    most_groups : int, optional
+        Only so many groups are decoded, for a first look.
 
     Returns
     -------
@@ -98,7 +102,7 @@ def decode_session(request: SessionAtlas, context: Context) -> Result[SessionAtl
             sharing_counts[chosen.selection.rows.tobytes(), chosen.selection.units.tobytes()].append(chosen)
     for index, alike in enumerate(sharing_counts.values()):
         with stage(None, index / len(sharing_counts), (index + 1) / len(sharing_counts)):
-            _decode(request, alike, gathered)
+            _decode(request, alike, gathered, most_groups)
     if not gathered.rows:
         raise next(iter(gathered.failures.values()), _too_few_units(request))
     if ungrouped := len(session.units) - sum(map(len, everyone.values())):
@@ -147,16 +151,15 @@ def _unit_lists(request: SessionAtlas, chosen: Selection) -> list[list[Any] | No
     return [chosen.unit_ids[units].tolist() for units in members.values()]
 
 
-def _decode(request: SessionAtlas, alike: list[_Chosen], gathered: _Gathered) -> None:
+def _decode(
+    request: SessionAtlas, alike: list[_Chosen], gathered: _Gathered, most_groups: int | None
+) -> None:
     """Decode labels that have the same trials and units, from one counting of the spikes."""
     selection = alike[0].selection
     members = group_members(selection.session, selection.units, request.unit_column)
     gathered.too_small |= {name: len(own) for name, own in members.items() if len(own) < request.units_needed}
-    dealt = {
-        name: deal(own, request.unit_count or 0)
-        for name, own in members.items()
-        if len(own) >= request.units_needed
-    }
+    large = [name for name, own in members.items() if len(own) >= request.units_needed]
+    dealt = {name: deal(members[name], request.unit_count or 0) for name in large[:most_groups]}
     if not dealt or not (labels := _problems(alike, gathered)):
         return
     sets = [units for of_group in dealt.values() for units in of_group]

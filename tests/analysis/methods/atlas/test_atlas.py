@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from conformance.worlds import World, stimulus_effect
 
@@ -158,7 +159,8 @@ def test_it_fills_in_and_claims_nothing_until_it_is_done():
     partial = []
     request = Atlas(data=SMALL.make(1), labels=["stimulus", "response"], permutations=19, **WINDOWS)
     Runner(use_cache=False, on_partial=partial.append).run(request)
-    assert [len(each.tables["rows"]) for each in partial[:2]] == [3, 6]
+    assert [len(each.tables["rows"]) for each in partial[:3]] == [3, 6, 6]
+    pd.testing.assert_frame_equal(partial[1].tables["sessions"], partial[2].tables["sessions"])
     assert all(each.table["p"].isna().all() and each.finding.verdict == "untestable" for each in partial)
 
 
