@@ -13,7 +13,7 @@ from ...analysis.runtime.run import as_asked, run
 from ..components.page import Card
 from .view import View
 
-_BRIEF_S = 0.2  # work that ends this soon is better shown once, finished
+_BRIEF_S = 0.08  # work that ends this soon is better shown once, finished
 _POLL_S = 0.3
 
 
