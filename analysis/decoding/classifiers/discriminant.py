@@ -44,7 +44,7 @@ def lda(training: Training, test: np.ndarray, shrinkage: float | None = None) ->
     Fisher (1936), Annals of Eugenics 7, 179-188.
     """
     shares = training.class_sizes.astype(test.dtype) / training.size
-    rows = len(training.labels) * (1 if training.classes == 2 else training.classes)
+    rows = len(shares) * (1 if training.classes == 2 else training.classes)
     form = _by_features if test.shape[2] <= training.size or is_few(rows, training.size) else _by_trials
     directions, on_test, overlap = form(training, test, shrinkage)
     if training.classes == 2:
