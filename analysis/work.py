@@ -17,6 +17,9 @@ Item = TypeVar("Item")
 Output = TypeVar("Output")
 
 THREADS = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+# Once glibc has freed a block, up to 32 MB, it reuses the memory of smaller ones: see mallopt(3). Otherwise
+# every task's arrays are mapped afresh, which can take as long as the arithmetic.
+bytes(31 * 2**20)
 
 
 class Cancelled(Exception):
