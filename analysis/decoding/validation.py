@@ -19,6 +19,7 @@ from .tally import Tally
 from .training import Classifier, Training
 
 _CHUNK_VALUES = 4_000_000  # what a task touches stays in the processor's cache
+_CHUNK_FITS = 32  # of an iterative classifier, for each split
 _BATCH_VALUES = 10_000_000
 # The most in one batch: with shared splits, with splits of their own, and with fits of their own.
 _BATCH_PERMUTATIONS, _UNSHARED_BATCH_PERMUTATIONS, _FITTED_BATCH_PERMUTATIONS = 400, 32, 8
@@ -69,7 +70,7 @@ class Decoder:
             3 * trials * width + len(plan.labels) * self.values_per_permutation(features, plan)
         )
         if self.iterative:
-            size = min(size, _FITTED_BATCH_PERMUTATIONS // len(plan.labels), windows // (4 * threads))
+            size = min(size, _CHUNK_FITS // len(plan.labels), windows // (4 * threads))
         elif features.size > _CHUNK_VALUES / 20:
             size = min(size, -(-windows // threads))
         return chunks(windows, size)

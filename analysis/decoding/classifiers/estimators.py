@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ...work import checkpoint
 from ..training import Training
 
 
@@ -17,6 +18,7 @@ def fitted(training: Training, test: np.ndarray, estimator: Any, graded: bool = 
         labels, out = training.labels[permutation], decision_values[window, permutation]
         if training.classes and labels.min() == labels.max():
             continue
+        checkpoint()
         model = clone(estimator).fit(train[window], labels)
         if not training.classes:
             out[0] = np.ravel(model.predict(test[window]))
