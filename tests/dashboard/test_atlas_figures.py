@@ -69,3 +69,10 @@ def test_thin_lines_lie_under_every_mean_and_peaks_come_with_their_chance():
     assert widths == [0.9, 0.9, 2.6, 2.6]
     for row in result.tables["rows"].itertuples():
         assert f"peak {row.peak:.2f} (chance {row.chance:.2f})" in result.findings[f"label: {row.label}"].text
+
+
+@pytest.mark.parametrize(("subjects", "over"), [(1, "sessions"), (2, "animals")])
+def test_the_caption_and_the_methods_say_what_the_mean_is_over(subjects, over):
+    result = results(replace(WORLD, subjects=subjects), by="none", permutations=0)[-1]
+    assert CARDS["curves"].draw(result).caption.startswith(f"The mean over {over},")
+    assert ("of animals" in result.request.methods_text(result.facts)) == (over == "animals")

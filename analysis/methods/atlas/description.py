@@ -23,12 +23,14 @@ def describe_atlas(request: AtlasRequest, facts: Mapping[str, Any]) -> str:
         describe_decoding(timecourse_of(request, request.label_names[0]), decoding),
         *_group_sentences(request),
     ]
-    if facts["sessions"] > 1:
+    resampled = f"Intervals of 95% came from {RESAMPLES:,} resamplings"
+    if facts["subjects"] > 1:
         sentences.append(
-            "Scores were averaged over each animal's sessions and then over animals. Intervals of 95% came "
-            f"from {RESAMPLES:,} resamplings of animals, and of sessions within them "
-            f"{cite('Saravanan et al., 2020')}."
+            f"Scores were averaged over each animal's sessions and then over animals. {resampled} of "
+            f"animals, and of sessions within them {cite('Saravanan et al., 2020')}."
         )
+    elif facts["sessions"] > 1:
+        sentences.append(f"Scores were averaged over sessions. {resampled} of them.")
     if nulls := [own["nulls"] for own in by_label.values() if own["nulls"]]:
         sentences += _test_sentences(max(nulls, key=len), facts["sessions"] > 1)
     return " ".join(sentences)

@@ -60,7 +60,8 @@ def group_curves(result: Result[Atlas]) -> Panel:
 def _caption(means: pd.DataFrame, thin: pd.DataFrame) -> str:
     parts = []
     if means["low"].notna().any():
-        parts.append("The mean over animals, with its 95% interval.")
+        over = "animals" if means["subjects"].max() > 1 else "sessions"
+        parts.append(f"The mean over {over}, with its 95% interval.")
     if len(thin):
         is_session = thin["is_session"].all()
         parts.append("Thin lines: sessions; click one to open it." if is_session else "Thin lines: animals.")

@@ -85,7 +85,8 @@ def _average(result: Result[Timecourse]) -> Panel:
     decode.mark_significant(axes, result.tables["significant"].to_numpy(), result.request.step_ms or 0, high)
     axes.time_axis(result, "Window's end", range=ends)
     axes.y_axis(result.facts["metric_title"], range=[low, high + 0.05 * (high - low)])
-    caveat = "Sessions averaged: the mean over animals of each one's sessions. Thin lines are sessions."
+    how = ": the mean over animals of each one's sessions" if result.facts["subjects"] > 1 else ""
+    caveat = f"Sessions averaged{how}. Thin lines are sessions."
     links = [("Units pooled", Link({"study_view": None})), *decode.untested_links(result)]
     return Panel(result.finding, plot, table, links=links, caveats=[caveat])
 
