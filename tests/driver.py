@@ -14,7 +14,7 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-gpu"]
 _ALL_DRAWN = """() => document.querySelector('#cards > *') && ![
   '[data-card][class=card]',
-  '.card.plot:not(:has(.cartesianlayer .subplot, .pielayer .trace))',
+  '.card.plot:not(:has(.cartesianlayer .subplot, .pielayer .trace, .gl-container canvas))',
   '.card.table:not(:has(.ag-root))',
 ].some(unfinished => document.querySelector(unfinished))"""
 _COLLISIONS = """() => [...document.querySelectorAll('.card.plot')].flatMap(card => {

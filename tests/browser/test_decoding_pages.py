@@ -21,3 +21,11 @@ def test_a_pair_of_conditions_opens_its_transfer_with_the_same_classifier(real):
     real.click("conditions", 0.6, 0.3)
     assert "across" not in real.fields and real.fields["classifier"] == "prototype"
     assert "from difficulty" in real.titles()[0]
+
+
+def test_paths_are_drawn_in_three_dimensions_and_then_in_two(real):
+    paths = real.page.locator('[data-card="paths"]')
+    real.open("trajectories?data=premotor-decision&label=choice&permutations=0&components=3")
+    assert paths.locator(".gl-container canvas").is_visible() and "3 components" in real.titles()[0]
+    real.type("components", 2)
+    assert paths.locator(".gl-container canvas").count() == 0 and "2 components" in real.titles()[0]
