@@ -7,6 +7,8 @@ import pandas as pd
 
 from ...stats.claims import Evidence
 from ...stats.paired import t_interval, t_test, welch_test
+from ...text import joined
+from .rows import row_names
 from .tables import above_chance
 
 FEWEST_SUBJECTS = 3  # for subjects to be the replicates
@@ -68,7 +70,7 @@ def contrast(first: pd.DataFrame, second: pd.DataFrame, unit_count: int) -> Cont
     one, other = (_replicates(side, replicate) for side in sides)
     obstacle = ""
     if min(len(one), len(other)) < 2:
-        obstacle = "a difference cannot be tested in one session"
+        obstacle = _too_few_sessions(first, second)
     elif not unit_count and _is_unequal(sides, "units"):
         obstacle = "unequal numbers of units cannot be compared"
     elif _is_unequal(sides, "trials"):
@@ -80,6 +82,14 @@ def contrast(first: pd.DataFrame, second: pd.DataFrame, unit_count: int) -> Cont
 def after_event(stop_ms: np.ndarray) -> np.ndarray:
     """The windows over which rows are ranked: those that end after the event, or all if none does."""
     return np.flatnonzero(stop_ms > 0) if stop_ms[-1] > 0 else np.arange(len(stop_ms))
+
+
+def _too_few_sessions(*sides: pd.DataFrame) -> str:
+    """Names the rows at fault, since the study itself may have many sessions."""
+    names = row_names([(side["label"].iloc[0], side["group"].iloc[0]) for side in sides])
+    lone = [name for name, side in zip(names, sides, strict=True) if side["session"].nunique() == 1]
+    verb = ("share", "has", "have")[len(lone)]
+    return f"{joined(lone or names)} {verb} only one session, too few to test a difference"
 
 
 def _replicates(side: pd.DataFrame, replicate: str) -> np.ndarray:

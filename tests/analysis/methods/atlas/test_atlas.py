@@ -203,6 +203,28 @@ def test_a_larger_area_does_not_lead_and_unequal_areas_are_not_ranked():
     assert whole.findings["best"].verdict == "untestable"
 
 
+@pytest.mark.parametrize(
+    ("areas", "cause"),
+    [
+        (["AB", "B", "B"], "A has"),
+        (["A", "B", "B"], "A has"),
+        (["AB"], "A and B have"),
+        (["AB", "A", "B"], "A and B share"),
+    ],
+    ids=str,
+)
+def test_a_comparison_with_too_few_sessions_names_the_areas_that_lack_them(areas, cause):
+    sessions = [
+        replace(
+            each, units=each.units.assign(area=each.units["area"].where(each.units["area"].isin([*kept])))
+        )
+        for each, kept in zip(sessions_of(), areas, strict=False)
+    ]
+    result = atlas(sessions, by="area", permutations=39)
+    for finding in (result.findings["best"], row_difference(result, ("stimulus", "A"), ("stimulus", "B"))[0]):
+        assert finding.verdict == "untestable" and f"; {cause} only one session" in finding.text
+
+
 def test_blocks_are_kept_apart_with_equally_many_trials():
     world = replace(SMALL, subjects=4, trials=120, contexts=True, unequal=True)
     sessions = sessions_of(world.with_effects(stimulus_effect(0.8, context="behaving")))
